@@ -1,0 +1,23 @@
+"""Places in source files."""
+
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    """A range of text. Lines and columns count from 1, and the end column is exclusive.
+
+    `file` never holds a machine's path: it is relative to the repository's root, or `NAME:vars/x.groovy` in a library.
+    """
+
+    file: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    @classmethod
+    def point(cls, file: str, line: int = 1, column: int = 1) -> "Span":
+        return cls(file, line, column, line, column + 1)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
