@@ -1,0 +1,1 @@
+"""Reads Groovy 2.4: text to a typed tree with spans."""
