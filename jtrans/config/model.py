@@ -1,0 +1,138 @@
+"""What a Jenkinsfile does not say."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Target = Literal["github", "gitlab", "buildkite"]
+TARGETS: tuple[Target, ...] = ("github", "gitlab", "buildkite")
+Event = Literal["push", "tag", "pull_request", "schedule", "manual"]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """The machine that a label or a stage gets."""
+
+    labels: tuple[str, ...] = ()
+    """For every target that has no entry in `targets`."""
+    targets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """GitHub labels, GitLab tags, or Buildkite `key=value` tags."""
+    os: Literal["", "linux", "windows", "macos"] = ""
+    gpu: str | None = None
+    """A vendor; empty for a machine with no GPU; None to go by the evidence."""
+    image: str = ""
+
+
+@dataclass(frozen=True)
+class CredentialSetting:
+    type: Literal["", "text", "username-password", "file", "ssh-key"] = ""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The platform's secret for each part."""
+
+
+@dataclass(frozen=True)
+class ToolSetting:
+    kind: str = ""
+    version: str = ""
+    image: str = ""
+    home: str = ""
+    """Where it is installed on the runner."""
+
+
+@dataclass(frozen=True)
+class CacheSetting:
+    path: str
+    key_files: tuple[str, ...] = ()
+    stages: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class StepMapping:
+    """A team's own translation of a step. In its texts `{{name}}` is a named argument, and `{{0}}` a positional one.
+
+    With nothing set, the step does nothing. The body of a block step is always translated, between `run` and `after`.
+    """
+
+    run: str = ""
+    after: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Variables for the body."""
+    credentials: Mapping[str, str] = field(default_factory=dict)
+    """Variables for `run`, `after` and the body, each `ID` or `ID:PART`."""
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    returns: Literal["", "stdout", "status"] = ""
+    value: Any = None
+    """A constant that the call gives."""
+    agent: str | None = None
+    """The label of an agent that the body runs on."""
+    image: str = ""
+    """A container that the body runs in."""
+    uses: Mapping[str, tuple[str, Mapping[str, str]]] = field(default_factory=dict)
+    """By target: an action or plugin, and its inputs."""
+
+
+StepFunction = Callable[..., StepMapping]
+"""A mapping written in Python. It gets the call's arguments; one that is not known yet comes as its `{{name}}`."""
+
+
+@dataclass(frozen=True)
+class JobSetting:
+    """The pipeline that a Jenkins job has become."""
+
+    project: str = ""
+    """A GitHub repository or GitLab project; empty for this one."""
+    pipeline: str = ""
+    """A GitHub workflow file, a Buildkite pipeline's slug, or the GitLab job that has the artifacts."""
+    ref: str = ""
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    code: str
+    subject: str = ""
+    file: str = ""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Config:
+    runners: Mapping[str, Runner] = field(default_factory=dict)
+    """By label, or by whole label expression."""
+    stage_runners: Mapping[str, Runner] = field(default_factory=dict)
+    """By stage or branch name; a key may be a glob."""
+    default_runner: Runner | None = None
+    gpu_runner: Runner | None = None
+    credentials: Mapping[str, CredentialSetting] = field(default_factory=dict)
+    tools: Mapping[str, ToolSetting] = field(default_factory=dict)
+    libraries: Mapping[str, str] = field(default_factory=dict)
+    """Folders by name. Once loaded they are absolute."""
+    implicit_libraries: tuple[str, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """The controller's global environment variables."""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """Constants for Groovy expressions that cannot be translated, by their source text."""
+    pod_templates: Mapping[str, str] = field(default_factory=dict)
+    """The controller's pod templates: a YAML file of the repository, by template name or label."""
+    managed_files: Mapping[str, str] = field(default_factory=dict)
+    """By id: a file of the repository, or `credential:ID` for a secret one."""
+    steps: Mapping[str, StepMapping | StepFunction] = field(default_factory=dict)
+    """By step name, `object.method`, or `$class`."""
+    jobs: Mapping[str, JobSetting] = field(default_factory=dict)
+    infer_caches: bool = True
+    caches: tuple[CacheSetting, ...] = ()
+    default_branch: str = ""
+    timezone: str = ""
+    shell: Literal["sh", "bash"] = "sh"
+    unstable: Literal["fail-on-tests", "pass", "fail"] = "fail-on-tests"
+    build_number_offset: int = 0
+    triggers: tuple[Event, ...] | None = None
+    """What starts a run; None for what starts a multibranch job."""
+    branches: tuple[str, ...] = ()
+    """The branches whose pushes start a run; empty for all."""
+    allow_dynamic_commands: bool = False
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """A tag or commit for each action or plugin."""
+    enterprise_server: bool = False
+    accepted: tuple[Acceptance, ...] = ()

@@ -1,0 +1,184 @@
+"""Constructors that fold what is known, so that equal meanings tend to be equal expressions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import get_args
+
+from jtrans.ir.expr import Concat, ConditionName, Expr, Lit, Op, OperationName, Passed
+
+EMPTY, TRUE, FALSE = Lit(""), Lit("true"), Lit("false")
+CONDITIONS = frozenset(get_args(ConditionName))
+IMPURE = frozenset(
+    {"file_exists", "find_files", "now", "uuid", "tool_home", "changed", "changed_files", "commit_messages"}
+)
+"""Operations whose value depends on when or where they are worked out."""
+
+_JAVA_SPACE = "".join(map(chr, range(33)))
+
+
+def ant_regex(pattern: str) -> str:
+    """An Ant pattern as a regular expression that Python, RE2 and POSIX ERE read alike."""
+    pattern += "**" if pattern.endswith("/") else ""
+    wildcards = {"**/": "(.*/)?", "/**": "(/.*)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    pieces = re.findall(r"(?:^|(?<=/))\*\*/|/\*\*$|^\*\*$|.", pattern, re.S)
+    return "".join(wildcards.get(piece) or (f"\\{piece}" if piece in r".+()[]{}^$|\\" else piece) for piece in pieces)
+
+
+_FOLDERS: dict[str, Callable[..., str | bool]] = {
+    "nonempty": bool,
+    "equals": str.__eq__,
+    "equals_ignore_case": lambda text, other: text.lower() == other.lower(),
+    "contains": str.__contains__,
+    "starts_with": str.startswith,
+    "ends_with": str.endswith,
+    "glob": lambda text, pattern: bool(re.fullmatch(ant_regex(pattern), text, re.I)),
+    "trim": lambda text: text.strip(_JAVA_SPACE),
+    "lower": str.lower,
+    "upper": str.upper,
+    "replace": str.replace,
+}
+
+
+def lift(value: Expr | str | bool | int) -> Expr:
+    if isinstance(value, bool):
+        return TRUE if value else FALSE
+    return Lit(str(value)) if isinstance(value, str | int) else value
+
+
+def is_condition(value: Expr) -> bool:
+    return value in (TRUE, FALSE) or isinstance(value, Passed) or (isinstance(value, Op) and value.name in CONDITIONS)
+
+
+def parts_of(value: Expr) -> tuple[Expr, ...]:
+    return value.parts if isinstance(value, Concat) else () if value == EMPTY else (value,)
+
+
+def concat(*values: Expr | str) -> Expr:
+    parts: list[Expr] = []
+    for value in values:
+        for part in parts_of(lift(value)):
+            if parts and isinstance(part, Lit) and isinstance(last := parts[-1], Lit):
+                parts[-1] = Lit(last.text + part.text)
+            else:
+                parts.append(part)
+    return Concat(tuple(parts)) if len(parts) > 1 else parts[0] if parts else EMPTY
+
+
+def negate(condition: Expr) -> Expr:
+    if isinstance(condition, Lit):
+        return lift(condition != TRUE)
+    return condition.args[0] if isinstance(condition, Op) and condition.name == "not" else Op("not", (condition,))
+
+
+def terms_of(condition: Expr, name: str = "and") -> tuple[Expr, ...]:
+    """The operands of a conjunction (or, with `name`, of a disjunction)."""
+    if isinstance(condition, Op) and condition.name == name:
+        return condition.args
+    return () if condition == (TRUE if name == "and" else FALSE) else (condition,)
+
+
+def all_of(*conditions: Expr) -> Expr:
+    return _junction("and", FALSE, conditions)
+
+
+def any_of(*conditions: Expr) -> Expr:
+    return _junction("or", TRUE, conditions)
+
+
+def _junction(name: ConditionName, decisive: Lit, conditions: tuple[Expr, ...]) -> Expr:
+    terms = dict.fromkeys(term for condition in conditions for term in terms_of(condition, name))
+    if decisive in terms or any(negate(term) in terms for term in terms):
+        return decisive
+    # Inside one operand the others can be taken as settled: `a || (!a && b)` is `a || b`.
+    settled = {term: negate(decisive) for term in terms}
+    for term in terms:
+        if isinstance(term, Op) and term.name in ("and", "or", "not"):
+            simpler = _given(term, {other: value for other, value in settled.items() if other is not term})
+            if simpler != term:
+                return _junction(name, decisive, tuple(simpler if other is term else other for other in terms))
+    return Op(name, tuple(terms)) if len(terms) > 1 else next(iter(terms), negate(decisive))
+
+
+def assuming(value: Expr, condition: Expr) -> Expr:
+    """`value`, simplified for a place where `condition` holds."""
+    return _given(value, dict.fromkeys(terms_of(condition), TRUE)) if condition != TRUE else value
+
+
+def _given(value: Expr, facts: dict[Expr, Expr]) -> Expr:
+    if isinstance(value, Concat):
+        return concat(*(_given(part, facts) for part in value.parts))
+    if not isinstance(value, Op | Passed):
+        return value
+    if is_condition(value):
+        if value in facts:
+            return facts[value]
+        if negate(value) in facts:
+            return negate(facts[negate(value)])
+    if isinstance(value, Passed):
+        return value
+    args = tuple(_given(arg, facts) for arg in value.args)
+    return value if args == value.args else op(value.name, *args)
+
+
+def choose(condition: Expr, then: Expr | str, otherwise: Expr | str) -> Expr:
+    yes, no = lift(then), lift(otherwise)
+    if isinstance(condition, Lit) or yes == no:
+        return yes if condition == TRUE else no
+    if isinstance(condition, Op) and condition.name == "not":
+        return choose(condition.args[0], no, yes)
+    if is_condition(yes) and is_condition(no):
+        return any_of(all_of(condition, yes), all_of(negate(condition), no))
+    if condition == Op("nonempty", (yes,)):
+        return op("default", yes, no)
+    if isinstance(yes, Op) and yes.name == "if" and yes.args[0] == condition:
+        return choose(condition, yes.args[1], no)
+    if isinstance(no, Op) and no.name == "if" and no.args[0] == condition:
+        return choose(condition, yes, no.args[2])
+    return Op("if", (condition, yes, no))
+
+
+def op(name: OperationName | ConditionName, *values: Expr | str | int) -> Expr:
+    args = tuple(map(lift, values))
+    match name, args:
+        case "not", (condition,):
+            return negate(condition)
+        case "and", _:
+            return all_of(*args)
+        case "or", _:
+            return any_of(*args)
+        case "if", (condition, then, otherwise):
+            return choose(condition, then, otherwise)
+        case "default", (value, fallback):
+            known = op("nonempty", value)
+            return value if known == TRUE or fallback == EMPTY else fallback if known == FALSE else Op(name, args)
+        case "trim", (Op("trim"),):
+            return args[0]
+    texts = [arg.text for arg in args if isinstance(arg, Lit)]
+    if name in _FOLDERS and len(texts) == len(args):
+        return lift(_FOLDERS[name](*texts))
+    return _simpler_test(name, args) or Op(name, args)
+
+
+def _simpler_test(name: OperationName | ConditionName, args: tuple[Expr, ...]) -> Expr | None:
+    match name, args:
+        case "equals", (Lit(), other):
+            return op("equals", other, args[0])
+        case "equals", (value, Lit("")):
+            return negate(op("nonempty", value))
+        case "equals", (value, other) if value == other:
+            return TRUE
+        case "equals", (value, Lit(text)) if is_condition(value):
+            return value if text == "true" else negate(value) if text == "false" else FALSE
+        case "equals", (Op("default", (value, Lit(fallback))), Lit(text)):
+            return any_of(op("equals", value, text), negate(op("nonempty", value)) if text == fallback else FALSE)
+        case "nonempty", (value,) if is_condition(value) or any(isinstance(p, Lit) for p in parts_of(value)):
+            return TRUE
+        case "nonempty", (Op("default", (value, fallback)),):
+            return any_of(op("nonempty", value), op("nonempty", fallback))
+        case _, (Op("if", (condition, then, otherwise)), *rest) if (
+            name in CONDITIONS and name in _FOLDERS and all(isinstance(arg, Lit) for arg in rest)
+        ):
+            return choose(condition, op(name, then, *rest), op(name, otherwise, *rest))
+    return None

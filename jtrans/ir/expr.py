@@ -1,0 +1,167 @@
+"""Values that are not known until the pipeline runs.
+
+Every value is text. Unset is the empty text, a number is its digits, and a condition is `true` or `false`. A list is a
+value too, but only the list operations can take it apart. Build expressions with `jtrans.ir.build`, which folds them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from jtrans.findings import Finding
+
+SecretPart = Literal["text", "username", "password", "file", "key", "passphrase"]
+
+Fact = Literal[
+    "BRANCH_NAME", "BRANCH_IS_PRIMARY", "TAG_NAME",
+    "CHANGE_ID", "CHANGE_TARGET", "CHANGE_BRANCH", "CHANGE_URL", "CHANGE_TITLE", "CHANGE_AUTHOR", "CHANGE_FORK",
+    "BUILD_NUMBER", "BUILD_URL", "BUILD_USER", "JOB_NAME", "JOB_BASE_NAME", "JOB_URL", "JENKINS_URL",
+    "GIT_COMMIT", "GIT_PREVIOUS_COMMIT", "GIT_URL",
+    "NODE_NAME", "WORKSPACE", "WORKSPACE_TMP",
+    "CAUSE",  # `schedule`, `manual`, `upstream` or `push`, which includes tags and pull requests
+    "CANCELLED",  # not empty once somebody has cancelled the run
+]  # fmt: skip
+
+ConditionName = Literal[
+    "not", "and", "or",  # of conditions
+    "nonempty",  # (text or list)
+    "equals", "equals_ignore_case", "contains", "starts_with", "ends_with",  # (text, other)
+    "less", "less_equal",  # (number, number); decimals too
+    "glob",  # (text, Ant pattern): ignores case; `*` stops at a slash
+    "matches", "finds",  # (text, Java regex): the whole text; any part of it
+    "list_contains",  # (list, item)
+    "file_exists",  # (path)
+    "changed",  # (Ant pattern): a file that the run's commits changed matches
+]  # fmt: skip
+
+OperationName = Literal[
+    "if",  # (condition, then, otherwise)
+    "default",  # (text, fallback for empty text)
+    "quote",  # (text): inside a script, exactly one word
+    "trim", "lower", "upper", "capitalize", "length", "url_encode", "base64", "json_string",  # (text)
+    "substring",  # (text, start[, end]); bounds past the end are clamped
+    "index_of", "last_index_of",  # (text, part): -1 if absent
+    "replace", "replace_first",  # (text, old, new), literally
+    "regex_replace", "regex_replace_first",  # (text, Java regex, replacement with $1)
+    "regex_group",  # (text, Java regex, group number): of the first match; empty if there is none
+    "add", "subtract", "multiply", "divide", "modulo",  # (whole number, whole number); division truncates
+    "list",  # (*items)
+    "split",  # (text, Java regex), as String.split does
+    "tokenize",  # (text, delimiter characters)
+    "lines",  # (text), as readLines does
+    "size",  # (list)
+    "item",  # (list, index): a negative index counts from the end; empty if absent
+    "join",  # (list, separator)
+    "append", "extend",  # (list, item); (list, list)
+    "sort", "unique", "reverse",  # (list)
+    "range",  # (first, last): a list, inclusive; empty if last is less than first
+    "json",  # (JSON text, *keys or indexes): a scalar's text, a container's JSON, or empty for null
+    "json_items", "json_keys", "json_size",  # (JSON text, *keys or indexes): a list; a list; a number
+    "yaml_to_json",  # (text)
+    "property",  # (text of a .properties file, key)
+    "pom",  # (text of a pom.xml, dotted path such as `version` or `parent.version`)
+    "find_files",  # (folder, Ant patterns, Ant patterns to leave out): a list of relative paths
+    "changed_files", "commit_messages",  # (): lists, over the run's commits
+    "now",  # (SimpleDateFormat pattern[, time zone]); the empty pattern gives milliseconds since 1970
+    "uuid",  # ()
+    "tool_home",  # (command): the installation folder of a program on PATH
+]  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Lit:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Concat:
+    parts: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Op:
+    """Paths are absolute, or relative to the workspace."""
+
+    name: OperationName | ConditionName
+    args: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Param:
+    """A parameter of the pipeline, with its default applied."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """A fact about the run, with the value that a Jenkins multibranch job would have."""
+
+    name: Fact
+
+
+@dataclass(frozen=True, slots=True)
+class Env:
+    """A variable of the machine or container, such as HOME or PATH, whatever the pipeline sets."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Var:
+    """A run-time variable: global, mutable, and empty until it is assigned. Its name is a shell identifier."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """The current cell's value in the enclosing `Matrix` or `ParallelEach`."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    credential: str
+    part: SecretPart
+
+
+@dataclass(frozen=True, slots=True)
+class SecretFile:
+    """The path of a private file that holds a secret."""
+
+    secret: Secret
+
+
+@dataclass(frozen=True, slots=True)
+class BuildResult:
+    """The worst result that `SetResult` or a test report has set so far, or empty. A pending error does not count."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A value that could not be translated. `finding` is reported only if it reaches a command or a condition."""
+
+    finding: Finding
+    source: str
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """The value that an earlier job gave a variable, or empty. Only planning makes these."""
+
+    job: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Passed:
+    """A condition: none of these jobs failed, or was stopped by a failure. Only planning makes these."""
+
+    jobs: tuple[str, ...]
+
+
+Atom: TypeAlias = Param | Context | Env | Var | Axis | Secret | SecretFile | BuildResult | Unknown | Output | Passed
+Expr: TypeAlias = Lit | Concat | Op | Atom

@@ -1,0 +1,89 @@
+"""Where a step runs: the agent, the container, and the environment."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Expr
+from jtrans.span import Span
+
+Variables: TypeAlias = tuple[tuple[str, Expr], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Gpu:
+    vendor: str
+    """`nvidia`, `amd`, `mthreads` and so on, or empty if the evidence does not say."""
+    model: str = ""
+    count: int | None = None
+    evidence: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    label: Expr = EMPTY
+    """A Jenkins label expression; empty for any agent."""
+    pod: str = ""
+    """A Kubernetes pod's `spec` as JSON, with its parent templates merged in."""
+    gpu: Gpu | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Registry:
+    url: Expr
+    credential: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Container:
+    """One running container: steps with an equal `Container` share its files and processes."""
+
+    image: Expr
+    span: Span
+    args: Expr = EMPTY
+    """Options of `docker run`, as Jenkins takes them: split into words, with `$NAME` expanded and nothing else."""
+    name: str = ""
+    """Its name in the agent's pod, if it is part of one."""
+    env: Variables = ()
+    registry: Registry | None = None
+    always_pull: bool = False
+    built_here: bool = False
+    """An earlier step on this agent built the image, so it cannot be pulled."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    kind: str
+    """`jdk`, `maven`, `gradle`, `ant`, `nodejs`, `go`, `sbt`, `python`, `dotnet` and so on."""
+    name: str
+    """The installation's name on the controller; empty for the default."""
+    span: Span
+    version: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Cache:
+    """A folder that the Jenkinsfile asks to keep between builds."""
+
+    path: Expr
+    key_files: str = ""
+    """Ant patterns of the files whose content decides whether the entry is still valid."""
+    name: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """All that the blocks around a step mean for it."""
+
+    env: Variables = ()
+    """Every variable that the pipeline has set, in effect here. Parameters and Jenkins' own variables are implied."""
+    folder: Expr = EMPTY
+    """Absolute, or relative to the workspace. It is made if it is missing."""
+    container: Container | None = None
+    tools: tuple[Tool, ...] = ()
+    caches: tuple[Cache, ...] = ()
+
+
+System: TypeAlias = Literal["linux", "windows", "macos"]

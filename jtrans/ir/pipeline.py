@@ -1,0 +1,61 @@
+"""A whole pipeline, and what starts it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from jtrans.findings import Finding
+from jtrans.ir.steps import Block, Parameter
+from jtrans.span import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    cron: str
+    """Five POSIX fields, with no `H`."""
+    span: Span
+    timezone: str = ""
+    branch: str = ""
+    """The one branch that it is for, where the Jenkinsfile says so."""
+    parameters: tuple[tuple[str, str], ...] = ()
+    weekdays: tuple[int, ...] = ()
+    """Jenkins wants the day and the weekday to match, and cron either. So `cron` then has only the day, and a run goes
+    on only on these weekdays (0 is Sunday)."""
+
+
+@dataclass(frozen=True, slots=True)
+class Credential:
+    id: str
+    kind: str
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class InputFile:
+    """A file that translation read, or looked for in vain (then `digest` is empty)."""
+
+    name: str
+    """As in `Span.file`."""
+    digest: str
+
+
+@dataclass(frozen=True, slots=True)
+class Pipeline:
+    source: str
+    body: Block
+    parameters: tuple[Parameter, ...] = ()
+    schedules: tuple[Schedule, ...] = ()
+    upstream: tuple[str, ...] = ()
+    """Jobs whose success starts this one."""
+    downstream: tuple[str, ...] = ()
+    """Jobs that this one starts."""
+    concurrency: Literal["", "queue", "cancel"] = ""
+    """What a second run on the same branch does: waits, or cancels the first."""
+    keep_days: int | None = None
+    credentials: tuple[Credential, ...] = ()
+    libraries: tuple[str, ...] = ()
+    """The shared libraries that it asks for, found or not."""
+    inputs: tuple[InputFile, ...] = ()
+    comments: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()

@@ -1,0 +1,327 @@
+"""The statements of a pipeline: steps that do something, and the flow around them.
+
+There is no `return`, `break` or `continue`: the evaluator turns those into conditions.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Expr
+from jtrans.ir.machine import Agent, Scope, Variables
+from jtrans.span import Span
+
+Shell = Literal["sh", "bat", "powershell", "pwsh"]
+Result = Literal["SUCCESS", "UNSTABLE", "FAILURE", "NOT_BUILT", "ABORTED"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Statement:
+    span: Span = field(compare=False)
+    comments: tuple[str, ...] = field(default=(), compare=False)
+    """The author's, a line each, without comment marks."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step(Statement):
+    """A statement that works on an agent's files or starts a process."""
+
+    scope: Scope = Scope()
+
+
+Block: TypeAlias = tuple[Statement, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    name: str
+    kind: Literal["string", "text", "boolean", "choice", "password"]
+    span: Span
+    default: str = ""
+    description: str = ""
+    choices: tuple[str, ...] = ()
+    declared: bool = True
+    """False for a name that the pipeline reads and nothing defines."""
+
+
+@dataclass(frozen=True, slots=True)
+class Run(Step):
+    """Runs a script. Its known text is code; every other part of it is data."""
+
+    script: Expr
+    shell: Shell = "sh"
+    stdout: str = ""
+    """The variable that takes its output, trailing newline included."""
+    status: str = ""
+    """The variable that takes its exit status; the step then never fails."""
+    label: str = ""
+    role: Literal["user", "plugin", "notice"] = "user"
+    """Whose script it is: the author's, or jtrans' for a plugin's step. A notice needs no agent and never fails."""
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout(Step):
+    """Checks out the commit that started the run, with full history. Other repositories are `Run` steps."""
+
+    submodules: Literal["", "top", "recursive"] = ""
+    lfs: bool = False
+    depth: int = 0
+    clean: bool = False
+    local_branch: Expr = EMPTY
+
+
+@dataclass(frozen=True, slots=True)
+class Stash(Step):
+    """Patterns are Ant's, separated by commas, here and in the other steps."""
+
+    name: Expr
+    includes: Expr
+    excludes: Expr = EMPTY
+    allow_empty: bool = False
+    default_excludes: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Unstash(Step):
+    name: Expr
+    optional: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Archive(Step):
+    """Keeps files with the run, for people to download."""
+
+    includes: Expr
+    excludes: Expr = EMPTY
+    allow_empty: bool = False
+    report: str = ""
+    """What the files are, if a report: `html`, `cobertura`, `jacoco`, `sarif` and so on."""
+    title: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class TestReport(Step):
+    """Publishes JUnit XML. A failed test makes the build UNSTABLE, unless `marks_build` is off."""
+
+    __test__ = False
+
+    includes: Expr
+    allow_empty: bool = False
+    marks_build: bool = True
+    counts: tuple[tuple[Literal["total", "failed", "skipped"], str], ...] = ()
+    """The variables that take the numbers of tests."""
+
+
+@dataclass(frozen=True, slots=True)
+class WriteFile(Step):
+    path: Expr
+    text: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class ReadFile(Step):
+    """Fails if the file is missing."""
+
+    path: Expr
+    variable: str
+
+
+@dataclass(frozen=True, slots=True)
+class Delete(Step):
+    """Deletes what matches; with no patterns, everything in the folder."""
+
+    includes: Expr = EMPTY
+    excludes: Expr = EMPTY
+
+
+@dataclass(frozen=True, slots=True)
+class PlatformStep(Step):
+    """A step that `jtrans.yml` maps to an action or a plugin. Where it names none for the target, `fallback` runs."""
+
+    name: str
+    uses: tuple[tuple[str, str, Variables], ...]
+    """A target, its action or plugin, and the inputs."""
+    fallback: Block
+
+
+@dataclass(frozen=True, slots=True)
+class StartJob(Step):
+    """Starts another pipeline, which `jtrans.yml` names."""
+
+    job: str
+    parameters: Variables = ()
+    wait: bool = True
+    propagate: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class FetchArtifacts(Step):
+    """Copies the archived files of another pipeline's last successful run."""
+
+    job: str
+    includes: Expr = EMPTY
+    optional: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Assign(Statement):
+    variable: str
+    value: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Echo(Statement):
+    text: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Sleep(Statement):
+    seconds: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Fail(Statement):
+    """Throws an error."""
+
+    message: Expr = EMPTY
+    rethrows: bool = False
+    """It passes on an error that was caught, which the log has already shown."""
+
+
+@dataclass(frozen=True, slots=True)
+class SetResult(Statement):
+    """Makes the build's result at least this bad, and goes on."""
+
+    result: Result
+    message: Expr = EMPTY
+
+
+@dataclass(frozen=True, slots=True)
+class Input(Statement):
+    """Waits for a person's approval, and fails without it."""
+
+    message: Expr
+    submitters: str = ""
+    answers: tuple[tuple[str, Parameter], ...] = ()
+    """Variables, and the questions whose answers they take."""
+
+
+@dataclass(frozen=True, slots=True)
+class Remark(Statement):
+    """Does nothing: a comment where a notification or a report page was."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Untranslated(Statement):
+    """Stands for what could not be translated, and fails when it is reached, whatever would catch an error."""
+
+    source: str
+    finding: Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Stage(Statement):
+    name: Expr
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Statement):
+    """The expansion of a helper function or library step. It only records where `body` came from."""
+
+    name: str
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Node(Statement):
+    """A stay on an agent, with a new, empty workspace."""
+
+    agent: Agent
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class If(Statement):
+    condition: Expr
+    then: Block
+    otherwise: Block = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Try(Statement):
+    """`handler` runs if `body` fails, and the error ends there unless it is None. `cleanup` runs in any case.
+
+    Declarative's `post` is one of these for each condition, nested, with the block as `cleanup`.
+    """
+
+    body: Block
+    handler: Block | None = None
+    cleanup: Block = ()
+    failed: str = ""
+    """A variable that, once `body` has ended, is not empty if and only if it failed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Retry(Statement):
+    attempts: Expr
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Timeout(Statement):
+    seconds: Expr
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Lock(Statement):
+    resource: Expr
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class While(Statement):
+    """Each round runs `before`, ends the loop unless `condition` holds, and runs `body`."""
+
+    before: Block
+    condition: Expr
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class ForEach(Statement):
+    variable: str
+    items: Expr
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Parallel(Statement):
+    branches: tuple[Stage, ...]
+    fail_fast: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Matrix(Statement):
+    """Runs `body` in parallel, once for each cell. A cell has one value for each axis, and excluded ones are absent."""
+
+    axes: tuple[str, ...]
+    cells: tuple[tuple[str, ...], ...]
+    body: Block
+    fail_fast: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ParallelEach(Statement):
+    """Runs `body` in parallel, once for each item of a run-time list, which it reads as `Axis(axis)`."""
+
+    axis: str
+    items: Expr
+    body: Block
+    fail_fast: bool = False

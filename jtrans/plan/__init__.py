@@ -1,0 +1,1 @@
+"""Passes that cut the IR into jobs, and work out what crosses between them."""

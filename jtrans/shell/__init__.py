@@ -1,0 +1,1 @@
+"""Flow and expressions as shell script."""

@@ -1,0 +1,68 @@
+"""What a backend is given, and what it gives back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from jtrans.config.model import Config, Target
+from jtrans.findings import Finding
+from jtrans.ir.expr import SecretPart
+from jtrans.plan.model import JobsMode
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    target: Target
+    name: str = "ci"
+    """The pipeline's name: `ci` for a plain Jenkinsfile at the root."""
+    path: str = ""
+    """The entry file, relative to the output folder; empty for the platform's default."""
+    config: Config = field(default_factory=Config)
+    jobs: JobsMode = "per-agent"
+    trial: bool = False
+    root: Path | None = None
+    """The repository, for its lock files and scripts."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A file to write, as data for `jtrans.targets.writer`."""
+
+    path: str
+    data: dict[str, Any]
+    schema: Literal["github", "gitlab", "buildkite"]
+
+
+@dataclass(frozen=True, slots=True)
+class SecretUse:
+    name: str
+    credential: str
+    part: SecretPart
+    as_file: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class RunnerUse:
+    labels: tuple[str, ...]
+    gpu: str = ""
+
+
+@dataclass(slots=True)
+class Translation:
+    """Filled in by a backend. Entries may repeat."""
+
+    documents: list[Document] = field(default_factory=list)
+    """The entry pipeline first."""
+    findings: list[Finding] = field(default_factory=list)
+    secrets: list[SecretUse] = field(default_factory=list)
+    runners: list[RunnerUse] = field(default_factory=list)
+    schedules: list[str] = field(default_factory=list)
+    """Those that have to be created in the platform's settings, in words."""
+    dependencies: list[str] = field(default_factory=list)
+    """Actions and plugins, with their versions."""
+    stage_jobs: dict[str, list[str]] = field(default_factory=dict)
+    """The names of the jobs that each stage became."""
+    files_read: list[str] = field(default_factory=list)
+    """Files of the repository whose content or existence shaped the output."""
