@@ -1,0 +1,222 @@
+"""Settles the tokens whose meaning depends on their place, by asking what the parser can take there.
+
+Each function gets the tokens, the index of the next one, and the terminals that the parser's state accepts. It
+rewrites the list in place and returns the index to go on from. A token made of several takes the last one's slot, and
+an inserted token takes the slot before, which the parser has finished with.
+"""
+
+from collections.abc import Container
+
+from jtrans.groovy.tokens import DOTS, END, NEWLINE, OPERAND_STARTS, PRIMITIVES, Token
+
+Accepted = Container[str]
+
+_ANGLES = {"<": 1, ">": -1, ">>": -2, ">>>": -3}
+_IN_GENERICS = frozenset(("NAME", ".", ",", "?", "&", "[", "]", "extends"))
+_AFTER_TYPE_PART = frozenset(("NAME", "STRING", ".", "<", "[", "...", "|"))
+_COMMAND_STARTS = OPERAND_STARTS | {"+", "-"}
+_AFTER_CAST = OPERAND_STARTS | {"(", "[", "{", "LAMBDA"}
+
+
+def where_type_fits(tokens: list[Token], index: int, accepted: Accepted) -> int:
+    """Finds types, labels and the heads of `for` loops, where the parser can take a `TYPE`."""
+    kind = tokens[index][0]
+    if kind == "NAME":
+        if "NAME" not in accepted:
+            return _required_type(tokens, index)
+        following = tokens[index + 1][0]
+        if following == ":" and "LABEL" in accepted:
+            tokens[index + 1] = tokens[index]._replace(kind="LABEL")
+            return index + 1
+        if following in _AFTER_TYPE_PART:
+            return _declared_type(tokens, index, could_be_call="NUMBER" in accepted)
+    elif kind == "(" and "TUPLE" in accepted:
+        _mark_tuple(tokens, index)
+    elif kind == "<" and (end := _after_generics(tokens, index)) > index:
+        return where_type_fits(tokens, end, accepted)
+    return index
+
+
+def bracket(tokens: list[Token], index: int, accepted: Accepted) -> int:
+    """Tells a block from a closure, and a cast from parentheses."""
+    token = tokens[index]
+    if token[0] == "{":
+        if "BLOCK" in accepted:
+            tokens[index] = Token("BLOCK", "{", token[2])
+    elif "CAST" in accepted and tokens[index + 1][0] == "NAME":
+        end = _after_type(tokens, index + 1)
+        if tokens[end].kind == ")":
+            operand = tokens[end + 1].kind
+            if operand in _AFTER_CAST or (operand in ("+", "-", "++", "--") and tokens[index + 1].value in PRIMITIVES):
+                tokens[end] = Token("CAST", _type_name(tokens[index + 1 : end]), token.span)
+                return end
+    return index
+
+
+def line_end(tokens: list[Token], index: int, accepted: Accepted) -> int:
+    """A line end separates statements, unless the statement is unfinished or a brace carries it on."""
+    following = tokens[index + 1][0]
+    if following == "{" or following == "LAMBDA":
+        takes_closure = "(" in accepted and "." in accepted
+        if takes_closure or ("BLOCK" in accepted and "TYPE" not in accepted):
+            return index + 1
+    awaits_body = "BLOCK" in accepted and "if" in accepted
+    if awaits_body or "SEP" not in accepted:
+        return index + 1
+    tokens[index] = Token("SEP", "\n", tokens[index][2])
+    return index
+
+
+def second_reading(tokens: list[Token], index: int, accepted: Accepted) -> int | None:
+    """Reads a token that the parser refused in another way, if there is one."""
+    token = tokens[index]
+    kind, following = token.kind, tokens[index + 1].kind if token.kind != END else END
+    if kind == "default" and following == ":":
+        tokens[index] = token._replace(kind="NAME")
+        return index if "NAME" in accepted else second_reading(tokens, index, accepted)
+    if kind in _COMMAND_STARTS and "COMMAND" in accepted:
+        tokens[index - 1] = Token("COMMAND", "", token.span)
+        return index - 1
+    if kind == "SEP" and token.value == "\n" and following == ":" and ":" in accepted:
+        return index + 1
+    if kind == "<" and tokens[index - 1].kind in DOTS and (end := _after_generics(tokens, index)) > index:
+        return end
+    if kind == "@" and tokens[index - 1].kind in ("?.", "*."):
+        return index + 1
+    return None
+
+
+def prepare(tokens: list[Token]) -> None:
+    """Settles what needs no parser: the heads of `for` loops, enum constants, and a caption from Jenkins' manual."""
+    for index in [index for index, token in enumerate(tokens) if token[0] in ("for", "CLASS_KEYWORD")][::-1]:
+        if tokens[index].kind == "for":
+            _mark_each(tokens, index + 2)
+        elif tokens[index].value == "enum":
+            _mark_constants(tokens, index)
+    # Groovy reads `Jenkinsfile (Declarative Pipeline)` as a call whose argument declares a variable.
+    if [token.value for token in tokens[:2] + tokens[3:5]] == ["Jenkinsfile", "(", "Pipeline", ")"]:
+        del tokens[2]
+
+
+def _mark_each(tokens: list[Token], index: int) -> None:
+    while index < len(tokens) and tokens[index].kind == "MODIFIER":
+        index += 1
+    if index >= len(tokens) or tokens[index].kind != "NAME":
+        return
+    if tokens[end := _after_type(tokens, index)].kind == "NAME":
+        index = end
+    if tokens[index + 1].kind in ("in", ":"):
+        tokens[index + 1] = tokens[index + 1]._replace(kind="EACH")
+
+
+def _mark_constants(tokens: list[Token], index: int) -> None:
+    index += 1
+    name = tokens[index].value
+    while tokens[index].kind in ("NAME", ".", ",", "implements", NEWLINE, *_ANGLES):
+        index += 1
+    if tokens[index].kind != "{":
+        return
+    start = index = index + 1 + (tokens[index + 1].kind == NEWLINE)
+    if tokens[start].kind != "@" and not _is_constant(tokens, start, name):
+        return
+    # The constants may end with a comma; a line end after it separates them from the other members.
+    depth = 0
+    while tokens[index].kind != END and depth >= 0:
+        kind = tokens[index].kind
+        depth += (kind in ("(", "[", "{", "LAMBDA")) - (kind in (")", "]", "}"))
+        if depth == 0 and kind == NEWLINE and tokens[start].kind == "@" and tokens[index - 1].kind != ",":
+            pass
+        elif depth == 0 and kind == NEWLINE:
+            after_comma = tokens[index - 1].kind == ","
+            if tokens[index + 1].kind in (",", "{") or (after_comma and _is_constant(tokens, index + 1, name)):
+                del tokens[index]
+                continue
+            break
+        elif depth == 0 and kind == "SEP":
+            break
+        index += 1
+    tokens.insert(start, Token("CONSTANTS", "", tokens[start].span))
+
+
+def _is_constant(tokens: list[Token], index: int, enum: str) -> bool:
+    token = tokens[index]
+    if token.kind == "@":
+        return True
+    return token.kind == "NAME" and token.value != enum and tokens[index + 1].kind not in _AFTER_TYPE_PART
+
+
+def _mark_tuple(tokens: list[Token], index: int) -> None:
+    end = index + 1
+    while tokens[end].kind == "NAME" and tokens[end + 1].kind == ",":
+        end += 2
+    if tokens[end].kind == "NAME" and tokens[end + 1].kind == ")" and tokens[end + 2].kind == "=":
+        tokens[index] = tokens[index]._replace(kind="TUPLE")
+
+
+def _required_type(tokens: list[Token], index: int) -> int:
+    after_new = tokens[index - 1].kind == "new"
+    return _merge_type(tokens, index, _after_generics(tokens, _after_name(tokens, index)) if after_new else None)
+
+
+def _declared_type(tokens: list[Token], index: int, could_be_call: bool) -> int:
+    """`String x` declares, but `echo x` calls: at a statement's start, a type must look like one."""
+    name_end = _after_name(tokens, index)
+    last = tokens[name_end - 1].value
+    looks_like_type = last[0].isupper() or last in PRIMITIVES
+    if could_be_call and not looks_like_type and tokens[name_end].kind != "[":
+        return index
+    end = _after_type(tokens, index)
+    kind = tokens[end].kind
+    if could_be_call:
+        # Groovy takes `Deploy a b` for a chain of commands.
+        declares = kind == "NAME" and tokens[end + 1].kind not in OPERAND_STARTS
+    else:
+        declares = kind in ("NAME", "|")
+    if declares or (kind == "STRING" and tokens[end + 1].kind == "("):
+        return _merge_type(tokens, index, end)
+    return index
+
+
+def _merge_type(tokens: list[Token], start: int, end: int | None) -> int:
+    end = end or _after_type(tokens, start)
+    span = tokens[start].span._replace(end_line=tokens[end - 1].span.end_line, end_column=tokens[end - 1].span.end_column)
+    tokens[end - 1] = Token("TYPE", _type_name(tokens[start:end]), span)
+    return end - 1
+
+
+def _type_name(parts: list[Token]) -> str:
+    words, depth = [], 0
+    for token in parts:
+        if token.kind in _ANGLES:
+            depth += _ANGLES[token.kind]
+        elif not depth:
+            words.append("[]" if token.kind == "..." else token.value)
+    return "".join(words)
+
+
+def _after_type(tokens: list[Token], index: int) -> int:
+    index = _after_generics(tokens, _after_name(tokens, index))
+    while tokens[index].kind == "[" and tokens[index + 1].kind == "]":
+        index += 2
+    return index + (tokens[index].kind == "...")
+
+
+def _after_name(tokens: list[Token], index: int) -> int:
+    index += 1
+    while tokens[index][0] == "." and tokens[index + 1][0] == "NAME":
+        index += 2
+    return index
+
+
+def _after_generics(tokens: list[Token], start: int) -> int:
+    """The index after the `<...>` at `start`; `start` itself if there is none."""
+    if tokens[start].kind != "<":
+        return start
+    depth, index = 1, start + 1
+    while depth > 0:
+        kind = tokens[index].kind
+        if kind not in _ANGLES and kind not in _IN_GENERICS:
+            return start
+        depth += _ANGLES.get(kind, 0)
+        index += 1
+    return index if depth == 0 else start
