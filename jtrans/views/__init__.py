@@ -1,0 +1,1 @@
+"""Ways to look at the IR: a tree, JSON and a graph."""
