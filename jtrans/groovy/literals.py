@@ -13,7 +13,7 @@ from jtrans.span import Span
 LETTER = r"[^\x00-@\[-^`{-\xbf\xd7\xf7]"
 LETTER_OR_DIGIT = r"[^\x00-/:-@\[-^`{-\xbf\xd7\xf7]"
 
-_DIGITS = r"[0-9](?:[0-9_]*[0-9])?"
+_DIGITS = r"[0-9][0-9_]*+"
 NUMBER = (
     r"0[xX][0-9a-fA-F](?:[0-9a-fA-F_]*[0-9a-fA-F])?[gGlLiI]?|0[bB][01](?:[01_]*[01])?[gGlLiI]?"
     rf"|{_DIGITS}(?:[lLiI]|(?:\.{_DIGITS})?(?:[eE][+-]?{_DIGITS})?[gGfFdD]?)"
@@ -26,6 +26,8 @@ ESCAPE = r"""\\[btnfr\n"'\\$0-7]"""
 def number(text: str, span: Span) -> int | float | Decimal:
     if len(text) > MAX_NUMBER_LENGTH:
         raise OverLimit(span, f"this number has more than {MAX_NUMBER_LENGTH:,} digits")
+    if text.endswith("_"):
+        raise Problem(span, "a number cannot end with `_`", "if this is meant as a name, start it with a letter")
     digits = text.replace("_", "").lower()
     if digits.startswith(("0x", "0b")):
         return int(digits.rstrip("gli"), 0)

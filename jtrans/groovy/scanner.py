@@ -120,8 +120,7 @@ class _Scanner:
                 elif kind == "->":
                     self.mark_lambda()
             elif group == _NUMBER:
-                tokens.append(Token("NUMBER", literals.number(value, span), span))
-                continue
+                kind, value = "NUMBER", literals.number(value, span)
             elif group == _COMMENT:
                 self.comments.append(Comment(value, self.advance(end - len(value), end), len(tokens)))
                 line, margin = self.line, self.margin

@@ -81,7 +81,7 @@ def _check_distinct(variables: list[_Variable]) -> None:
     visible: dict[str, _Variable] = {}
     for variable in sorted(variables):
         earlier = visible.get(variable.name)
-        if earlier and variable.start <= earlier.end:
+        if earlier and variable.start < earlier.end:
             raise Problem(
                 variable.span,
                 f"`{variable.name}` is already declared on line {earlier.span.line}, and is still in scope",
