@@ -1,0 +1,36 @@
+"""The environment variables that Jenkins gives a build, in terms of facts about the run."""
+
+from __future__ import annotations
+
+from typing import get_args
+
+from jtrans.ir.build import concat, op
+from jtrans.ir.expr import Context, Expr, Fact, Lit
+
+_NUMBER, _URL = Context("BUILD_NUMBER"), Context("BUILD_URL")
+
+_VARIABLES: dict[str, Expr] = {
+    **{fact: Context(fact) for fact in get_args(Fact) if fact not in ("CAUSE", "CANCELLED")},
+    "BUILD_ID": _NUMBER,
+    "BUILD_DISPLAY_NAME": concat("#", _NUMBER),
+    "BUILD_TAG": concat("jenkins-", op("replace", Context("JOB_NAME"), "/", "-"), "-", _NUMBER),
+    "BUILD_USER_ID": Context("BUILD_USER"),
+    "CHANGE_AUTHOR_DISPLAY_NAME": Context("CHANGE_AUTHOR"),
+    "EXECUTOR_NUMBER": Lit("0"),
+    "GIT_BRANCH": Context("BRANCH_NAME"),
+    "GIT_LOCAL_BRANCH": Context("BRANCH_NAME"),
+    "GIT_PREVIOUS_SUCCESSFUL_COMMIT": Context("GIT_PREVIOUS_COMMIT"),
+    "HUDSON_URL": Context("JENKINS_URL"),
+    "JOB_DISPLAY_URL": Context("JOB_URL"),
+    "RUN_ARTIFACTS_DISPLAY_URL": _URL,
+    "RUN_CHANGES_DISPLAY_URL": _URL,
+    "RUN_DISPLAY_URL": _URL,
+    "RUN_TESTS_DISPLAY_URL": _URL,
+}
+
+JENKINS_VARIABLES: tuple[str, ...] = tuple(sorted(_VARIABLES))
+
+
+def jenkins_variable(name: str) -> Expr | None:
+    """What a script finds in the variable, or None if Jenkins does not set it for the whole build."""
+    return _VARIABLES.get(name)
