@@ -1,0 +1,32 @@
+"""The findings of evaluation."""
+
+from jtrans.findings import Rule
+
+MISSING_LIBRARY = Rule(
+    "missing-library", "manual", "The pipeline uses a shared library whose checkout was not given with `--library`."
+)
+MISSING_FILE = Rule(
+    "missing-file", "manual", "A file that holds part of the pipeline is not in the repository, or lies outside it."
+)
+JENKINS_INTERNAL = Rule(
+    "jenkins-internal",
+    "manual",
+    "The code uses the Java API of Jenkins or a plugin, or the controller's files, processes or network.",
+)
+GROOVY_UNSUPPORTED = Rule("groovy-unsupported", "manual", "A Groovy method, class or operator that is not evaluated.")
+GROOVY_RUN_TIME = Rule(
+    "groovy-run-time-value",
+    "manual",
+    "An operation that is evaluated for known values is applied to one that only the running pipeline knows.",
+)
+GROOVY_EXCEPTION = Rule(
+    "groovy-exception", "manual", "The Groovy code throws an exception by mistake, as it would on Jenkins."
+)
+GROOVY_ERROR_TYPE = Rule(
+    "groovy-error-detail",
+    "manual",
+    "The code depends on the class or the message of a step's error. A translated pipeline knows only that it failed.",
+)
+GROOVY_LIMIT = Rule("groovy-limit", "manual", "A value or a loop is larger than jtrans evaluates.")
+GROOVY_SYNTAX = Rule("groovy-syntax", "manual", "A library file or a loaded file cannot be parsed.")
+EVALUATION_LIMIT = Rule("evaluation-limit", "error", "Evaluating the pipeline takes too many steps or nests too deeply.")

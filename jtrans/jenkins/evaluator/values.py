@@ -1,0 +1,231 @@
+"""The values of a Groovy program under partial evaluation.
+
+What is known is a plain Python value. What is not is a `Dynamic`, or a `Choice` between values. Everything that can
+change lives in a `Cell`, so that a branch on an unknown condition can be undone and joined with its other side.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple, Protocol, TypeAlias
+
+from jtrans.ir.build import TRUE
+from jtrans.ir.expr import Expr, Lit
+from jtrans.span import Span
+
+if TYPE_CHECKING:
+    from jtrans.groovy import ast
+    from jtrans.jenkins.evaluator.scopes import Frame
+
+Kind = Literal[
+    "text", "integer",
+    "boolean",  # `expr` is a condition
+    "json",  # `expr` is `Op("json", (text, *path))`, or an item of such a list
+    "properties",  # `expr` is the text of a .properties file
+    "pom",  # `expr` is `Op("pom", (text, dotted path))`; the path of the whole model is empty
+    "file",  # `expr` is a path that `findFiles` gave
+    "list",  # only as the content of a `ListValue`
+    "unknown",  # `expr` is an `Unknown`
+]  # fmt: skip
+
+
+class Missing(Enum):
+    MISSING = "missing"
+
+
+MISSING: Final = Missing.MISSING
+"""No value at all: a property or method that an object lacks, or an element that is not in its collection."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dynamic:
+    """A value that only the running pipeline knows. Text that is partly known has a `Concat`."""
+
+    expr: Expr
+    kind: Kind = "text"
+    nullable: bool = False
+    """Empty text stands for null."""
+    item: Kind = "text"
+    """The kind of a list's items."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Choice:
+    """One of two values. Inside a collection, one side may be `MISSING`."""
+
+    condition: Expr
+    then: Value
+    otherwise: Value
+    leaves: int = 2
+
+
+class Journal(Protocol):
+    clock: int
+
+    def write(self, cell: Cell, value: Any) -> None: ...
+
+
+class Cell:
+    """A place whose writes are journalled. It holds a `Value`, or a tuple of them."""
+
+    __slots__ = ("born", "journal", "local", "name", "read_at", "value")
+
+    def __init__(self, journal: Journal, value: Any, name: str = "", local: bool = False) -> None:
+        self.journal, self.value, self.name, self.local = journal, value, name, local
+        self.born = journal.clock
+        self.read_at = -1
+
+    def get(self) -> Any:
+        self.read_at = self.journal.clock
+        return self.value
+
+    def set(self, value: Any) -> None:
+        self.journal.write(self, value)
+
+
+@dataclass(slots=True, eq=False)
+class ListValue:
+    """A list, set, array or range. `content` holds a tuple of elements, or a `Dynamic` of the kind `list`."""
+
+    content: Cell
+    flavour: Literal["list", "set", "array", "range"] = "list"
+
+
+class Each(NamedTuple):
+    """Says that something is there once for each item of a run-time list, which it reads as `Var(variable)`."""
+
+    variable: str
+    items: Expr
+
+
+@dataclass(slots=True, eq=False)
+class MapValue:
+    """`slots` only grows: a key that is not in the map has a cell that holds `MISSING`."""
+
+    born: int
+    slots: dict[Hashable, Cell] = field(default_factory=dict)
+    repeated: dict[Hashable, Each] = field(default_factory=dict)
+    """The keys that a loop of unknown length made."""
+    open: bool = False
+    """Some key is known only at run time."""
+    default: Value = None
+    """The closure of `withDefault`."""
+
+
+class Entry(NamedTuple):
+    """An entry of a map, which is there if `guard` holds."""
+
+    key: Value
+    value: Value
+    guard: Expr = TRUE
+    each: Each | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Closure:
+    node: ast.Closure
+    frame: Frame
+    """Where it was written."""
+    delegate: Value = None
+    strategy: int = 0
+    """Groovy's `resolveStrategy`: 0 owner first, 1 delegate first, 2 owner only, 3 delegate only."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A call with its arguments worked out. A block is the last of `args`.
+
+    Steps and host objects get a lone or leading map with text keys as `named`, as Jenkins takes it.
+    """
+
+    name: str
+    args: tuple[Value, ...]
+    named: Mapping[str, Value]
+    span: Span
+    node: ast.Call | None = None
+
+    @property
+    def body(self) -> Closure | None:
+        return self.args[-1] if self.args and isinstance(self.args[-1], Closure) else None
+
+
+class HostObject:
+    """An object that is written in Python. Each method answers `MISSING` or False for what the object lacks.
+
+    The evaluator tries `getX()` for `x` and the other way round, `get` and `set` for an index, and then Groovy's own
+    methods. What is still missing is reported as `jenkins-internal`. State that can change belongs in cells.
+    """
+
+    type_name = "Object"
+
+    def get(self, name: str, span: Span) -> Value:
+        return MISSING
+
+    def set(self, name: str, value: Value, span: Span) -> bool:
+        return False
+
+    def call(self, call: Call) -> Value:
+        """A method; `call` when the object itself is called, and `new` when it is a class that is constructed."""
+        return MISSING
+
+    def text(self) -> Value:
+        """What `toString` gives."""
+        return MISSING
+
+    def truth(self) -> Expr:
+        return TRUE
+
+    def contents(self) -> Value:
+        """The list or map that stands for the object in loops and in collection methods."""
+        return MISSING
+
+
+@dataclass(eq=False)
+class Function(HostObject):
+    """A Python function that Groovy can call as a closure."""
+
+    run: Callable[[Call], Value]
+    type_name = "Closure"
+
+    def call(self, call: Call) -> Value:
+        return self.run(call) if call.name in ("call", "doCall") else MISSING
+
+
+@dataclass(eq=False)
+class ErrorValue(HostObject):
+    """An exception. `type_name` is its class without the package."""
+
+    type_name: str = "AbortException"
+    message: Value = None
+    caught: bool = False
+    """It has been thrown before, so the log has shown it."""
+    may_be_interruption: bool = False
+    """It may as well be a timeout or a refused `input`, which cannot be told apart at run time."""
+    cause: Value = None
+
+
+Value: TypeAlias = (
+    "bool | int | float | Decimal | str | Dynamic | Choice | ListValue | MapValue | Closure | HostObject | Missing | None"
+)
+
+
+class Thrown(Exception):
+    """The path under evaluation has ended in a `Fail`, which is already emitted. Let it pass, and use `finally`."""
+
+
+def text_value(expr: Expr, nullable: bool = False) -> Value:
+    """Text, as a `str` if it is known."""
+    if isinstance(expr, Lit):
+        return None if nullable and not expr.text else expr.text
+    return Dynamic(expr, "text", nullable)
+
+
+def boolean_value(condition: Expr) -> Value:
+    return condition == TRUE if isinstance(condition, Lit) else Dynamic(condition, "boolean")
+
+
+def is_unknown(value: Value) -> bool:
+    return isinstance(value, Dynamic) and value.kind == "unknown"
