@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from typing import Any, Literal
+
+from jtrans.findings import Finding
 
 Target = Literal["github", "gitlab", "buildkite"]
 TARGETS: tuple[Target, ...] = ("github", "gitlab", "buildkite")
@@ -95,6 +98,25 @@ class Acceptance:
     file: str = ""
     reason: str = ""
 
+    def covers(self, finding: Finding) -> bool:
+        files = (finding.file, *(call.file for call in finding.calls))
+        return (
+            self.code == finding.code
+            and finding.level != "error"
+            and (self.subject in ("", finding.subject) or fnmatchcase(finding.subject, self.subject))
+            and any(self.file in ("", file) or fnmatchcase(file, self.file) for file in files)
+        )
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    """A file that the settings were read from."""
+
+    path: str
+    digest: str
+    portable: bool = True
+    """Whether the main file names it by a relative path, which holds on any machine."""
+
 
 @dataclass(frozen=True)
 class Config:
@@ -136,3 +158,42 @@ class Config:
     """A tag or commit for each action or plugin."""
     enterprise_server: bool = False
     accepted: tuple[Acceptance, ...] = ()
+    targets: tuple[Target, ...] = ()
+    """The platforms to convert for when the command line names none."""
+    jobs_mode: Literal["per-agent", "per-stage"] = "per-agent"
+    trial: bool = False
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """By target: the entry file, where it is not the default."""
+    overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By target: YAML that is merged into the entry file."""
+    pipelines: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By Jenkinsfile: the fields of this class that differ for it."""
+    files: tuple[ConfigFile, ...] = ()
+    """The main file first, then those that it extends."""
+    portable_folders: tuple[str, ...] = ()
+    """The library folders that were given by a relative path."""
+
+    def accepts(self, finding: Finding) -> bool:
+        return any(acceptance.covers(finding) for acceptance in self.accepted)
+
+    def updated(self, **changes: Any) -> Config:
+        """These settings with others on top. Mappings, caches and accepted findings add up; the rest is replaced."""
+        for name, new in changes.items():
+            old = getattr(self, name)
+            if name in ("overrides", "pipelines"):
+                changes[name] = _merged(old, new)
+            elif isinstance(old, Mapping):
+                changes[name] = {**old, **new}
+            elif name in ("accepted", "caches", "portable_folders"):
+                changes[name] = (*old, *new)
+        return replace(self, **changes)
+
+    def for_source(self, source: str) -> Config:
+        """The settings of one Jenkinsfile, named by its path from the root."""
+        return self.updated(**self.pipelines[source]) if self.pipelines.get(source) else self
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        return {**old, **{key: _merged(old.get(key), value) for key, value in new.items()}}
+    return new

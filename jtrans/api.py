@@ -1,0 +1,136 @@
+"""The library's calls. They print nothing and keep no state, and only `write` changes a file.
+
+`root` is the base of `load` and `yamlFile`, and the place of `jtrans.yml`. `config` is a `Config` or the path of
+another settings file. `libraries` gives the checkout of each shared library by name.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jtrans.config.model import Config, Target
+from jtrans.discover import find_root
+from jtrans.project import batch, conversion, sources
+from jtrans.project.repository import AnyPath, Repository
+from jtrans.project.result import Result
+
+if TYPE_CHECKING:
+    from jtrans.ir.pipeline import Pipeline
+    from jtrans.plan.model import JobsMode
+    from jtrans.project.drift import CheckResult
+
+__all__ = ["Result", "check", "convert", "convert_all", "convert_file", "parse", "parse_file", "write"]
+
+
+def parse(
+    source_text: str,
+    *,
+    file: str = "Jenkinsfile",
+    root: AnyPath | None = None,
+    config: Config | AnyPath | None = None,
+    libraries: Mapping[str, AnyPath] | None = None,
+) -> Pipeline:
+    """The IR of a Jenkinsfile's text. `file` is its path from the root."""
+    repository = Repository(root, config=config, libraries=libraries)
+    return conversion.evaluate(repository, sources.from_text(source_text, file))
+
+
+def parse_file(
+    path: AnyPath,
+    *,
+    root: AnyPath | None = None,
+    config: Config | AnyPath | None = None,
+    libraries: Mapping[str, AnyPath] | None = None,
+) -> Pipeline:
+    """The IR of a Jenkinsfile. The root defaults to the enclosing git work tree, else the file's folder."""
+    home = find_root(path) if root is None else Path(root)
+    source = sources.read(Path(path), home)
+    return conversion.evaluate(Repository(home, config=config, libraries=libraries), source)
+
+
+def convert(
+    source_text: str,
+    target: Target,
+    *,
+    file: str = "Jenkinsfile",
+    root: AnyPath | None = None,
+    config: Config | AnyPath | None = None,
+    libraries: Mapping[str, AnyPath] | None = None,
+    jobs: JobsMode | None = None,
+    trial: bool | None = None,
+) -> Result:
+    """Translates a Jenkinsfile's text. `file` is its path from the root, which names the outputs."""
+    conversion.check_options([target], jobs)
+    repository = Repository(root, config=config, libraries=libraries)
+    source = sources.from_text(source_text, file)
+    return conversion.translate(repository, source, conversion.evaluate(repository, source), target, jobs, trial)
+
+
+def convert_file(
+    path: AnyPath,
+    target: Target,
+    *,
+    root: AnyPath | None = None,
+    config: Config | AnyPath | None = None,
+    libraries: Mapping[str, AnyPath] | None = None,
+    out_dir: AnyPath | None = None,
+    jobs: JobsMode | None = None,
+    trial: bool | None = None,
+) -> Result:
+    """Translates a Jenkinsfile or a job's `config.xml`. The root defaults as for `parse_file`."""
+    conversion.check_options([target], jobs)
+    home = find_root(path) if root is None else Path(root)
+    source = sources.read(Path(path), home)
+    repository = Repository(home, config=config, libraries=libraries, out_dir=out_dir)
+    return conversion.translate(repository, source, conversion.evaluate(repository, source), target, jobs, trial)
+
+
+def convert_all(
+    paths: Iterable[AnyPath] | AnyPath,
+    targets: Sequence[Target] = (),
+    *,
+    root: AnyPath | None = None,
+    config: Config | AnyPath | None = None,
+    libraries: Mapping[str, AnyPath] | None = None,
+    out_dir: AnyPath | None = None,
+    jobs: JobsMode | None = None,
+    trial: bool | None = None,
+) -> Iterator[Result]:
+    """Translates files and the Jenkinsfiles in folders, so that no two share an output.
+
+    A bad file does not raise: its results have the status "failed". Each file is evaluated once for all targets.
+    """
+    return batch.convert_all(_listed(paths), batch.Request(targets, root, config, libraries, out_dir, jobs, trial))
+
+
+def write(result: Result, *, force: bool = False) -> Result:
+    """Writes all of a result's files to its `out_dir`, or none, and removes those that an earlier run left over.
+
+    Raises `OutputError` rather than replace a file that jtrans did not write or that was edited, unless `force`.
+    """
+    from jtrans.project.outputs import write_result
+
+    return write_result(result, force=force).result
+
+
+def check(
+    paths: Iterable[AnyPath] | AnyPath = (),
+    targets: Sequence[Target] = (),
+    *,
+    root: AnyPath | None = None,
+    config: Config | AnyPath | None = None,
+    libraries: Mapping[str, AnyPath] | None = None,
+    out_dir: AnyPath | None = None,
+    jobs: JobsMode | None = None,
+    trial: bool | None = None,
+) -> CheckResult:
+    """Whether the generated files are what `convert` would write now. What is not given is taken from their headers."""
+    from jtrans.project.check import check_all
+
+    return check_all(_listed(paths), batch.Request(targets, root, config, libraries, out_dir, jobs, trial))
+
+
+def _listed(paths: Iterable[AnyPath] | AnyPath) -> list[AnyPath]:
+    return list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]

@@ -1,0 +1,20 @@
+"""The command line. The two runs that have to be instant are answered before anything heavy is imported."""
+
+import sys
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments == ["--version"]:
+        from jtrans.version import __version__
+
+        print(f"jtrans {__version__}")
+        return 0
+    if arguments[:1] == ["check"]:
+        from jtrans.cli.quick import check_quickly
+
+        if check_quickly(arguments[1:]):
+            return 0
+    from jtrans.cli.app import run
+
+    return run(arguments)

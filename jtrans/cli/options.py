@@ -1,0 +1,80 @@
+"""The options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Literal, cast
+
+import typer
+
+from jtrans.config.model import Target
+
+
+class Platform(StrEnum):
+    github = "github"
+    gitlab = "gitlab"
+    buildkite = "buildkite"
+
+
+class Jobs(StrEnum):
+    per_agent = "per-agent"
+    per_stage = "per-stage"
+
+
+PathsArgument = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[PATH]...", help="A Jenkinsfile of any name, a folder to search, or - for standard input."),
+]
+ToOption = Annotated[list[Platform] | None, typer.Option("--to", help="The platform; may repeat.")]
+RootOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--root",
+        metavar="DIR",
+        help="The repository's root. Default: the enclosing git work tree, else the Jenkinsfile's folder.",
+    ),
+]
+OutDirOption = Annotated[
+    Path | None, typer.Option("--out-dir", metavar="DIR", help="The folder of the outputs. Default: the root.")
+]
+ConfigOption = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="The settings. Default: jtrans.yml at the root.")
+]
+JobsOption = Annotated[
+    Jobs | None, typer.Option("--jobs", help="One job for each stay on an agent (the default), or for each stage.")
+]
+LibraryOption = Annotated[
+    list[str] | None,
+    typer.Option("--library", metavar="NAME=DIR", help="A Jenkins shared library's checkout; may repeat."),
+]
+TrialOption = Annotated[
+    bool | None,
+    typer.Option("--trial/--no-trial", help="Start the pipeline only by hand, for as long as Jenkins still runs."),
+]
+ReportOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--report", metavar="FILE", help="Write a report: JSON, or a pull request's text if FILE ends in .md."
+    ),
+]
+StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 1 unless every pipeline is complete.")]
+
+
+def targets(platforms: list[Platform] | None) -> list[Target]:
+    return [cast("Target", str(platform)) for platform in dict.fromkeys(platforms or ())]
+
+
+def jobs_mode(jobs: Jobs | None) -> Literal["per-agent", "per-stage"] | None:
+    return None if jobs is None else "per-stage" if jobs is Jobs.per_stage else "per-agent"
+
+
+def libraries(pairs: list[str] | None) -> dict[str, Path]:
+    """The values of `--library`, as folders by name."""
+    folders = {}
+    for pair in pairs or ():
+        name, _, folder = pair.partition("=")
+        if not name or not folder:
+            raise typer.BadParameter(f"{pair!r} is not NAME=DIR", param_hint="--library")
+        folders[name] = Path(folder).expanduser()
+        if not folders[name].is_dir():
+            raise typer.BadParameter(f"{folder!r} is not a folder", param_hint="--library")
+    return folders

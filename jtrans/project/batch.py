@@ -1,0 +1,161 @@
+"""Converts many Jenkinsfiles, of one repository or several. One bad file does not stop the others."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from jtrans.config.model import Config, Target
+from jtrans.discover import find_jenkinsfiles, find_root
+from jtrans.errors import ConfigError, InputError, JtransError
+from jtrans.project import conversion, rules, sources
+from jtrans.project.repository import AnyPath, Repository
+from jtrans.project.result import Result
+from jtrans.project.sources import Source
+from jtrans.span import Span
+
+if TYPE_CHECKING:
+    from jtrans.plan.model import JobsMode
+
+
+class Variant(NamedTuple):
+    """One way to convert a Jenkinsfile. None leaves the choice to the settings."""
+
+    target: Target
+    jobs: JobsMode | None = None
+    trial: bool | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options of a run."""
+
+    targets: Sequence[Target] = ()
+    root: AnyPath | None = None
+    config: Config | AnyPath | None = None
+    libraries: Mapping[str, AnyPath] | None = None
+    out_dir: AnyPath | None = None
+    jobs: JobsMode | None = None
+    trial: bool | None = None
+
+    def repository(self, root: Path, roots: Iterable[Path] = ()) -> Repository:
+        """Several repositories that share an output folder each get a folder in it."""
+        top = os.path.commonpath([root, *roots])
+        out_dir = None if self.out_dir is None else Path(self.out_dir, root.relative_to(top))
+        return Repository(root, config=self.config, libraries=self.libraries, out_dir=out_dir)
+
+    def variants(self, repository: Repository, source: str) -> list[Variant]:
+        """The targets asked for; without any, those of the settings and of earlier runs, made as they were then."""
+        if self.targets:
+            return [Variant(target, self.jobs, self.trial) for target in dict.fromkeys(self.targets)]
+        stamps = [f.stamp for f in repository.generated.values() if f.stamp.source == source and not f.stamp.entry]
+        earlier = [cast("Target", stamp.target) for stamp in stamps]
+        targets = dict.fromkeys([*repository.config.for_source(source).targets, *earlier])
+        return [self.as_before(repository, source, target) for target in targets]
+
+    def as_before(self, repository: Repository, source: str, target: Target) -> Variant:
+        for file in repository.generated.values():
+            if (file.stamp.source, file.stamp.target, file.stamp.entry) == (source, target, ""):
+                jobs = cast(
+                    "JobsMode | None", file.stamp.jobs if file.stamp.jobs in ("per-agent", "per-stage") else None
+                )
+                return Variant(
+                    target, self.jobs or jobs, file.stamp.trial or None if self.trial is None else self.trial
+                )
+        return Variant(target, self.jobs, self.trial)
+
+
+def by_root(paths: Iterable[AnyPath | Source], root: AnyPath | None) -> dict[Path, list[Path | Source]]:
+    """Searches folders, and groups the files by repository. A plain `Jenkinsfile` goes first, for the default file."""
+    groups: dict[Path, dict[object, Path | Source]] = {}
+    for given in paths:
+        for item in _expand(given):
+            home = Path(root).resolve() if root is not None else find_root(item if isinstance(item, Path) else ".")
+            identity = item.parent.resolve() / item.name if isinstance(item, Path) else item
+            groups.setdefault(home, {}).setdefault(identity, item)
+    return {
+        home: sorted(items.values(), key=lambda item: name_of(item, home) != "Jenkinsfile")
+        for home, items in groups.items()
+    }
+
+
+def _expand(given: AnyPath | Source) -> Sequence[Path | Source]:
+    if isinstance(given, Source):
+        return [given]
+    return (find_jenkinsfiles(given) if os.path.isdir(given) else []) or [Path(given)]
+
+
+def name_of(item: Path | Source, root: Path) -> str:
+    return item.name if isinstance(item, Source) else sources.name_of(item, root)
+
+
+def load(item: Path | Source, root: Path) -> Source:
+    if isinstance(item, Path) and item.is_dir():
+        message = f"there is no Jenkinsfile in `{item}`"
+        help = "give the file's own path if it has an unusual name"
+        raise InputError(rules.UNREADABLE_FILE.at(Span.point(item.name or "."), message, help))
+    return item if isinstance(item, Source) else sources.read(item, root)
+
+
+def convert_all(paths: Iterable[AnyPath | Source], request: Request) -> Iterator[Result]:
+    conversion.check_options(request.targets, request.jobs)
+    groups = by_root(paths, request.root)
+    for root, items in groups.items():
+        try:
+            repository = request.repository(root, groups)
+        except JtransError as error:
+            if not request.targets:
+                raise
+            yield from (conversion.failure(error, name_of(i, root), t, root) for i in items for t in request.targets)
+            continue
+        names: set[str] = set()
+        for item in items:
+            name = name_of(item, root)
+            variants = request.variants(repository, name)
+            if not variants:
+                load(item, root)
+                raise _no_target(name)
+            if name in names:
+                yield from (conversion.failure(_same_name(name), name, each.target, root) for each in variants)
+            else:
+                yield from convert_one(repository, root, item, variants)
+            names.add(name)
+
+
+def convert_one(repository: Repository, root: Path, item: Path | Source, variants: list[Variant]) -> list[Result]:
+    """Evaluates a file once, for all its targets."""
+    source = Source(name_of(item, root), "")
+    try:
+        source = load(item, root)
+        pipeline = conversion.evaluate(repository, source)
+    except Exception as error:
+        return [_failed(error, repository, source, variant.target) for variant in variants]
+    results = []
+    for variant in variants:
+        try:
+            results.append(conversion.translate(repository, source, pipeline, *variant))
+        except Exception as error:
+            results.append(replace(_failed(error, repository, source, variant.target), pipeline=pipeline))
+    return results
+
+
+def _failed(error: Exception, repository: Repository, source: Source, target: Target) -> Result:
+    if not isinstance(error, JtransError) and os.environ.get("JTRANS_DEBUG"):
+        raise error
+    result = conversion.failure(error, source.name, target, repository.root)
+    if result.source_lines or not source.text:
+        return result
+    return replace(result, source_lines=conversion.source_lines(repository, source, result.findings))
+
+
+def _no_target(name: str) -> ConfigError:
+    help = "pass --to github, gitlab or buildkite, or set `targets` in jtrans.yml"
+    return ConfigError(rules.BAD_OPTION.at(Span.point(name), f"no platform is chosen for {name}", help))
+
+
+def _same_name(name: str) -> ConfigError:
+    message = f"two inputs are called {name}, and one is outside the root"
+    return ConfigError(rules.BAD_OPTION.at(Span.point(name), message, "choose a root that holds both"))

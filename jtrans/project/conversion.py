@@ -1,0 +1,157 @@
+"""The passes in order: text, IR, the platform's documents, validated YAML with its header."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jtrans.config.model import TARGETS, Config, Target
+from jtrans.errors import ConfigError, JtransError
+from jtrans.findings import Finding
+from jtrans.project import header, naming, paths, rules, sources, stamps
+from jtrans.project.overrides import with_overrides
+from jtrans.project.repository import Repository
+from jtrans.project.result import Result
+from jtrans.project.sources import Source
+from jtrans.span import Span
+
+if TYPE_CHECKING:
+    from jtrans.ir.pipeline import Pipeline
+    from jtrans.plan.model import JobsMode
+
+_LEVELS = ("error", "manual", "review", "note")
+
+
+def evaluate(repository: Repository, source: Source) -> Pipeline:
+    from jtrans import jenkins
+    from jtrans.plan.machines import with_gpus
+
+    config = repository.config.for_source(source.name)
+    libraries = repository.libraries(config)
+
+    def run(text: str, file: str) -> Pipeline:
+        return jenkins.evaluate(text, file, root=repository.root, config=config, libraries=libraries)
+
+    if source.text.lstrip().startswith("<"):
+        from jtrans.project.job_xml import evaluate_job
+
+        return with_gpus(evaluate_job(source, repository.root, run))
+    return with_gpus(run(source.text, source.name))
+
+
+def translate(
+    repository: Repository,
+    source: Source,
+    pipeline: Pipeline,
+    target: Target,
+    jobs: JobsMode | None = None,
+    trial: bool | None = None,
+) -> Result:
+    from jtrans.targets import backends, validation, writer
+    from jtrans.targets.translation import Options
+
+    config = repository.config.for_source(source.name)
+    place = repository.place(source.name, target)
+    options = Options(
+        target,
+        place.name,
+        "" if place.path == naming.DEFAULT_FILES.get(target) else place.path,
+        config,
+        jobs or config.jobs_mode,
+        config.trial if trial is None else trial,
+        repository.root,
+    )
+    translation = backends.translate(pipeline, options)
+    translation.documents[0] = with_overrides(translation.documents[0], config, source.name)
+    for document in translation.documents:
+        validation.validate(document, source.name, overridden=target in config.overrides)
+    marks = stamps.for_translation(repository, source, pipeline, translation, options)
+    files = {d.path: header.stamped(marks[d.path], writer.dump(d.data)) for d in translation.documents}
+    found = [*pipeline.findings, *translation.findings, *naming.hook_in(source.name, target, place)]
+    findings = settle(found, config, source.name)
+    return Result(
+        source.name,
+        target,
+        files,
+        findings,
+        secrets=tuple(dict.fromkeys(translation.secrets)),
+        runners=tuple(dict.fromkeys(translation.runners)),
+        schedules=tuple(dict.fromkeys(translation.schedules)),
+        dependencies=tuple(sorted(set(translation.dependencies))),
+        stage_jobs={stage: tuple(dict.fromkeys(names)) for stage, names in translation.stage_jobs.items()},
+        pipeline=pipeline,
+        root=repository.root,
+        out_dir=repository.out_dir,
+        source_lines=source_lines(repository, source, findings),
+    )
+
+
+def settle(findings: Iterable[Finding], config: Config, source: str) -> tuple[Finding, ...]:
+    """Each finding once, in the order of the source, with the accepted ones as notes."""
+    distinct: dict[object, Finding] = {}
+    for finding in findings:
+        distinct.setdefault((finding.code, finding.span, finding.message), _accepted(finding, config))
+
+    def order(finding: Finding) -> tuple[object, ...]:
+        start = finding.calls[0] if finding.calls else finding.span
+        return (start.file != source, start[:3], finding.span[:3], _LEVELS.index(finding.level), finding.code)
+
+    return tuple(sorted(distinct.values(), key=order))
+
+
+def _accepted(finding: Finding, config: Config) -> Finding:
+    if acceptance := next((entry for entry in config.accepted if entry.covers(finding)), None):
+        reason = f"accepted in jtrans.yml: {acceptance.reason}" if acceptance.reason else "accepted in jtrans.yml"
+        return replace(finding, level="note", message=f"accepted: {finding.message}", help=reason)
+    return finding
+
+
+def source_lines(repository: Repository, source: Source, findings: Iterable[Finding]) -> dict[tuple[str, int], str]:
+    texts = {source.name: source.text.split("\n")}
+    lines = {}
+    for finding in findings:
+        if finding.file not in texts:
+            texts[finding.file] = _text_of(repository, source, finding.file).split("\n")
+        if 0 < finding.line <= len(texts[finding.file]):
+            lines[finding.file, finding.line] = texts[finding.file][finding.line - 1]
+    return lines
+
+
+def _text_of(repository: Repository, source: Source, file: str) -> str:
+    library, _, name = file.partition(":")
+    folder = repository.libraries(repository.config.for_source(source.name)).get(library)
+    folder, name = (folder, name) if folder and name else (repository.root, file)
+    path = folder and paths.inside(folder, name)
+    try:
+        return sources.read(Path(path), folder).text if folder and path and Path(path).is_file() else ""
+    except JtransError:
+        return ""
+
+
+def failure(error: Exception, source: str, target: Target, root: Path | None) -> Result:
+    """The result for a file that could not be converted, so that the others in a batch go on."""
+    if isinstance(error, JtransError):
+        lines = {(error.file, error.line): error.source_line} if error.source_line else {}
+        return Result(source, target, findings=(error.finding,), root=root, source_lines=lines)
+    return Result(source, target, findings=(internal_error(error, source),), root=root)
+
+
+def internal_error(error: BaseException, source: str) -> Finding:
+    from traceback import extract_tb
+
+    frames = extract_tb(error.__traceback__)
+    where = f" in {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    message = f"jtrans failed on this file: {type(error).__name__}{where}: {' '.join(str(error).split())[:200]}"
+    help = "this is a fault in jtrans; please report it with the file (JTRANS_DEBUG=1 shows the traceback)"
+    return rules.INTERNAL_ERROR.at(Span.point(source), message, help)
+
+
+def check_options(targets: Iterable[str], jobs: str | None) -> None:
+    """For callers in Python, whose values no command line has checked."""
+    wrong = [("target", target, TARGETS) for target in targets if target not in TARGETS]
+    for name, value, known in [*wrong, ("jobs", jobs or "per-agent", ("per-agent", "per-stage"))]:
+        if value not in known:
+            message = f"`{value}` is not a value of `{name}`"
+            raise ConfigError(rules.BAD_OPTION.at(Span.point(name), message, f"use one of: {', '.join(known)}"))

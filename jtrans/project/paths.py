@@ -1,0 +1,38 @@
+"""Paths that stay inside a folder. `jtrans check` starts with this module, so it does without `pathlib`."""
+
+import os
+
+CONFIG_NAME = "jtrans.yml"
+
+
+def enclosing_work_tree(folder: str) -> str | None:
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, last = os.path.split(folder)
+        if not last:
+            return None
+    return folder
+
+
+def default_root() -> str:
+    """The repository of a command that was given no path."""
+    return enclosing_work_tree(os.getcwd()) or os.getcwd()
+
+
+def inside(folder: str | os.PathLike[str], name: str) -> str | None:
+    """The real path of `name` in a folder; None if `..` or a symbolic link leads out of it."""
+    if "\0" in name:
+        return None
+    top = os.path.realpath(folder)
+    path = os.path.realpath(os.path.join(top, name))
+    return path if path == top or path.startswith(os.path.join(top, "")) else None
+
+
+def relative(path: str | os.PathLike[str], folder: str | os.PathLike[str]) -> str:
+    return os.path.relpath(path, folder).replace(os.sep, "/")
+
+
+def source_name(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> str | None:
+    """A file's path from the root; None if it is not under it. A link to a Jenkinsfile keeps its own name."""
+    folder, name = os.path.split(os.path.abspath(path))
+    real = inside(root, folder)
+    return None if real is None else relative(os.path.join(real, name), os.path.realpath(root))

@@ -1,0 +1,105 @@
+"""One repository during one run: its settings, its libraries, and which Jenkinsfile owns which output."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from jtrans import digests
+from jtrans.config.model import Config, Target
+from jtrans.errors import ConfigError
+from jtrans.project import header, naming, paths, rules
+from jtrans.span import Span
+
+AnyPath = str | os.PathLike[str]
+
+
+class Repository:
+    """`root` is None for a text that belongs to no repository: then no file is read but the libraries'."""
+
+    def __init__(
+        self,
+        root: AnyPath | None,
+        *,
+        config: Config | AnyPath | None = None,
+        libraries: Mapping[str, AnyPath] | None = None,
+        out_dir: AnyPath | None = None,
+    ) -> None:
+        self.root = None if root is None else _folder(root, "the root")
+        self.out_dir = self.root if out_dir is None else Path(out_dir).resolve()
+        self.config = config if isinstance(config, Config) else self._load(config)
+        self.config_is_code = isinstance(config, Config) and config != Config()
+        self.given_libraries = {
+            name: _folder(path, f"the library `{name}`") for name, path in (libraries or {}).items()
+        }
+        self._claimed: dict[str, str] = {}
+        self._library_digests: dict[Path, str] = {}
+
+    def _load(self, path: AnyPath | None) -> Config:
+        if path is None and not (self.root and os.path.lexists(path := self.root / paths.CONFIG_NAME)):
+            return Config()
+        from jtrans.config.loader import load_config
+
+        return load_config(path or "", root=self.root)
+
+    def libraries(self, config: Config) -> dict[str, Path]:
+        """A configured folder that this machine lacks counts as a missing library."""
+        folders = {name: Path(folder) for name, folder in config.libraries.items() if os.path.isdir(folder)}
+        return folders | self.given_libraries
+
+    def library_digest(self, folder: Path) -> str:
+        if folder not in self._library_digests:
+            self._library_digests[folder] = digests.of_library(folder)
+        return self._library_digests[folder]
+
+    @cached_property
+    def generated(self) -> dict[str, header.Generated]:
+        """The files of earlier conversions, as they were when this run began."""
+        configs = [self.config, *map(self.config.for_source, self.config.pipelines)]
+        chosen = tuple(path for config in configs for path in config.outputs.values())
+        return header.find_generated(self.out_dir, chosen) if self.out_dir else {}
+
+    def has(self, name: str) -> bool:
+        return self.root is not None and os.path.isfile(paths.inside(self.root, name) or "")
+
+    def place(self, source: str, target: Target) -> naming.Place:
+        """Claims an entry file: the configured one, the one from an earlier run, or the best that is free."""
+        reserved = "ci" if source != "Jenkinsfile" and self.has(source) and self.has("Jenkinsfile") else ""
+        places = list(naming.places(source, target, reserved=reserved))
+        if chosen := self.config.for_source(source).outputs.get(target):
+            place = naming.Place(places[0].name, chosen)
+            if (owner := self._claimed.get(chosen.casefold(), self._earlier_owner(chosen))) not in (None, source):
+                message = f"{chosen} is already the output of {owner}"
+                help = "give each Jenkinsfile its own `output` under `pipelines` in jtrans.yml"
+                raise ConfigError(rules.BAD_OPTION.at(Span.point(source), message, help))
+        else:
+            owners = {place: self.owner(place.path) for place in places}
+            mine = [place for place in places if owners[place] == source]
+            place = (mine or [place for place in places if owners[place] is None] or places[-1:])[0]
+        self._claimed[place.path.casefold()] = source
+        return place
+
+    def owner(self, path: str) -> str | None:
+        return self._claimed.get(path.casefold()) or self._configured.get(path) or self._earlier_owner(path)
+
+    @cached_property
+    def _configured(self) -> dict[str, str]:
+        pipelines = self.config.pipelines.items()
+        return {path: source for source, own in pipelines for path in own.get("outputs", {}).values()}
+
+    def _earlier_owner(self, path: str) -> str | None:
+        """A file whose Jenkinsfile is gone is free again."""
+        if file := self.generated.get(path):
+            stamp = file.stamp
+            if stamp.detached or stamp.handed_over or self.root is None or self.has(stamp.source):
+                return stamp.source
+        return None
+
+
+def _folder(path: AnyPath, what: str) -> Path:
+    if not os.path.isdir(path):
+        message = f"{what} is given as `{os.fspath(path)}`, which is not a folder"
+        raise ConfigError(rules.BAD_OPTION.at(Span.point(os.path.basename(path)), message, "check the path"))
+    return Path(path).resolve()

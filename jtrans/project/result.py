@@ -1,0 +1,51 @@
+"""The outcome of converting one Jenkinsfile for one platform."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from jtrans.config.model import Target
+from jtrans.findings import Finding
+
+if TYPE_CHECKING:
+    from jtrans.ir.pipeline import Pipeline
+    from jtrans.targets.translation import RunnerUse, SecretUse
+
+Status = Literal["complete", "partial", "failed"]
+
+
+@dataclass(frozen=True)
+class Result:
+    source: str
+    """The Jenkinsfile's path from the root."""
+    target: Target
+    files: dict[str, str] = field(default_factory=dict)
+    """Text by path from the output folder, the entry pipeline first."""
+    findings: tuple[Finding, ...] = ()
+    secrets: tuple[SecretUse, ...] = ()
+    runners: tuple[RunnerUse, ...] = ()
+    schedules: tuple[str, ...] = ()
+    """Those to create in the platform's settings."""
+    dependencies: tuple[str, ...] = ()
+    """Actions and plugins, with their versions."""
+    stage_jobs: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The jobs that each stage became."""
+    pipeline: Pipeline | None = field(default=None, repr=False, compare=False)
+    """The IR; None if the source could not be read."""
+    root: Path | None = field(default=None, compare=False)
+    out_dir: Path | None = field(default=None, compare=False)
+    """The folder that `files` belong in."""
+    source_lines: Mapping[tuple[str, int], str] = field(default_factory=dict, repr=False, compare=False)
+    """The lines that findings point at, by file and number."""
+
+    @property
+    def status(self) -> Status:
+        levels = {finding.level for finding in self.findings}
+        return "failed" if "error" in levels else "partial" if "manual" in levels else "complete"
+
+    @property
+    def outputs(self) -> list[str]:
+        return list(self.files)

@@ -1,0 +1,17 @@
+"""What can go wrong around a translation: with its input file, its outputs and their place in the repository."""
+
+from jtrans.findings import Rule
+
+UNREADABLE_FILE = Rule("unreadable-file", "error", "An input does not exist or cannot be read.")
+BAD_OPTION = Rule("bad-option", "error", "An option or argument has a value that jtrans cannot use.")
+INVALID_JOB_XML = Rule("invalid-job-xml", "error", "A `config.xml` is not XML, or holds no pipeline that can be read.")
+JOB_SETTING = Rule("job-setting", "review", "A setting in a job's `config.xml` has no translation.")
+FILE_KEPT = Rule(
+    "file-kept", "error", "An output would replace a file that jtrans did not write, or one that was edited since."
+)
+WRITE_FAILED = Rule("write-failed", "error", "An output cannot be written. Every existing file is left as it was.")
+INTERNAL_ERROR = Rule("internal-error", "error", "A fault in jtrans stopped the work on one file; the others go on.")
+LIBRARY_NEEDED = Rule("library-needed", "error", "`check` needs a shared library that the pipeline was generated with.")
+HOOK_IN = Rule("hook-in", "note", "The pipeline is not in the platform's default file, so something has to start it.")
+HANDED_OVER = Rule("handed-over", "note", "The pipeline is maintained by hand now, so it was not written.")
+LEFT_OVER = Rule("left-over", "note", "An earlier conversion's file is no longer needed, and was kept for its edits.")

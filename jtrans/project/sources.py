@@ -1,0 +1,68 @@
+"""Reads a Jenkinsfile, or a job's `config.xml`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from jtrans.errors import InputError
+from jtrans.project import paths, rules
+from jtrans.span import Span
+
+STDIN = "<stdin>"
+MOST_BYTES = 1 << 25
+"""More than the parser takes, so that its own limit is the one reported."""
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    """The path from the root."""
+    text: str
+    detached: bool = False
+    """It is not a file of the repository, so it cannot be read again."""
+
+
+def name_of(path: Path, root: Path) -> str:
+    return paths.source_name(path, root) or path.name
+
+
+def read(path: Path, root: Path) -> Source:
+    name = name_of(path, root)
+    try:
+        with path.open("rb") as file:
+            data = file.read(MOST_BYTES)
+    except OSError as error:
+        raise _unreadable(path, name, error) from None
+    return from_bytes(data, name, detached=paths.source_name(path, root) is None)
+
+
+def read_inside(root: Path, name: str) -> Source:
+    """Reads a file that the repository names rather than the user, and which must therefore be under the root."""
+    if paths.inside(root, name) is None:
+        message = f"`{name}` leads outside the repository"
+        raise InputError(rules.UNREADABLE_FILE.at(Span.point(name), message, "keep it under the root"))
+    return read(root / name, root)
+
+
+def from_bytes(data: bytes, name: str, *, detached: bool = False) -> Source:
+    from jtrans.groovy.source import decode
+
+    return Source(name, decode(data, name), detached)
+
+
+def from_text(text: str, name: str) -> Source:
+    return from_bytes(text.encode("utf-8", "replace"), name)
+
+
+def _unreadable(path: Path, name: str, error: OSError) -> InputError:
+    message, help = f"cannot read `{name}`: {(error.strerror or 'error').lower()}", "check the file's permissions"
+    if isinstance(error, IsADirectoryError):
+        help = "give the path of a Jenkinsfile"
+    elif isinstance(error, FileNotFoundError | NotADirectoryError):
+        from jtrans.discover import is_jenkinsfile_name
+
+        nearby = sorted(file.name for file in path.parent.glob("*") if is_jenkinsfile_name(file.name))
+        message = f"`{name}` does not exist"
+        help = f"did you mean `{nearby[0]}`?" if nearby else "give the path of a Jenkinsfile, or a folder to search"
+    return InputError(rules.UNREADABLE_FILE.at(Span.point(name), message, help))
