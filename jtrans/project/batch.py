@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
-from jtrans.config.model import Config, Target
+from jtrans.config.model import TARGETS, Config, Target
 from jtrans.discover import find_jenkinsfiles, find_root
 from jtrans.errors import ConfigError, InputError, JtransError
 from jtrans.project import conversion, rules, sources
@@ -19,6 +19,8 @@ from jtrans.span import Span
 
 if TYPE_CHECKING:
     from jtrans.plan.model import JobsMode
+
+_JOBS_MODES: tuple[JobsMode, ...] = ("per-agent", "per-stage")
 
 
 class Variant(NamedTuple):
@@ -51,21 +53,16 @@ class Request:
         """The targets asked for; without any, those of the settings and of earlier runs, made as they were then."""
         if self.targets:
             return [Variant(target, self.jobs, self.trial) for target in dict.fromkeys(self.targets)]
-        stamps = [f.stamp for f in repository.generated.values() if f.stamp.source == source and not f.stamp.entry]
-        earlier = [cast("Target", stamp.target) for stamp in stamps]
+        earlier = [target for target in TARGETS if repository.generated_from(source, target)]
         targets = dict.fromkeys([*repository.config.for_source(source).targets, *earlier])
         return [self.as_before(repository, source, target) for target in targets]
 
     def as_before(self, repository: Repository, source: str, target: Target) -> Variant:
-        for file in repository.generated.values():
-            if (file.stamp.source, file.stamp.target, file.stamp.entry) == (source, target, ""):
-                jobs = cast(
-                    "JobsMode | None", file.stamp.jobs if file.stamp.jobs in ("per-agent", "per-stage") else None
-                )
-                return Variant(
-                    target, self.jobs or jobs, file.stamp.trial or None if self.trial is None else self.trial
-                )
-        return Variant(target, self.jobs, self.trial)
+        """With the options that an earlier run had on its command line, unless this one has its own."""
+        entry = repository.entry(source, target)
+        jobs = next((mode for mode in _JOBS_MODES if entry and entry.stamp.jobs == mode), None)
+        trial = {"on": True, "off": False}.get(entry.stamp.trial) if entry else None
+        return Variant(target, self.jobs or jobs, trial if self.trial is None else self.trial)
 
 
 def by_root(paths: Iterable[AnyPath | Source], root: AnyPath | None) -> dict[Path, list[Path | Source]]:
@@ -97,7 +94,9 @@ def load(item: Path | Source, root: Path) -> Source:
         message = f"there is no Jenkinsfile in `{item}`"
         help = "give the file's own path if it has an unusual name"
         raise InputError(rules.UNREADABLE_FILE.at(Span.point(item.name or "."), message, help))
-    return item if isinstance(item, Source) else sources.read(item, root)
+    if isinstance(item, Path):
+        return sources.read(item, root)
+    return item if item.data is None else sources.from_bytes(item.data, item.name, detached=item.detached)
 
 
 def convert_all(paths: Iterable[AnyPath | Source], request: Request) -> Iterator[Result]:

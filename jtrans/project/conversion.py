@@ -68,7 +68,7 @@ def translate(
     for document in translation.documents:
         validation.validate(document, source.name, overridden=target in config.overrides)
     marks = stamps.for_translation(repository, source, pipeline, translation, options)
-    files = {d.path: header.stamped(marks[d.path], writer.dump(d.data)) for d in translation.documents}
+    files = {d.path: header.stamped(marks[d.path], writer.dump(d.data, target)) for d in translation.documents}
     found = [*pipeline.findings, *translation.findings, *naming.hook_in(source.name, target, place)]
     findings = settle(found, config, source.name)
     return Result(
@@ -84,6 +84,7 @@ def translate(
         pipeline=pipeline,
         root=repository.root,
         out_dir=repository.out_dir,
+        left_over=tuple(file.path for file in repository.generated_from(source.name, target) if file.path not in files),
         source_lines=source_lines(repository, source, findings),
     )
 

@@ -61,6 +61,19 @@ class Repository:
         chosen = tuple(path for config in configs for path in config.outputs.values())
         return header.find_generated(self.out_dir, chosen) if self.out_dir else {}
 
+    def generated_from(self, source: str, target: str) -> list[header.Generated]:
+        return self._by_pipeline.get((source, target), [])
+
+    @cached_property
+    def _by_pipeline(self) -> dict[tuple[str, str], list[header.Generated]]:
+        groups: dict[tuple[str, str], list[header.Generated]] = {}
+        for file in self.generated.values():
+            groups.setdefault((file.stamp.source, file.stamp.target), []).append(file)
+        return groups
+
+    def entry(self, source: str, target: str) -> header.Generated | None:
+        return next((file for file in self.generated_from(source, target) if not file.stamp.entry), None)
+
     def has(self, name: str) -> bool:
         return self.root is not None and os.path.isfile(paths.inside(self.root, name) or "")
 

@@ -38,6 +38,8 @@ class Result:
     root: Path | None = field(default=None, compare=False)
     out_dir: Path | None = field(default=None, compare=False)
     """The folder that `files` belong in."""
+    left_over: tuple[str, ...] = ()
+    """Files of an earlier conversion that this one no longer has."""
     source_lines: Mapping[tuple[str, int], str] = field(default_factory=dict, repr=False, compare=False)
     """The lines that findings point at, by file and number."""
 

@@ -21,6 +21,8 @@ class Source:
     text: str
     detached: bool = False
     """It is not a file of the repository, so it cannot be read again."""
+    data: bytes | None = None
+    """Standard input before it is decoded, which can fail like reading a file."""
 
 
 def name_of(path: Path, root: Path) -> str:

@@ -35,8 +35,8 @@ def for_translation(
     stamps[entry.path] = Stamp(
         **shared,
         version=__version__,
-        jobs=options.jobs,
-        trial=options.trial,
+        jobs="" if options.jobs == config.jobs_mode else options.jobs,
+        trial="" if options.trial == config.trial else "on" if options.trial else "off",
         parts=[part.path for part in parts],
         inputs={source.name: digests.of_text(source.text)} | {name: mark for name, mark in inputs.items() if mark},
         absent=[name for name, mark in inputs.items() if not mark],

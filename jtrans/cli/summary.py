@@ -1,0 +1,61 @@
+"""What a conversion prints: its findings, then its files and what there is to set up."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from jtrans.cli.terminal import STATUS_STYLES, Terminal
+from jtrans.findings import Finding
+from jtrans.project import setup
+from jtrans.project.result import Result
+
+_COUNTED = {"error": "error", "manual": "to do by hand", "review": "to review"}
+
+
+def print_findings(terminal: Terminal, results: Sequence[Result], *, prefix: str = "", quiet: bool = False) -> None:
+    """Prints the findings of one Jenkinsfile's results, once for all targets, with the gravest last."""
+    targets: dict[Finding, list[str]] = {}
+    lines: dict[tuple[str, int], str] = {}
+    for result in results:
+        lines |= result.source_lines
+        for finding in result.findings:
+            targets.setdefault(finding, []).append(result.target)
+    for level in ("manual", "error") if quiet else ("note", "review", "manual", "error"):
+        for finding, names in targets.items():
+            if finding.level == level:
+                remark = f" ({', '.join(names)})" if len(names) < len(results) else ""
+                line = "" if level == "note" else lines.get((finding.file, finding.line), "")
+                terminal.finding(finding, line, prefix=prefix, remark=remark)
+
+
+def print_status(terminal: Terminal, result: Result, actions: Mapping[str, str], prefix: str = "") -> None:
+    counts = Counter(finding.level for finding in result.findings)
+    detail = ", ".join(f"{counts[level]} {words}" for level, words in _COUNTED.items() if counts[level])
+    status = (result.status, STATUS_STYLES[result.status])
+    terminal.line(f"{prefix}{result.source} -> {result.target}: ", status, f" ({detail})" if detail else "")
+    for name, action in actions.items():
+        terminal.line(f"  {action} {shown(result.out_dir / name) if result.out_dir else name}")
+
+
+def print_setup(terminal: Terminal, results: Sequence[Result]) -> None:
+    for target in dict.fromkeys(result.target for result in results):
+        own = [result for result in results if result.target == target]
+        secrets = {setup.secret_command(s, target): setup.describe_secret(s) for r in own for s in r.secrets}
+        width = max(map(len, secrets), default=0)
+        sections = {
+            "Secrets": [f"{command:{width}}  # {' '.join(what.split())}" for command, what in secrets.items()],
+            "Runners": [setup.describe_runner(runner) for result in own for runner in result.runners],
+            "Schedules": [schedule for result in own for schedule in result.schedules],
+        }
+        if any(sections.values()):
+            terminal.line()
+            terminal.line((f"To set up on {setup.PLATFORMS[target]}", "bold"))
+        for title, items in sections.items():
+            if items:
+                terminal.line(f"  {title}:", *(f"\n    {item}" for item in dict.fromkeys(items)))
+
+
+def shown(path: Path) -> str:
+    """A path from the current folder, if it is under it."""
+    return str(path.relative_to(os.getcwd()) if path.is_relative_to(os.getcwd()) else path)

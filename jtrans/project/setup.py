@@ -1,0 +1,34 @@
+"""What has to be set up on a platform before a generated pipeline runs."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jtrans.targets.translation import RunnerUse, SecretUse
+
+PLATFORMS = {"github": "GitHub Actions", "gitlab": "GitLab CI", "buildkite": "Buildkite"}
+_PARTS = {"text": "text", "username": "user name", "password": "password", "file": "content", "key": "private key"}
+
+
+def secret_command(secret: SecretUse, target: str) -> str:
+    """The command that creates a secret. It asks for the value, or reads FILE, so that none lands in a history."""
+    name = shlex.quote(secret.name)
+    from_file = secret.as_file or secret.part in ("file", "key")
+    if target == "github":
+        return f"gh secret set {name}{' < FILE' if from_file else ''}"
+    if target == "gitlab":
+        # GitLab masks neither several lines nor a value under eight characters, which a user name often is.
+        flag = " --type file" if secret.as_file else "" if from_file or secret.part == "username" else " --masked"
+        return f"glab variable set {name}{flag} --raw < FILE"
+    value = ' --value "$(cat FILE)"' if from_file else ""
+    return f"bk secret create --cluster-uuid CLUSTER --key {name}{value}"
+
+
+def describe_secret(secret: SecretUse) -> str:
+    return f"the {_PARTS.get(secret.part, secret.part)} of credential '{secret.credential}'"
+
+
+def describe_runner(runner: RunnerUse) -> str:
+    return (", ".join(runner.labels) or "any") + (f" (GPU: {runner.gpu})" if runner.gpu else "")

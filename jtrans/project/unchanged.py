@@ -1,0 +1,55 @@
+"""Compares the digests in headers with the files as they are now, which needs no parser."""
+
+import os
+
+from jtrans import digests
+from jtrans.project import header, paths
+from jtrans.version import __version__
+
+
+def unchanged_pipelines(root: str, sources: list[str], targets: list[str], libraries: dict[str, str]) -> int:
+    """The number of pipelines, if no input, setting or output has changed and the named ones are among them; else 0."""
+    files = header.find_generated(root)
+    stamps = [file.stamp for file in files.values() if not file.stamp.entry]
+    pairs = sorted((stamp.source, stamp.target) for stamp in stamps)
+    named = {(s, t) for s in sources or [s for s, _ in pairs] for t in targets or [t for _, t in pairs]}
+    asked = set(pairs) & named
+    if len(set(pairs)) < len(pairs) or ((sources or targets) and asked != named):
+        return 0
+    parts = {part for stamp in stamps for part in stamp.parts}
+    unchanged = (
+        all(file.untouched for file in files.values())
+        and parts == {path for path, file in files.items() if file.stamp.entry}
+        and all(_is_current(stamp, root, libraries) and _has_expected(stamp, pairs) for stamp in stamps)
+    )
+    return len(asked) if unchanged else 0
+
+
+def changed_inputs(stamp: header.Stamp, root: "str | os.PathLike[str]") -> list[str]:
+    recorded = stamp.inputs | dict.fromkeys(stamp.absent, digests.ABSENT)
+    return [name for name, digest in recorded.items() if digests.of_file(paths.inside(root, name)) != digest]
+
+
+def _is_current(stamp: header.Stamp, root: str, libraries: dict[str, str]) -> bool:
+    # Settings from another file than the default one have to be asked for, so they are not assumed here.
+    settings = stamp.config or {paths.CONFIG_NAME: digests.ABSENT}
+    folders = {name: os.path.join(root, folder) for name, folder in stamp.folders.items()} | libraries
+    return (
+        stamp.version == __version__
+        and not (stamp.detached or changed_inputs(stamp, root))
+        and next(iter(settings)) == paths.CONFIG_NAME
+        and all(digests.of_file(os.path.join(root, name)) == digest for name, digest in settings.items())
+        and all(name in libraries for name, folder in stamp.folders.items() if folder == header.EXTERNAL)
+        and all(_library_digest(folders.get(name, "")) == digest for name, digest in stamp.libraries.items())
+    )
+
+
+def _library_digest(folder: str) -> str:
+    return digests.of_library(folder) if os.path.isdir(folder) else digests.ABSENT
+
+
+def _has_expected(stamp: header.Stamp, pairs: list[tuple[str, str]]) -> bool:
+    """The settings ask for several targets, several Jenkinsfiles, or both."""
+    by_source = [pair for pair in pairs if pair[0] == stamp.source]
+    by_target = [pair for pair in pairs if pair[1] == stamp.target]
+    return not stamp.expects or stamp.expects in map(digests.of_data, (pairs, by_source, by_target))

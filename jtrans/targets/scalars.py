@@ -1,0 +1,39 @@
+"""Chooses how a string is written, so that every platform's YAML parser reads the same string back."""
+
+import re
+from typing import Literal
+
+Style = Literal["", "'", '"', "|"]
+
+# Besides YAML 1.1 and 1.2 this covers Ruby's extras, which GitLab reads: `1,000`, and any case of `yes`.
+_OTHER_TYPE = re.compile(
+    r"(?:y|n|yes|no|on|off|true|false|null|~|=|<<|[-+]?\.(?:inf|nan)|[-+]?[\d._][\d_,.:]*(?:e[-+]?\d+)?"
+    r"|[-+]?0_*[xob][\da-f_,]*|\d{4}-\d\d?-\d\d?(?:[t ].*)?)",
+    re.IGNORECASE | re.ASCII,
+)
+_ONLY_DOTS = re.compile(r"\.\.?")
+_NEEDS_ESCAPES = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_NOT_PLAIN = re.compile(r"""\A(?:[\s,\[\]{}#&*!|>'"%@`?:]|-(?:\s|\Z)|---|\.\.\.)|:\s|\s#|[\s:]\Z|\t|\A\d.* \*""")
+_NOT_PLAIN_IN_FLOW = re.compile(r"[,\[\]{}?:]")
+
+
+def style_of(text: str, *, flow: bool = False, key: bool = False) -> Style:
+    if _NEEDS_ESCAPES.search(text):
+        return '"'
+    if "\n" in text:
+        return '"' if flow or key or not text.strip() else "|"
+    ambiguous = _OTHER_TYPE.fullmatch(text) and not _ONLY_DOTS.fullmatch(text)
+    if text and not (ambiguous or _NOT_PLAIN.search(text) or (flow and _NOT_PLAIN_IN_FLOW.search(text))):
+        return ""
+    return '"' if "'" in text and '"' not in text and "\\" not in text else "'"
+
+
+def literal_header(text: str) -> str:
+    indentation = "2" if text.lstrip("\n")[0] in " \t" else ""
+    return "|" + indentation + ("+" if text.endswith("\n\n") else "" if text.endswith("\n") else "-")
+
+
+def comment_lines(comments: tuple[str, ...]) -> list[str]:
+    """Every kind of line break starts a new comment line, so that no text can leave its comment."""
+    lines = (line for comment in comments for line in comment.splitlines() or [""])
+    return [f"# {_NEEDS_ESCAPES.sub(' ', line)}".rstrip() for line in lines]
