@@ -1,0 +1,54 @@
+"""Puts the surveys of many pipelines together."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from jtrans.fleet import model
+from jtrans.fleet.order import order
+from jtrans.fleet.ranking import Cause, rank
+from jtrans.fleet.survey import Survey
+
+Need = TypeVar("Need", bound=Hashable)
+
+
+def merge(surveys: Sequence[Survey]) -> model.Audit:
+    pipelines = tuple(survey.pipeline for survey in surveys)
+    statuses = Counter(pipeline.status for pipeline in pipelines)
+    repositories = {pipeline.repository for pipeline in pipelines}
+    secrets = _users(surveys, lambda survey: survey.secrets)
+    runners = _users(surveys, lambda survey: survey.runners)
+    gpus = _users(surveys, lambda survey: [(gpu.vendor, gpu.model, gpu.count) for gpu in survey.gpus])
+    libraries = _users(surveys, lambda survey: survey.libraries.items())
+    return model.Audit(
+        model.Summary(len(repositories), len(pipelines), *(statuses[status] for status in model.STATUSES)),
+        pipelines,
+        _blockers(pipelines, lambda finding: (finding.code, finding.subject)),
+        _blockers(pipelines, lambda finding: (finding.code, "")),
+        tuple(model.SecretNeed(use.name, use.credential, use.part, use.as_file, users) for use, users in secrets),
+        tuple(model.RunnerNeed(target, use.labels, use.gpu, users) for (target, use), users in runners),
+        tuple(model.GpuNeed(*gpu, users) for gpu, users in gpus),
+        tuple(model.LibraryNeed(*library, users) for library, users in libraries),
+        order(surveys),
+    )
+
+
+def _users(surveys: Iterable[Survey], needs: Callable[[Survey], Iterable[Need]]) -> list[tuple[Need, tuple[str, ...]]]:
+    """Each need with its pipelines, the most used first."""
+    users: dict[Need, list[str]] = {}
+    for survey in surveys:
+        for need in dict.fromkeys(needs(survey)):
+            users.setdefault(need, []).append(survey.pipeline.name)
+    return [(need, tuple(users[need])) for need in sorted(users, key=lambda need: (-len(users[need]), repr(need)))]
+
+
+def _blockers(
+    pipelines: Iterable[model.AuditedPipeline], cause_of: Callable[[model.AuditFinding], Cause]
+) -> tuple[model.Blocker, ...]:
+    causes = {p.name: {cause_of(f): f for f in reversed(p.findings) if f.blocks} for p in pipelines}
+    return tuple(
+        model.Blocker(*cause, frees, frees_with_earlier, names, causes[names[0]][cause])
+        for cause, frees, frees_with_earlier, names in rank(causes)
+    )

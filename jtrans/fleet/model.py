@@ -1,0 +1,169 @@
+"""What an audit finds. Its JSON has the same shape."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from jtrans.config.model import Target
+from jtrans.findings import Level
+from jtrans.ir.expr import SecretPart
+from jtrans.project.result import Status
+from jtrans.views.outline import Box
+
+VERSION = 1
+STATUSES: tuple[Status, ...] = ("complete", "partial", "failed")
+
+
+@dataclass(frozen=True, slots=True)
+class AuditFinding:
+    """A finding as in the report of `convert`, with the targets that it holds for."""
+
+    code: str
+    level: Level
+    subject: str
+    file: str
+    line: int
+    column: int
+    message: str
+    help: str
+    targets: tuple[Target, ...]
+
+    @property
+    def blocks(self) -> bool:
+        return self.level in ("manual", "error")
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, slots=True)
+class TargetStatus:
+    target: Target
+    status: Status
+
+
+@dataclass(frozen=True, slots=True)
+class AuditedPipeline:
+    """One Jenkinsfile. `status` is the worst among its targets, and `name` is how the other lists refer to it."""
+
+    name: str
+    repository: str
+    source: str
+    status: Status
+    targets: tuple[TargetStatus, ...]
+    findings: tuple[AuditFinding, ...]
+    graph: tuple[Box, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Blocker:
+    """A cause of manual work. Solving it alone frees `frees` pipelines; with all before it, `frees_with_earlier`."""
+
+    code: str
+    subject: str
+    frees: int
+    frees_with_earlier: int
+    pipelines: tuple[str, ...]
+    example: AuditFinding
+
+
+@dataclass(frozen=True, slots=True)
+class SecretNeed:
+    name: str
+    credential: str
+    part: SecretPart
+    as_file: bool
+    pipelines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class RunnerNeed:
+    target: Target
+    labels: tuple[str, ...]
+    gpu: str
+    pipelines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class GpuNeed:
+    """`vendor` and `model` are empty, and `count` is null, where the Jenkinsfile does not say."""
+
+    vendor: str
+    model: str
+    count: int | None
+    pipelines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class LibraryNeed:
+    """A shared library. `provided` is whether these pipelines were given its checkout."""
+
+    name: str
+    provided: bool
+    pipelines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class JobLink:
+    """`pipeline` starts the Jenkins job `job`, or is started by it. `other` is that job's pipeline, if it is known."""
+
+    pipeline: str
+    job: str
+    starts_it: bool
+    other: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """Pipelines in one wave need only those of earlier waves, and those of their own cycle."""
+
+    waves: tuple[tuple[str, ...], ...]
+    cycles: tuple[tuple[str, ...], ...]
+    links: tuple[JobLink, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    repositories: int
+    pipelines: int
+    complete: int
+    partial: int
+    failed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    summary: Summary
+    pipelines: tuple[AuditedPipeline, ...]
+    blockers: tuple[Blocker, ...]
+    """By code and subject, best first."""
+    blockers_by_code: tuple[Blocker, ...]
+    secrets: tuple[SecretNeed, ...]
+    runners: tuple[RunnerNeed, ...]
+    gpus: tuple[GpuNeed, ...]
+    libraries: tuple[LibraryNeed, ...]
+    order: Order
+
+    def to_json(self) -> str:
+        """Validates against `schemas/audit.schema.json`."""
+        import json
+        from dataclasses import asdict
+
+        return json.dumps({"version": VERSION, **asdict(self)}, indent=2) + "\n"
+
+    def to_text(self, *, width: int | None = None, colour: bool = False) -> str:
+        from jtrans.fleet import text
+
+        return text.render(self, width, colour)
+
+    def to_markdown(self) -> str:
+        from jtrans.fleet import markdown
+
+        return markdown.render(self)
+
+    def to_html(self) -> str:
+        """One page that loads nothing else."""
+        from jtrans.fleet import page
+
+        return page.render(self)

@@ -1,0 +1,5 @@
+"""Findings about stored IR."""
+
+from jtrans.findings import Rule
+
+INVALID_IR = Rule("invalid-ir", "error", "A JSON file is not IR that this version of `jtrans inspect` writes.")

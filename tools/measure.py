@@ -1,0 +1,303 @@
+"""Measures how well a folder of Jenkinsfiles, or an index of them, converts. The exit status is 1 after a crash.
+
+    python -m tools.measure corpus/index.tsv --except-path tutorials --tsv files.tsv
+    python -m tools.measure corpus/index.tsv --to github --only nightly --out outputs
+    python -m tools.measure corpus/index.tsv --to github --sample 100 --code unknown-step
+
+Shares are of the files that Jenkins accepts. A blocker "frees" the files that have no other. Size is the lines of all
+generated files, less comment lines and with cache inference off, over the lines of the Jenkinsfile.
+"""
+
+from __future__ import annotations
+
+import argparse
+import csv
+import json
+import os
+import random
+import re
+import signal
+import statistics
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+if not __package__:  # started by its path
+    sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from jtrans.config.model import TARGETS, Target
+from jtrans.errors import JtransError
+from jtrans.fleet.ranking import Cause, rank
+from jtrans.fleet.workers import spread
+from jtrans.project import conversion, sources
+from jtrans.project.repository import Repository
+from jtrans.project.result import Result
+from jtrans.views.text import printable
+from tools.corpus import Entry, entries
+
+SHORTEST_SIZED = 50
+NO_TARGET = "ir"
+
+
+class Task(NamedTuple):
+    entry: Entry
+    targets: Sequence[Target]
+    out: Path | None
+    seconds: int
+    jobs: str | None
+
+
+class Block(NamedTuple):
+    code: str
+    subject: str
+    level: str
+    place: str
+    message: str
+
+
+@dataclass
+class Row:
+    """One file on one target."""
+
+    name: str
+    target: str
+    expect: str
+    status: str = "failed"
+    blockers: list[Block] = field(default_factory=list)
+    crash: str = ""
+    source_lines: int = 0
+    output_lines: int = 0
+    size: float | None = None
+    """Only for the files that the median is taken over."""
+    seconds: float = 0
+
+
+class Overtime(BaseException):
+    """Not an `Exception`, so that nothing in jtrans catches it."""
+
+
+@contextmanager
+def time_limit(seconds: int) -> Iterator[None]:
+    def expire(*_: object) -> None:
+        raise Overtime(f"more than {seconds} s of CPU time")
+
+    signal.signal(signal.SIGPROF, expire)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+class Conversion:
+    """One file on its way through the passes."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, entry = task, task.entry
+        self.repository = Repository(entry.root, libraries=entry.libraries)
+        self.source = sources.read(entry.path, entry.root)
+        self.pipeline = conversion.evaluate(self.repository, self.source)
+
+    def translate(self, target: Target, infer_caches: bool = True) -> Result:
+        repository, entry = self.repository, self.task.entry
+        if target == NO_TARGET:
+            findings = conversion.settle(self.pipeline.findings, repository.config, self.source.name)
+            return Result(self.source.name, target, findings=findings)
+        if not infer_caches:
+            config = replace(repository.config, infer_caches=False)
+            repository = Repository(entry.root, config=config, libraries=entry.libraries)
+        return conversion.translate(repository, self.source, self.pipeline, target, self.task.jobs)
+
+
+def measure(task: Task) -> list[Row]:
+    rows = [Row(task.entry.name, target, task.entry.expect) for target in task.targets]
+    evaluated = None
+    with recording(rows, task.seconds):
+        evaluated = Conversion(task)
+    for row, target in zip(rows, task.targets, strict=True) if evaluated else ():
+        with recording([row], task.seconds):
+            fill(row, evaluated, target)
+    return rows
+
+
+@contextmanager
+def recording(rows: list[Row], seconds: int) -> Iterator[None]:
+    """Writes the time taken, and any error, into the rows."""
+    start = time.process_time()
+    try:
+        with time_limit(seconds):
+            yield
+    except JtransError as error:
+        for row in rows:
+            row.status, row.blockers = "failed", blockers_of(Result("", "github", findings=(error.finding,)))
+            if error.finding.code.endswith("internal-error"):
+                row.crash = traceback.format_exc(limit=-12)
+    except (Exception, Overtime) as error:
+        for row in rows:
+            row.status, row.crash = "failed", traceback.format_exc(limit=-12)
+            row.blockers = [Block("crash", type(error).__name__, "error", "", str(error))]
+    for row in rows:
+        row.seconds = round(row.seconds + time.process_time() - start, 3)
+
+
+def fill(row: Row, file: Conversion, target: Target) -> None:
+    result, entry = file.translate(target), file.task.entry
+    row.status, row.blockers = result.status, blockers_of(result)
+    row.source_lines, row.output_lines = len(file.source.text.splitlines()), count_lines(result.files)
+    if internal := next((f for f in result.findings if f.code.endswith("internal-error")), None):
+        row.crash = hidden_traceback(file.task, target) or internal.message
+    needs_library = entry.needs_library or file.pipeline.libraries
+    if result.files and row.status == "complete" and row.source_lines >= SHORTEST_SIZED and not needs_library:
+        row.output_lines = count_lines(file.translate(target, infer_caches=False).files)
+        row.size = round(row.output_lines / row.source_lines, 3)
+    for name, text in result.files.items() if file.task.out else ():
+        path = file.task.out / target / entry.name.replace("/", "__")[-200:] / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+def hidden_traceback(task: Task, target: Target) -> str:
+    """Of a fault that jtrans has turned into a finding."""
+    try:
+        with mock.patch.dict(os.environ, JTRANS_DEBUG="1"):
+            Conversion(task).translate(target)
+    except Exception:
+        return traceback.format_exc(limit=-12)
+    return ""
+
+
+def blockers_of(result: Result) -> list[Block]:
+    blocking = (finding for finding in result.findings if finding.level in ("manual", "error"))
+    return [Block(f.code, f.subject, f.level, str(f.span), f.message) for f in blocking]
+
+
+def count_lines(files: Mapping[str, str]) -> int:
+    return sum(not re.match(r"\s*#(?!!)", line) for text in files.values() for line in text.splitlines())
+
+
+def share(rows: Sequence[Row], holds: Callable[[Row], bool]) -> str:
+    number = sum(map(holds, rows))
+    return f"{number}/{len(rows)} ({number / len(rows):.1%})" if rows else "0/0"
+
+
+def figures(all_rows: Sequence[Row], except_paths: Sequence[str]) -> Iterator[str]:
+    rows = [row for row in all_rows if row.expect == "accept"]
+    yield f"  complete: {share(rows, lambda row: row.status == 'complete')}"
+    if except_paths:
+        outside = [row for row in rows if not any(text in row.name for text in except_paths)]
+        yield f"  complete outside {', '.join(except_paths)}: {share(outside, lambda row: row.status == 'complete')}"
+    yield f"  failed: {share(rows, lambda row: row.status == 'failed')}"
+    yield f"  crashed: {share(all_rows, lambda row: bool(row.crash))}"
+    if rejects := [row for row in all_rows if row.expect != "accept"]:
+        yield f"  refused, of those Jenkins refuses: {share(rejects, lambda r: r.status == 'failed' and not r.crash)}"
+    groovy = share(rows, lambda row: any(b.level == "manual" and b.code.startswith("groovy-") for b in row.blockers))
+    yield f"  with a manual groovy- finding: {groovy}"
+    if sizes := [row.size for row in rows if row.size is not None]:
+        yield f"  median output lines to source lines: {statistics.median(sizes):.2f} over {len(sizes)} files"
+
+
+def ranking(rows: Sequence[Row], cause_of: Callable[[Block], Cause], codes: Sequence[str], top: int) -> Iterator[str]:
+    causes = {row.name: {cause_of(block): block for block in reversed(row.blockers)} for row in rows}
+    yield "  frees  files  blocker"
+    for ranked in [ranked for ranked in rank(causes) if not codes or ranked.cause[0] in codes][:top]:
+        name = min(ranked.pipelines, key=lambda name: len(causes[name]))
+        block = causes[name][ranked.cause]
+        place = f"{name}{block.place.removeprefix(own)}" if name.endswith(own := block.place.split(":")[0]) else ""
+        yield f"  {ranked.frees:5}  {len(ranked.pipelines):5}  {' '.join(ranked.cause).strip()[:80]}: {block.message[:110]}"
+        yield f"{'':18}{place or f'{name} ({block.place})'}"
+
+
+def crashes(rows: Sequence[Row], top: int) -> Iterator[str]:
+    """Grouped by the last place in the traceback."""
+    groups: dict[str, list[Row]] = {}
+    for row in (row for row in rows if row.crash):
+        groups.setdefault("".join(re.findall(r'File ".*', row.crash)[-1:]) or row.crash, []).append(row)
+    for group in sorted(groups.values(), key=len, reverse=True)[:top]:
+        first = min(group, key=lambda row: row.source_lines)
+        targets = ", ".join(sorted({row.target for row in group}))
+        yield f"Crash in {len({row.name for row in group})} files on {targets}, such as {first.name}"
+        yield from (f"  {line[:240]}" for line in first.crash.splitlines() if line.strip(" ^~"))
+    if len(groups) > top:
+        yield f"... and {len(groups) - top} more kinds of crash"
+
+
+def report(rows: Sequence[Row], options: argparse.Namespace) -> Iterator[str]:
+    yield from crashes(rows, options.top)
+    by_target = {target: [row for row in rows if row.target == target] for target in options.to}
+    for target, own in by_target.items() if options.top else ():
+        accepted = [row for row in own if row.expect == "accept"]
+        yield f"{target}: blockers by code"
+        yield from ranking(accepted, lambda block: (block.code, ""), options.code, options.top)
+        yield f"{target}: blockers by subject"
+        yield from ranking(accepted, lambda block: (block.code, block.subject), options.code, options.top)
+    for target, own in by_target.items():
+        yield f"{target}:"
+        yield from figures(own, options.except_path)
+    if slowest := max(rows, key=lambda row: row.seconds, default=None):
+        yield f"slowest: {slowest.name} on {slowest.target}, {slowest.seconds:.2f} s of CPU time"
+
+
+def write_tsv(path: Path, rows: Sequence[Row]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(Row.__annotations__), delimiter="\t", lineterminator="\n")
+        writer.writeheader()
+        for row in rows:
+            causes = dict.fromkeys(f"{block.code}:{block.subject}".rstrip(":") for block in row.blockers)
+            crash = "".join(row.crash.splitlines()[-1:])
+            writer.writerow(asdict(row) | {"blockers": printable(", ".join(causes)), "crash": printable(crash)})
+
+
+def parse_arguments(arguments: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("corpus", type=Path, help="a folder, or a TSV with the columns root, jenkinsfile, libraries and expect")
+    add("--to", action="append", choices=[*TARGETS, NO_TARGET], help="may repeat; `ir` stops before any backend")
+    add("--jobs", choices=["per-agent", "per-stage"])
+    add("--except-path", action="append", default=[], metavar="TEXT", help="also give the share without these files")
+    add("--only", action="append", default=[], metavar="TEXT", help="measure only the files with this in their path")
+    add("--sample", type=int, metavar="N", help="measure only this many files, chosen at random")
+    add("--seed", type=int, default=1)
+    add("--code", action="append", default=[], help="list only the blockers with this code")
+    add("--top", type=int, default=15, metavar="N", help="the length of each list; 0 for the figures alone")
+    add("--out", type=Path, metavar="DIR", help="write every output under DIR/TARGET/FILE/")
+    add("--tsv", type=Path, metavar="FILE", help="write a row for each file and target")
+    add("--json", type=Path, metavar="FILE", help="the same, with each blocker's place and each traceback")
+    add("--workers", "-j", type=int, help="default: one for each core")
+    add("--seconds", type=int, default=30, help="the CPU time after which a file counts as a crash")
+    options = parser.parse_args(arguments)
+    options.to = list(dict.fromkeys(options.to or TARGETS))
+    return options
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = parse_arguments(arguments)
+    try:
+        chosen = [e for e in entries(options.corpus) if any(text in e.name for text in options.only or [""])]
+    except (JtransError, OSError) as error:
+        sys.exit(str(error))
+    if options.sample is not None and options.sample < len(chosen):
+        chosen = sorted(random.Random(options.seed).sample(chosen, options.sample), key=lambda entry: entry.name)
+    tasks = [Task(entry, options.to, options.out, options.seconds, options.jobs) for entry in chosen]
+    done = dict(spread(measure, tasks, options.workers))
+    rows = [
+        row
+        for index, entry in enumerate(chosen)
+        for row in done[index] or [Row(entry.name, t, entry.expect, crash="Its process died.") for t in options.to]
+    ]
+    if options.tsv:
+        write_tsv(options.tsv, rows)
+    if options.json:
+        records = [asdict(row) | {"blockers": [block._asdict() for block in row.blockers]} for row in rows]
+        options.json.write_text(json.dumps(records, indent=1) + "\n", encoding="utf-8")
+    print("\n".join(map(printable, report(rows, options))))
+    return int(any(row.crash for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
