@@ -12,6 +12,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from jtrans.fleet import model
 from jtrans.ir.expr import Expr
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Statement
@@ -89,8 +90,11 @@ def document(title: str, version: int, properties: Schema, definitions: Definiti
 
 
 def schemas() -> dict[str, str]:
-    ir = Definitions(tagged=True)
-    return {"ir.schema.json": document("jtrans IR", stored.VERSION, {"pipeline": ir.of(Pipeline)}, ir)}
+    ir, audit = Definitions(tagged=True), Definitions(tagged=False)
+    return {
+        "ir.schema.json": document("jtrans IR", stored.VERSION, {"pipeline": ir.of(Pipeline)}, ir),
+        "audit.schema.json": document("jtrans audit", model.VERSION, audit.record(model.Audit)["properties"], audit),
+    }
 
 
 if __name__ == "__main__":

@@ -1,0 +1,60 @@
+"""`jtrans inspect`."""
+
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jtrans.cli import options
+from jtrans.cli.convert import default_input, inputs
+from jtrans.discover import find_root
+from jtrans.ir.pipeline import Pipeline
+from jtrans.project import batch, conversion
+from jtrans.project.repository import Repository
+from jtrans.views import mermaid, stored, tree
+
+EXAMPLES = """\b
+Examples:
+  jtrans inspect Jenkinsfile
+  jtrans inspect ci/Jenkinsfile.gpu --library platform=../jenkins-lib --format json > gpu.json
+  jtrans inspect gpu.json --format mermaid
+"""
+
+
+class Format(StrEnum):
+    tree = "tree"
+    json = "json"
+    mermaid = "mermaid"
+
+
+_RENDERERS = {Format.tree: tree.render, Format.json: stored.dumps, Format.mermaid: mermaid.render}
+
+
+def inspect(
+    path: Annotated[
+        str | None,
+        typer.Argument(metavar="[PATH]", help="A Jenkinsfile, - for standard input, or stored IR (.json)."),
+    ] = None,
+    form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.tree,
+    root: options.RootOption = None,
+    config: options.ConfigOption = None,
+    library: options.LibraryOption = None,
+) -> None:
+    """Show what jtrans understands of a Jenkinsfile: its IR."""
+    pipeline = _pipeline(path or str(default_input(root)), root, config, options.libraries(library))
+    sys.stdout.buffer.write(_RENDERERS[form](pipeline).encode())
+    sys.stdout.flush()
+
+
+def _pipeline(path: str, root: Path | None, config: Path | None, libraries: dict[str, Path]) -> Pipeline:
+    (given,) = inputs([path])
+    item = given if not isinstance(given, str) else Path(given, "Jenkinsfile") if Path(given).is_dir() else Path(given)
+    home = root or find_root(item if isinstance(item, Path) else ".")
+    source = batch.load(item, home)
+    if path.lower().endswith(".json"):
+        return stored.loads(source.text, source.name)
+    return conversion.evaluate(Repository(home, config=config, libraries=libraries), source)

@@ -1,0 +1,146 @@
+"""An audit as tables of printable text, which the terminal, Markdown and HTML forms share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from jtrans.fleet.model import Audit, AuditedPipeline, Blocker
+from jtrans.views.text import counted, printable
+
+_NAMES_SHOWN = 3
+
+
+class Column(NamedTuple):
+    title: str
+    kind: Literal["name", "text", "number", "status"] = "name"
+
+
+class Table(NamedTuple):
+    title: str
+    explanation: str
+    columns: Sequence[Column]
+    rows: list[list[str]]
+
+
+def headline(audit: Audit) -> str:
+    total = audit.summary
+    places = "1 repository" if total.repositories == 1 else f"{total.repositories} repositories"
+    return (
+        f"{counted(total.pipelines, 'pipeline')} in {places}: {total.complete} complete "
+        f"({total.complete * 100 // total.pipelines}%), {total.partial} partial, {total.failed} failed"
+    )
+
+
+def targets_of(audit: Audit) -> list[str]:
+    return list(dict.fromkeys(outcome.target for pipeline in audit.pipelines for outcome in pipeline.targets))
+
+
+def cause(blocker: Blocker) -> str:
+    return f"{blocker.code} {blocker.subject}".strip()
+
+
+def causes(pipeline: AuditedPipeline) -> list[str]:
+    return list(dict.fromkeys(f"{f.code} {f.subject}".strip() for f in pipeline.findings if f.blocks))
+
+
+def some(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+def all_tables(audit: Audit) -> list[Table]:
+    return [table for table in (pipelines(audit), errors(audit), blockers(audit), *needs(audit)) if table.rows]
+
+
+def pipelines(audit: Audit) -> Table:
+    targets = targets_of(audit)
+
+    def row(pipeline: AuditedPipeline) -> list[str]:
+        statuses: dict[str, str] = {outcome.target: outcome.status for outcome in pipeline.targets}
+        return [pipeline.name, *(statuses.get(target, "") for target in targets), some(causes(pipeline))]
+
+    columns = [Column("Pipeline"), *(Column(target, "status") for target in targets), Column("Blocked by")]
+    return _table("Pipelines", "", columns, map(row, audit.pipelines))
+
+
+def errors(audit: Audit) -> Table:
+    rows = ([p.repository, f.place, f.message] for p in audit.pipelines for f in p.findings if f.level == "error")
+    return _table("Errors", "", [Column("Repository"), Column("Place"), Column("Error", "text")], rows)
+
+
+def blockers(audit: Audit) -> Table:
+    explanation = (
+        "Frees: the pipelines that nothing else blocks. In total: those freed by this row and all above it together."
+    )
+    columns = [Column("Blocker"), *(Column(title, "number") for title in ("Frees", "In total", "Blocks"))]
+    rows = (
+        [cause(b), b.frees, b.frees_with_earlier, len(b.pipelines), b.example.help or b.example.message]
+        for b in audit.blockers
+    )
+    return _table("Blockers", explanation, [*columns, Column("What to do", "text")], rows)
+
+
+def needs(audit: Audit) -> list[Table]:
+    """What has to exist on the new platform, and in which order."""
+
+    def used(
+        title: str, columns: list[str], rows: Iterable[tuple[object, ...]], users: Iterable[Sequence[str]]
+    ) -> Table:
+        full = ([*row, len(names), some(names)] for row, names in zip(rows, users, strict=True))
+        return _table(title, "", [*map(Column, columns), Column("Pipelines", "number"), Column("Used by")], full)
+
+    secrets = ((s.name, s.credential, s.part + ", as a file" * s.as_file) for s in audit.secrets)
+    runners = ((r.target, ", ".join(r.labels) or "default", r.gpu) for r in audit.runners)
+    gpus = ((g.vendor or "unknown", g.model, g.count or "") for g in audit.gpus)
+    libraries = ((library.name, "given" if library.provided else "missing") for library in audit.libraries)
+    tables = [
+        used("Secrets", ["Secret", "Credential", "Part"], secrets, (s.pipelines for s in audit.secrets)),
+        used("Runners", ["Platform", "Labels", "GPU"], runners, (r.pipelines for r in audit.runners)),
+        used("GPUs", ["Vendor", "Model", "Count"], gpus, (g.pipelines for g in audit.gpus)),
+        used("Libraries", ["Library", "Checkout"], libraries, (library.pipelines for library in audit.libraries)),
+        _order(audit),
+        _other_jobs(audit),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _order(audit: Audit) -> Table:
+    explanation = (
+        "A pipeline comes after the jobs that it starts or that trigger it, and a cycle moves as one. "
+        "Jobs are matched to files by name. Pipelines that are not listed can move at any time."
+    )
+    cycles = {name: number for number, cycle in enumerate(audit.order.cycles, 1) for name in cycle}
+    needed: dict[str, dict[str, None]] = {}
+    for link in audit.order.links:
+        if link.other and link.other != link.pipeline:
+            needed.setdefault(link.pipeline, {})[link.other] = None
+    rows = (
+        [number, name, ", ".join(needed.get(name, ())), cycles.get(name, "")]
+        for number, wave in enumerate(audit.order.waves, 1)
+        for name in wave
+    )
+    columns = [Column("Wave", "number"), Column("Pipeline"), Column("Needs"), Column("Cycle", "number")]
+    return _table("Order of migration", explanation, columns, rows)
+
+
+def _other_jobs(audit: Audit) -> Table:
+    users: dict[str, dict[str, None]] = {}
+    for link in audit.order.links:
+        if link.other is None:
+            users.setdefault(link.job, {})[link.pipeline] = None
+    explanation = (
+        "These Jenkins jobs match no single Jenkinsfile here. Name their pipelines under `jobs` in jtrans.yml."
+    )
+    rows = ([job, len(names), some(list(names))] for job, names in sorted(users.items()))
+    return _table("Other jobs", explanation, [Column("Job"), Column("Pipelines", "number"), Column("Used by")], rows)
+
+
+def _table(title: str, explanation: str, columns: Sequence[Column], rows: Iterable[Iterable[object]]) -> Table:
+    return Table(title, explanation, columns, [[_cell(value) for value in row] for row in rows])
+
+
+def _cell(value: object) -> str:
+    """Advice may go on with a snippet, which has no place in a table."""
+    first, _, rest = str(value).partition("\n")
+    return printable(first) + " ..." * bool(rest)
