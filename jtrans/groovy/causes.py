@@ -55,10 +55,14 @@ def _cause_in_line(token: Token, text: str) -> str:
     return next((advice for pattern, advice in _LINE_CAUSES if re.search(pattern, line)), "")
 
 
-def _cause_in_tokens(tokens: list[Token], index: int, accepted: Container[str], still_open: list[int], text: str) -> str:
+def _cause_in_tokens(
+    tokens: list[Token], index: int, accepted: Container[str], still_open: list[int], text: str
+) -> str:
     token, previous = tokens[index], tokens[index - 1]
     if token.value == "\\":
         return "a `\\` that continues a line must be the last character on it; otherwise, check the quotes before it"
+    if re.search(r"(?m)^@Library\(.*\)\s*\Z", "\n".join(text.split("\n")[: token.span.line - 1])[-500:]):
+        return "`@Library` must annotate something; write `@Library('name') _`"
     if token.kind in ("else", "catch", "finally"):
         return f"it must directly follow the `}}` of its `{'if' if token.kind == 'else' else 'try'}`; check the braces"
     if previous.kind in ("STRING", "STRING_END") and previous.span[3:] == token.span[1:3]:

@@ -7,7 +7,7 @@ an inserted token takes the slot before, which the parser has finished with.
 
 from collections.abc import Container
 
-from jtrans.groovy.tokens import DOTS, END, NEWLINE, OPERAND_STARTS, PRIMITIVES, Token
+from jtrans.groovy.tokens import DOTS, END, OPERAND_STARTS, PRIMITIVES, Token, join
 
 Accepted = Container[str]
 
@@ -32,8 +32,8 @@ def where_type_fits(tokens: list[Token], index: int, accepted: Accepted) -> int:
             return _declared_type(tokens, index, could_be_call="NUMBER" in accepted)
     elif kind == "(" and "TUPLE" in accepted:
         _mark_tuple(tokens, index)
-    elif kind == "<" and (end := _after_generics(tokens, index)) > index:
-        return where_type_fits(tokens, end, accepted)
+    elif kind == "<" and "NUMBER" not in accepted and (end := _after_generics(tokens, index)) > index:
+        return end if tokens[end].kind == "<" else where_type_fits(tokens, end, accepted)
     return index
 
 
@@ -88,11 +88,11 @@ def second_reading(tokens: list[Token], index: int, accepted: Accepted) -> int |
 
 def prepare(tokens: list[Token]) -> None:
     """Settles what needs no parser: the heads of `for` loops, enum constants, and a caption from Jenkins' manual."""
-    for index in [index for index, token in enumerate(tokens) if token[0] in ("for", "CLASS_KEYWORD")][::-1]:
-        if tokens[index].kind == "for":
-            _mark_each(tokens, index + 2)
-        elif tokens[index].value == "enum":
-            _mark_constants(tokens, index)
+    kinds = [token[0] for token in tokens]
+    for index in [index for index, kind in enumerate(kinds) if kind == "for"]:
+        _mark_each(tokens, index + 2)
+    if "CLASS_KEYWORD" in kinds:
+        _mark_enum_names(tokens)
     # Groovy reads `Jenkinsfile (Declarative Pipeline)` as a call whose argument declares a variable.
     if [token.value for token in tokens[:2] + tokens[3:5]] == ["Jenkinsfile", "(", "Pipeline", ")"]:
         del tokens[2]
@@ -109,40 +109,25 @@ def _mark_each(tokens: list[Token], index: int) -> None:
         tokens[index + 1] = tokens[index + 1]._replace(kind="EACH")
 
 
-def _mark_constants(tokens: list[Token], index: int) -> None:
-    index += 1
-    name = tokens[index].value
-    while tokens[index].kind in ("NAME", ".", ",", "implements", NEWLINE, *_ANGLES):
-        index += 1
-    if tokens[index].kind != "{":
-        return
-    start = index = index + 1 + (tokens[index + 1].kind == NEWLINE)
-    if tokens[start].kind != "@" and not _is_constant(tokens, start, name):
-        return
-    # The constants may end with a comma; a line end after it separates them from the other members.
-    depth = 0
-    while tokens[index].kind != END and depth >= 0:
-        kind = tokens[index].kind
-        depth += (kind in ("(", "[", "{", "LAMBDA")) - (kind in (")", "]", "}"))
-        if depth == 0 and kind == NEWLINE and tokens[start].kind == "@" and tokens[index - 1].kind != ",":
-            pass
-        elif depth == 0 and kind == NEWLINE:
-            after_comma = tokens[index - 1].kind == ","
-            if tokens[index + 1].kind in (",", "{") or (after_comma and _is_constant(tokens, index + 1, name)):
-                del tokens[index]
-                continue
-            break
-        elif depth == 0 and kind == "SEP":
-            break
-        index += 1
-    tokens.insert(start, Token("CONSTANTS", "", tokens[start].span))
-
-
-def _is_constant(tokens: list[Token], index: int, enum: str) -> bool:
-    token = tokens[index]
-    if token.kind == "@":
-        return True
-    return token.kind == "NAME" and token.value != enum and tokens[index + 1].kind not in _AFTER_TYPE_PART
+def _mark_enum_names(tokens: list[Token]) -> None:
+    """An enum's constants come first in its body, and end at a semicolon or at the first other member."""
+    enums = [""]  # For each open bracket, the enum whose constants are being listed in it.
+    announced = ""
+    for index, (kind, value, _) in enumerate(tokens):
+        if kind == "CLASS_KEYWORD" and value == "enum" and tokens[index + 1].kind == "NAME":
+            enums[-1], announced = "", tokens[index + 1].value
+        elif kind in ("(", "[", "{", "LAMBDA"):
+            enums.append(announced)
+            announced = ""
+        elif kind in (")", "]", "}") and len(enums) > 1:
+            enums.pop()
+        elif enums[-1] and kind in ("SEP", "MODIFIER", "CLASS_KEYWORD"):
+            enums[-1] = ""
+        elif enums[-1] and kind == "NAME" and tokens[index - 1].kind not in ("@", "."):
+            if value == enums[-1] or tokens[index + 1].kind in _AFTER_TYPE_PART:
+                enums[-1] = ""
+            else:
+                tokens[index] = tokens[index]._replace(kind="ENUM_NAME")
 
 
 def _mark_tuple(tokens: list[Token], index: int) -> None:
@@ -154,8 +139,10 @@ def _mark_tuple(tokens: list[Token], index: int) -> None:
 
 
 def _required_type(tokens: list[Token], index: int) -> int:
-    after_new = tokens[index - 1].kind == "new"
-    return _merge_type(tokens, index, _after_generics(tokens, _after_name(tokens, index)) if after_new else None)
+    # The brackets after `new T` hold sizes, and are not part of the type.
+    if tokens[index - 1].kind == "new":
+        return _merge_type(tokens, index, _after_generics(tokens, _after_name(tokens, index)))
+    return _merge_type(tokens, index, _after_type(tokens, index))
 
 
 def _declared_type(tokens: list[Token], index: int, could_be_call: bool) -> int:
@@ -177,9 +164,8 @@ def _declared_type(tokens: list[Token], index: int, could_be_call: bool) -> int:
     return index
 
 
-def _merge_type(tokens: list[Token], start: int, end: int | None) -> int:
-    end = end or _after_type(tokens, start)
-    span = tokens[start].span._replace(end_line=tokens[end - 1].span.end_line, end_column=tokens[end - 1].span.end_column)
+def _merge_type(tokens: list[Token], start: int, end: int) -> int:
+    span = join(tokens[start].span, tokens[end - 1].span)
     tokens[end - 1] = Token("TYPE", _type_name(tokens[start:end]), span)
     return end - 1
 

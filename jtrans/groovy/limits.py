@@ -1,7 +1,7 @@
 """How large and how deep a source file may be."""
 
 MAX_CHARACTERS = 1_000_000
-MAX_TOKENS = 400_000
+MAX_TOKENS = 250_000
 MAX_NUMBER_LENGTH = 1_000
 MAX_ARGUMENTS = 255
 """The JVM's own limit."""

@@ -92,7 +92,7 @@ class _Machine:
             else:
                 from jtrans.groovy.causes import explain
 
-                raise explain(scanned, index, rows[state], builder.text)
+                raise explain(scanned, index + (kind == "COMMAND"), rows[state], builder.text)
 
     def pass_on(self, below: int, state: int, kind: str) -> int:
         """The state after a run of rules that only pass a value on: a name climbs twenty to become a statement."""

@@ -73,14 +73,14 @@ class _Scanner:
         """The indexes of the brackets that are still open."""
         self.interrupted: dict[int, tuple[Quote, Span]] = {}
         """The strings that go on after a `${`, by the index of that token."""
-        self.last_arrow = 0
+        self.with_arrow: set[int] = set()
 
     def run(self) -> tuple[list[Token], list[Comment]]:
         position = len(self.text.split("\n", 1)[0]) if self.text.startswith("#!") else 0
-        while position < len(self.text):
+        while position < len(self.text) and len(self.tokens) <= MAX_TOKENS:
             position = self.common_tokens(position)
         if len(self.tokens) > MAX_TOKENS:
-            raise self.too_many_tokens()
+            raise OverLimit(self.tokens[MAX_TOKENS].span, f"the file has more than {MAX_TOKENS:,} tokens")
         last = self.tokens[-1].span if self.tokens else Span.point(self.file)
         self.tokens += [Token(END, "", last)] * 2
         return self.tokens, self.comments
@@ -154,19 +154,14 @@ class _Scanner:
     def open(self, span: Span) -> None:
         if len(self.brackets) >= MAX_BRACKET_DEPTH:
             raise OverLimit(span, f"brackets are nested more than {MAX_BRACKET_DEPTH} deep")
-        if len(self.tokens) > MAX_TOKENS:
-            raise self.too_many_tokens()
         self.brackets.append(len(self.tokens))
-
-    def too_many_tokens(self) -> OverLimit:
-        return OverLimit(self.tokens[MAX_TOKENS].span, f"the file has more than {MAX_TOKENS:,} tokens")
 
     def mark_lambda(self) -> None:
         """At an arrow: the open brace has parameters, unless a statement has ended since."""
         tokens = self.tokens
-        if not self.brackets or tokens[start := self.brackets[-1]].kind != "{" or start == self.last_arrow - 1:
+        if not self.brackets or tokens[start := self.brackets[-1]].kind != "{" or start in self.with_arrow:
             return
-        self.last_arrow = start + 1
+        self.with_arrow.add(start)
         for index in range(start + 2, len(tokens) - 1):
             if tokens[index].kind == NEWLINE and tokens[index - 1].kind not in (",", "="):
                 return

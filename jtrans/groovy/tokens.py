@@ -34,3 +34,7 @@ KEYWORDS = (
 DOTS = frozenset((".", "?.", "*.", ".@", ".&"))
 OPERAND_STARTS = frozenset(("NAME", "NUMBER", "STRING", "STRING_START", "CONSTANT", "new", "!", "~"))
 """The tokens that can only start an operand; `(`, `[`, `{` and signs can also continue one."""
+
+
+def join(first: Span, last: Span) -> Span:
+    return tuple.__new__(Span, (first[0], first[1], first[2], last[3], last[4]))

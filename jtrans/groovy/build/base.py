@@ -9,10 +9,6 @@ from jtrans.span import Span
 T = TypeVar("T")
 
 
-def join(first: Span, last: Span) -> Span:
-    return tuple.__new__(Span, (first[0], first[1], first[2], last[3], last[4]))
-
-
 class BaseBuilder:
     def __init__(self, text: str, file: str, comments: Comments) -> None:
         self.text = text

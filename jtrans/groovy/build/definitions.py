@@ -4,12 +4,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from jtrans.groovy import ast
 from jtrans.groovy.ast import Annotation, Class, Declare, Expr, Import, Method, Parameter
-from jtrans.groovy.build.base import join
 from jtrans.groovy.build.expressions import Arguments, split
 from jtrans.groovy.build.statements import Body, StatementBuilder, flatten, to_block
 from jtrans.groovy.comments import Comments
 from jtrans.groovy.problems import Problem
-from jtrans.groovy.tokens import Token
+from jtrans.groovy.tokens import Token, join
 from jtrans.span import Span
 
 T = TypeVar("T")
@@ -140,7 +139,9 @@ class Builder(StatementBuilder):
         body = self._anonymous("", rest[-1]) if len(rest) in (1, 4) else None
         return ast.EnumConstant(name.value, args, named, body, name.span)
 
-    def new(self, keyword: Token, type: Token, _: Token, arguments: Arguments, closer: Token, members: Any = ()) -> Expr:
+    def new(
+        self, keyword: Token, type: Token, _: Token, arguments: Arguments, closer: Token, members: Any = ()
+    ) -> Expr:
         body = self._anonymous(type.value, members) if members else None
         return ast.New(type.value, *split(arguments), body, join(keyword.span, (body or closer).span))
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from jtrans.groovy import ast
 from jtrans.groovy.ast import Call, Closure, Constant, Entry, Expr, GString, Name, Property
-from jtrans.groovy.build.base import BaseBuilder, join
+from jtrans.groovy.build.base import BaseBuilder
 from jtrans.groovy.comments import Comments
 from jtrans.groovy.limits import MAX_ARGUMENTS
 from jtrans.groovy.problems import OverLimit, Problem
-from jtrans.groovy.tokens import CONSTANTS, Token
+from jtrans.groovy.tokens import CONSTANTS, Token, join
 from jtrans.span import Span
 
 Arguments = list[Expr | Entry]
@@ -28,7 +28,7 @@ def split(arguments: Arguments) -> tuple[tuple[Expr, ...], tuple[Entry, ...]]:
             positional.append(argument)
             continue
         named.append(argument)
-        if isinstance(key := argument.key, Constant):
+        if isinstance(key := argument.key, Constant) and isinstance(key.value, str):
             if key.value in keys:
                 raise Problem(key.span, f"the argument `{key.value}` is given twice", "remove one of the two")
             keys.add(key.value)

@@ -4,10 +4,9 @@ from typing import Any, NamedTuple, get_args
 
 from jtrans.groovy import ast
 from jtrans.groovy.ast import Block, Closure, Expr, ExprStatement, Parameter, Statement
-from jtrans.groovy.build.base import join
 from jtrans.groovy.build.expressions import ExpressionBuilder
 from jtrans.groovy.problems import Problem
-from jtrans.groovy.tokens import Token
+from jtrans.groovy.tokens import Token, join
 from jtrans.span import Span
 
 _STATEMENTS = frozenset(get_args(Statement))
@@ -74,7 +73,9 @@ class StatementBuilder(ExpressionBuilder):
             raise Problem(Span.point(*span[:3]), "this block belongs to nothing", advice)
         return tuple.__new__(ExprStatement, (value, span, self.comments_at(span)))
 
-    def assign_tuple(self, opener: Token, variables: list[Parameter], closer: Token, _: Token, value: Expr) -> Statement:
+    def assign_tuple(
+        self, opener: Token, variables: list[Parameter], closer: Token, _: Token, value: Expr
+    ) -> Statement:
         names = tuple(ast.Name(variable.name, variable.span) for variable in variables)
         target = ast.ListExpr(names, join(opener.span, closer.span))
         return self.expression_statement(ast.Assign("=", target, value, join(opener.span, value.span)))
@@ -157,5 +158,7 @@ class StatementBuilder(ExpressionBuilder):
     def throw(self, keyword: Token, value: Expr) -> Statement:
         return ast.Throw(value, *self._from(keyword, value.span))
 
-    def assert_(self, keyword: Token, condition: Expr, _: Token | None = None, message: Expr | None = None) -> Statement:
+    def assert_(
+        self, keyword: Token, condition: Expr, _: Token | None = None, message: Expr | None = None
+    ) -> Statement:
         return ast.Assert(condition, message, *self._from(keyword, (message or condition).span))
