@@ -1,0 +1,201 @@
+"""From a Jenkins agent to the labels of a runner."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from jtrans.config.model import Config, Runner, Target
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, parts_of
+from jtrans.ir.expr import Expr, Lit
+from jtrans.ir.labels import Choice, choices, known_text, mapped_runner, system_named, system_of
+from jtrans.ir.machine import Gpu, System
+from jtrans.ir.steps import Run, Stage
+from jtrans.ir.walk import walk
+from jtrans.plan.machines import rules
+from jtrans.plan.machines.commands import containers_in
+from jtrans.plan.machines.gpus import gpu_in_label, gpus_in_choice, merged
+from jtrans.plan.machines.pods import AGENT_CONTAINER, Pod, PodContainer, pod_of
+from jtrans.plan.model import Job
+
+HOSTED = re.compile(r"(ubuntu|windows|macos)-(latest|slim|\d[\d.]*)(-arm|-intel|-x?large)?|saas-(?!.*gpu).*")
+"""The labels of the platforms' own runners that have no GPU."""
+
+
+@dataclass(frozen=True, slots=True)
+class Machine:
+    labels: tuple[Expr, ...] = ()
+    """Empty for the platform's default machine."""
+    kept: bool = False
+    """Some of the labels are not from `jtrans.yml`, so a runner has to be registered with them."""
+    system: System = "linux"
+    arm: bool = False
+    gpu: Gpu | None = None
+    image: str = ""
+    findings: tuple[Finding, ...] = ()
+
+
+def system_of_job(job: Job, config: Config) -> System:
+    if job.agent is None:
+        return "linux"
+    runner = next(iter(_stage_runners(job, config)), None)
+    if system := (runner and _system_of_runner(runner)) or system_of(job.agent.label, config):
+        return system
+    if pod := pod_of(job.agent):
+        return system_named(pod.selected("os")) or "linux"
+    shells = {step.shell for step in walk(job.body) if isinstance(step, Run) and step.role == "user"}
+    if shells & {"bat", "powershell"} and "sh" not in shells:
+        return "windows"
+    default = config.default_runner if job.agent.label == EMPTY else None
+    return (default and _system_of_runner(default)) or "linux"
+
+
+def _system_of_runner(runner: Runner) -> System | None:
+    return runner.os or system_named(" ".join(runner.labels))
+
+
+def _stage_runners(job: Job, config: Config) -> list[Runner]:
+    """The runners of the job's stages: one with a GPU first, then those of the innermost stages."""
+    if not config.stage_runners:
+        return []
+    names = [stage.name.text for stage in walk(job.body) if isinstance(stage, Stage) and isinstance(stage.name, Lit)]
+    found: list[Runner] = []
+    for name in (*names, *reversed(job.stages)):
+        globbed = (runner for pattern, runner in config.stage_runners.items() if fnmatchcase(name, pattern))
+        runner = config.stage_runners.get(name) or next(globbed, None)
+        # An outer stage's runner is only the default for those in it.
+        if runner and runner not in found and (name in names or not found):
+            found.append(runner)
+    return sorted(found, key=lambda runner: not runner.gpu)
+
+
+def entered_names(job: Job) -> list[str]:
+    """The containers of the job's pod that its steps run in."""
+    return list(dict.fromkeys(c.name for c in (job.container, *containers_in(job.body)) if c and c.name))
+
+
+def used_containers(job: Job, pod: Pod) -> list[PodContainer]:
+    entered = entered_names(job) or [AGENT_CONTAINER]
+    return [*map(pod.container, entered), *pod.sidecars(entered)]
+
+
+def stays_in_pod(job: Job, target: Target) -> bool:
+    """The platform's own Kubernetes runner can hold the job's pod."""
+    return target != "github" and pod_of(job.agent) is not None and not containers_in(job.body)
+
+
+def machine_for(job: Job, label: Expr, config: Config, target: Target) -> Machine:
+    """The machine for a job, when its agent's label is `label`."""
+    if job.agent is None:
+        small = config.default_runner
+        fits = small and not small.gpu and _system_of_runner(small) in (None, "linux")
+        return _configured(Machine(), small, target) if small and fits else Machine()
+    job = replace(job, agent=replace(job.agent, label=label))
+    pod = pod_of(job.agent)
+    machine = Machine(system=system_of_job(job, config), arm=pod is not None and pod.selected("arch") == "arm64")
+    runners = _stage_runners(job, config)
+    if len(runners) > 1:
+        message = "this job's stages are mapped to different runners; they share an agent, so all get one of them"
+        finding = rules.STAGE_RUNNERS.at(job.span, message, "convert with `--jobs per-stage` to give each its own")
+        machine = replace(machine, findings=(finding,))
+    choice = _chosen(label, config)
+    runners = runners[:1] or [runner for runner in [mapped_runner(label, config)] if runner]
+    if runners and labels_of(runners[0], target):
+        machine = _configured(machine, runners[0], target)
+    else:
+        machine = _labelled(machine, job, choice, config, target)
+        runners += [runner for name in choice.required if (runner := mapped_runner(name, config))]
+        machine = replace(machine, image=next((runner.image for runner in runners if runner.image), ""))
+    machine = _with_gpu(machine, job, choice, runners, config, target)
+    if not machine.labels and pod and _needs_own_machine(job, pod, target):
+        default = config.default_runner
+        if not default or not labels_of(default, target):
+            return replace(machine, labels=(Lit("kubernetes" if stays_in_pod(job, target) else "docker"),), kept=True)
+    default = config.default_runner
+    if not machine.labels and default and (_system_of_runner(default) or "linux") == machine.system:
+        return _configured(machine, default, target)
+    return machine
+
+
+def labels_of(runner: Runner, target: Target) -> tuple[Expr, ...]:
+    return tuple(map(Lit, runner.targets.get(target, runner.labels)))
+
+
+def _configured(machine: Machine, runner: Runner, target: Target) -> Machine:
+    return replace(machine, labels=labels_of(runner, target), kept=False, image=machine.image or runner.image)
+
+
+def _needs_own_machine(job: Job, pod: Pod, target: Target) -> bool:
+    if stays_in_pod(job, target) and (target == "buildkite" or pod.sidecars(entered_names(job))):
+        return True
+    return bool(pod.from_cluster(used_containers(job, pod)))
+
+
+def _chosen(label: Expr, config: Config) -> Choice:
+    """The first alternative that `jtrans.yml` maps, and one without a GPU where the label allows that."""
+    return min(
+        choices(label),
+        key=lambda c: (bool(gpus_in_choice(c)), not any(mapped_runner(name, config) for name in c.required)),
+    )
+
+
+def _labelled(machine: Machine, job: Job, choice: Choice, config: Config, target: Target) -> Machine:
+    mapped = {n: labels_of(r, target) if (r := mapped_runner(n, config)) else () for n in choice.required}
+    if len({label for name, labels in mapped.items() for label in labels or (name,)}) > 1:
+        # A hosted runner has no other labels, so such a mapping only holds for a name on its own.
+        mapped = {name: () if _all_hosted(labels) else labels for name, labels in mapped.items()}
+    labels = tuple(dict.fromkeys(label for name, labels in mapped.items() for label in labels or (name,)))
+    machine = replace(machine, labels=labels, kept=not all(mapped.values()))
+    label = job.agent.label if job.agent else EMPTY
+    if len(choices(label)) == 1 and not choice.excluded:
+        return machine
+    text, asked = known_text(label, "…").strip(), " and ".join(f"`{known_text(name, '…')}`" for name in labels)
+    finding = rules.LABEL_CHOICE.at(
+        job.span,
+        f"runner labels have no `||` or `!`, so `{text}` asks for {asked or 'the default runner'}",
+        f"give a label of its own to the runners that fit, and map `{text}` to it under `runners` in jtrans.yml",
+        subject=text,
+    )
+    return replace(machine, findings=(*machine.findings, finding))
+
+
+def _all_hosted(labels: tuple[Expr, ...]) -> bool:
+    return bool(labels) and all(HOSTED.fullmatch(known_text(label)) for label in labels)
+
+
+def _with_gpu(
+    machine: Machine, job: Job, choice: Choice, runners: list[Runner], config: Config, target: Target
+) -> Machine:
+    by_label = gpus_in_choice(choice)
+    recorded = job.agent.gpu if job.agent else None
+    by_use = recorded is not None and not all(item.startswith("label ") for item in recorded.evidence or ("",))
+    declared = [Gpu(runner.gpu, evidence=("jtrans.yml",)) for runner in runners if runner.gpu]
+    denied = not declared and any(runner.gpu == "" for runner in runners)
+    gpu = merged([*declared, *([recorded] if recorded and (by_use or by_label) else []), *by_label])
+    if gpu is None or (denied and not by_use):
+        return machine
+    machine = replace(machine, gpu=gpu)
+    is_mapped = any(labels_of(runner, target) for runner in runners)
+    says_gpu = any(gpu_in_label(known_text(label, "*")) for label in machine.labels)
+    is_dynamic = any(not isinstance(part, Lit) for label in machine.labels for part in parts_of(label))
+    if (
+        declared
+        or is_dynamic
+        or (is_mapped and not denied and (says_gpu or by_label) and not _all_hosted(machine.labels))
+    ):
+        return machine
+    if config.gpu_runner and labels_of(config.gpu_runner, target):
+        return _configured(machine, config.gpu_runner, target)
+    if denied or (is_mapped and _all_hosted(machine.labels)):
+        finding = rules.GPU_MISSING.at(
+            job.span,
+            f"this job needs a GPU ({', '.join(gpu.evidence)}), and jtrans.yml gives it a runner that has none",
+            "map its label or stage to a GPU runner, or say `gpu: false` for a label that only looks like one",
+        )
+        return replace(machine, findings=(*machine.findings, finding))
+    if says_gpu or (is_mapped and not machine.kept):
+        return machine
+    extra = "gpu" if gpu.vendor in ("", "nvidia") else f"{gpu.vendor}-gpu"
+    return replace(machine, labels=(*machine.labels, Lit(extra)), kept=True)

@@ -1,0 +1,154 @@
+"""The repository's own files, as far as they decide what a job needs. Nothing outside its root is read."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections import deque
+from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from pathlib import Path
+
+MAX_FILES = 200
+MAX_BYTES = 500_000
+MAX_LEVELS = 4
+MAX_FOLDERS = 300
+"""How far a search by `**` goes."""
+
+_SKIPPED_FOLDERS = ("node_modules", "vendor", "third_party", "src", "target", "build")
+_PATH = re.compile(r"[\w.+@/-]*[\w+]")
+_SCRIPT_SUFFIXES = (
+    ".sh", ".bash", ".py", ".pl", ".rb", ".js", ".mjs", ".cjs", ".ts", ".groovy", ".gradle", ".kts", ".ps1", ".bat",
+    ".cmd", ".mk", ".cmake", ".yml", ".yaml", ".xml", ".env", ".inc", ".tf", ".R", ".php", ".go",
+)  # fmt: skip
+_TOOL_FILES = {
+    r"g?make": ("Makefile", "makefile", "GNUmakefile", "*.mk"),
+    r"cmake|ctest": ("CMakeLists.txt", "CMakePresets.json"),
+    r"mvnw?": ("**/pom.xml", ".mvn/*.config"),
+    r"gradlew?": ("**/*.gradle", "**/*.gradle.kts", "gradle.properties"),
+    r"ant": ("build.xml",),
+    r"sbt": ("*.sbt", "project/*.scala"),
+    r"npm|npx|yarn|pnpm|grunt|gulp": ("package.json", ".npmrc", "*.conf*.js", "*.config.ts", "[Gg]*file.js"),
+    r"docker[- ]compose": ("*compose*.yml", "*compose*.yaml", ".env"),
+    r"tox": ("tox.ini", "setup.cfg", "pyproject.toml"),
+    r"nox": ("noxfile.py",),
+    r"pytest": ("conftest.py", "tests/conftest.py", "test/conftest.py"),
+    r"pip3?|uv|poetry|build": ("setup.py", "pyproject.toml"),
+    r"invoke|inv|fab": ("tasks.py", "fabfile.py"),
+    r"rake|bundle": ("Rakefile", "Gemfile"),
+    r"fastlane": ("fastlane/Fastfile", "fastlane/Appfile"),
+    r"cargo": ("build.rs",),
+    r"dotnet|[Mm][Ss][Bb]uild": ("*.props", "*.targets", "**/*.csproj"),
+    r"bazel(isk)?": (".bazelrc",),
+    r"just": ("justfile", "Justfile"),
+    r"task": ("Taskfile.yml", "Taskfile.yaml"),
+    r"goreleaser": (".goreleaser.y*ml",),
+    r"skaffold": ("skaffold.yaml",),
+    r"vagrant": ("Vagrantfile",),
+    r"sonar-scanner": ("sonar-project.properties",),
+}
+_TOOLS = [(re.compile(rf"(?<![\w.-])(?:{names})(?![\w./-])"), files) for names, files in _TOOL_FILES.items()]
+
+
+class Repository:
+    """Paths are relative to the root, with forward slashes."""
+
+    def __init__(self, root: Path | None) -> None:
+        self._root = os.path.realpath(root) if root else None
+        self._entries = lru_cache(maxsize=None)(self._list)
+
+    def _inside(self, path: str) -> str | None:
+        if self._root is None or "\0" in path:
+            return None
+        real = os.path.realpath(os.path.join(self._root, path))
+        return real if (real + os.sep).startswith(self._root.rstrip(os.sep) + os.sep) else None
+
+    def _list(self, folder: str) -> tuple[list[str], list[str]]:
+        """The names of a folder's files, and of its folders."""
+        try:
+            with os.scandir(self._inside(folder) or "") as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+                return [e.name for e in entries if e.is_file()], [e.name for e in entries if e.is_dir()]
+        except OSError:
+            return [], []
+
+    def has_file(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        return name in self._entries(folder)[0] and self._inside(path) is not None
+
+    def has_folder(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        return name in self._entries(folder)[1]
+
+    def text(self, path: str) -> str:
+        try:
+            with open(self._inside(path) or "", "rb") as file:
+                data = file.read(MAX_BYTES)
+        except OSError:
+            return ""
+        return "" if b"\0" in data else data.decode(errors="replace")
+
+    def matching(self, pattern: str) -> list[str]:
+        """The files that match a glob in its last part, which may follow `**/`. The least deep come first."""
+        folder, name = posixpath.split(pattern)
+        folders = self._below(folder.removesuffix("**").rstrip("/")) if folder.endswith("**") else iter([folder])
+        paths = (posixpath.join(f, file) for f in folders for file in self._entries(f)[0] if fnmatchcase(file, name))
+        return [path for path in paths if self._inside(path)]
+
+    def _below(self, top: str) -> Iterator[str]:
+        queue = deque([top])
+        for _ in range(MAX_FOLDERS):
+            if not queue:
+                return
+            yield (folder := queue.popleft())
+            names = self._entries(folder)[1]
+            queue += (posixpath.join(folder, n) for n in names if n[0] != "." and n not in _SKIPPED_FOLDERS)
+
+
+def variables_read(root: Path | None, scripts: list[str], names: Collection[str]) -> tuple[set[str], list[str]]:
+    """Which of `names` appear in the repository's files that these scripts run, and the files that were read.
+
+    A script's working folder is not known, so a path is tried from the root and from each folder that is named.
+    """
+    if root is None or not names:
+        return set(), []
+    repository = Repository(root)
+    wanted = re.compile(rf"(?<![A-Za-z0-9_])({'|'.join(map(re.escape, sorted(names)))})(?![A-Za-z0-9_])")
+    found: set[str] = set()
+    read: dict[str, None] = {}
+    queue = deque([("\n".join(scripts), "", 0)])
+    while queue:
+        text, folder, level = queue.popleft()
+        for path in _named_files(repository, text, folder):
+            if path not in read and len(read) < MAX_FILES:
+                read[path] = None
+                content = repository.text(path)
+                found.update(wanted.findall(content))
+                if level + 1 < MAX_LEVELS and not path.endswith((".xml", ".csproj", "mvnw", "gradlew")):
+                    queue.append((content, posixpath.dirname(path), level + 1))
+    return found, sorted(read)
+
+
+def _named_files(repository: Repository, text: str, folder: str) -> Iterator[str]:
+    # After a variable, as in `$WORKSPACE/ci/build.sh`, only the rest of a path is known.
+    words = list(dict.fromkeys(word.lstrip("/") for word in _PATH.findall(re.sub(r"\$\w+", " ", text))))
+    entered = re.findall(r"(?:\b(?:cd|pushd)|\s-C|--prefix) +[\"']?(?:\$\{?\w+\}?\"?/)?([\w./-]+)", text)
+    bases = list(
+        dict.fromkeys([folder, "", *(p for e in entered if repository.has_folder(p := posixpath.normpath(e)))])
+    )
+    for base in bases[:10]:
+        for word in words:
+            if word.endswith(_SCRIPT_SUFFIXES) or ("/" in word and "." not in posixpath.basename(word)):
+                path = posixpath.normpath(posixpath.join(base, word))
+                if not path.startswith("..") and not _is_pipeline(path) and repository.has_file(path):
+                    yield path
+        for tool, patterns in _TOOLS:
+            for pattern in patterns if tool.search(text) else ():
+                yield from repository.matching(posixpath.join(base, pattern))[:20]
+
+
+def _is_pipeline(path: str) -> bool:
+    """Generated files must not shape the next translation."""
+    return path.startswith((".git/", ".github/workflows/", ".github/actions/", ".buildkite/", ".gitlab"))

@@ -1,0 +1,163 @@
+"""A GitHub job's runner, container and services."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+from jtrans.config.model import Config
+from jtrans.ir.build import EMPTY, concat, parts_of
+from jtrans.ir.expr import Expr, Lit, Secret
+from jtrans.ir.labels import known_text
+from jtrans.ir.machine import Container
+from jtrans.plan.machines.arguments import DOCKER_SOCKET, Flag, flags_of, mount_of, variable_of
+from jtrans.plan.machines.caches import cache_mounts
+from jtrans.plan.machines.commands import containers_in
+from jtrans.plan.machines.pods import PodContainer, device_flags, pod_of
+from jtrans.plan.machines.runners import Machine, entered_names, system_of_job
+from jtrans.plan.machines.tools import configured_image, tools_of
+from jtrans.plan.model import Job
+from jtrans.targets import machines
+from jtrans.targets.github.caches import add_caches
+from jtrans.targets.github.tools import add_tools
+from jtrans.targets.layout import Inline
+from jtrans.targets.site import Placement, Site
+
+_HOSTED = {"linux": "ubuntu-latest", "windows": "windows-latest", "macos": "macos-latest"}
+_ROOT = re.compile(r"(root|0)(:\w+)?")
+# The runner sets these itself, or reads the file before anything is checked out.
+_REFUSED = frozenset({"", "--cidfile", "--env-file", "--link", "--name", "--network", "--read-only", "--volumes-from"})
+
+
+def can_host(job: Job, container: Container, site: Site) -> bool:
+    credential = container.registry.credential if container.registry else ""
+    if container.built_here or credential.startswith(("ecr:", "gcr:")) or site.native(container.image) is None:
+        return False
+    if system_of_job(job, site.options.config) != "linux":
+        return False
+    cached = [flag for flag, _ in cache_mounts(container, job.env)]
+    return all(flag in cached or _can_take(flag, site) for flag in flags_of(container, job.env))
+
+
+def _can_take(flag: Flag, site: Site) -> bool:
+    if variable := variable_of(flag):
+        return machines.is_portable(variable[1]) and variable[0] != "PATH"
+    if flag.name == "--entrypoint":
+        return flag.value == EMPTY
+    if flag.name == "--user":
+        # The checkout runs in the container too, in folders that belong to the runner's user.
+        return bool(_ROOT.fullmatch(flag.text))
+    return flag.name not in _REFUSED and (flag.value is None or _known_before(flag.value, site))
+
+
+def _known_before(value: Expr, site: Site) -> bool:
+    return not machines.is_on_machine(value) and site.native(value) is not None
+
+
+def can_place(job: Job, site: Site) -> bool:
+    """One job can have the labels of all of its matrix's cells, or of all the values of its label."""
+    return machines.has_native_labels(job, site, _labels, _repeated)
+
+
+def place(job: Job, site: Site) -> Placement:
+    placement = Placement()
+    texts, machine = machines.place_on_runner(job, site, placement, _labels, _repeated)
+    labels = list(dict.fromkeys(texts[key] for key in sorted(texts, key=int)))
+    placement.keys["runs-on"] = labels[0] if len(labels) == 1 else Inline(labels)
+    image = ""
+    if not job.container and not containers_in(job.body) and machine.system == "linux":
+        image = configured_image(tools_of(job, site.options.config), site.options.config) or machine.image
+    add_tools(job, site, placement, image != machine.image and bool(image))
+    replaced = add_caches(job, site, placement, machine.system, in_container=bool(job.container or image))
+    if job.container:
+        placement.keys["container"] = _container(job, job.container, site, placement, replaced)
+    elif image:
+        placement.keys["container"] = machines.literal(site, image)
+    _add_pod(job, site, placement)
+    return placement
+
+
+def _labels(machine: Machine, config: Config) -> dict[str, Expr]:
+    labels = list(machine.labels)
+    if not labels and config.enterprise_server:
+        labels = [Lit("self-hosted"), Lit(machine.system), *([Lit("arm64")] if machine.arm else [])]
+    elif not labels:
+        labels = [Lit("ubuntu-24.04-arm" if machine.arm else _HOSTED[machine.system])]
+    elif machine.kept and not (len(labels) == 1 and known_text(labels[0]) in _HOSTED.values()):
+        labels = list(dict.fromkeys([Lit("self-hosted"), *labels]))
+    return {str(index): label for index, label in enumerate(labels)}
+
+
+def _repeated(key: str, labels: Mapping[str, Expr]) -> Expr:
+    """An empty label matches no runner, and a repeated one does no harm."""
+    return labels["0"]
+
+
+def _container(job: Job, container: Container, site: Site, placement: Placement, replaced: list[Flag]) -> Any:
+    flags = [flag for flag in flags_of(container, job.env) if flag not in replaced]
+    placement.env += machines.container_variables(container, flags, job)
+    keys: dict[str, Any] = {"image": site.native(container.image), "credentials": {}, "ports": [], "volumes": []}
+    if container.registry and (credential := container.registry.credential):
+        username, password = site.secret(Secret(credential, "username")), site.secret(Secret(credential, "password"))
+        keys["credentials"] = {
+            "username": f"${{{{ secrets.{username} }}}}",
+            "password": f"${{{{ secrets.{password} }}}}",
+        }
+    options = []
+    for flag in flags:
+        if variable_of(flag) or _is_implied(flag, container):
+            continue
+        if flag.name in ("--volume", "--publish") and flag.value:
+            keys["volumes" if flag.name == "--volume" else "ports"].append(site.native(flag.value))
+        else:
+            options.append(flag.name if flag.value is None else f"{flag.name} {site.native(_quoted(flag.value))}")
+    keys = {key: value for key, value in (keys | {"options": " ".join(options)}).items() if value}
+    return keys if len(keys) != 1 else keys["image"]
+
+
+def _is_implied(flag: Flag, container: Container) -> bool:
+    if mount := mount_of(flag):
+        return mount.source == mount.target == Lit(DOCKER_SOCKET)
+    # Docker's official images run as root anyway.
+    is_official = bool(container.name) and isinstance(container.image, Lit) and "/" not in container.image.text
+    return flag.name == "--entrypoint" or (flag.name == "--user" and is_official)
+
+
+def _quoted(value: Expr) -> Expr:
+    """The runner splits `options` by the rules of a Windows command line, on every system."""
+    if isinstance(value, Lit):
+        return Lit(subprocess.list2cmdline([value.text]))
+    parts = (Lit(part.text.replace('"', '\\"')) if isinstance(part, Lit) else part for part in parts_of(value))
+    return concat('"', *parts, '"')
+
+
+def _add_pod(job: Job, site: Site, placement: Placement) -> None:
+    pod = pod_of(job.agent)
+    if pod is None:
+        return
+    services = [container for container in pod.services(entered_names(job)) if container.ports]
+    if services:
+        placement.keys["services"] = {re.sub(r"[^\w-]", "-", c.name) or "service": _service(c, site) for c in services}
+    fragment = ""
+    if job.container and (patch := pod.patch(pod.container(job.container.name), "$job")):
+        fragment = f"with Actions Runner Controller in Kubernetes mode, use the hook template `{machines.compact({'spec': patch})}`"
+    machines.report_pod_without_cluster(job, site, placement, fragment, starts_sidecars=True)
+
+
+def _service(container: PodContainer, site: Site) -> dict[str, Any]:
+    """Its ports are published, so that it is on `localhost` as it was in the pod."""
+    command = container.words("command")
+    texts = {
+        "entrypoint": "".join(command[:1]),
+        "command": subprocess.list2cmdline(command[1:] + container.words("args")),
+        "options": " ".join(device_flags(container)),
+    }
+    keys = {
+        "image": machines.literal(site, container.image),
+        "env": {name: machines.literal(site, value) for name, value in container.env.items()},
+        "ports": Inline(f"{port}:{port}" for port in container.ports),
+        **{key: machines.literal(site, text) for key, text in texts.items()},
+    }
+    return {key: value for key, value in keys.items() if value}

@@ -1,0 +1,62 @@
+"""Jenkins' tools as set-up actions."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from jtrans.ir.machine import Tool
+from jtrans.plan.machines.tools import TEMURIN_VERSIONS, conflicts, from_runner, tools_of
+from jtrans.plan.model import Job
+from jtrans.targets import machines
+from jtrans.targets.site import Placement, Site
+
+
+@dataclass(frozen=True, slots=True)
+class SetUp:
+    action: str
+    version_input: str
+    versions: str = r".+"
+    """The versions that the action can install, as a regular expression."""
+    inputs: tuple[tuple[str, bool], ...] = ()
+    """These turn off the action's own cache or wrapper."""
+
+
+SET_UPS = {
+    "jdk": SetUp("actions/setup-java", "java-version"),
+    "maven": SetUp("stCarolas/setup-maven", "maven-version", r"\d+\.\d+(\.\d+)?"),
+    "gradle": SetUp("gradle/actions/setup-gradle", "gradle-version", r"\d+\.\d+(\.\d+)?", (("cache-disabled", True),)),
+    "sbt": SetUp("sbt/setup-sbt", "", r".*"),
+    "nodejs": SetUp("actions/setup-node", "node-version"),
+    "go": SetUp("actions/setup-go", "go-version", inputs=(("cache", False),)),
+    "python": SetUp("actions/setup-python", "python-version", r"3.*"),
+    "dotnet": SetUp("actions/setup-dotnet", "dotnet-version"),
+    "ruby": SetUp("ruby/setup-ruby", "ruby-version"),
+    "terraform": SetUp("hashicorp/setup-terraform", "terraform_version", r".*", (("terraform_wrapper", False),)),
+}
+
+
+def add_tools(job: Job, site: Site, placement: Placement, in_tool_image: bool) -> None:
+    tools = tools_of(job, site.options.config)
+    placement.problems += conflicts(tools)
+    if in_tool_image:
+        return
+    # Jenkins does not pass PATH into a Docker container, so there the image's own tools run.
+    in_docker = job.container is not None and not job.container.name
+    for tool in sorted({tool.kind: tool for tool in reversed(tools)}.values(), key=lambda t: (t.kind != "jdk", t.kind)):
+        set_up = SET_UPS.get(tool.kind)
+        if set_up and not in_docker and re.fullmatch(set_up.versions, tool.version):
+            placement.steps.append(_step(tool, set_up, site))
+        else:
+            machines.say(site, from_runner(tool, job))
+
+
+def _step(tool: Tool, set_up: SetUp, site: Site) -> dict[str, Any]:
+    inputs: dict[str, Any] = {}
+    if tool.kind == "jdk":
+        inputs["distribution"] = "temurin" if tool.version.partition(".")[0] in TEMURIN_VERSIONS else "zulu"
+    if tool.version and set_up.version_input:
+        inputs[set_up.version_input] = machines.literal(site, tool.version)
+    inputs |= dict(set_up.inputs)
+    return {"uses": site.uses(set_up.action), **({"with": inputs} if inputs else {})}

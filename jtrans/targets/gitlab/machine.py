@@ -1,0 +1,148 @@
+"""A GitLab job's tags, image and services."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from jtrans.config.model import Config
+from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Context, Expr, Lit
+from jtrans.ir.labels import known_text
+from jtrans.ir.machine import Container
+from jtrans.ir.steps import Archive, Stash, TestReport, Unstash
+from jtrans.ir.walk import contains, find
+from jtrans.plan.machines import rules
+from jtrans.plan.machines.arguments import Flag, flags_of, variable_of
+from jtrans.plan.machines.commands import BASICS, containers_in, host_runs, programs, script_of
+from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
+from jtrans.plan.machines.runners import Machine, entered_names, stays_in_pod, system_of_job
+from jtrans.plan.model import Job
+from jtrans.targets import machines
+from jtrans.targets.gitlab import runner_settings
+from jtrans.targets.gitlab.caches import add_caches
+from jtrans.targets.layout import Inline
+from jtrans.targets.site import Placement, Site
+
+DOCKER_IMAGE = "docker:28"
+_IMAGE_FLAGS = ("--entrypoint", "--platform", "--user")
+
+
+def can_host(job: Job, container: Container, site: Site) -> bool:
+    if container.built_here or site.native(container.image) is None:
+        return False
+    if system_of_job(job, site.options.config) != "linux":
+        return False
+    if container.name and (pod := pod_of(job.agent)):
+        return not pod.container(container.name).is_docker_daemon
+    return all(_can_take(flag, site) for flag in flags_of(container, job.env))
+
+
+def _can_take(flag: Flag, site: Site) -> bool:
+    if variable := variable_of(flag):
+        return machines.is_portable(variable[1]) and variable[0] != "PATH"
+    if flag.name == "--entrypoint":
+        return flag.value == EMPTY
+    if flag.name in _IMAGE_FLAGS:
+        return flag.value is not None and not machines.is_on_machine(flag.value) and bool(site.native(flag.value))
+    # A runner's setting is the same for every job.
+    return runner_settings.can_set(flag) and not find(flag.value, Context) and "…" not in machines.spelled(flag)
+
+
+def can_place(job: Job, site: Site) -> bool:
+    """One job can have the tags of all of its matrix's cells, or of all the values of its label."""
+    return machines.has_native_labels(job, site, _tags, _repeated)
+
+
+def place(job: Job, site: Site) -> Placement:
+    placement = Placement()
+    texts, machine = machines.place_on_runner(job, site, placement, _tags, _repeated)
+    if texts:
+        placement.keys["tags"] = Inline(dict.fromkeys(texts[key] for key in sorted(texts, key=int)))
+    image = machines.image_of(job, site, machine, placement)
+    pod = pod_of(job.agent)
+    if job.container:
+        image = known_text(job.container.image, "/")
+    elif image:
+        placement.keys["image"] = machines.literal(site, image)
+    elif machines.starts_containers(job):
+        _add_docker(job, site, placement, machine)
+    kinds = add_caches(job, site, placement, image, machine)
+    if job.container:
+        replaced = [] if pod else machines.replaced_mounts(job, site, kinds, runner_settings.advice)
+        placement.keys["image"] = _image(job, job.container, site, placement, replaced)
+    if pod and stays_in_pod(job, "gitlab"):
+        _add_pod(job, pod, site, placement)
+    else:
+        machines.report_pod_without_cluster(job, site, placement, "", starts_sidecars=False)
+    order = ("tags", "image", "services", "variables", "cache")
+    placement.keys = {key: placement.keys[key] for key in order if key in placement.keys}
+    return placement
+
+
+def _tags(machine: Machine, config: Config) -> dict[str, Expr]:
+    default = [machine.system] if machine.system != "linux" else ["arm64"] if machine.arm else []
+    return {str(index): label for index, label in enumerate(machine.labels or map(Lit, default))}
+
+
+def _repeated(key: str, tags: Mapping[str, Expr]) -> Expr:
+    """GitLab drops an empty tag."""
+    return EMPTY
+
+
+def _image(job: Job, container: Container, site: Site, placement: Placement, replaced: list[Flag]) -> Any:
+    flags = [flag for flag in flags_of(container, job.env) if flag not in replaced]
+    placement.env += machines.container_variables(container, [] if container.name else flags, job)
+    keys: dict[str, Any] = {"name": site.native(container.image)}
+    if any(flag.name == "--entrypoint" for flag in flags):
+        keys["entrypoint"] = Inline([""])
+    if not container.name:
+        docker = {f.name[2:]: site.native(f.value) for f in flags if f.name in ("--platform", "--user") and f.value}
+        keys |= {"docker": docker} if docker else {}
+        rest = [flag for flag in flags if flag.name not in _IMAGE_FLAGS and not variable_of(flag)]
+        if rest:
+            machines.say(site, runner_settings.for_docker(container, rest))
+    if container.registry and container.registry.credential:
+        machines.say(site, runner_settings.for_registry(container, container.registry))
+    return keys if len(keys) > 1 else keys["name"]
+
+
+def _add_docker(job: Job, site: Site, placement: Placement, machine: Machine) -> None:
+    """Docker-in-Docker, where the job needs nothing that Docker's own image lacks."""
+    scripts = [script_of(run) for run in host_runs(job.body)]
+    others = {name for script in scripts for name in programs(script)} - BASICS - {"docker", "docker-compose", "git"}
+    plain = not others and not containers_in(job.body) and not contains(job.body, Stash, Unstash, Archive, TestReport)
+    if plain and not machine.labels and machine.system == "linux" and not any(" run " in s for s in scripts):
+        placement.keys |= {"image": DOCKER_IMAGE, "services": Inline([f"{DOCKER_IMAGE}-dind"])}
+        placement.keys["variables"] = {"DOCKER_TLS_CERTDIR": "/certs"}
+        message = "a job builds or pushes images with Docker-in-Docker, which GitLab.com's runners allow"
+        help = 'on your own runners, set `privileged = true` and `volumes = ["/certs/client"]` under `[runners.docker]`'
+    else:
+        message = "a job starts containers or builds images itself, so its runner needs Docker and a workspace to mount"
+        help = 'use a runner with `executor = "shell"` whose user is in the `docker` group'
+    machines.say(site, rules.NEEDS_DOCKER.at(job.span, message, help))
+
+
+def _add_pod(job: Job, pod: Pod, site: Site, placement: Placement) -> None:
+    sidecars = pod.sidecars(entered_names(job))
+    if sidecars:
+        placement.keys["services"] = [_service(container, site) for container in sidecars]
+    own = pod.container(job.container.name if job.container else "jnlp")
+    variables, finding = runner_settings.for_pod(job, pod, own, sidecars)
+    if variables:
+        escaped = {name: machines.literal(site, value) for name, value in variables.items()}
+        placement.keys["variables"] = placement.keys.get("variables", {}) | escaped
+    if finding:
+        machines.say(site, finding)
+    machines.report_own_commands(job, pod, placement)
+
+
+def _service(container: PodContainer, site: Site) -> dict[str, Any]:
+    keys = {
+        "name": machines.literal(site, container.image),
+        "alias": container.name,
+        "entrypoint": Inline(machines.literal(site, word) for word in container.words("command")),
+        "command": Inline(machines.literal(site, word) for word in container.words("args")),
+        "variables": {name: machines.literal(site, value) for name, value in container.env.items()},
+    }
+    return {key: value for key, value in keys.items() if value}

@@ -1,0 +1,329 @@
+"""The part of placing a job that is the same on every platform."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from jtrans.config.model import Config
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, TRUE, all_of, choose, op
+from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, SecretFile
+from jtrans.ir.labels import cases, choices, known_text
+from jtrans.ir.machine import Container, Gpu, Variables
+from jtrans.ir.walk import find, substitute
+from jtrans.plan.machines import rules
+from jtrans.plan.machines.arguments import Flag, variable_of
+from jtrans.plan.machines.cache_kinds import CacheKind
+from jtrans.plan.machines.caches import Caches, FolderCache, cache_mounts, caches_of, movable, moved_variables
+from jtrans.plan.machines.commands import containers_in, host_runs, programs, script_of
+from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
+from jtrans.plan.machines.runners import Machine, entered_names, machine_for, used_containers
+from jtrans.plan.machines.tools import configured_image, conflicts, from_runner, image_for, tools_of
+from jtrans.plan.model import Job
+from jtrans.targets.site import Placement, Site
+from jtrans.targets.translation import RunnerUse
+
+Render = Callable[[Machine, Config], Mapping[str, Expr]]
+"""A platform's labels for a machine, each under a key that says where it goes."""
+Absent = Callable[[str, Mapping[str, Expr]], Expr | None]
+"""The value of a key in a case that does not have it; None if the platform has no such value."""
+Cases = list[tuple[Expr, Machine]]
+
+_FORK_SETTINGS = {
+    "github": "require approval for outside contributors under Settings > Actions > General",
+    "gitlab": "do not let members run a fork's pipeline in this project (`ci_allow_fork_pipelines_to_run_in_parent_project`)",
+    "buildkite": "leave `Build pull requests from third-party forked repositories` off in the pipeline's settings",
+}
+
+
+def say(site: Site, finding: Finding) -> None:
+    """Reports a piece of set-up once, however many jobs need it."""
+    findings = site.translation.findings
+    if not any(other.code == finding.code and other.message == finding.message for other in findings):
+        findings.append(finding)
+
+
+def literal(site: Site, text: str) -> str:
+    return site.native(Lit(text)) or text
+
+
+def compact(data: object) -> str:
+    """For a fragment of configuration in a finding. JSON is also YAML."""
+    return json.dumps(data, ensure_ascii=False)
+
+
+def place_on_runner(
+    job: Job, site: Site, placement: Placement, render: Render, absent: Absent
+) -> tuple[dict[str, str], Machine]:
+    """The job's labels as the platform's text."""
+    config = site.options.config
+    found = _cases(job, site, config, render)
+    texts = _native(found, site, render, absent)
+    if texts is None and config.runners:
+        unmapped = _cases(job, site, replace(config, runners={}), render)
+        if (texts := _native(unmapped, site, render, absent)) is not None:
+            found = unmapped
+            message = "this job's label is only known at run time, so `runners` in jtrans.yml is not applied to it"
+            site.translation.findings.append(
+                rules.LABEL_UNMAPPED.at(job.span, message, "keep Jenkins' labels on its runners")
+            )
+    if texts is None:
+        found = [(TRUE, machine_for(job, EMPTY, config, site.options.target))]
+        texts = _native(found, site, render, absent) or {}
+        placement.problems.append(
+            rules.DYNAMIC_LABEL.at(
+                job.span,
+                f"this job's label is not known when the platform picks its runner{_possible_labels(job)}",
+                "give its stage a runner under `stages` in jtrans.yml, or write one stage for each label",
+            )
+        )
+    for _, machine in found:
+        placement.problems += [finding for finding in machine.findings if finding.level == "manual"]
+        _report(job, site, machine, render)
+    return texts, found[-1][1]
+
+
+def has_native_labels(job: Job, site: Site, render: Render, absent: Absent) -> bool:
+    found = _cases(job, site, site.options.config, render)
+    return len({machine.system for _, machine in found}) == 1 and _native(found, site, render, absent) is not None
+
+
+def _possible_labels(job: Job) -> str:
+    labels = [known_text(label, "…") for _, label in cases(job.agent.label if job.agent else EMPTY)]
+    known = [f"`{label}`" for label in dict.fromkeys(labels) if label.strip("… ")]
+    return f" (it can be {' or '.join(known)})" if known else ""
+
+
+def _cases(job: Job, site: Site, config: Config, render: Render) -> Cases:
+    """The machines that the job can get, each with its condition. The last one needs none."""
+    found: Cases = []
+    for condition, label in cases(job.agent.label if job.agent else EMPTY):
+        general = machine_for(job, label, config, site.options.target)
+        values, exhaustive = _known_values(job, label, config)
+        special: Cases = []
+        for given in values:
+            machine = machine_for(job, _given(label, given), config, site.options.target)
+            usual = {key: _given(value, given) for key, value in render(general, config).items()}
+            if not _same_labels(render(machine, config), usual):
+                special.append((all_of(condition, *(op("equals", *pair) for pair in given.items())), machine))
+            elif machine.gpu and not general.gpu:
+                general = replace(general, gpu=machine.gpu)
+        found += special if exhaustive and len(special) == len(values) else [*special, (condition, general)]
+    return found
+
+
+def _same_labels(one: Mapping[str, Expr], other: Mapping[str, Expr]) -> bool:
+    """A label may be a key that is `true`, as well as a value."""
+    first, second = ({Lit(key) if value == TRUE else value for key, value in side.items()} for side in (one, other))
+    return first == second
+
+
+def _given(value: Expr, given: Mapping[Expr, Expr]) -> Expr:
+    return given.get(value) or substitute(value, given)
+
+
+def _known_values(job: Job, label: Expr, config: Config) -> tuple[list[dict[Expr, Expr]], bool]:
+    """Values of the label's run-time parts that may need other labels, and whether those are all that they can have."""
+    axes = [axis for axis in find(label, Axis) if job.matrix and axis.name in job.matrix.axes]
+    if axes and job.matrix and job.matrix.cells:
+        columns = {axis: job.matrix.axes.index(axis.name) for axis in axes}
+        rows = dict.fromkeys(tuple(cell[column] for column in columns.values()) for cell in job.matrix.cells)
+        return [{axis: Lit(text) for axis, text in zip(columns, row, strict=True)} for row in rows], True
+    values: list[dict[Expr, Expr]] = []
+    for name in (name for name in choices(label)[0].required if not isinstance(name, Lit)):
+        shape = ".*".join(map(re.escape, known_text(name, "\0").split("\0")))
+        values += [{name: Lit(key)} for key in config.runners if re.fullmatch(shape, key)]
+    return [given for given in values if _given(label, given) != label], False
+
+
+def _native(found: Cases, site: Site, render: Render, absent: Absent) -> dict[str, str] | None:
+    rendered = [(condition, render(machine, site.options.config)) for condition, machine in found]
+    texts = {}
+    for key in dict.fromkeys(key for _, labels in reversed(rendered) for key in labels):
+        values = [(condition, one) for condition, labels in rendered if (one := labels.get(key) or absent(key, labels))]
+        if len(values) < len(rendered):
+            return None
+        *others, (_, value) = values
+        for condition, other in reversed(others):
+            value = choose(condition, other, value)
+        if (text := site.native(value)) is None:
+            return None
+        texts[key] = text
+    return texts
+
+
+def _report(job: Job, site: Site, machine: Machine, render: Render) -> None:
+    config, target = site.options.config, site.options.target
+    for finding in (finding for finding in machine.findings if finding.level != "manual"):
+        say(site, finding)
+    if job.agent is None:
+        return
+    shown = {key: _shown(value, site) for key, value in render(machine, config).items()}
+    labels = tuple(text if key.isdigit() else f"{key}={text}" for key, text in shown.items())
+    listed = f"`{', '.join(labels)}`" if labels else "the default runner"
+    if labels:
+        site.translation.runners.append(RunnerUse(labels, (machine.gpu.vendor or "any") if machine.gpu else ""))
+    mapping = "or map the label under `runners` in jtrans.yml"
+    if machine.gpu:
+        message = f"this job needs {_in_words(machine.gpu)} ({', '.join(machine.gpu.evidence)}), so it runs on {listed}"
+        help = f"make sure that these runners, and no others that the pipeline uses, have the GPU and its driver, {mapping}"
+        say(site, rules.GPU_RUNNER.at(job.span, message, help, subject=", ".join(labels)))
+    elif machine.kept:
+        message = f"a job runs on {listed}, and waits until there is such a runner"
+        say(site, rules.RUNNER_LABEL.at(job.span, message, f"register one, {mapping}", subject=", ".join(labels)))
+    elif not machine.labels and not job.container and not config.default_runner and host_runs(job.body):
+        message = f"a job that took any agent runs on {listed}, which must have the programs that it calls"
+        say(site, rules.DEFAULT_RUNNER.at(job.span, message, "jtrans.yml can name another default runner, or an image"))
+    is_own = "self-hosted" in labels if target == "github" else machine.kept
+    if is_own and not site.options.trial and (config.triggers is None or "pull_request" in config.triggers):
+        message = "if the repository takes pull requests from forks, their code could run on your own runners"
+        say(site, rules.FORK_RUNNER.at(job.span, message, _FORK_SETTINGS[target]))
+
+
+def _shown(value: Expr, site: Site) -> str:
+    return value.text if isinstance(value, Lit) else site.native(value) or known_text(value, "…")
+
+
+def _in_words(gpu: Gpu) -> str:
+    kind = " ".join(filter(None, (gpu.vendor, gpu.model, "GPU")))
+    return f"{gpu.count} {kind}s" if gpu.count and gpu.count > 1 else f"one {kind}" if gpu.count else f"{kind} access"
+
+
+def container_variables(container: Container, flags: list[Flag], job: Job) -> Variables:
+    """What the container gives its steps, less what the pipeline sets for all of them."""
+    variables = dict(container.env) | dict(filter(None, map(variable_of, flags)))
+    return tuple((name, value) for name, value in variables.items() if name not in dict(job.env))
+
+
+def is_portable(value: Expr) -> bool:
+    """It means the same inside the container as on the machine that starts it."""
+    return not find(value, Env) and Context("WORKSPACE_TMP") not in find(value, Context)
+
+
+def is_on_machine(value: Expr) -> bool:
+    """Only the machine that runs the job knows it."""
+    facts = {fact.name for fact in find(value, Context)}
+    return bool(find(value, Env) or find(value, SecretFile) or facts & {"WORKSPACE", "WORKSPACE_TMP", "NODE_NAME"})
+
+
+def image_of(job: Job, site: Site, machine: Machine, placement: Placement) -> str:
+    """For a platform without set-up actions: the image for a job that has no container, with findings for its tools."""
+    tools = tools_of(job, site.options.config)
+    placement.problems += conflicts(tools)
+    free = not job.container and not containers_in(job.body) and machine.system == "linux"
+    if free and (image := configured_image(tools, site.options.config)):
+        return image
+    if free and tools and not machine.labels and not machine.image and (image := image_for(job, tools)):
+        names = " and ".join(f"`{tool.name or tool.kind}`" for tool in tools)
+        help = "to choose another, give the tool an `image` under `tools` in jtrans.yml"
+        say(site, rules.TOOL_IMAGE.at(tools[0].span, f"the image `{image}` stands for {names}", help, subject=image))
+        return image
+    for tool in tools:
+        say(site, from_runner(tool, job))
+    return machine.image if free else ""
+
+
+def starts_containers(job: Job) -> bool:
+    names = (name for run in host_runs(job.body) for name in programs(script_of(run)))
+    return bool(containers_in(job.body)) or any(name in ("docker", "docker-compose") for name in names)
+
+
+def workspace_caches(job: Job, site: Site, placement: Placement, image: str, has_label: bool) -> Caches:
+    """The caches of a platform that only keeps what is in the workspace. The tools' own are moved there."""
+    caches = caches_of(job, site.options.config, site.options.root)
+    clean_home = "/" not in image.removeprefix("docker.io/").removeprefix("library/") if image else not has_label
+    caches.kinds = movable(job, caches.kinds, clean_home)
+    for folder in caches.folders:
+        if not folder.in_workspace:
+            skip_cache(
+                site, folder, "it is outside the workspace", "keep it on the runner, or move it into the workspace"
+            )
+    caches.folders = [folder for folder in caches.folders if folder.in_workspace]
+    placement.env += moved_variables(caches.kinds)
+    site.translation.files_read += caches.files_read if caches.kinds else []
+    return caches
+
+
+def native_folders(site: Site, folders: list[FolderCache]) -> list[tuple[FolderCache, str]]:
+    found = []
+    for folder in folders:
+        if folder.may_hold_secrets:
+            skip_cache(site, folder, "it may hold credentials", "cache only the folders in it that hold downloads")
+        elif (path := site.native(folder.path)) is None:
+            skip_cache(site, folder, "its path is only known at run time", "name it under `caches` in jtrans.yml")
+        else:
+            found.append((folder, path))
+    return found
+
+
+def skip_cache(site: Site, folder: FolderCache, reason: str, help: str) -> None:
+    path = known_text(folder.path, "…")
+    message = f"`{path}` is not cached, as {reason}; builds may be slower"
+    say(site, rules.CACHE_SKIPPED.at(folder.span, message, help, subject=path))
+
+
+def replaced_mounts(job: Job, site: Site, kinds: list[CacheKind], setting: Callable[[Flag], str]) -> list[Flag]:
+    """The container's mounts that these caches stand for, with a note for each."""
+    mounts = [(flag, kind) for flag, kind in cache_mounts(job.container, job.env) if kind in kinds]
+    for flag, kind in mounts:
+        message = (
+            f"`{spelled(flag)}` has become a cache of {kind.name}'s downloads, without any other file of that folder"
+        )
+        help = f"if the build needs settings from there, {setting(flag)}"
+        say(
+            site,
+            rules.CACHE_MOUNT.at(job.container.span if job.container else job.span, message, help, subject=kind.name),
+        )
+    return [flag for flag, _ in mounts]
+
+
+def spelled(flag: Flag) -> str:
+    return f"{flag.name} {with_variables(flag.value)}" if flag.value is not None else flag.name
+
+
+def with_variables(value: Expr) -> str:
+    """For a message: the machine's variables by their names."""
+    return known_text(substitute(value, {env: Lit(f"${env.name}") for env in find(value, Env)}), "…")
+
+
+def report_pod_without_cluster(
+    job: Job, site: Site, placement: Placement, fragment: str, starts_sidecars: bool
+) -> None:
+    """Says what a pod had that a machine with Docker does not."""
+    pod = pod_of(job.agent)
+    if pod is None:
+        return
+    entered, used = entered_names(job), used_containers(job, pod)
+    lost = [f"init container `{c.get('name')}`" for c in pod.spec.get("initContainers") or () if isinstance(c, dict)]
+    lost += [f"sidecar `{c.name}` ({c.image})" for c in pod.services(entered) if not (starts_sidecars and c.ports)]
+    for what in lost:
+        message = f"the pod's {what} is not started"
+        placement.problems.append(
+            rules.POD_PROCESS.at(job.span, message, "start it in the job's first step", subject=what)
+        )
+    report_own_commands(job, pod, placement)
+    needs = pod.from_cluster(used)
+    needs += [f"`{name}: {count or 1}`" for container in used for name, _, count in container.gpus]
+    needs += [size for container in used if (size := _size(container)) and size not in needs]
+    needs += [f"a node like `{key}: {value}`" for key, value in pod.selector.items() if not key.endswith("io/os")]
+    if needs:
+        message = f"a pod's containers run with Docker, so the runner must provide {', '.join(dict.fromkeys(needs))}"
+        say(site, rules.POD_SETTING.at(job.span, message, fragment or "set these up on the runner's machine"))
+
+
+def _size(container: PodContainer) -> str:
+    asked = container.resources("limits") | container.resources("requests")
+    return " and ".join(f"{key} {asked[key]}" for key in ("cpu", "memory") if key in asked)
+
+
+def report_own_commands(job: Job, pod: Pod, placement: Placement) -> None:
+    """The job's script takes the place of the command of each container that it enters."""
+    for container in map(pod.container, entered_names(job)):
+        if container.runs_server and not container.is_docker_daemon and container.name != "jnlp":
+            command = " ".join(container.words("command") + container.words("args")) or container.image
+            message = f"steps run in the container `{container.name}`, whose own command (`{command}`) is not started"
+            help = "start it in the background in the job's first step"
+            placement.problems.append(rules.POD_PROCESS.at(job.span, message, help, subject=container.name))
