@@ -7,24 +7,33 @@ Nodes are named tuples, which are immutable and cheap to define and to build. Te
 
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias, dataclass_transform
 
 from jtrans.span import Span
+
+if TYPE_CHECKING:
+    # mypy compares named tuples field by field, which never ends for this many recursive ones. So it sees classes.
+    @dataclass_transform(frozen_default=True)
+    class _Node(tuple[Any, ...]):
+        def _replace(self, **fields: Any) -> Self: ...
+
+else:
+    _Node = NamedTuple
 
 # Expressions
 
 
-class Constant(NamedTuple):
+class Constant(_Node):
     """`null`, a boolean, a number, or a string without interpolation. A minus before a number is part of it.
 
     `1.5` and `1e3` are `Decimal` (Groovy's BigDecimal); only `1.5f` and `1.5d` are `float`.
     """
 
-    value: None | bool | int | float | Decimal | str
+    value: bool | int | float | Decimal | str | None
     span: Span
 
 
-class GString(NamedTuple):
+class GString(_Node):
     """An interpolated string: text (never empty) and expressions, in order.
 
     `${-> x}` is a `Closure` part, which Groovy calls when the string is used. `${a; b}` is the call of a closure.
@@ -34,19 +43,19 @@ class GString(NamedTuple):
     span: Span
 
 
-class Name(NamedTuple):
+class Name(_Node):
     """A variable, a class or a package's first part; also `this` and `super`."""
 
     name: str
     span: Span
 
 
-class ListExpr(NamedTuple):
+class ListExpr(_Node):
     items: "tuple[Expr, ...]"
     span: Span
 
 
-class Entry(NamedTuple):
+class Entry(_Node):
     """A map entry or a named argument. A bare-word key is a `Constant`; the key of `*: other` is None."""
 
     key: "Expr | None"
@@ -54,26 +63,26 @@ class Entry(NamedTuple):
     span: Span
 
 
-class MapExpr(NamedTuple):
+class MapExpr(_Node):
     entries: tuple[Entry, ...]
     span: Span
 
 
-class Spread(NamedTuple):
+class Spread(_Node):
     """`*items`, in a list or among arguments."""
 
     value: "Expr"
     span: Span
 
 
-class Range(NamedTuple):
+class Range(_Node):
     start: "Expr"
     end: "Expr"
     inclusive: bool
     span: Span
 
 
-class Property(NamedTuple):
+class Property(_Node):
     """`target.name`. The name is an expression only when it is computed: `a."$b"`, `a.(b)`."""
 
     target: "Expr"
@@ -83,7 +92,7 @@ class Property(NamedTuple):
     span: Span
 
 
-class Index(NamedTuple):
+class Index(_Node):
     """`target[key]`. In `a[1, 2]` the key is a `ListExpr`."""
 
     target: "Expr"
@@ -91,7 +100,7 @@ class Index(NamedTuple):
     span: Span
 
 
-class Call(NamedTuple):
+class Call(_Node):
     """Every call: `f(a)`, `f a`, `x.f(k: v) { }`, and each link of `a b c d`. `(expr)(a)` is `expr.call(a)`.
 
     Trailing closures are the last of `args`. Groovy passes `named`, if there are any, as a map before `args`.
@@ -107,7 +116,7 @@ class Call(NamedTuple):
     span: Span
 
 
-class New(NamedTuple):
+class New(_Node):
     """`new T(args)`. `body` is that of an anonymous class."""
 
     type: str
@@ -117,7 +126,7 @@ class New(NamedTuple):
     span: Span
 
 
-class NewArray(NamedTuple):
+class NewArray(_Node):
     """`new T[2][]`: `type` is the element's, and a size that is left out is None."""
 
     type: str
@@ -125,7 +134,7 @@ class NewArray(NamedTuple):
     span: Span
 
 
-class Parameter(NamedTuple):
+class Parameter(_Node):
     """Of a method or a closure. The type of `String... rest` is `String[]`."""
 
     name: str
@@ -134,21 +143,21 @@ class Parameter(NamedTuple):
     span: Span
 
 
-class Closure(NamedTuple):
+class Closure(_Node):
     parameters: tuple[Parameter, ...] | None
     """None without an arrow, when the closure has `it`; empty for `{ -> }`."""
     body: "Block"
     span: Span
 
 
-class Unary(NamedTuple):
+class Unary(_Node):
     operator: str
     """`!`, `-`, `+` or `~`."""
     operand: "Expr"
     span: Span
 
 
-class Increment(NamedTuple):
+class Increment(_Node):
     operator: str
     """`++` or `--`."""
     target: "Expr"
@@ -156,7 +165,7 @@ class Increment(NamedTuple):
     span: Span
 
 
-class Binary(NamedTuple):
+class Binary(_Node):
     operator: str
     """As written: `+ - * / % ** << >> >>> < <= > >= <=> == != =~ ==~ in & ^ | && || ?:`."""
     left: "Expr"
@@ -164,14 +173,14 @@ class Binary(NamedTuple):
     span: Span
 
 
-class Ternary(NamedTuple):
+class Ternary(_Node):
     condition: "Expr"
     then: "Expr"
     otherwise: "Expr"
     span: Span
 
 
-class Assign(NamedTuple):
+class Assign(_Node):
     """The target is a `Name`, a `Property` or an `Index`; in `(a, b) = pair` it is a `ListExpr` of names."""
 
     operator: str
@@ -181,7 +190,7 @@ class Assign(NamedTuple):
     span: Span
 
 
-class Cast(NamedTuple):
+class Cast(_Node):
     """`value as T` (which coerces) or `(T) value`."""
 
     value: "Expr"
@@ -190,7 +199,7 @@ class Cast(NamedTuple):
     span: Span
 
 
-class InstanceOf(NamedTuple):
+class InstanceOf(_Node):
     value: "Expr"
     type: str
     span: Span
@@ -223,7 +232,7 @@ Expr: TypeAlias = (
 # `//` and `/* */`. Labels leave no node, except on loops and switches.
 
 
-class Annotation(NamedTuple):
+class Annotation(_Node):
     """`@Library('x')` has the one argument `value`. An annotation given as an argument is a `New`."""
 
     name: str
@@ -231,13 +240,13 @@ class Annotation(NamedTuple):
     span: Span
 
 
-class ExprStatement(NamedTuple):
+class ExprStatement(_Node):
     value: Expr
     span: Span
     comments: tuple[str, ...] = ()
 
 
-class Declare(NamedTuple):
+class Declare(_Node):
     """One variable or field; `def a = 1, b = 2` is two of these. `@Library('x') _` declares `_`."""
 
     name: str
@@ -249,7 +258,7 @@ class Declare(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class DeclareTuple(NamedTuple):
+class DeclareTuple(_Node):
     """`def (a, int b) = value`."""
 
     variables: tuple[Parameter, ...]
@@ -258,7 +267,7 @@ class DeclareTuple(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class If(NamedTuple):
+class If(_Node):
     """`else if` is an `otherwise` that holds one `If`."""
 
     condition: Expr
@@ -268,7 +277,7 @@ class If(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class While(NamedTuple):
+class While(_Node):
     condition: Expr
     body: "Block"
     label: str
@@ -276,7 +285,7 @@ class While(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class For(NamedTuple):
+class For(_Node):
     """`for (init; condition; update)`."""
 
     init: "Block"
@@ -288,7 +297,7 @@ class For(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class ForIn(NamedTuple):
+class ForIn(_Node):
     """`for (x in items)` and `for (T x : items)`."""
 
     variable: Parameter
@@ -299,7 +308,7 @@ class ForIn(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class Case(NamedTuple):
+class Case(_Node):
     """One `case`, or `default` if `value` is None. Without a `Break` it falls through to the next."""
 
     value: Expr | None
@@ -307,7 +316,7 @@ class Case(NamedTuple):
     span: Span
 
 
-class Switch(NamedTuple):
+class Switch(_Node):
     subject: Expr
     cases: tuple[Case, ...]
     label: str
@@ -315,7 +324,7 @@ class Switch(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class Catch(NamedTuple):
+class Catch(_Node):
     name: str
     types: tuple[str, ...]
     """Empty for `catch (e)`, which Groovy reads as `Exception`."""
@@ -323,7 +332,7 @@ class Catch(NamedTuple):
     span: Span
 
 
-class Try(NamedTuple):
+class Try(_Node):
     body: "Block"
     catches: tuple[Catch, ...]
     final: "Block"
@@ -331,38 +340,38 @@ class Try(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class Return(NamedTuple):
+class Return(_Node):
     value: Expr | None
     span: Span
     comments: tuple[str, ...] = ()
 
 
-class Break(NamedTuple):
+class Break(_Node):
     label: str
     span: Span
     comments: tuple[str, ...] = ()
 
 
-class Continue(NamedTuple):
+class Continue(_Node):
     label: str
     span: Span
     comments: tuple[str, ...] = ()
 
 
-class Throw(NamedTuple):
+class Throw(_Node):
     value: Expr
     span: Span
     comments: tuple[str, ...] = ()
 
 
-class Assert(NamedTuple):
+class Assert(_Node):
     condition: Expr
     message: Expr | None
     span: Span
     comments: tuple[str, ...] = ()
 
 
-class Scope(NamedTuple):
+class Scope(_Node):
     """Statements in braces of their own: `label: { }`, or `synchronized (lock) { }`."""
 
     lock: Expr | None
@@ -393,7 +402,7 @@ Block: TypeAlias = tuple[Statement, ...]
 # Definitions
 
 
-class Method(NamedTuple):
+class Method(_Node):
     """A method or, if it has its class's name, a constructor. An abstract method has an empty body."""
 
     name: str
@@ -406,7 +415,7 @@ class Method(NamedTuple):
     comments: tuple[str, ...] = ()
 
 
-class EnumConstant(NamedTuple):
+class EnumConstant(_Node):
     name: str
     args: tuple[Expr, ...]
     named: tuple[Entry, ...]
@@ -414,7 +423,7 @@ class EnumConstant(NamedTuple):
     span: Span
 
 
-class Class(NamedTuple):
+class Class(_Node):
     kind: str
     """`class`, `interface`, `trait`, `enum` or `@interface`."""
     name: str
@@ -433,7 +442,7 @@ class Class(NamedTuple):
     span: Span
 
 
-class Import(NamedTuple):
+class Import(_Node):
     """`import a.b.C as D` has the name `a.b.C`; `import a.b.*` has the name `a.b` and `star`."""
 
     name: str
@@ -445,7 +454,7 @@ class Import(NamedTuple):
     span: Span
 
 
-class Script(NamedTuple):
+class Script(_Node):
     package: str
     imports: tuple[Import, ...]
     classes: tuple[Class, ...]

@@ -154,11 +154,9 @@ def _declared_type(tokens: list[Token], index: int, could_be_call: bool) -> int:
         return index
     end = _after_type(tokens, index)
     kind = tokens[end].kind
-    if could_be_call:
-        # Groovy takes `Deploy a b` for a chain of commands.
-        declares = kind == "NAME" and tokens[end + 1].kind not in OPERAND_STARTS
-    else:
-        declares = kind in ("NAME", "|")
+    # Groovy takes `Deploy a b` for a chain of commands.
+    is_chain = could_be_call and kind == "NAME" and tokens[end + 1].kind in OPERAND_STARTS
+    declares = (kind == "NAME" and not is_chain) or (kind == "|" and not could_be_call)
     if declares or (kind == "STRING" and tokens[end + 1].kind == "("):
         return _merge_type(tokens, index, end)
     return index
