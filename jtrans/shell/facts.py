@@ -1,0 +1,145 @@
+"""What can be known about a run-time value, so that the shell for it need not guard against everything."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from jtrans.ir import expr as ir
+from jtrans.ir import steps
+from jtrans.ir.build import is_condition
+from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.ir.walk import walk
+
+
+class Shape(IntEnum):
+    """Each includes those before it. The shape of a list is that of its items."""
+
+    NUMBER = 0
+    """Whole, and without leading zeros."""
+    WORD = 1
+    """No blanks or wildcards; it may be empty."""
+    LINE = 2
+    TEXT = 3
+    """It does not end in a newline, so `$(...)` keeps all of it."""
+    RAW = 4
+
+
+def _table(**names: str) -> dict[str, Shape]:
+    return {name: Shape[shape] for shape, text in names.items() for name in text.split()}
+
+
+_CONTEXTS = _table(NUMBER="BUILD_NUMBER", LINE="CHANGE_TITLE CHANGE_AUTHOR BUILD_USER JOB_NAME JOB_BASE_NAME NODE_NAME")
+_RESULTS = _table(
+    NUMBER="length index_of last_index_of add subtract multiply divide modulo size range json_size",
+    WORD="base64 uuid tool_home",
+    LINE="url_encode json_string lines find_files changed_files now",
+    TEXT="yaml_to_json pom property commit_messages json_keys",
+    RAW="json json_items",
+)
+_CUTS = frozenset({"substring", "regex_group", "split", "tokenize"})
+_REPLACEMENTS = frozenset({"replace", "replace_first", "regex_replace", "regex_replace_first"})
+
+
+@dataclass(slots=True)
+class Facts:
+    """Without an entry, a variable may hold anything."""
+
+    variables: dict[str, Shape] = field(default_factory=dict)
+    parameters: dict[str, Shape] = field(default_factory=dict)
+    outputs: set[str] = field(default_factory=set)
+    """The variables that take a command's output or a file's text as it is, which usually ends in a newline."""
+    assigned: dict[str, list[Expr]] = field(default_factory=dict)
+    """What each variable is assigned, and each parameter's default or choices under `params.NAME`."""
+
+    def shape(self, value: Expr) -> Shape:
+        match value:
+            case Lit(text):
+                return _shape_of_text(text)
+            case Concat(parts):
+                widest = max(Shape.WORD, *map(self.shape, parts))
+                ends_well = isinstance(parts[-1], Lit) and not parts[-1].text.endswith("\n")
+                return min(widest, Shape.TEXT) if ends_well else widest
+            case Op():
+                return Shape.WORD if is_condition(value) else self._shape_of_result(value)
+            case ir.Var(name) | ir.Output(_, name):
+                return self.variables.get(name, Shape.RAW)
+            case ir.Param(name):
+                return self.parameters.get(name, Shape.RAW)
+            case ir.Context(name):
+                return _CONTEXTS.get(name, Shape.WORD)
+            case ir.Secret(_, "file" | "key"):
+                return Shape.RAW
+            case ir.SecretFile() | ir.BuildResult() | ir.Passed():
+                return Shape.WORD
+        return Shape.TEXT
+
+    def _shape_of_result(self, value: Op) -> Shape:
+        name, args = value.name, value.args
+        if name in _RESULTS:
+            return _RESULTS[name]
+        if name in ("if", "default", "list", "append", "extend", "sort", "unique", "reverse", "quote"):
+            return max(map(self.shape, args[name == "if" :]), default=Shape.NUMBER)
+        subject = max(self.shape(args[0]), Shape.WORD)
+        if name == "trim":
+            return min(subject, Shape.TEXT)
+        if name in _CUTS:
+            return subject if subject <= Shape.LINE else Shape.RAW
+        if name in _REPLACEMENTS or name == "join":
+            widest = max(subject, self.shape(args[-1]))
+            return widest if widest <= Shape.LINE else Shape.RAW
+        return subject
+
+
+def _shape_of_text(text: str) -> Shape:
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text):
+        return Shape.NUMBER
+    if "\n" in text:
+        return Shape.RAW if text.endswith("\n") else Shape.TEXT
+    return Shape.LINE if re.search(r"[\s*?\[]", text) else Shape.WORD
+
+
+def learn(block: steps.Block, parameters: Iterable[steps.Parameter] = ()) -> Facts:
+    """The facts about a whole pipeline's variables and parameters."""
+    facts = Facts()
+    for parameter in parameters:
+        facts.parameters[parameter.name] = _shape_of_answer(parameter)
+        facts.assigned[f"params.{parameter.name}"] = list(map(Lit, parameter.choices or [parameter.default]))
+    flows: list[tuple[str, Expr]] = []
+    for statement in walk(block):
+        for name, source in _writes(statement):
+            known = source if isinstance(source, Shape) else Shape.NUMBER
+            facts.variables[name] = max(known, facts.variables.get(name, known))
+            if not isinstance(source, Shape):
+                flows.append((name, source))
+                facts.assigned.setdefault(name, []).append(source)
+            elif isinstance(statement, steps.Run | steps.ReadFile) and source == Shape.RAW:
+                facts.outputs.add(name)
+    while wider := [(name, facts.shape(value)) for name, value in flows if facts.shape(value) > facts.variables[name]]:
+        facts.variables.update(sorted(wider))
+    return facts
+
+
+def _shape_of_answer(parameter: steps.Parameter) -> Shape:
+    if parameter.kind == "boolean":
+        return Shape.WORD
+    # Not every platform holds a caller to the choices, or to one line.
+    return Shape.RAW if parameter.kind == "text" else Shape.TEXT
+
+
+def _writes(statement: steps.Statement) -> Iterator[tuple[str, Expr | Shape]]:
+    match statement:
+        case steps.Assign(variable=name, value=value) | steps.ForEach(variable=name, items=value):
+            yield name, value
+        case steps.ReadFile(variable=name):
+            yield name, Shape.RAW
+        case steps.Run():
+            yield from ((n, s) for n, s in ((statement.stdout, Shape.RAW), (statement.status, Shape.NUMBER)) if n)
+        case steps.Try(failed=name) if name:
+            yield name, Shape.TEXT
+        case steps.TestReport(counts=counts):
+            yield from ((name, Shape.NUMBER) for _, name in counts)
+        case steps.Input(answers=answers):
+            yield from ((name, _shape_of_answer(question)) for name, question in answers)

@@ -1,0 +1,33 @@
+"""The small shell functions of `helpers.sh`, and what each needs."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+_PROGRAMS = {"json_query": "jq", "perl_regex": "perl", "pom_get": "python3", "yaml_to_json": "yq"}
+
+
+class Helper(NamedTuple):
+    definition: str
+    """It means the same however its lines are indented."""
+    calls: tuple[str, ...]
+    program: str
+    """What it runs that a POSIX system may lack."""
+
+
+@cache
+def catalogue() -> dict[str, Helper]:
+    source = Path(__file__).with_name("helpers.sh").read_text(encoding="utf-8")
+    paragraphs = (re.sub(r"^#.*\n?", "", paragraph, flags=re.M).strip() for paragraph in source.split("\n\n"))
+    definitions = {text.partition("(")[0]: text for text in paragraphs if text}
+    return {
+        name: Helper(
+            text,
+            tuple(word for word in dict.fromkeys(re.findall(r"\w+", text)) if word in definitions and word != name),
+            _PROGRAMS.get(name, ""),
+        )
+        for name, text in definitions.items()
+    }

@@ -1,0 +1,331 @@
+#!/bin/sh
+# The functions that generated scripts may need. Each is copied, without its comment, only where it is called.
+# They work with `set -e` and `pipefail` on or off, and their variables start with an underscore.
+
+str_contains() { case $1 in *"$2"*) ;; *) false ;; esac; }
+
+str_starts_with() { case $1 in "$2"*) ;; *) false ;; esac; }
+
+str_ends_with() { case $1 in *"$2") ;; *) false ;; esac; }
+
+str_trim() {
+  set -- "${1#"${1%%[![:space:][:cntrl:]]*}"}"
+  printf %s "${1%"${1##*[![:space:][:cntrl:]]}"}"
+}
+
+str_lower() { printf %s "$1" | tr '[:upper:]' '[:lower:]'; }
+
+str_upper() { printf %s "$1" | tr '[:lower:]' '[:upper:]'; }
+
+str_capitalize() { str_upper "${1%"${1#?}"}" && printf %s "${1#?}"; }
+
+# In characters, whatever the locale: UTF-8's continuation bytes do not count.
+str_length() { echo $(($(printf %s "$1" | LC_ALL=C tr -d '\200-\277' | wc -c))); }
+
+str_slice() {
+  printf '%s\n' "$1" | LC_ALL=C awk -v from="$2" -v to="${3:-1e9}" '{
+    line = (NR > 1 ? "\n" : "") $0
+    for (i = 1; i <= length(line); i++) {
+      byte = substr(line, i, 1)
+      if (byte < "\200" || byte > "\277") n++
+      if (n > from && n <= to) printf "%s", byte
+    }
+  }'
+}
+
+str_index() { if str_contains "$1" "$2"; then str_length "${1%%"$2"*}"; else echo -1; fi; }
+
+str_last_index() { if str_contains "$1" "$2"; then str_length "${1%"$2"*}"; else echo -1; fi; }
+
+str_replace() {
+  while [ -n "$2" ] && [ "${1#*"$2"}" != "$1" ]; do
+    printf %s "${1%%"$2"*}$3"
+    set -- "${1#*"$2"}" "$2" "$3"
+  done
+  printf %s "$1"
+}
+
+str_replace_first() {
+  case $1 in
+    *"$2"*) printf %s "${1%%"$2"*}$3${1#*"$2"}" ;;
+    *) printf %s "$1" ;;
+  esac
+}
+
+url_encode() {
+  printf %s "$1" | od -An -v -tu1 | LC_ALL=C awk '{
+    for (i = 1; i <= NF; i++) {
+      byte = sprintf("%c", $i + 0)
+      printf "%s", (byte ~ /[A-Za-z0-9.*_-]/ ? byte : byte == " " ? "+" : sprintf("%%%02X", $i))
+    }
+  }'
+}
+
+json_quote() {
+  printf %s "$1" | od -An -v -tu1 | LC_ALL=C awk '
+    BEGIN { split("b t n - f r", letter); printf "\"" }
+    { for (i = 1; i <= NF; i++) {
+        if ($i >= 8 && $i <= 13 && $i != 11) printf "\\%s", letter[$i - 7]
+        else printf ($i < 32 ? "\\u%04x" : $i == 34 || $i == 92 ? "\\%c" : "%c"), $i + 0
+    } }
+    END { printf "\"" }'
+}
+
+# Shell arithmetic would read 08 as octal, and other text as code.
+as_integer() {
+  printf '%s\n' "$1" | awk '
+    { text = text " " $0 }
+    END { if (text !~ /^[ \t\r]*[-+]?[0-9]+[ \t\r]*$/) exit 1; printf "%.0f", text + 0 }' ||
+    { echo "Not a whole number: $1" >&2 && false; }
+}
+
+num_less() { awk -- 'BEGIN { exit !(ARGV[1] + 0 < ARGV[2] + 0) }' "$1" "$2"; }
+
+# On the whole text, where grep would look at each line.
+regex_test() {
+  printf '%s\n' "$1" | awk -v regex="$2" '{ text = text (NR > 1 ? "\n" : "") $0 } END { exit text !~ regex }'
+}
+
+regex_edit() { printf '%s\n' "$1" | sed -E -e 'H; 1h; $!d; x' -e "$2"; }
+
+regex_group() {
+  set -- "$1" "$2" "$3" "$(printf '\001')"
+  regex_edit "$1" "s/$2/$4$3$4/; /$4/!s/.*//; s/.*$4(.*)$4.*/\\1/"
+}
+
+# TEXT REGEX PROGRAM [ARGUMENT]
+perl_regex() {
+  printf %s "$1" | perl -e '
+    local $/; $_ = <STDIN> // ""; ($regex, $argument) = @ARGV;
+    utf8::decode($_) for $_, $regex, $argument; binmode STDOUT, ":utf8";
+    $regex =~ s/\\Q(.*?)(?:\\E|\z)|\\u(\w{4})|(\\.)/$3 || ($2 ? "\\x{$2}" : quotemeta $1)/gse;
+    $regex = qr/$regex/a;
+    sub group { $_[0] ? ${$_[0]} : $& }
+    sub fill {
+      my (@groups, %named) = map { group($_) } 0 .. $#+; %named = %+;
+      $argument =~ s/\\(.)|\$(\d)|\$\{(\w+)\}/$1 \/\/ (defined $2 ? $groups[$2] : $named{$3})/gser
+    }'"$3" -- "$2" "${4-}"
+}
+
+# A list is its items, each after a space. Blanks, wildcards and backslashes are escapes for `printf %b`.
+list_of() {
+  for _item; do
+    case $_item in
+      '') printf ' \\c' ;;
+      *[[:space:]*?[\\]*) printf ' %s\n' "$_item" | LC_ALL=C sed '1s/ //; s/\\/\\0134/g; s/ /\\0040/g
+        s/[[:blank:]]/\\0011/g; s/\*/\\0052/g; s/?/\\0077/g; s/\[/\\0133/g; $!s/$/\\0012/; 1s/^/ /' | tr -d '\n' ;;
+      *) printf ' %s' "$_item" ;;
+    esac
+  done
+}
+
+list_read() { while IFS= read -r _line; do list_of "$_line"; done; }
+
+list_lines() { printf %s "$1" | awk '{ sub(/\r$/, ""); gsub(/\r/, "\n"); print }' | list_read; }
+
+list_tokenize() (
+  set -f
+  IFS=$2
+  for _token in $1; do [ -z "$_token" ] || list_of "$_token"; done
+)
+
+# Empty items at the end are dropped.
+list_split() {
+  [ -n "$1" ] || list_of ''
+  _left=$1 _empty=
+  while [ -n "$_left" ]; do
+    _part=${_left%%"$2"*}
+    if [ -n "$_part" ]; then printf %s "$_empty" && list_of "$_part" && _empty=; else _empty="$_empty \\c"; fi
+    _left=${_left#"$_part"} && _left=${_left#"$2"}
+  done
+}
+
+list_split_regex() {
+  _mark=$(printf '\001')
+  _marked=$(regex_edit "$1" "s/$2/$_mark/g" && echo .) && list_split "${_marked%??}" "$_mark"
+}
+
+list_size() { _count=0 && for _item in $1; do _count=$((_count + 1)); done && echo "$_count"; }
+
+list_item() {
+  printf %b "$(printf '%s\n' "$1" | awk -v at="$2" '{ at += at < 0 ? NF + 1 : 1; if (at > 0 && at <= NF) print $at }')"
+}
+
+list_join() {
+  _separator=
+  for _item in $1; do printf '%s%b' "$_separator" "$_item" && _separator=$2; done
+}
+
+list_has() { case "$1 " in *"$(list_of "$2") "*) ;; *) false ;; esac; }
+
+list_sort() {
+  for _item in $1; do
+    printf '%s %s\n' "$(printf %b "$_item" | od -An -v -tx1 | tr -d ' \n')" "$_item"
+  done | LC_ALL=C sort | sed 's/^[^ ]*//' | tr -d '\n'
+}
+
+list_unique() { printf '%s\n' "$1" | awk '{ for (i = 1; i <= NF; i++) if (!seen[$i]++) printf " %s", $i }'; }
+
+list_reverse() { printf '%s\n' "$1" | awk '{ for (i = NF; i > 0; i--) printf " %s", $i }'; }
+
+list_range() { awk -v first="$1" -v last="$2" 'BEGIN { for (i = first; i <= last; i++) printf " %.0f", i }'; }
+
+list_to_json() {
+  _separator=
+  printf '['
+  for _item in $1; do
+    _item=$(printf %b "$_item" && echo .)
+    printf %s "$_separator" && json_quote "${_item%.}" && _separator=,
+  done
+  printf ']'
+}
+
+# FILTER TEXT KEY... A dot goes before each key, or jq would take `-1` for an option.
+json_query() {
+  _filter=$1 _json=$2 && shift 2
+  for _key; do set -- "$@" ".$_key" && shift; done
+  printf %s "$_json" | jq -j "reduce \$ARGS.positional[][1:] as \$key (.;
+    if type == \"array\" then .[\$key | tonumber] else .[\$key] end) | $_filter" --args "$@"
+}
+
+json_get() { json_query 'values | tostring' "$@"; }
+
+json_size() { _size=$(json_query length "$@") && echo "${_size:-0}"; }
+
+json_as_list() {
+  _select=$1 && shift
+  json_query "$_select"' | (values | tostring) // "" | " ", (explode | map(if IN(9, 10, 32, 42, 63, 91, 92)
+    then "\\0\(. / 64 | floor)\(. / 8 % 8)\(. % 8)" else [.] | implode end) | add // "\\c")' "$@"
+}
+
+json_items() { json_as_list 'values | .[]' "$@"; }
+
+json_keys() { json_as_list 'values | keys_unsorted[]' "$@"; }
+
+# Two programs go by the name of yq: one needs to be asked for JSON, and the other refuses the option.
+yaml_to_json() { printf '%s\n' "$1" | yq -o=json . 2>/dev/null || printf '%s\n' "$1" | yq .; }
+
+properties_get() {
+  printf '%s\n\n' "$1" | KEY=$2 LC_ALL=C awk '
+    function plain(text,   out, c, n, i) {
+      while (match(text, /\\./)) {
+        out = out substr(text, 1, RSTART - 1); c = substr(text, RSTART + 1, 1); text = substr(text, RSTART + 2)
+        if (c != "u") { out = out (index("tnrf", c) ? substr("\t\n\r\f", index("tnrf", c), 1) : c); continue }
+        for (i = n = 0; i++ < 4;) n = n * 16 + index("123456789abcdef", tolower(substr(text, i, 1)))
+        if (n > 2047) out = out sprintf("%c%c", 224 + int(n / 4096), 128 + int(n / 64) % 64)
+        else if (n > 127) out = out sprintf("%c", 192 + int(n / 64))
+        out = out sprintf("%c", n > 127 ? 128 + n % 64 : n); text = substr(text, 5)
+      }
+      return out text
+    }
+    { sub(/\r$/, ""); sub(/^[ \t\f]+/, "") }
+    line == "" && /^([#!]|$)/ { next }
+    match($0, /\\+$/) && RLENGTH % 2 { line = line substr($0, 1, length($0) - 1); next }
+    { line = line $0; match(line, /^([^\\=: \t\f]|\\.)*/); key = substr(line, 1, RLENGTH)
+      line = substr(line, RLENGTH + 1); sub(/^[ \t\f]*[=:]?[ \t\f]*/, "", line)
+      if (plain(key) "" == ENVIRON["KEY"]) value = plain(line); line = "" }
+    END { printf "%s", value }'
+}
+
+pom_get() {
+  printf %s "$1" | python3 -c 'import functools, sys, xml.etree.ElementTree as xml; path = sys.argv[1]; print((
+    functools.reduce(
+      lambda node, name: next((child for child in node if child.tag.split("}")[-1] == name), xml.Element("")),
+      path.split(".", 1 if path.startswith("properties.") else -1), xml.parse(sys.stdin.buffer).getroot()
+    ).text or "").strip())' "$2"
+}
+
+new_uuid() { { uuidgen 2>/dev/null || cat /proc/sys/kernel/random/uuid; } | tr A-F a-f; }
+
+tool_home() {
+  _program=$(command -v "$1") || { echo "$1 is not on PATH" >&2 && return 1; }
+  dirname "$(dirname "$(readlink -f "$_program")")"
+}
+
+# A new branch has no earlier commit, which some platforms write as zeros.
+changed_files() { case $1 in *[!0]*) git -c core.quotePath=false diff --name-only --no-renames "$1...HEAD" ;; esac; }
+
+commit_messages() {
+  case $1 in *[!0]*) git log --reverse --format=%s "$1..HEAD" | list_read ;; esac
+}
+
+# Ant patterns, a line each, as regular expressions.
+ant_regex() {
+  sed -E 's/[][.+(){}^$|\\]/\\&/g; s/\\]/]/g; s|/$|/**|; s/\*/\\*/g; s|\?|[^/]|g
+    s#^(\\\*\\\*/)*\\\*\\\*$#.*#; s#(/\\\*\\\*)+$#(/.*)?#; s#(^|/)(\\\*\\\*/)+#\1(.*/)?#g; s#\\\*#[^/]*#g'
+}
+
+ant_split() { printf '%s\n' "$1" | tr '\134,' '/\n' | sed 's/^[[:space:]]*//; s/[[:space:]]*$//; /^$/d; s|^\./||'; }
+
+# INCLUDES [EXCLUDES]: the files and links that match.
+ant_all_files() {
+  ant_split "$1" | while IFS= read -r _glob; do
+    case $_glob in *[*?]* | */) _glob=./${_glob%%[*?]*} && _glob=${_glob%/*}/ ;; *) _glob=./$_glob ;; esac
+    find "$_glob" ! -type d 2>/dev/null || :
+  done | sed 's|//*|/|g; s|^\./||' | grep -Ex -e "$(ant_split "$1" | ant_regex)" |
+    grep -Evx -e "$(ant_split "${2:-/}" | ant_regex)" | LC_ALL=C sort -u || :
+}
+
+# Without what Ant leaves out by default: version control's files and editors' leftovers.
+ant_files() {
+  ant_all_files "$@" | grep -Ev -e '(^|/)(\.git|\.svn|\.hg|\.bzr|CVS|SCCS)(/|$)' \
+    -e '(^|/)\.(git(attributes|modules)|(git|cvs|hg|bzr)ignore|hg(sub|substate|tags)|DS_Store)$' \
+    -e '(^|/)([^/]*~|#[^/]*#|%[^/]*%|\.[#_][^/]*|vssver\.scc)$' || :
+}
+
+# Writes the files that a listing names as a tar. Not every tar will make an empty one.
+tar_listed() {
+  _files=$(sed 's|^|./|')
+  if [ -n "$_files" ]; then printf '%s\n' "$_files" | tar -cf - -T -; else head -c 10240 /dev/zero; fi
+}
+
+# ARCHIVE INCLUDES [EXCLUDES], here and below
+pack_any() { mkdir -p "$(dirname "$1")" && ant_files "$2" "${3-}" | tar_listed >"$1"; }
+
+pack_files() { require_files "$2" "${3-}" && pack_any "$@"; }
+
+pack_all() { mkdir -p "$(dirname "$1")" && ant_all_files "$2" "${3-}" | tar_listed >"$1"; }
+
+collect_any() {
+  mkdir -p "$1" && ant_files "$2" "${3-}" | while IFS= read -r _file; do
+    mkdir -p "$1/$(dirname "./$_file")" && cp -Pp "./$_file" "$1/$_file" || exit
+  done
+}
+
+collect_files() { require_files "$2" "${3-}" && collect_any "$@"; }
+
+require_files() { [ -n "$(ant_files "$@")" ] || { echo "No files match $1" >&2 && false; }; }
+
+delete_files() { ant_all_files "$@" | while IFS= read -r _file; do rm -f "./$_file" || exit; done; }
+
+# PATTERNS total|failed|skipped. What a test printed is in CDATA, where it may look like a tag.
+junit_count() {
+  ant_files "$1" | while IFS= read -r _file; do cat "./$_file"; done | LC_ALL=C awk -v kind="$2" -v RS='<' '
+    !end { end = /^!\[CDATA\[/ ? "]]>" : /^!--/ ? "-->" : "" }
+    end { if (index($0, end)) end = ""; next }
+    /^testcase[ \t\r\n>\/]/ { count["total"]++; open = $0 !~ /\/>[ \t\r\n]*$/ }
+    open && /^(failure|error|skipped)[ \t\r\n>\/]/ { count[/^s/ ? "skipped" : "failed"]++; open = 0 }
+    /^\/testcase/ { open = 0 }
+    END { print count[kind] + 0 }'
+}
+
+require_tests() { [ "$(junit_count "$1" total)" -gt 0 ] || { echo "No test results in $1" >&2 && false; }; }
+
+# Git Bash turns `//c` into `/c`. cmd loses its place in a file whose lines do not end in CR LF.
+run_bat() (
+  _folder=$(mktemp -d) && trap 'rm -rf "$_folder"' EXIT &&
+    printf '%s\n' "$1" | awk '{ print $0 "\r" }' >"$_folder/step.bat" && cmd //c call "$_folder/step.bat"
+)
+
+# PROGRAM SCRIPT. Without the byte order mark, Windows PowerShell would not read the file as UTF-8.
+run_powershell() (
+  _folder=$(mktemp -d) && trap 'rm -rf "$_folder"' EXIT &&
+    printf '\357\273\277%s\n%s\n' "$2" "exit \$LASTEXITCODE" >"$_folder/step.ps1" &&
+    "$1" -NoProfile -NonInteractive -ExecutionPolicy Bypass -File "$_folder/step.ps1"
+)
+
+# VALUE CHARACTERS: those that cmd would take for code where the value lands.
+bat_check() {
+  [ "$(printf %s "$1" | tr -d "$2\r\n")" = "$1" ] ||
+    { echo "cmd cannot safely be given a value with a line break or one of $2" >&2 && false; }
+}

@@ -1,0 +1,210 @@
+"""Run-time values in a script, as variables that are quoted for the place where each lands."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from jtrans.ir import expr as ir
+from jtrans.ir.build import concat, op, parts_of
+from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.shell.facts import Facts, Shape
+from jtrans.shell.lexer import HOLE, Place, Scan
+from jtrans.shell.quoting import Lines, escape_document, quote
+from jtrans.shell.scanner import scan
+from jtrans.shell.tidy import tidy
+from jtrans.shell.words import Words
+
+MAX_VARIANTS = 8
+
+_SYNTAX = r"""['"\\$`;&|<>()\n]|(^|\s)[#~]"""
+_CODE = {
+    "bare": _SYNTAX, "pattern": _SYNTAX, "command": _SYNTAX + r"|^\s*\w+=|^\s*(cd|export|source|\.|exit|set|!)(\s|$)",
+    "word": _SYNTAX + r"|\s", "single": "'", "ansi": r"['\\]", "double": r'["$`]|\\(\\|\n|$)',
+    "document": r"[$`]|\\(\\|\n|$)", "comment": r"\n", "name": "", "arithmetic": r"[^\d\s-]",
+}  # fmt: skip
+"""Known text that the shell would act on in each place, and so must be pasted."""
+_ALWAYS_SET = frozenset({"BRANCH_NAME", "BUILD_URL", "JOB_URL", "JENKINS_URL", "GIT_COMMIT", "GIT_URL", "WORKSPACE"})
+
+
+def template(parts: Sequence[Expr]) -> tuple[str, dict[int, Expr]]:
+    """The text with a mark for each value, and the values by position."""
+    text, holes = "", {}
+    for part in parts:
+        if not isinstance(part, Lit):
+            holes[len(text)] = part
+        text += part.text.replace(HOLE, "") if isinstance(part, Lit) else HOLE
+    return text, holes
+
+
+def known_texts(value: Expr, facts: Facts, seen: set[str] | None = None) -> Iterator[Expr]:
+    """The literals, and the concatenations with literals, that a value may be."""
+    seen = set() if seen is None else seen
+    match value:
+        case Lit() | Concat():
+            yield value
+        case Op("if" | "default" | "trim" | "list" | "append" | "extend" | "join" | "item" as name, args):
+            for arg in args[name == "if" : 1 if name == "item" else None]:
+                yield from known_texts(arg, facts, seen)
+        case ir.Var(name) | ir.Output(_, name) | ir.Param(name):
+            key = f"params.{name}" if isinstance(value, ir.Param) else name
+            if key not in seen:
+                seen.add(key)
+                for source in facts.assigned.get(key, ()):
+                    yield from known_texts(source, facts, seen)
+
+
+@dataclass(slots=True)
+class Filler:
+    words: Words
+    strict: bool = False
+    """An unset variable is an error in this script."""
+    variables: dict[str, None] = field(default_factory=dict)
+    problem: str = ""
+    variants: int = 1
+
+    def lines(self, text: Expr, settled: frozenset[tuple[Expr, Expr]] = frozenset()) -> Lines:
+        """`settled` holds values, each with a form that it is known not to have here."""
+        source, holes = template(parts_of(text))
+        found = scan(source)
+        for index, value in holes.items():
+            if cases := self._cases(text, value, found.places.get(index), source[index + 1 :], settled):
+                return cases
+        if holes and found.error:
+            self.problem = f"a run-time value is part of a script that cannot be read: {found.error}"
+        return tidy(self._filled(source, holes, found) if holes else source)
+
+    def _cases(
+        self, text: Expr, value: Expr, place: Place | None, after: str, settled: frozenset[tuple[Expr, Expr]]
+    ) -> Lines | None:
+        """The script twice under an `if`, where the value may be the author's own code or may end the line."""
+        facts = self.words.facts
+        pattern = _CODE.get(place.kind if place else "name", "(?!)")
+        code = [known for known in known_texts(value, facts) if _has_code(known, pattern)]
+        code = [known for known in code if (value, known) not in settled]
+        ends_line = place and place.kind in ("bare", "command") and _is_output(value, facts)
+        if code and self.variants == MAX_VARIANTS:
+            self.problem = "too many of its parts are shell code that is chosen while the pipeline runs"
+            return None
+        if code and isinstance(value, Op) and value.name in ("if", "default"):
+            condition = value.args[0] if value.name == "if" else op("nonempty", value.args[0])
+            then, otherwise = (_with(text, value, branch) for branch in value.args[-2:])
+        elif code and isinstance(code[0], Lit) and not isinstance(value, Op):
+            condition, then, otherwise = Op("equals", (value, code[0])), _with(text, value, code[0]), text
+            settled |= {(value, code[0])}
+        elif code:
+            self.problem = "it holds shell code that is put together while the pipeline runs"
+            return None
+        elif ends_line and (value, value) not in settled and not re.match(r"[ \t]*(\n|\Z|[#)`])", after):
+            condition, then, otherwise = op("ends_with", value, "\n"), _with(text, value, concat(value, "\n")), text
+            settled |= {(value, value)}
+            if self.variants == MAX_VARIANTS or scan(template(parts_of(then))[0]).error:
+                return None
+        else:
+            return None
+        self.variants += 1
+        test = self._test(condition)
+        first, second = (_indented(self.lines(branch, settled)) for branch in (then, otherwise))
+        return [f"if {test}; then", *first, "else", *second, "fi"]
+
+    def _test(self, condition: Expr) -> str:
+        match condition:
+            case Op("nonempty", (value,)):
+                return f'[ -n "{self._reference(self.words.name(value))}" ]'
+            case Op("equals", (value, Lit(text))):
+                return f'[ "{self._reference(self.words.name(value))}" = {quote(text)} ]'
+        return f'[ "{self._reference(self.words.name(condition))}" = true ]'
+
+    def _filled(self, source: str, holes: dict[int, Expr], found: Scan) -> str:
+        chars = list(source)
+        places = {index: found.places.get(index, Place("bare")) for index in holes}
+        in_double = {place.span for place in places.values() if place.kind == "single" and _requote(chars, place)}
+        for place in {place.span: place for place in places.values() if place.kind == "quoted_document"}.values():
+            self._unquote_document(chars, place)
+        for index, value in holes.items():
+            place = places[index]
+            kind = "double" if place.span in in_double else place.kind
+            if kind == "comment":
+                chars[index] = "..."
+                continue
+            if kind == "name":
+                self.problem = "a run-time value is part of a variable's name"
+            if place.escaped:
+                chars[index - 1] = "\\\\" if kind in ("double", "document") else ""
+            chars[index] = self._hole(value, place, kind, found, source[index + 1 : index + 2])
+        return "".join(chars)
+
+    def _hole(self, value: Expr, place: Place, kind: str, found: Scan, following: str) -> str:
+        facts = self.words.facts
+        is_one_word = kind == "word" or (isinstance(value, Op) and value.name == "quote")
+        if isinstance(value, Op) and value.name == "quote":
+            value = value.args[0]
+        elif kind == "word" and _is_output(value, facts):
+            value = op("trim", value)
+        elif kind in ("bare", "command") and facts.shape(value) <= Shape.WORD:
+            is_one_word = not place.alone or _is_never_empty(value, facts)
+        if kind == "arithmetic" and facts.shape(value) != Shape.NUMBER:
+            name = self.words.checked_number(value)
+        else:
+            name = self.words.name(value, loose=kind in ("bare", "command") and not is_one_word)
+            if name in found.assigned or (isinstance(value, ir.Env) and found.commands & {".", "source", "eval", "cd"}):
+                name = self.words.copy(value)
+        if kind in ("single", "ansi"):
+            return f"'\"{self._reference(name)}\"{'$' * (kind == 'ansi')}'"
+        if is_one_word and kind in ("bare", "command", "word", "pattern"):
+            return f'"{self._reference(name)}"'
+        return self._reference(name, braces=bool(re.match(r"[\w\[\\]", following)), strict=found.strict)
+
+    def _reference(self, name: str, braces: bool = False, strict: bool = False) -> str:
+        self.variables[name] = None
+        return f"${{{name}-}}" if strict or self.strict else f"${{{name}}}" if braces else f"${name}"
+
+    def _unquote_document(self, chars: list[str], place: Place) -> None:
+        start, end = place.opener
+        name = re.sub(r"""['"\\]""", "", "".join(chars[start:end]))
+        if not re.fullmatch(r"[\w.-]+", name):
+            self.problem = "a run-time value is in a here-document whose delimiter needs its quotes"
+            return
+        chars[start:end] = [name, *[""] * (end - start - 1)]
+        chars[slice(*place.span)] = map(escape_document, chars[slice(*place.span)])
+
+
+def _requote(chars: list[str], place: Place) -> bool:
+    """Turns single quotes into double ones, if nothing between them would notice."""
+    start, end = place.span
+    if not start or chars[start - 2 : start - 1] == ["$"] or any(char in '"$`\\' for char in chars[start:end]):
+        return False
+    chars[start - 1] = chars[end] = '"'
+    return True
+
+
+def _has_code(known: Expr, pattern: str) -> bool:
+    return any(isinstance(part, Lit) and re.search(pattern, part.text) for part in parts_of(known))
+
+
+def _is_output(value: Expr, facts: Facts) -> bool:
+    if not isinstance(value, ir.Var | ir.Output):
+        return False
+    copied = (source.name for source in facts.assigned.get(value.name, ()) if isinstance(source, ir.Var))
+    return not facts.outputs.isdisjoint([value.name, *copied])
+
+
+def _is_never_empty(value: Expr, facts: Facts) -> bool:
+    match value:
+        case ir.Context(name) if name in _ALWAYS_SET:
+            return True
+        case Op("if", (_, *branches)) | Op("default", (_, *branches)):
+            return all(_is_never_empty(branch, facts) for branch in branches)
+        case Lit(text):
+            return bool(text)
+    return isinstance(value, ir.SecretFile) or facts.shape(value) == Shape.NUMBER
+
+
+def _with(text: Expr, value: Expr, replacement: Expr) -> Expr:
+    return concat(*(replacement if part == value else part for part in parts_of(text)))
+
+
+def _indented(lines: Lines) -> Lines:
+    has_command = any(line.strip() and not line.lstrip().startswith("#") for line in lines)
+    return [line and f"  {line}" for line in lines] + ["  :"] * (not has_command)

@@ -1,0 +1,170 @@
+"""The script of an `sh` step, and how far it must be kept apart from the steps around it."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from jtrans.ir.build import concat, parts_of
+from jtrans.ir.expr import Expr, Lit
+from jtrans.shell.facts import Shape
+from jtrans.shell.holes import Filler, template
+from jtrans.shell.lexer import HOLE, Scan
+from jtrans.shell.quoting import Lines, delimiter, quote
+from jtrans.shell.scanner import scan
+from jtrans.shell.values import Values
+from jtrans.shell.words import Words
+
+Isolation = Literal["none", "subshell", "process"]
+
+_SHELLS = frozenset({"sh", "bash", "dash", "ash", "ksh", "zsh"})
+_FROM_FILE = """sh -c 'script=$(mktemp) && printf "%s\\n" "$0" >"$script" && exec "$@" "$script"'"""
+_PYTHON_TOKEN = re.compile(
+    r"""\#.*|(?<!\w)(?P<prefix>[A-Za-z]{0,2})(?P<quotes>'''|\"\"\"|'|")(?P<body>(?s:\\.|.)*?)(?P=quotes)|\0"""
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    setup: Lines
+    variables: tuple[str, ...]
+    """What it reads from the surrounding shell; to be exported if it runs as a process."""
+    lines: Lines
+    """Without the shebang."""
+    isolation: Isolation
+    """What makes it exact inside a `set -e` shell; that shell must be bash if `interpreter` is `bash -e`."""
+    interpreter: str
+    single: bool = False
+    """One and-or list, whose status is the script's even where `set -e` is off."""
+    simple: bool = False
+    """One external command, without assignments or redirections."""
+    expands: bool = True
+    pipes: bool = False
+    problem: str = ""
+    is_shell: bool = True
+
+    def process(self, prefix: str = "") -> Lines:
+        """One command that runs the script in a process of its own, and leaves it the standard input."""
+        if not self.is_shell:
+            return _argument(f"{prefix}{_FROM_FILE} ", self.lines, f" {self.interpreter}", indent="")
+        option = "c" if re.search(r" -[a-np-z]+$", self.interpreter) else " -c"
+        indent = "" if scan("\n".join(self.lines)).error else "  "
+        return _argument(f"{prefix}{self.interpreter}{option} ", self.lines, "", indent)
+
+
+def script(text: Expr, values: Values, bash: bool = False) -> Script:
+    """Known text is code, `quote` is one word, and every other part is data."""
+    words = Words(values)
+    shebang, body = _split_shebang(text)
+    command = shebang.split()
+    command = command[1 + (command[1:2] == ["-S"]) :] if command[1:] and command[0].endswith("/env") else command
+    interpreter = " ".join(map(quote, command)).replace(HOLE, "")
+    program = posixpath.basename(next((word for word in command if "=" not in word), "sh"))
+    if program not in _SHELLS:
+        return _foreign(body, words, interpreter, program)
+    source = template(parts_of(body))[0]
+    filler = Filler(words, strict=scan(source).strict or bool(re.search(r" -\w*u", shebang)))
+    lines = filler.lines(body) or [":"]
+    found = scan("\n".join(lines))
+    if not found.commands and not found.error and found.traits <= {"comment"}:
+        lines.append(":")
+    bash = bash or "bash" in found.traits
+    isolation = "process" if command else _isolation(found, bash)
+    single = isolation != "process" and not found.traits & {"sequence", "loop", "document", "comment"}
+    return Script(
+        setup=words.setup,
+        variables=tuple(filler.variables),
+        lines=lines,
+        isolation=isolation,
+        interpreter=interpreter or ("bash -e" if bash else "sh -e"),
+        single=single,
+        simple=single and found.simple and not found.traits & {"bash", "varies", "state"},
+        expands="expands" in found.traits,
+        pipes="pipe" in found.traits,
+        problem=filler.problem,
+    )
+
+
+def mentions(text: str) -> set[str]:
+    """The variables that a script for sh, bat or PowerShell may read."""
+    patterns = (
+        r"\$\{?[#!]?(?i:env:)?([A-Za-z_]\w*)",
+        r"[%!]([A-Za-z_]\w*)(?=[%!:])",
+        r"""(?i:\benv(?:iron)?(?:\.get)?|getenv|GetEnvironmentVariable)\s*[.:\[({]\s*['"]?([A-Za-z_]\w*)""",
+        r"(?:\bprintenv|\bexport|\bdefined|\s-[ev]|--env|--build-arg)[ =]+([A-Za-z_]\w*)(?![\w=])",
+    )
+    names = {name for pattern in patterns for name in re.findall(pattern, text, re.A)}
+    for arithmetic in re.findall(r"\(\((.*?)\)\)", text):
+        names.update(re.findall(r"\b[A-Za-z_]\w*", arithmetic, re.A))
+    return names
+
+
+def _isolation(found: Scan, bash: bool) -> Isolation:
+    if found.error or "process" in found.traits or ("varies" in found.traits and not bash):
+        return "process"
+    return "subshell" if found.soft_end or "state" in found.traits else "none"
+
+
+def _split_shebang(text: Expr) -> tuple[str, Expr]:
+    first, *rest = parts_of(text) or (Lit(""),)
+    if not isinstance(first, Lit) or not first.text.startswith("#!"):
+        return "", text
+    line, newline, body = first.text[2:].partition("\n")
+    if rest and not newline:
+        return HOLE, text
+    return line, concat(body, *rest)
+
+
+def _argument(before: str, lines: Lines, after: str, indent: str) -> Lines:
+    """A command with the script as one argument. Without `indent`, the text stays exactly as it is."""
+    text = "\n".join(lines)
+    if "\n" not in text or (not indent and "'" not in text) or text.endswith("\n"):
+        return [before + quote(text) + after]
+    end = delimiter(text, "SCRIPT")
+    opening = f"{before}\"$(cat <<'{end}'"
+    if not indent:
+        return [f"{opening}\n{text}\n{end}", f')"{after}']
+    body = [line and indent + line for line in lines]
+    if "'" not in text and "document" not in scan(text).traits:
+        return [f"{before}'", *body, f"'{after}"]
+    return [opening, *body[:-1], f"{body[-1]}\n{end}", f')"{after}']
+
+
+def _foreign(body: Expr, words: Words, interpreter: str, program: str) -> Script:
+    source, holes = template(parts_of(body))
+    names = {index: words.name(value) for index, value in holes.items()}
+    if program.startswith("python") and holes:
+        numbers = {index for index, value in holes.items() if words.facts.shape(value) == Shape.NUMBER}
+        source = _PYTHON_TOKEN.sub(lambda token: _python_token(token, names, numbers), source)
+    problem = f"a run-time value is part of a `{program}` program" if HOLE in source else ""
+    if HOLE in program:
+        problem = "its `#!` line is not known until the pipeline runs"
+    lines = [source.replace(HOLE, "...").rstrip("\n")]
+    variables = tuple(dict.fromkeys(names.values()))
+    return Script(words.setup, variables, lines, "process", interpreter, problem=problem, is_shell=False)
+
+
+def _python_token(token: re.Match[str], names: dict[int, str], numbers: set[int]) -> str:
+    """Reads the values in a string, or a number outside one, from the environment. Any other hole stays."""
+    text, source = token[0], token.string
+    if HOLE not in text or text.startswith("#"):
+        return text.replace(HOLE, "...")
+    reads = [f"__import__('os').getenv('{names[token.start() + at.start()]}', '')" for at in re.finditer(HOLE, text)]
+    before, after = source[: token.start()], source[token.end() :]
+    if text == HOLE:
+        return (
+            f"int({reads[0]})"
+            if token.start() in numbers and not re.search(r"[\w.]", before[-1:] + after[:1])
+            else text
+        )
+    is_joined = before.rstrip().endswith(("'", '"')) and before.rstrip(" \t")[-1:] != "\n"
+    if token["prefix"].lower() not in ("", "r", "u") or is_joined or re.match(r"[ \t]*['\"]", after):
+        return text
+    pieces = token["body"].split(HOLE)
+    if any(piece.endswith(("\\", token["quotes"][0])) for piece in pieces[:-1]):
+        return text
+    strings = [piece and f"{token['prefix']}{token['quotes']}{piece}{token['quotes']}" for piece in pieces]
+    terms = [term for pair in zip(strings, [*reads, ""], strict=True) for term in pair if term]
+    return f"({' + '.join(terms)})"

@@ -1,0 +1,117 @@
+"""IR values as POSIX shell: words, tests, assignments and loops."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op, Unknown
+from jtrans.ir.walk import subexpressions
+from jtrans.shell import conditions, operations
+from jtrans.shell.facts import Facts, Shape
+from jtrans.shell.helpers import catalogue
+from jtrans.shell.quoting import Lines
+from jtrans.shell.words import Words
+
+
+class Fragment(NamedTuple):
+    setup: Lines
+    """Complete commands that must run first."""
+    text: str
+
+
+class Values:
+    """Prints values for one shell, and remembers what that shell needs for them.
+
+    `variable` names the shell variable that holds an atom. With `facts` from `facts.learn`, the shell is shorter.
+    """
+
+    def __init__(self, variable: Callable[[Atom], str], facts: Facts | None = None) -> None:
+        self.variable = variable
+        self.facts = facts or Facts()
+        self.helpers: dict[str, str] = {}
+        self.programs: set[str] = set()
+        self._temporaries: dict[Expr, str] = {}
+        self._uses_of_name: dict[str, int] = {}
+
+    def use(self, helper_name: str) -> None:
+        if helper_name not in self.helpers:
+            helper = catalogue()[helper_name]
+            for name in helper.calls:
+                self.use(name)
+            self.helpers[helper_name] = helper.definition
+            self.programs.update(filter(None, [helper.program]))
+
+    def word(self, value: Expr) -> Fragment:
+        """Exactly one word."""
+        words = Words(self)
+        return Fragment(words.setup, words.word(value))
+
+    def test(self, condition: Expr, bare: bool = False) -> Fragment:
+        """One command; or, if `bare`, what `if` and `while` take, which needs no braces."""
+        words = Words(self)
+        return Fragment(words.setup, conditions.test(words, condition, bare=bare))
+
+    def assign(self, name: str, value: Expr) -> Lines:
+        words = Words(self)
+        words.assign(name, value)
+        return words.setup
+
+    def each(self, name: str, items: Expr) -> tuple[Lines, Lines]:
+        """What opens and closes a loop in the current shell. Lines after `for` are the start of its body."""
+        words = Words(self)
+        if isinstance(items, Op) and items.name == "list" and len(items.args) > 1:
+            listed = " ".join(map(words.word, items.args))
+            return [*words.setup, f"for {name} in {listed}; do"], ["done"]
+        is_call = isinstance(items, Op) and items.name not in ("list", "append", "extend", "if", "default")
+        listed = words.inside(items) if is_call else f"${words.name(items)}"
+        shape = self.facts.shape(items)
+        decode = [] if shape == Shape.NUMBER else [f'  {name}=$(printf %b "${name}")']
+        if shape == Shape.RAW:
+            decode = [f'  {name}=$(printf %b "${name}" && echo .) && {name}=${{{name}%.}}']
+        return [*words.setup, f"for {name} in {listed}; do", *decode], ["done"]
+
+    def json_list(self, items: Expr) -> Fragment:
+        words = Words(self)
+        return Fragment(words.setup, f'"$({words.call("list_to_json", items)})"')
+
+    def temporary(self, value: Expr, role: str = "") -> str:
+        """A variable for `value` alone, named after what it is made from."""
+        if value not in self._temporaries:
+            name = "_" + "_".join(filter(None, [self._subject(value), role or _role(value)])).lower()
+            count = self._uses_of_name[name] = self._uses_of_name.get(name, 0) + 1
+            self._temporaries[value] = name if count == 1 else f"{name}__{count}"
+        return self._temporaries[value]
+
+    def _subject(self, value: Expr) -> str:
+        if isinstance(value, Op | Concat):
+            children = value.args if isinstance(value, Op) else value.parts
+            return next(filter(None, map(self._subject, children)), "")
+        return "" if isinstance(value, Lit) else self.variable(value).strip("_")
+
+
+_ROLES = {"if": "choice", "json": "field", "trim": "trimmed", "join": "joined", "regex_group": "match"}
+
+
+def _role(value: Expr) -> str:
+    match value:
+        case Op("quote", (inner,)):
+            return _role(inner)
+        case Op("json" | "property" | "pom", (_, *_, Lit(key))) if re.fullmatch(r"[\w.-]{1,24}", key, re.A):
+            return re.sub(r"[\W_]+", "_", key)
+        case Op(name):
+            return _ROLES.get(name, name)
+    return "value"
+
+
+def unsupported(value: Expr) -> str | None:
+    """Why `value` has no shell form."""
+    for part in subexpressions(value):
+        if isinstance(part, Unknown):
+            return f"`{part.source}` was not translated"
+        if isinstance(part, Lit) and "\0" in part.text:
+            return "it holds a NUL character, which no shell variable can"
+        if isinstance(part, Op) and (reason := operations.lacking(part)):
+            return reason
+    return None

@@ -1,0 +1,186 @@
+"""Expressions as the words of one command, with the assignments that must come before it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from jtrans.ir.build import is_condition, parts_of
+from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.shell import conditions, operations
+from jtrans.shell.facts import Facts, Shape
+from jtrans.shell.quoting import Lines, escape, join, quote
+
+if TYPE_CHECKING:
+    from jtrans.shell.values import Values
+
+_OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "modulo": "%"}
+_EXPANSIONS = frozenset({"quote", "default", "list", "append", "extend", *_OPERATORS})
+_LISTS = frozenset(
+    {"split", "tokenize", "lines", "sort", "unique", "reverse", "range", "json_items", "json_keys", "find_files"}
+    | {"changed_files", "commit_messages"}
+)
+
+
+@dataclass(slots=True)
+class Words:
+    """Where a method takes `loose`, newlines at the end of the value do not matter to the caller."""
+
+    values: Values
+    setup: Lines = field(default_factory=list)
+    stored: dict[tuple[Expr, bool], str] = field(default_factory=dict)
+
+    @property
+    def facts(self) -> Facts:
+        return self.values.facts
+
+    def apart(self) -> Words:
+        """For commands that may not run."""
+        return Words(self.values, [], dict(self.stored))
+
+    def helper(self, name: str) -> str:
+        self.values.use(name)
+        return name
+
+    def call(self, helper: str, *args: Expr) -> str:
+        return " ".join([self.helper(helper), *map(self.word, args)])
+
+    def word(self, value: Expr, loose: bool = False) -> str:
+        return quote(value.text) if isinstance(value, Lit) else f'"{self.inside(value, loose)}"'
+
+    def path(self, value: Expr) -> str:
+        """A word that no command takes for an option."""
+        first = next(iter(parts_of(value)), None)
+        is_option = isinstance(first, Lit) and first.text.startswith("-")
+        return self.word(Concat((Lit("./"), *parts_of(value))) if is_option else value)
+
+    def inside(self, value: Expr, loose: bool = False) -> str:
+        """The value for the inside of double quotes."""
+        if isinstance(value, Lit):
+            return escape(value.text)
+        if isinstance(value, Concat):
+            return join(map(self.inside, value.parts))
+        if not isinstance(value, Op):
+            return f"${self.values.variable(value)}"
+        if is_condition(value):
+            return f"$({conditions.test(self, value)} && echo true || echo false)"
+        if value.name in _EXPANSIONS and not _is_choice(value):
+            return self._expansion(value, loose)
+        if _is_choice(value) or (value, loose) in self.stored or not self._survives_capture(value, loose):
+            return f"${self.name(value, loose)}"
+        command = operations.command(self, value)
+        if not command.may_fail:
+            return f"$({command.text})"
+        name = self.stored[value, loose] = self.values.temporary(value)
+        self.setup.append(f"{name}=$({command.text})")
+        return f"${name}"
+
+    def name(self, value: Expr, loose: bool = False) -> str:
+        """A variable that holds the value."""
+        return self.copy(value, loose) if isinstance(value, Lit | Concat | Op) else self.values.variable(value)
+
+    def copy(self, value: Expr, loose: bool = False) -> str:
+        """A temporary variable that holds the value."""
+        if (value, loose) not in self.stored:
+            name = self.values.temporary(value if not loose or self.facts.shape(value) < Shape.RAW else _cut(value))
+            self.assign(name, value, loose)
+            self.stored[value, loose] = name
+        return self.stored[value, loose]
+
+    def assign(self, name: str, value: Expr, loose: bool = False) -> None:
+        if not isinstance(value, Op) or (value.name in _EXPANSIONS and not _is_choice(value)):
+            word = self.word(value, loose)
+            is_expansion = not isinstance(value, Lit | Concat) and (
+                not isinstance(value, Op) or value.name in _OPERATORS
+            )
+            self.setup.append(f"{name}={word[1:-1] if is_expansion else word}")
+        elif is_condition(value):
+            self._choose(name, value, Lit("true"), Lit("false"))
+        elif value.name == "if":
+            self._choose(name, *value.args)
+        elif value.name == "default":
+            first = value.args[0]
+            self._choose(name, Op("nonempty", (first,)), *value.args)
+        elif self._survives_capture(value, loose):
+            self.setup.append(f"{name}=$({operations.command(self, value).text})")
+        else:
+            command = operations.command(self, value)
+            self.setup += [f"{name}=$({command.text} && echo .)", f"{name}=${{{name}%{'?' * command.adds_newline}.}}"]
+
+    def number(self, value: Expr) -> str:
+        """The value as an operand inside `$((...))`, where other text than a number would be run as code."""
+        if isinstance(value, Op) and value.name in _OPERATORS:
+            return f"({self._sum(value)})"
+        if isinstance(value, Lit) and re.fullmatch(r"\s*[-+]?[0-9]{1,18}\s*", value.text):
+            return str(int(value.text))
+        if self.facts.shape(value) == Shape.NUMBER:
+            return self.inside(value) if isinstance(value, Op) and value.name != "if" else self.name(value)
+        return self.checked_number(value)
+
+    def checked_number(self, value: Expr) -> str:
+        """A variable that holds the value as a whole number; the step fails if it is none."""
+        number = Op("add", (value,))
+        if (number, False) not in self.stored:
+            name = self.stored[number, False] = self.values.temporary(number, "number")
+            self.setup.append(f"{name}=$({self.helper('as_integer')} {self.word(value, loose=True)})")
+        return self.stored[number, False]
+
+    def number_word(self, value: Expr) -> str:
+        return self.word(value) if self.facts.shape(value) == Shape.NUMBER else f'"${self.checked_number(value)}"'
+
+    def _sum(self, value: Op) -> str:
+        return f" {_OPERATORS[value.name]} ".join(map(self.number, value.args))
+
+    def _expansion(self, value: Op, loose: bool) -> str:
+        match value.name, value.args:
+            case "quote", (text,):
+                return self.inside(text)
+            case "default", (text, fallback):
+                return f"${{{self.name(text)}:-{self.inside(fallback, loose)}}}"
+            case "list", items:
+                return join(map(self._item, items))
+            case "append", (items, item):
+                return self.inside(items) + self._item(item)
+            case "extend", lists:
+                return "".join(map(self.inside, lists))
+        return f"$(({self._sum(value)}))"
+
+    def _item(self, item: Expr) -> str:
+        if isinstance(item, Lit):
+            encoded = re.sub(r"[ \t\n*?\[\\]", lambda found: f"\\0{ord(found[0]):03o}", item.text)
+            return " " + escape(encoded or "\\c")
+        return f"$({self.call('list_of', item)})"
+
+    def _survives_capture(self, value: Op, loose: bool) -> bool:
+        return loose or value.name in _LISTS or self.facts.shape(value) < Shape.RAW
+
+    def _choose(self, name: str, condition: Expr, *branches: Expr) -> None:
+        test = conditions.test(self, condition, bare=True)
+        then, otherwise = (self._branch(name, value) for value in branches)
+        rest = f"el{otherwise}" if _is_one_if(branches[1], otherwise) else f"else {otherwise}; fi"
+        self.setup.append(f"if {test}; then {then}; {rest}")
+
+    def _branch(self, name: str, value: Expr) -> str:
+        inner = self.apart()
+        inner.assign(name, value)
+        return " && ".join(inner.setup) if len(inner.setup) == 1 else f"{{ {' && '.join(inner.setup)} || false; }}"
+
+
+def _cut(value: Expr) -> Expr:
+    """Stands for a value without its final newlines, which must not share a variable with the whole value."""
+    return Op("quote", (value,))
+
+
+def _is_one_if(value: Expr, text: str) -> bool:
+    return isinstance(value, Op) and value.name == "if" and text.startswith("if ")
+
+
+def _is_choice(value: Op) -> bool:
+    """It needs an `if`. Shells disagree about quotes and braces in `${name:-fallback}`."""
+    if value.name != "default":
+        return value.name == "if"
+    return any(
+        isinstance(part, Op) or (isinstance(part, Lit) and re.search(r"""['"{}\\`$\n]|^~""", part.text))
+        for part in parts_of(value.args[1])
+    )
