@@ -14,10 +14,12 @@ _OPENERS = frozenset((*_CLOSERS, "LAMBDA"))
 _LINE_CAUSES = (
     (r"^\s*(?:<{7}|={7}|>{7})", "this is a marker of a merge conflict; finish the merge"),
     (r"^\s*(?:```|Jenkinsfile \(|Toggle Scripted)", "this line was pasted from a page along with the code; delete it"),
+    (r'^\s*\{\s*"\w+" *:', "this looks like JSON; jtrans reads the pipeline's Groovy text"),
     (r"^\s*#!", "a `#!` line must be the very first of the file"),
     (r"^\s*#", "a comment in Groovy starts with `//`, not `#`"),
     (r"^\s*<[?!a-zA-Z]", "this looks like XML or HTML; jtrans reads the pipeline's Groovy text"),
     ("[\u2018\u2019\u201c\u201d]", "this line has curly quotes, which Groovy reads as letters; use ' or \""),
+    (r"^\s*\w+\([A-Z]\w* \w+[,)].*\{", "a method's definition starts with `def` or with a type"),
     (r"^\s*do\b", "Groovy 2.4 has no `do ... while`; use `while`"),
     (r"\bel(?:if|sif|seif)\b", "write `else if`"),
     (r"[=!]==(?!~)", "Groovy 2.4 has no `===`; use `==` or `.is()`"),
@@ -65,7 +67,7 @@ def _cause_in_tokens(
         return "`@Library` must annotate something; write `@Library('name') _`"
     if token.kind in ("else", "catch", "finally"):
         return f"it must directly follow the `}}` of its `{'if' if token.kind == 'else' else 'try'}`; check the braces"
-    if previous.kind in ("STRING", "STRING_END") and previous.span[3:] == token.span[1:3]:
+    if previous.kind in ("STRING", "STRING_END") and previous.span[3:] == token.span[1:3] and token.kind not in ",:":
         return "the quote just before it ended the string; escape that quote with `\\`"
     if token.kind != "STRING" and token.value in KEYWORDS and "NAME" in accepted and "if" not in accepted:
         return f"`{token.value}` is a reserved word; if it is meant as a name, choose another"
@@ -74,12 +76,16 @@ def _cause_in_tokens(
         if token.kind in OPERAND_STARTS and "," in accepted:
             return f"a comma is missing before it, or {opening} was not closed"
         return f"{opening} is still open here"
+    if token.kind == "," and re.match(r"\s*\w+ *:", line_at(text, token.span.line)):
+        return "if this line goes on with the arguments above, end the line above with a comma"
     if token.kind == ":":
         return "if this is a named argument, a comma is missing before its name"
     expected = [f"`{symbol}`" for symbol in ("(", ")", "=", ":") if symbol in accepted]
     if "BLOCK" in accepted and "if" not in accepted and "SEP" not in accepted:
         return "expected `{`"
-    if "NAME" in accepted and "if" not in accepted:
+    if "if" in accepted:
+        return "a statement cannot start with this"
+    if "NAME" in accepted or "TYPE" in accepted:
         return "expected a value" if "NUMBER" in accepted else "expected a name"
     if "SEP" in accepted:
         return "check for a missing quote, comma or line break before it"

@@ -41,9 +41,6 @@ class BaseBuilder:
         items.append(item)
         return items
 
-    def append_after_comma(self, items: list[T], _: object, item: T) -> list[T]:
+    def append_separated(self, items: list[T], _: object, item: T) -> list[T]:
         items.append(item)
         return items
-
-    def prepend(self, item: Any, *rest: Any) -> list[Any]:
-        return [item, *rest[-1]]

@@ -131,11 +131,12 @@ class StatementBuilder(ExpressionBuilder):
         self.scopes.close_switch(span, [case.span for case in cases])
         return ast.Switch(subject, cases, "", span, comments)
 
-    def catch(self, keyword: Token, _: Token, caught: list[Token], closer: Token, body: Body) -> ast.Catch:
-        name, span = caught[-1], join(keyword.span, body.span)
+    def catch(self, keyword: Token, *parts: Any) -> ast.Catch:
+        types, name, _, body = parts[-4:]
+        span = join(keyword.span, body.span)
         self.scopes.declare(name.value, name.span, name.span)
         self.scopes.close(span)
-        return ast.Catch(name.value, tuple(part.value for part in caught if part.kind == "TYPE"), body.statements, span)
+        return ast.Catch(name.value, tuple(type.value for type in types), body.statements, span)
 
     def try_(self, keyword: Token, body: Body, catches: list[ast.Catch], *rest: Any) -> Statement:
         if not catches and not rest:
