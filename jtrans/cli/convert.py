@@ -53,7 +53,7 @@ def convert(
         options.targets(to), root, config, options.libraries(library), out_dir, options.jobs_mode(jobs), trial
     )
     done = []
-    for result in batch.convert_all(inputs(paths) or [default_input(root)], request):
+    for result in batch.convert_all(inputs(paths) or batch.default_paths(request), request):
         result = replace(result, pipeline=None)
         done.append(Written(result, {}) if stdout else _write(result, force))
     results = [written.result for written in done]

@@ -12,6 +12,8 @@ from jtrans.config.model import TARGETS, Config, Target
 from jtrans.discover import find_jenkinsfiles, find_root
 from jtrans.errors import ConfigError, InputError, JtransError
 from jtrans.project import conversion, rules, sources
+from jtrans.project.header import EXTERNAL
+from jtrans.project.paths import CONFIG_NAME, inside
 from jtrans.project.repository import AnyPath, Repository
 from jtrans.project.result import Result
 from jtrans.project.sources import Source
@@ -117,11 +119,49 @@ def convert_all(paths: Iterable[AnyPath | Source], request: Request) -> Iterator
             if not variants:
                 load(item, root)
                 raise _no_target(name)
-            if name in names:
-                yield from (conversion.failure(_same_name(name), name, each.target, root) for each in variants)
+            problem = _same_name(name) if name in names else None
+            if not request.targets:
+                problem = problem or next(filter(None, (lacking(repository, name, v.target) for v in variants)), None)
+            if problem:
+                yield from (conversion.failure(problem, name, variant.target, root) for variant in variants)
             else:
                 yield from convert_one(repository, root, item, variants)
             names.add(name)
+
+
+def lacking(repository: Repository, source: str, target: Target) -> ConfigError | None:
+    """What an earlier run had and this one was not given, without which it cannot be repeated."""
+    if (entry := repository.entry(source, target)) is None or entry.stamp.handed_over:
+        return None
+    place = Span.point(entry.path)
+    available = repository.libraries(repository.config.for_source(source))
+    for name, digest in entry.stamp.libraries.items():
+        if digest and name not in available:
+            message = f"{entry.path} was generated with the library '{name}', which is not here"
+            help = f"check it out, and give its folder under `libraries` in jtrans.yml or as --library {name}=DIR"
+            return ConfigError(rules.LIBRARY_NEEDED.at(place, message, help, subject=name))
+    settings = next(iter(entry.stamp.config), CONFIG_NAME)
+    if settings != CONFIG_NAME and not repository.config_was_given:
+        what = "settings from outside the repository" if settings == EXTERNAL else f"the settings in {settings}"
+        message = f"{entry.path} was generated with {what}"
+        return ConfigError(rules.BAD_OPTION.at(place, message, "pass them with --config, or move them to jtrans.yml"))
+    return None
+
+
+def default_paths(request: Request) -> list[Path]:
+    """`Jenkinsfile` and those that the settings list; without targets, also those that were converted before."""
+    plain = Path(request.root or "", "Jenkinsfile")
+    root = Path(request.root).resolve() if request.root else find_root(plain)
+    if plain.exists() and plain.resolve().parent != root:
+        return [plain]
+    try:
+        repository = request.repository(root)
+    except JtransError:
+        return [plain]
+    earlier = [] if request.targets else [file.stamp for file in repository.generated.values()]
+    names = [*repository.config.pipelines, *(s.source for s in earlier if not s.detached and repository.has(s.source))]
+    others = [root / name for name in names if inside(root, name)]
+    return [plain, *others] if plain.exists() or not others else others
 
 
 def convert_one(repository: Repository, root: Path, item: Path | Source, variants: list[Variant]) -> list[Result]:

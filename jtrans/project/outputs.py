@@ -91,11 +91,11 @@ def _update(result: Result, name: str, existing: str, file: header.Generated | N
         reason, help = f"was generated from {file.stamp.source}", "set another `output` in jtrans.yml"
     elif file.untouched:
         return text
+    elif (new := header.parse(name, text)) and new.stamp.content == content_of(file):
+        return header.with_header_of(existing, text)
     elif is_edited(file):
         reason = "was edited after jtrans wrote it"
         help = f"move the edit to `overrides` in jtrans.yml and pass --force, or run `jtrans hand-over {name}`"
-    elif (new := header.parse(name, text)) and new.stamp.content == file.stamp.content:
-        return header.with_header_of(existing, text)
     elif _has_new_comments(file):
         reason, help = "has comments that were edited", "move them to the Jenkinsfile and pass --force"
     else:

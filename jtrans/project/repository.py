@@ -30,6 +30,7 @@ class Repository:
         self.root = None if root is None else _folder(root, "the root")
         self.out_dir = self.root if out_dir is None else Path(out_dir).resolve()
         self.config = config if isinstance(config, Config) else self._load(config)
+        self.config_was_given = config is not None
         self.config_is_code = isinstance(config, Config) and config != Config()
         self.given_libraries = {
             name: _folder(path, f"the library `{name}`") for name, path in (libraries or {}).items()

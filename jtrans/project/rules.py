@@ -15,3 +15,4 @@ LIBRARY_NEEDED = Rule("library-needed", "error", "`check` needs a shared library
 HOOK_IN = Rule("hook-in", "note", "The pipeline is not in the platform's default file, so something has to start it.")
 HANDED_OVER = Rule("handed-over", "note", "The pipeline is maintained by hand now, so it was not written.")
 LEFT_OVER = Rule("left-over", "note", "An earlier conversion's file is no longer needed, and was kept for its edits.")
+JOB_VARIABLES = Rule("job-variables", "manual", "A job's `config.xml` injects variables, which commands may read.")

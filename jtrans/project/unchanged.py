@@ -16,6 +16,9 @@ def unchanged_pipelines(root: str, sources: list[str], targets: list[str], libra
     asked = set(pairs) & named
     if len(set(pairs)) < len(pairs) or ((sources or targets) and asked != named):
         return 0
+    files = {path: file for path, file in files.items() if not file.stamp.handed_over}
+    asked -= {(stamp.source, stamp.target) for stamp in stamps if stamp.handed_over}
+    stamps = [stamp for stamp in stamps if not stamp.handed_over]
     parts = {part for stamp in stamps for part in stamp.parts}
     unchanged = (
         all(file.untouched for file in files.values())

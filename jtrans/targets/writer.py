@@ -67,8 +67,11 @@ class _Events:
         self.events += [events.DocumentEndEvent(), events.StreamEndEvent()]
 
     def _identity(self, value: Any) -> str:
+        """Equal values have one identity; but a mapping differs from an equal one that it merges in."""
         if id(value) not in self._identities:
-            self._identities[id(value)] = json.dumps(plain(value))
+            merges = isinstance(value, dict) and MERGE in value
+            base = self._identity(_unmarked(value[MERGE])[0]) if merges else ""
+            self._identities[id(value)] = json.dumps(plain(value)) + base
         return self._identities[id(value)]
 
     def _count(self, marked: Any) -> None:

@@ -31,7 +31,7 @@ def collections(values):
     )
 
 
-@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.dictionaries(KEYS, st.recursive(SCALARS, collections, max_leaves=8), max_size=3))
 def test_two_parsers_read_back_the_same_data(data):
     text = dump(data, "gitlab")

@@ -1,0 +1,33 @@
+"""`jtrans hand-over`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jtrans.cli import options, summary
+from jtrans.cli.terminal import Terminal
+from jtrans.project import handover, paths, sources
+from jtrans.project.repository import Repository
+
+EXAMPLES = """\b
+Examples:
+  jtrans hand-over .github/workflows/ci.yml
+  jtrans hand-over Jenkinsfile
+"""
+
+
+def hand_over(
+    files: Annotated[list[Path], typer.Argument(metavar="PATH...", help="A generated file, or its Jenkinsfile.")],
+    root: options.RootOption = None,
+    config: options.ConfigOption = None,
+) -> None:
+    """Maintain a generated pipeline by hand from now on.
+
+    convert then leaves it alone, check passes over it, and its Jenkinsfile can be deleted.
+    """
+    for file in files:
+        home = (root or Path(paths.enclosing_work_tree(str(file.resolve().parent)) or paths.default_root())).resolve()
+        for name in handover.hand_over(Repository(home, config=config), home, sources.name_of(file, home)):
+            Terminal(sys.stdout).line(f"handed over {summary.shown(home / name)}")

@@ -1,0 +1,103 @@
+"""`jtrans init`."""
+
+import os
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+from jtrans.cli import options, summary
+from jtrans.cli.convert import default_input, inputs
+from jtrans.cli.terminal import Terminal
+from jtrans.config.rules import INVALID_CONFIG
+from jtrans.errors import ConfigError, JtransError
+from jtrans.project import batch, conversion, outputs
+from jtrans.project.init import new_entries, with_entries
+from jtrans.project.paths import CONFIG_NAME
+from jtrans.project.repository import Repository
+from jtrans.project.result import Result
+from jtrans.project.sources import Source
+from jtrans.project.suggestions import Entry, suggest
+from jtrans.span import Span
+
+EXAMPLES = """\b
+Examples:
+  jtrans init --to github
+  jtrans init . --to gitlab --library platform=../jenkins-lib
+"""
+
+
+def init(
+    paths: options.PathsArgument = None,
+    to: options.ToOption = None,
+    root: options.RootOption = None,
+    config: options.ConfigOption = None,
+    library: options.LibraryOption = None,
+) -> None:
+    """Write a jtrans.yml that lists the labels, credentials, tools and unknown steps found.
+
+    A file that exists is only added to.
+    """
+    default = default_input(root)
+    request = batch.Request(options.targets(to), root, config, options.libraries(library))
+    failed = False
+    for home, items in batch.by_root(inputs(paths) or [default if default.exists() else default.parent], root).items():
+        try:
+            failed |= not _initialise(request, home, items, config or home / CONFIG_NAME)
+        except JtransError as error:
+            Terminal().finding(error.finding, error.source_line)
+            failed = True
+    raise typer.Exit(2 if failed else 0)
+
+
+def _initialise(request: batch.Request, root: Path, items: list[Path | Source], file: Path) -> bool:
+    """Whether every Jenkinsfile could be read."""
+    request = request if file.exists() else replace(request, config=None)
+    repository = request.repository(root)
+    entries, failures = _survey(repository, root, items)
+    known = repository.libraries(repository.config)
+    if nearby := {entry.name: entry.folder for entry in entries if entry.folder and entry.name not in known}:
+        # The steps of a library that was found next door are not unknown.
+        entries, failures = _survey(replace(request, libraries={**known, **nearby}).repository(root), root, items)
+    for result in failures:
+        summary.print_findings(Terminal(), [result])
+    if len(failures) < len(items):
+        _update(file, root, request, entries)
+    return not failures
+
+
+def _survey(repository: Repository, root: Path, items: list[Path | Source]) -> tuple[list[Entry], list[Result]]:
+    entries: list[Entry] = []
+    failures = []
+    for item in items:
+        try:
+            source = batch.load(item, root)
+            entries += suggest(repository, root, conversion.evaluate(repository, source))
+        except Exception as error:
+            failures.append(conversion.failure(error, batch.name_of(item, root), "github", root))
+        else:
+            entries += [] if source.detached else [Entry("pipelines", source.name, "")]
+    only_default = [entry.name for entry in entries if entry.section == "pipelines"] == ["Jenkinsfile"]
+    return [entry for entry in entries if not (only_default and entry.section == "pipelines")], failures
+
+
+def _update(file: Path, root: Path, request: batch.Request, entries: list[Entry]) -> None:
+    try:
+        raw = file.read_bytes().decode() if file.exists() else ""
+    except UnicodeDecodeError:
+        message = f"{file.name} is not UTF-8, so it was left as it is"
+        raise ConfigError(INVALID_CONFIG.at(Span.point(file.name), message, "save it as UTF-8")) from None
+    old = raw.replace("\r\n", "\n")
+    added = new_entries(old, file.name, request.repository(root).config, entries)
+    new = with_entries(old, file, added, request.targets)
+    terminal, shown = Terminal(sys.stdout), summary.shown(file.absolute())
+    if new.rstrip() == old.rstrip():
+        terminal.line(f"{shown} already has everything that was found")
+        return
+    real = Path(os.path.realpath(file))
+    folder = real.parent if file != root / CONFIG_NAME else root
+    outputs.commit(folder, {os.path.relpath(real, folder): new.replace("\n", "\r\n") if "\r\n" in raw else new})
+    counts = ", ".join(f"{section}: {count}" for section, count in Counter(e.section for e in added).items())
+    terminal.line(f"{'added to' if raw else 'wrote'} {shown}", f" ({counts})" if counts else "")

@@ -1,0 +1,137 @@
+"""Finds the pipelines that a repository has or should have, and converts each again to compare."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from jtrans.config.model import TARGETS, Target
+from jtrans.discover import find_jenkinsfiles, find_root
+from jtrans.errors import JtransError
+from jtrans.findings import Finding
+from jtrans.project import batch, comparison, conversion, paths, sources
+from jtrans.project.drift import CheckResult, Drift
+from jtrans.project.outputs import is_edited
+from jtrans.project.repository import AnyPath, Repository
+from jtrans.project.result import Result
+from jtrans.project.sources import Source
+
+
+@dataclass
+class _Selection:
+    """What was asked for in one repository."""
+
+    named: dict[str, Path | Source] = field(default_factory=dict)
+    folders: list[str] = field(default_factory=list)
+    """From the root, each ending in a slash; empty for the root itself."""
+    found: list[str] = field(default_factory=list)
+    """The Jenkinsfiles in those folders."""
+
+    def covers(self, source: str) -> bool:
+        return source in self.named or source.startswith(tuple(self.folders))
+
+
+def check_all(given: Sequence[AnyPath | Source], request: batch.Request) -> CheckResult:
+    return Check(request).run(given)
+
+
+class Check:
+    def __init__(self, request: batch.Request) -> None:
+        self.request = request
+        self.results: list[Result] = []
+        """The fresh conversions, for a report."""
+        self._drifts: list[Drift] = []
+        self._errors: list[Finding] = []
+        self._seen = 0
+
+    def run(self, given: Sequence[AnyPath | Source]) -> CheckResult:
+        conversion.check_options(self.request.targets, self.request.jobs)
+        selections = self._select(given)
+        for root, selection in selections.items():
+            try:
+                self._check_repository(self.request.repository(root, selections), root, selection)
+            except JtransError as error:
+                self._errors.append(error.finding)
+        if not (self._seen or self._errors or self._drifts):
+            self._drifts.append(_never_converted(""))
+        compared = [result for result in self.results if result.status != "failed"]
+        partial = tuple(result.outputs[0] for result in compared if result.status == "partial")
+        return CheckResult(len(compared), tuple(self._drifts), tuple(dict.fromkeys(self._errors)), partial)
+
+    def _select(self, given: Sequence[AnyPath | Source]) -> dict[Path, _Selection]:
+        fixed = None if self.request.root is None else Path(self.request.root).resolve()
+        if not given:
+            return {fixed or Path(paths.default_root()): _Selection(folders=[""], found=["Jenkinsfile"])}
+        selections: dict[Path, _Selection] = {}
+        for item in given:
+            if isinstance(item, Source) or not os.path.isdir(item):
+                for root, [file] in batch.by_root([item], fixed).items():
+                    selections.setdefault(root, _Selection()).named[batch.name_of(file, root)] = file
+                continue
+            groups = batch.by_root(find_jenkinsfiles(item), fixed) or {fixed or find_root(item): []}
+            for root, files in groups.items():
+                below = (
+                    paths.relative(os.path.realpath(item), root) if paths.inside(root, os.path.abspath(item)) else "."
+                )
+                selection = selections.setdefault(root, _Selection())
+                selection.folders.append("" if below == "." else below + "/")
+                selection.found += [batch.name_of(file, root) for file in files]
+        return selections
+
+    def _check_repository(self, repository: Repository, root: Path, selection: _Selection) -> None:
+        known = [*(file.stamp.source for file in repository.generated.values()), *repository.config.pipelines]
+        # A repository may be moving one Jenkinsfile at a time, so the others count only if none has moved.
+        names = [*selection.named, *filter(selection.covers, known)] or filter(repository.has, selection.found)
+        for name in sorted(set(names), key=lambda name: (name != "Jenkinsfile", name)):
+            own = repository.config.for_source(name).targets
+            targets = self.request.targets or [t for t in TARGETS if t in own or repository.generated_from(name, t)]
+            if name in selection.named and not targets:
+                batch.load(selection.named[name], root)
+                self._drifts.append(_never_converted(name))
+            for target in targets:
+                self._seen += 1
+                self._check_pipeline(self._as_generated(repository, root, name, target), root, name, target, selection)
+
+    def _as_generated(self, repository: Repository, root: Path, name: str, target: Target) -> Repository:
+        """The repository with the settings file that the header names, if that is another of its own."""
+        entry = repository.entry(name, target)
+        settings = next(iter(entry.stamp.config), "") if entry else ""
+        if self.request.config is not None or settings == paths.CONFIG_NAME or not repository.has(settings):
+            return repository
+        return replace(self.request, config=root / settings, out_dir=repository.out_dir).repository(root)
+
+    def _check_pipeline(
+        self, repository: Repository, root: Path, name: str, target: Target, selection: _Selection
+    ) -> None:
+        files = repository.generated_from(name, target)
+        item = selection.named.get(name)
+        if any(file.stamp.handed_over for file in files):
+            return
+        if item is None and any(file.stamp.detached for file in files):
+            self._drifts += [comparison.edited_copy(repository, file) for file in files if is_edited(file)]
+        elif files and not repository.has(name) and not (isinstance(item, Source) or (item and item.exists())):
+            help = "delete it, or keep it for good with `jtrans hand-over {}`"
+            self._drifts += [comparison.left_over(repository, f, f"{name} is gone", help.format(f.path)) for f in files]
+        else:
+            result = self._convert(repository, root, name, target, item)
+            self.results.append(replace(result, pipeline=None))
+            self._errors += [finding for finding in result.findings if finding.level == "error"]
+            self._drifts += comparison.compare(repository, result) if result.status != "failed" else ()
+
+    def _convert(
+        self, repository: Repository, root: Path, name: str, target: Target, item: Path | Source | None
+    ) -> Result:
+        try:
+            if problem := batch.lacking(repository, name, target):
+                raise problem
+            item = item or sources.read_inside(root, name)
+        except JtransError as error:
+            return conversion.failure(error, name, target, root)
+        return batch.convert_one(repository, root, item, [self.request.as_before(repository, name, target)])[0]
+
+
+def _never_converted(source: str) -> Drift:
+    message = f"no file was generated from {source}" if source else "there is no generated file here"
+    return Drift(("missing",), "", source, "", message, "run `jtrans convert --to github`, `gitlab` or `buildkite`")

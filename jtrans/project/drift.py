@@ -1,0 +1,39 @@
+"""What `check` finds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from jtrans.findings import Finding
+
+DriftKind = Literal["source", "library", "config", "options", "version", "edited", "missing", "left-over"]
+
+
+@dataclass(frozen=True)
+class Drift:
+    """A generated file that is not what `convert` would write now."""
+
+    kinds: tuple[DriftKind, ...]
+    """Why; there can be several reasons at once."""
+    path: str
+    source: str
+    target: str
+    message: str
+    help: str
+    diff: str = ""
+    out_dir: Path | None = None
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    checked: int = 0
+    """The number of pipelines."""
+    drifts: tuple[Drift, ...] = ()
+    errors: tuple[Finding, ...] = ()
+    """Why a pipeline could not be compared."""
+    partial: tuple[str, ...] = ()
+    """The entry files of the pipelines that are not complete."""
+
+    @property
+    def in_sync(self) -> bool:
+        return not self.drifts and not self.errors

@@ -1,0 +1,29 @@
+"""Hands a generated pipeline over to its people for good."""
+
+from pathlib import Path
+
+from jtrans.errors import InputError
+from jtrans.project import header, outputs, rules
+from jtrans.project.repository import Repository
+from jtrans.span import Span
+
+
+def hand_over(repository: Repository, folder: Path, name: str) -> list[str]:
+    """Marks the pipeline of a generated file, or every pipeline of a Jenkinsfile. Gives the files that it marked.
+
+    A short header stays, so that no other Jenkinsfile takes the path and `check` does not miss the pipeline.
+    """
+    files = header.find_generated(folder, (name, *repository.generated))
+    named = [file.stamp for path, file in files.items() if name in (path, file.stamp.source)]
+    if not named:
+        message = f"`{name}` is neither a generated file nor the source of one"
+        raise InputError(rules.BAD_OPTION.at(Span.point(name), message, "give a file that has a jtrans header"))
+    pipelines = {(stamp.source, stamp.target) for stamp in named}
+    changes = {}
+    for path, file in files.items():
+        if (file.stamp.source, file.stamp.target) in pipelines:
+            stamp = header.Stamp(source=file.stamp.source, target=file.stamp.target, entry=file.stamp.entry)
+            stamp.handed_over = True
+            changes[path] = header.stamped(stamp, file.body)
+    outputs.commit(folder, changes)
+    return list(changes)

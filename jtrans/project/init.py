@@ -1,0 +1,111 @@
+"""Writes `jtrans.yml`, or adds to one. Lines are only ever inserted, so nothing that the user wrote can be lost."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml.nodes import MappingNode, ScalarNode
+
+from jtrans.config.loader import read_settings
+from jtrans.config.model import Config
+from jtrans.errors import JtransError
+from jtrans.project import paths
+from jtrans.project.suggestions import Entry
+from jtrans.targets.scalars import comment_lines, style_of
+
+_INTRODUCTION = """\
+# Settings for jtrans: what the Jenkinsfiles leave to their controller.
+# An entry with no value changes nothing. To take a guess, delete the `#` before it.
+"""
+_SECTIONS = {
+    "pipelines": "The Jenkinsfiles that `convert` and `check` cover. Any setting can be repeated under one.",
+    "libraries": "The checkout of each shared library, from this folder.",
+    "runners": "The runner for each Jenkins label. A label that is not mapped is kept as it is.",
+    "credentials": "The secret for each Jenkins credential.",
+    "tools": "The tools that the controller installs.",
+    "steps": "Steps that jtrans does not know: a command, with {{name}} or {{0}} for an argument, or {} for nothing.",
+    "jobs": "The pipelines that other Jenkins jobs have become.",
+    "variables": "Names that are read but never set. Give a value for each that is a global variable of the controller.",
+}
+_FURTHER = """
+# Further settings, with their defaults:
+# job_layout: per-agent       # or per-stage
+# trial: false                # true starts the pipeline only by hand, while Jenkins still runs
+# unstable: fail-on-tests     # or pass, or fail
+# infer_caches: true
+# build_number_offset: 0      # carry on from Jenkins' last build number
+# accepted: []                # findings that you have looked at: {code: CODE, subject: NAME, reason: TEXT}
+"""
+
+
+def new_entries(text: str, name: str, config: Config, entries: Iterable[Entry]) -> list[Entry]:
+    """Those that neither the file has, even as a comment, nor one that it extends."""
+    data = read_settings(text, name).data or {}
+    commented = set(re.findall(r"""(?m)^\s*#\s*["']?(.+?)["']?:(?:\s|$)""", text))
+    distinct: dict[tuple[str, str], Entry] = {}
+    for entry in entries:
+        known = (data.get(entry.section) or {}, getattr(config, entry.section), commented)
+        if entry.name and not any(entry.name in names for names in known):
+            distinct.setdefault(entry[:2], entry)
+    return list(distinct.values())
+
+
+def with_entries(text: str, file: Path, entries: Sequence[Entry], targets: Sequence[str]) -> str:
+    """`text` with the entries added. Where its layout has no place for them, they are added as comments."""
+    name, fresh = file.name, not text.strip()
+    text = _INTRODUCTION if fresh else text if text.endswith("\n") else text + "\n"
+    if "targets" not in (read_settings(text, name).data or {}) and (targets or fresh):
+        line = f"targets: [{', '.join(targets)}]" if targets else "# targets: [github]"
+        text = _append(text, name, ["# The platforms to convert for: github, gitlab, buildkite.", line])
+    for section, explanation in _SECTIONS.items():
+        if lines := [_line(entry, file.resolve().parent) for entry in entries if entry.section == section]:
+            block = [f"# {explanation}", f"{section}:", *(f"  {line}" for line in lines)]
+            text = _insert(text, name, section, lines) or _append(text, name, block)
+    return text + _FURTHER if fresh else text
+
+
+def _line(entry: Entry, folder: Path) -> str:
+    if entry.folder:
+        return f"{_scalar(entry.name)}: {_scalar(paths.relative(entry.folder, folder))}"
+    return " ".join([f"{_scalar(entry.name)}:", *(comment_lines((entry.guess,)) if entry.guess else ())])
+
+
+def _scalar(text: str) -> str:
+    return json.dumps(text) if style_of(text, key=True) else text
+
+
+def _insert(text: str, name: str, section: str, lines: list[str]) -> str | None:
+    """Puts lines at the start of a section that is there already."""
+    root = read_settings(text, name).root
+    for key, value in root.value if isinstance(root, MappingNode) else ():
+        if key.value == section and isinstance(value, MappingNode | ScalarNode):
+            column = value.value[0][0].start_mark.column if isinstance(value, MappingNode) and value.value else 0
+            margin = " " * (column or key.start_mark.column + 2)
+            old = text.split("\n")
+            after = key.start_mark.line + 1
+            new = "\n".join([*old[:after], *(margin + line for line in lines), *old[after:]])
+            return new if _keeps(text, new, name) else None
+    return None
+
+
+def _append(text: str, name: str, lines: list[str]) -> str:
+    new = "\n".join([text, *lines, ""])
+    as_comments = [line if line.startswith("#") else f"# {line}" for line in lines]
+    return new if _keeps(text, new, name) else "\n".join([text, *as_comments, ""])
+
+
+def _keeps(old: str, new: str, name: str) -> bool:
+    try:
+        return _contains(read_settings(new, name).data, read_settings(old, name).data)
+    except JtransError:
+        return False
+
+
+def _contains(new: Any, old: Any) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return all(key in new and _contains(new[key], value) for key, value in old.items())
+    return old is None or bool(old == new)
