@@ -1,0 +1,122 @@
+"""The `agent` directive, with the checkout that it implies."""
+
+from __future__ import annotations
+
+from jtrans.groovy import ast
+from jtrans.ir.build import EMPTY, concat
+from jtrans.ir.expr import Context, Expr
+from jtrans.ir.steps import Checkout
+from jtrans.jenkins.declarative.directive import Directive
+from jtrans.jenkins.evaluator.values import Value
+from jtrans.jenkins.host import Action
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.agents import note_workspace, run_on
+from jtrans.jenkins.steps.catalogue import translate
+from jtrans.jenkins.steps.text import joined, outline, quote, resolve, slug, words
+from jtrans.jenkins.steps.use import Use
+
+_CONTAINER_SETTINGS = "label args registryUrl registryCredentialsId reuseNode customWorkspace alwaysPull"
+
+
+def on_agent(root: Directive, owner: Directive, body: Action) -> Value:
+    agent = owner.child("agent")
+    if agent is None:
+        return body()
+    build, kind = root.build, next(iter(agent.children), agent)
+    name = kind.name
+    if kind is agent:
+        name = agent.args[0].name if agent.args and isinstance(agent.args[0], ast.Name) else "any"
+    if name == "none":
+        return body()
+    checkout = _Checkout(root, owner, agent)
+    if name == "any":
+        return run_on(build, EMPTY, lambda: checkout.around(body), agent.span)
+    handlers = {"label": _node, "node": _node, "docker": _docker, "dockerfile": _dockerfile, "kubernetes": _kubernetes}
+    return translate(build, kind.settings(body), lambda use: handlers.get(name, _unknown)(use, checkout))
+
+
+class _Checkout:
+    def __init__(self, root: Directive, owner: Directive, agent: Directive) -> None:
+        self._build, self._span = root.build, agent.span
+        self._options = [options for holder in (owner, root) if (options := holder.child("options"))]
+
+    def around(self, body: Action) -> Value:
+        build = self._build
+        skipping = next((options for options in self._options if options.child("skipDefaultCheckout")), None)
+        if skipping and skipping.is_on("skipDefaultCheckout"):
+            return body()
+        folder: Expr = EMPTY
+        for options in reversed(self._options):
+            if option := options.child("checkoutToSubdirectory"):
+                folder = resolve(EMPTY, Use(build, option.call()).expect("subdirectory").text("subdirectory"))
+        build.host.emit(Checkout(scope=build.within(build.file_scope, folder=folder), span=self._span))
+        return build.within(body, has_git_variables=True)
+
+
+def _on_node(use: Use, checkout: _Checkout, body: Action) -> Value:
+    if use.has("customWorkspace"):
+        note_workspace(use.build, use.text("customWorkspace"), use.span)
+    return run_on(use.build, use.text("label"), lambda: checkout.around(body), use.span)
+
+
+def _node(use: Use, checkout: _Checkout) -> Value:
+    return _on_node(use.expect("label customWorkspace", "retries"), checkout, use.body)
+
+
+def _for_container(use: Use, checkout: _Checkout, start: Action) -> Value:
+    from jtrans.jenkins.steps.docker import with_registry
+
+    url, credential = use.text("registryUrl"), use.known("registryCredentialsId")
+
+    def signed_in() -> Value:
+        return with_registry(use, url, credential, start) if credential or url != EMPTY else start()
+
+    return signed_in() if use.flag("reuseNode") and use.build.place.stay else _on_node(use, checkout, signed_in)
+
+
+def _docker(use: Use, checkout: _Checkout) -> Value:
+    from jtrans.jenkins.steps.docker import run_inside
+
+    use.expect(f"image {_CONTAINER_SETTINGS}", "containerPerStageRoot retries")
+    image, always_pull = use.required("image"), use.flag("alwaysPull")
+    return _for_container(use, checkout, lambda: run_inside(use, image, use.text("args"), use.body, always_pull))
+
+
+def _dockerfile(use: Use, checkout: _Checkout) -> Value:
+    from jtrans.jenkins.steps.docker import build_image, run_inside
+
+    use.expect(f"enabled filename dir additionalBuildArgs {_CONTAINER_SETTINGS}", "containerPerStageRoot retries")
+    folder = use.text("dir", ".")
+    path = joined("/", (use.text("dir"), use.text("filename", "Dockerfile")))
+    # Jenkins names the image by a hash. The commit keeps two runs on one machine apart just as well.
+    image = concat(f"ci-{slug(outline(path)) or 'image'}-{use.span.line}:", Context("GIT_COMMIT"))
+
+    def start() -> Value:
+        build_image(use, image, words(use.text("additionalBuildArgs"), "-f", quote(path), quote(folder)))
+        return run_inside(use, image, use.text("args"), use.body)
+
+    return _for_container(use, checkout, start)
+
+
+def _kubernetes(use: Use, checkout: _Checkout) -> Value:
+    from jtrans.jenkins.steps import pods
+
+    use.expect(pods.TEMPLATE_ARGUMENTS, pods.TEMPLATE_SETTINGS)
+    build, label = use.build, outline(use.text("label"))
+    main = use.known("defaultContainer") or next((one.known("name") for one in use.symbols("containerTemplate")), "")
+    if label and not use.has("yaml yamlFile containerTemplate containers inheritFrom"):
+        use.arguments["inheritFrom"] = label if label in build.config.pod_templates else None
+    pod = pods.read_template(use, None)
+    if use.has("customWorkspace"):
+        note_workspace(build, use.text("customWorkspace"), use.span)
+
+    def body() -> Value:
+        return pods.in_container(build, main, use.body, use.span) if main else use.body()
+
+    return pods.run_in_pod(build, pod, lambda: checkout.around(body), use.span)
+
+
+def _unknown(use: Use, checkout: _Checkout) -> Value:
+    message = f"the kind of agent `{use.name}` is not known, so these stages run on any runner"
+    use.report(rules.UNKNOWN_STEP, message, "use a label, and map it under `runners` in jtrans.yml")
+    return run_on(use.build, EMPTY, lambda: checkout.around(use.body), use.span)

@@ -1,0 +1,82 @@
+"""The `post` directive."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, negate, op
+from jtrans.ir.expr import Context, Expr
+from jtrans.jenkins.declarative.directive import Directive
+from jtrans.jenkins.evaluator.values import Cell, Value
+from jtrans.jenkins.host import Action
+from jtrans.jenkins.steps.internals import PREVIOUS_RESULT, earlier
+from jtrans.jenkins.steps.results import RESULTS, at_least, recorded_result, worst_is
+
+_ORDER = (
+    "always", "changed", "fixed", "regression", "aborted", "success", "unsuccessful", "unstable", "failure", "notBuilt",
+    "cleanup",
+)  # fmt: skip
+_CANCELLED = op("nonempty", Context("CANCELLED"))
+
+
+def with_post(owner: Directive, body: Action, is_stage: bool = True) -> Value:
+    """Each condition is a `finally` around the body and the conditions before it, whose failures it so sees."""
+    post, build = owner.child("post"), owner.build
+    if post is None:
+        return body()
+    stage_result = build.host.cell("", "stage_result")
+    guarded: Action = (
+        partial(build.within, body, stage_results=(*build.place.stage_results, stage_result)) if is_stage else body
+    )
+    for name in _ORDER:
+        if (block := post.child(name)) and block.block and block.block.body:
+            cleanup = partial(_run_condition, post, block, stage_result)
+            guarded = partial(build.host.attempt, guarded, block.span, None, cleanup)
+    return guarded()
+
+
+def _run_condition(post: Directive, block: Directive, stage_result: Cell, failed: Expr) -> None:
+    build, host = post.build, post.build.host
+    result = recorded_result(build, block.span) if block.name not in ("always", "cleanup") else EMPTY
+    error = choose(failed, "FAILURE", "")
+    flagged = host.text(stage_result.get())
+    if flagged != EMPTY:
+        # Jenkins heeds the stage's own result only if some condition holds without it.
+        seen = any_of(*(_holds(post, other, result, error) for other in post.children))
+        flagged = choose(seen, flagged, "")
+    pending = choose(failed, "FAILURE", flagged)
+    host.branch(
+        _holds(post, block, result, pending), lambda: build.within(block.run, pending=pending), None, block.span
+    )
+
+
+def _holds(post: Directive, block: Directive, result: Expr, pending: Expr) -> Expr:
+    cancelled = _CANCELLED if post.child("aborted") else FALSE
+    match block.name:
+        case "aborted":
+            return any_of(cancelled, op("equals", result, "ABORTED"))
+        case "success":
+            return worst_is("SUCCESS", result, pending)
+        case "unsuccessful":
+            return at_least("UNSTABLE", result, pending)
+        case "unstable":
+            return worst_is("UNSTABLE", result, pending)
+        case "failure":
+            return all_of(worst_is("FAILURE", result, pending), negate(cancelled))
+        case "notBuilt":
+            return worst_is("NOT_BUILT", result, pending)
+        case "changed" | "fixed" | "regression":
+            return _compared(block, result, pending)
+    return TRUE
+
+
+def _compared(block: Directive, result: Expr, pending: Expr) -> Expr:
+    message = f"`{block.name}` compares with the previous build, which a translated pipeline cannot ask about"
+    previous = block.build.host.text(earlier(block.build, block.span, PREVIOUS_RESULT, message))
+    if block.name == "fixed":
+        return all_of(worst_is("SUCCESS", result, pending), at_least("UNSTABLE", previous))
+    if block.name == "regression":
+        return any_of(
+            *(all_of(at_least(bad, result, pending), negate(at_least(bad, previous))) for bad in RESULTS[1:3])
+        )
+    return any_of(*(all_of(worst_is(now, result, pending), negate(op("equals", previous, now))) for now in RESULTS[:3]))

@@ -1,0 +1,179 @@
+"""The pipeline and its stages, with their directives nested in the order that Jenkins nests them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from jtrans.ir.build import IMPURE, negate, op
+from jtrans.ir.expr import Axis, Concat, Context, Expr, Lit, Op, Param
+from jtrans.ir.steps import Block, Checkout, If, Node
+from jtrans.ir.walk import subexpressions
+from jtrans.jenkins.declarative import when
+from jtrans.jenkins.declarative.agent import on_agent
+from jtrans.jenkins.declarative.directive import Directive
+from jtrans.jenkins.declarative.environment import with_declared_tools, with_environment
+from jtrans.jenkins.declarative.post import with_post
+from jtrans.jenkins.evaluator.values import Closure, Value, text_value
+from jtrans.jenkins.host import Action, Branch
+from jtrans.jenkins.steps.catalogue import find_step, run_step, translate
+from jtrans.jenkins.steps.flow import ask, in_stage, run_stage
+from jtrans.jenkins.steps.job import apply_property, apply_trigger
+from jtrans.jenkins.steps.parameters import declare_parameter
+from jtrans.jenkins.steps.results import recorded_result
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.use import Use
+from jtrans.span import Span
+
+_OWN_OPTIONS = (
+    "skipDefaultCheckout", "checkoutToSubdirectory", "skipStagesAfterUnstable", "parallelsAlwaysFailFast",
+    "newContainerPerStage",
+)  # fmt: skip
+_JOB_OPTIONS = (
+    "buildDiscarder", "disableConcurrentBuilds", "disableResume", "durabilityHint", "preserveStashes", "quietPeriod",
+    "gitLabConnection", "githubProjectProperty", "copyArtifactPermission", "disableRestartFromStage", "rateLimitBuilds",
+    "overrideIndexTriggers", "throttleJobProperty", "authorizationMatrix", "office365ConnectorWebhooks", "sidebarLinks",
+)  # fmt: skip
+_OF_AN_AGENT = ("NODE_NAME", "WORKSPACE", "WORKSPACE_TMP")
+
+Wrapper = Callable[[Action], Value]
+
+
+def run_pipeline(build: Build, block: Closure, span: Span) -> None:
+    _Pipeline(Directive(build, block, "pipeline", span, block=block.node)).run()
+
+
+def _nested(wrappers: list[Wrapper], body: Action) -> Value:
+    """Outermost first."""
+    return wrappers[0](lambda: _nested(wrappers[1:], body)) if wrappers else body()
+
+
+class _Pipeline:
+    def __init__(self, root: Directive) -> None:
+        self._root, self._build, self._host = root, root.build, root.build.host
+        self._options = root.child("options") or replace(root, block=None)
+
+    def run(self) -> None:
+        root = self._root
+        for library in root.inside("libraries"):
+            run_step(self._build, replace(library.call(), name="library"))
+        settings = [option for option in root.inside("options") if option.name in _JOB_OPTIONS]
+        sections: list[tuple[list[Directive], Callable[[Use], None]]] = [
+            (root.inside("parameters"), declare_parameter),
+            (root.inside("triggers"), apply_trigger),
+            (settings, apply_property),
+        ]
+        for directives, apply in sections:
+            for directive in directives:
+                translate(self._build, directive.call(), apply)
+        wrappers: list[Wrapper] = [
+            partial(on_agent, root, root),
+            partial(with_environment, root),
+            *self._wrapping_options(root),
+            partial(with_declared_tools, root),
+            partial(with_post, root, is_stage=False),
+        ]
+        _nested(wrappers, lambda: self._sequence(root))
+
+    def _wrapping_options(self, owner: Directive) -> list[Wrapper]:
+        def wrap(option: Directive, body: Action) -> Value:
+            return run_step(self._build, option.call(body))
+
+        return [
+            partial(wrap, option)
+            for option in owner.inside("options")
+            if option.name not in _OWN_OPTIONS + _JOB_OPTIONS
+        ]
+
+    def _sequence(self, parent: Directive) -> Value:
+        for at, stage in enumerate(parent.inside("stages")):
+            run = partial(
+                run_stage, self._build, self._name(stage), partial(self._stage, stage), stage.span, stage.comments
+            )
+            if at and self._options.child("skipStagesAfterUnstable"):
+                unstable = op("equals", recorded_result(self._build, stage.span), "UNSTABLE")
+                self._host.branch(negate(unstable), run, None, stage.span)
+            else:
+                run()
+        return None
+
+    def _name(self, stage: Directive) -> Expr:
+        return Use(self._build, stage.call()).expect("name", "*").text("name")
+
+    def _stage(self, stage: Directive) -> Value:
+        """All that is inside a stage, or inside a cell of a matrix."""
+        condition = stage.child("when")
+        timing = next((name for name in when.TIMINGS if condition and condition.is_on(name)), "")
+
+        def test(at: str) -> list[Wrapper]:
+            if condition is None or timing != at:
+                return []
+            return [lambda body: self._host.branch(when.holds(condition), body, None, condition.span)]
+
+        wrappers: list[Wrapper] = [
+            *test("beforeOptions"),
+            *self._wrapping_options(stage),
+            *test("beforeInput"),
+            partial(self._with_input, stage),
+            *test("beforeAgent"),
+            partial(self._on_agent, stage),
+            *test(""),
+        ]
+        inner: list[Wrapper] = [partial(with_environment, stage), partial(with_declared_tools, stage)]
+        post: list[Wrapper] = [partial(with_post, stage)]
+        fans_out = stage.child("parallel") or stage.child("matrix")
+        return _nested(wrappers + (post + inner if fans_out else inner + post), lambda: self._contents(stage))
+
+    def _with_input(self, stage: Directive, body: Action) -> Value:
+        gate, spec = stage.child("input"), find_step("input")
+        if gate is None or spec is None:
+            return body()
+
+        def wait(use: Use) -> Value:
+            answers = ask(use.bind(spec.takes, spec.ignores))
+            return use.with_variables(tuple((name, self._host.text(value)) for name, value in answers.items()))
+
+        return translate(self._build, gate.settings(body), wait)
+
+    def _on_agent(self, stage: Directive, body: Action) -> Value:
+        if not stage.child("agent") or not stage.child("when"):
+            return on_agent(self._root, stage, body)
+        return self._host.nest(lambda: on_agent(self._root, stage, body), _test_before_agent)
+
+    def _contents(self, stage: Directive) -> Value:
+        fail_fast = stage.is_on("failFast") or self._options.is_on("parallelsAlwaysFailFast")
+        if steps := stage.child("steps"):
+            steps.run()
+        elif matrix := stage.child("matrix"):
+            from jtrans.jenkins.declarative.matrix import run_matrix
+
+            run_matrix(matrix, partial(self._stage, matrix), fail_fast or matrix.is_on("failFast"))
+        elif parallel := stage.child("parallel"):
+            self._host.parallel([self._branch(inner) for inner in parallel.children], fail_fast, parallel.span)
+        else:
+            self._sequence(stage)
+        return None
+
+    def _branch(self, stage: Directive) -> Branch:
+        name = self._name(stage)
+        return Branch(text_value(name), partial(in_stage, self._build, name, partial(self._stage, stage)), stage.span)
+
+
+def _test_before_agent(block: Block) -> Block:
+    """An agent that would only check out and skip is not taken, if the condition is the same on any machine."""
+    match block:
+        case (Node(body=(*before, If(otherwise=()) as test)) as node,) if all(
+            isinstance(statement, Checkout) for statement in before
+        ) and _is_known_at_start(test.condition):
+            return (replace(test, then=(replace(node, body=(*before, *test.then)),)),)
+    return block
+
+
+def _is_known_at_start(condition: Expr) -> bool:
+    return all(
+        isinstance(part, Lit | Concat | Param | Axis)
+        or (isinstance(part, Context) and part.name not in _OF_AN_AGENT)
+        or (isinstance(part, Op) and (part.name not in IMPURE or part.name == "changed"))
+        for part in subexpressions(condition)
+    )

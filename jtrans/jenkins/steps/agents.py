@@ -1,0 +1,107 @@
+"""Agents, workspaces and caches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from jtrans.ir.build import EMPTY, any_of, negate, parts_of
+from jtrans.ir.expr import Expr
+from jtrans.ir.machine import Agent, Cache
+from jtrans.ir.steps import Block, Node, Statement
+from jtrans.ir.walk import rewrite, walk
+from jtrans.jenkins.evaluator.values import Value, boolean_value, text_value
+from jtrans.jenkins.host import Action
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import own_steps, step
+from jtrans.jenkins.steps.state import Build, Stay
+from jtrans.jenkins.steps.text import WORKSPACE, outline, resolve
+from jtrans.jenkins.steps.use import Use
+from jtrans.span import Span
+
+
+def run_on(build: Build, label: Expr, body: Action, span: Span) -> Value:
+    """Runs `body` on a new agent, which is a pod if a template has that label."""
+    if build.place.pods or build.config.pod_templates:
+        from jtrans.jenkins.steps.pods import pod_for, run_in_pod
+
+        if pod := pod_for(build, label, span):
+            return run_in_pod(build, pod, body, span)
+    return stay_on(build, Stay(Agent(label), span), body)
+
+
+def stay_on(build: Build, stay: Stay, body: Action, check: Callable[[Block], None] | None = None) -> Value:
+    def wrap(block: Block) -> Statement:
+        if check:
+            check(block)
+        return Node(stay.agent, _merge_workspace(build, block), span=stay.span)
+
+    return build.host.nest(lambda: build.within(body, stay=stay, folder=EMPTY, container=None, caches=()), wrap)
+
+
+def _merge_workspace(build: Build, block: Block) -> Block:
+    """A `ws` that is the whole stay needs no second workspace."""
+    inner = [s for s in walk(block) if isinstance(s, Node) and s.span in build.workspaces] if build.workspaces else []
+    if len(inner) == 1 and not own_steps(block):
+        return rewrite(block, lambda s: s.body if isinstance(s, Node) and s.span == inner[0].span else s)
+    paths = {node.span: build.workspaces[node.span] for node in inner}
+    for at, (span, path) in enumerate(paths.items()):
+        if path != EMPTY and path in list(paths.values())[:at]:
+            message = f"an earlier `ws` also names `{outline(path)}`, but its files do not reach this one"
+            build.report(rules.SHARED_WORKSPACE, span, message, "join the two blocks, or use `dir`", "ws")
+    return block
+
+
+@step("node", "label")
+def _node(use: Use) -> Value:
+    """A job on a runner with that label."""
+    return run_on(use.build, use.text("label"), use.body, use.span)
+
+
+def note_workspace(build: Build, path: Expr, span: Span) -> None:
+    message = f"these steps run in the platform's own folder, not in `{outline(path) or 'a second workspace'}`"
+    build.report(rules.CUSTOM_WORKSPACE, span, message, "check for scripts that name the folder, or rely on old files")
+
+
+@step("ws", "dir", needs="workspace")
+def _workspace(use: Use) -> Value:
+    """The job's own folder if it is the whole stay; a folder if it lies in the workspace; else a job of its own."""
+    build, path = use.build, use.text("dir")
+    if parts_of(path)[:1] == (WORKSPACE,):
+        overlay = build.env.overlaid((("WORKSPACE", path),) if path != WORKSPACE else ())
+        return build.within(use.body, folder=resolve(EMPTY, path), overlay=overlay)
+    note_workspace(build, path, use.span)
+    build.workspaces[use.span] = path
+    agent = build.place.stay.agent if build.place.stay else Agent()
+    return use.host.nest(lambda: build.within(use.body, folder=EMPTY), lambda block: Node(agent, block, span=use.span))
+
+
+@step("isUnix", needs="workspace")
+def _is_unix(use: Use) -> Value:
+    """Settled at translation, from the agent's label."""
+    from jtrans.ir.labels import system_of
+
+    stay, on_windows = use.build.place.stay, []
+    for condition, label in use.host.cases(text_value(stay.agent.label if stay else EMPTY)):
+        system = system_of(use.host.text(label), use.build.config)
+        if system == "windows":
+            on_windows.append(condition)
+        elif system is None and not (stay and stay.pod):
+            message = "the agent's label names no operating system, so `isUnix()` is taken to be true"
+            use.report(rules.ASSUMED_SYSTEM, message, "set `os` for the label under `runners` in jtrans.yml")
+    return boolean_value(negate(any_of(*on_windows)))
+
+
+@step("cache", "caches path includes key", "maxCacheSize defaultBranch skipSave skipRestore restoreKeys", "workspace")
+def _cache(use: Use) -> Value:
+    """The platform's cache, for the folders that it names."""
+    entries = use.symbols("caches") if use.has("caches") else [use]
+    caches = []
+    for entry in entries:
+        if entry is not use:
+            entry.expect("path cacheValidityDecidingFile cacheName", "*")
+        path = resolve(use.build.place.folder, entry.expanded("path"))
+        if use.has("key"):
+            message = "this cache has a key of its own, so it may be how files get from one agent to another"
+            use.report(rules.UNKNOWN_ARGUMENT, message, "use `stash` for files that a later stage needs")
+        caches.append(Cache(path, outline(entry.text("cacheValidityDecidingFile")), outline(entry.text("cacheName"))))
+    return use.build.within(use.body, caches=(*use.build.place.caches, *caches))

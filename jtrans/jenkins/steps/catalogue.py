@@ -1,0 +1,155 @@
+"""The table of steps, and the one way in which any of them is run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Literal, NamedTuple, TypeAlias
+
+from jtrans.findings import Finding
+from jtrans.ir.machine import Agent
+from jtrans.ir.steps import Block, Node, Statement, Step, Untranslated
+from jtrans.ir.walk import blocks
+from jtrans.jenkins.evaluator.values import Call, Value
+from jtrans.jenkins.host import Action
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.state import Build, Stay
+from jtrans.jenkins.steps.use import NeedsCases, Untranslatable, Use
+from jtrans.span import Span
+
+Handler: TypeAlias = Callable[[Use], Value]
+Needs: TypeAlias = Literal["", "workspace", "machine"]
+
+TOPICS = (
+    "scripts", "flow", "agents", "files", "scm", "credentials", "job", "tools", "data", "docker", "pods",
+    "notices", "reports", "other_jobs", "web", "cloud", "builders",
+)  # fmt: skip
+"""The modules that declare steps. They are imported in this order, until one has the step that is wanted."""
+
+_MAX_SPLITS = 3
+
+
+class StepSpec(NamedTuple):
+    names: tuple[str, ...]
+    """`$Name` is a class for `step` or `wrap`."""
+    takes: tuple[str, ...]
+    """Its arguments, in the order in which they can be given without a name."""
+    ignores: tuple[str, ...]
+    """Arguments that change nothing that a translation keeps; `*` for all others."""
+    needs: Needs
+    """Without a `workspace` Jenkins fails the step. A `machine` is needed only by the translation, which takes any."""
+    handler: Handler
+    summary: str
+
+
+_STEPS: dict[str, StepSpec] = {}
+
+
+def declare(names: str, handler: Handler, summary: str, takes: str = "", ignores: str = "", needs: Needs = "") -> None:
+    spec = StepSpec(tuple(names.split()), tuple(takes.split()), tuple(ignores.split()), needs, handler, summary)
+    _STEPS.update(dict.fromkeys(spec.names, spec))
+
+
+def step(names: str, takes: str = "", ignores: str = "", needs: Needs = "") -> Callable[[Handler], Handler]:
+    """Declares a step. The function's docstring says what it becomes, for the page of steps."""
+
+    def register(handler: Handler) -> Handler:
+        declare(names, handler, " ".join((handler.__doc__ or "").split()), takes, ignores, needs)
+        return handler
+
+    return register
+
+
+def find_step(name: str) -> StepSpec | None:
+    for topic in TOPICS:
+        if name in _STEPS:
+            break
+        import_module(f"{__package__}.{topic}")
+    return _STEPS.get(name)
+
+
+def all_steps() -> list[StepSpec]:
+    find_step("")
+    return list(dict.fromkeys(_STEPS.values()))
+
+
+def run_step(build: Build, call: Call, name: str = "") -> Value:
+    """Runs what `jtrans.yml` or the catalogue has under `name`, or else under the call's own."""
+    name = name or call.name
+    if (mapping := build.config.steps.get(name.lstrip("$"))) is not None:
+        from jtrans.jenkins.steps.mapped import run_mapped
+
+        return translate(build, call, lambda use: run_mapped(use, mapping))
+    spec = find_step(name)
+    if spec is None:
+        return unknown_step(build, call)
+    if spec.needs == "workspace" and not build.place.stay:
+        message = f"`{call.name}` needs an agent and stands outside any, so it fails, as it does on Jenkins"
+        build.report(rules.NO_WORKSPACE, call.span, message, "put it inside a `node` or a stage's agent", call.name)
+        build.host.throw(f"{call.name} needs an agent, and there is none here", call.span)
+
+    def run() -> Value:
+        return translate(build, call, lambda use: spec.handler(use.bind(spec.takes, spec.ignores)))
+
+    return on_some_agent(build, run, call.span) if spec.needs else run()
+
+
+def translate(build: Build, call: Call, handler: Handler, splits: int = 0) -> Value:
+    """Runs a handler, once for each case of an argument that it has to know."""
+    use = Use(build, call)
+    try:
+        return handler(use)
+    except NeedsCases as need:
+        value, finding = need.value, need.finding
+    except Untranslatable as refusal:
+        value, finding = None, refusal.finding
+    if splits < _MAX_SPLITS and len(build.host.cases(value)) > 1:
+        return build.host.split(value, lambda _: translate(build, call, handler, splits + 1), call.span)
+    return placeholder(use, finding)
+
+
+def placeholder(use: Use, finding: Finding) -> Value:
+    """Stands for the step. Its block is still translated."""
+    source = use.host.source(use.span)
+    if use.block:
+        source = source.partition("\n")[0]
+    use.host.emit(Untranslated(source, finding, span=use.span))
+    if use.block:
+        on_some_agent(use.build, use.body, use.span)
+    return use.host.unknown(finding)
+
+
+def unknown_step(build: Build, call: Call) -> Value:
+    help = "map it under `steps` in jtrans.yml"
+    if missing := build.host.missing_libraries:
+        help = f"if it comes from the library '{missing[0]}', pass --library {missing[0]}=DIR; or {help}"
+    else:
+        help += "; if it comes from a library that Jenkins loads by itself, name that under `implicit_libraries`"
+    message = f"`{call.name}` is not a known step, so it was not translated"
+    finding = build.host.finding(rules.UNKNOWN_STEP, call.span, message, help, call.name)
+    build.unknown_calls[finding] = call
+    return placeholder(Use(build, call), finding)
+
+
+def on_some_agent(build: Build, body: Action, span: Span) -> Value:
+    """Runs `body` on the current agent or, if there is none and it turns out to need one, on any."""
+    if build.place.stay:
+        return body()
+
+    def wrap(block: Block) -> Block:
+        return (Node(Agent(), block, span=span),) if own_steps(block) else block
+
+    return build.host.nest(lambda: build.within(body, stay=Stay(Agent(), span)), wrap)
+
+
+def own_steps(block: Block) -> list[Step]:
+    """The steps of a block that are not inside a `Node` of their own."""
+    found: list[Step] = []
+    pending: list[Statement] = list(block)
+    while pending:
+        statement = pending.pop()
+        if isinstance(statement, Step) and getattr(statement, "role", "") != "notice":
+            found.append(statement)
+        elif not isinstance(statement, Node):
+            pending += [inner for part in blocks(statement) for inner in part]
+    return found

@@ -1,0 +1,72 @@
+"""JSON, YAML, properties and POM files."""
+
+from __future__ import annotations
+
+import json
+
+from jtrans.ir.build import concat, op
+from jtrans.ir.expr import Expr, Lit
+from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import step
+from jtrans.jenkins.steps.files import read_file, write_file
+from jtrans.jenkins.steps.text import joined
+from jtrans.jenkins.steps.use import Use
+from jtrans.jenkins.steps.yaml_data import YamlError, documents
+
+
+def _source(use: Use, hint: str) -> Expr:
+    return read_file(use, use.text("file"), hint) if use.has("file") else use.required("text")
+
+
+@step("readJSON", "file text", "returnPojo", "machine")
+def _read_json(use: Use) -> Value:
+    """Parsed at translation if the text is known, else queried at run time."""
+    text = _source(use, "json")
+    if not isinstance(text, Lit):
+        return Dynamic(op("json", text), "json")
+    try:
+        return use.host.from_python(json.loads(text.text))
+    except (ValueError, RecursionError) as error:
+        use.refuse(rules.INVALID_ARGUMENT, f"the text of `readJSON` is not JSON: {error}", "correct it")
+
+
+@step("readYaml", "file text", "codePointLimit maxAliasesForCollections", "machine")
+def _read_yaml(use: Use) -> Value:
+    """Parsed at translation if the text is known, else queried at run time."""
+    text = _source(use, "yaml")
+    if not isinstance(text, Lit):
+        return Dynamic(op("json", op("yaml_to_json", text)), "json")
+    try:
+        found = documents(text.text)
+    except YamlError as error:
+        use.refuse(rules.INVALID_ARGUMENT, f"the text of `readYaml` is not YAML: {error}", "correct it")
+    return use.host.from_python(found[0] if len(found) == 1 else found or {})
+
+
+@step("readProperties", "file text defaults", "charset encoding", "machine")
+def _read_properties(use: Use) -> Value:
+    """Queried at run time."""
+    defaults = [concat(key, "=", use.host.text(value)) for key, value in use.pairs("defaults")]
+    given = [read_file(use, use.text("file"), "properties")] if use.has("file") else []
+    return Dynamic(joined("\n", (*defaults, *given, use.text("text"))), "properties")
+
+
+@step("readMavenPom", "file", needs="workspace")
+def _read_pom(use: Use) -> Value:
+    """Queried at run time."""
+    return Dynamic(op("pom", read_file(use, use.text("file", "pom.xml"), "pom"), ""), "pom")
+
+
+@step("writeJSON writeYaml", "file json data pretty returnText", "charset overwrite", "machine")
+def _write_data(use: Use) -> Value:
+    """Writes JSON, which is also YAML."""
+    indent = use.known("pretty", "2" if use.name == "writeYaml" else "0")
+    returns = use.flag("returnText")
+    text = use.host.to_json(use.value("json data"), int(indent) if indent.isdecimal() else 0)
+    if use.name == "writeYaml":
+        use.unsupported("the block style, which is now JSON's,")
+    if returns:
+        return text_value(text)
+    write_file(use, use.required("file"), text)
+    return None

@@ -1,0 +1,259 @@
+"""Environment variables and parameters, by Jenkins' precedence. Names ignore case, as they do there."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
+
+from jtrans.ir.build import EMPTY, TRUE, concat, op, parts_of
+from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, Param, Secret, SecretFile
+from jtrans.ir.machine import Variables
+from jtrans.ir.steps import Parameter
+from jtrans.ir.variables import jenkins_variable
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Call,
+    Cell,
+    Dynamic,
+    HostObject,
+    Value,
+    boolean_value,
+    text_value,
+)
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.text import joined
+from jtrans.span import Span
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.steps.state import Build
+
+GIT_VARIABLES = ("GIT_BRANCH", "GIT_COMMIT", "GIT_PREVIOUS_COMMIT", "GIT_URL")
+LAST_GOOD_COMMIT = "GIT_PREVIOUS_SUCCESSFUL_COMMIT"
+_ON_AN_AGENT = ("WORKSPACE", "WORKSPACE_TMP", "NODE_NAME", "EXECUTOR_NUMBER")
+_SOMETIMES_SET = re.compile(r"CHANGE_\w+|TAG_NAME|BRANCH_IS_PRIMARY|GIT_PREVIOUS_COMMIT|BUILD_USER\w*")
+_NOT_SET = re.compile(r"STAGE_NAME|POD_LABEL|POD_CONTAINER|GIT_LOCAL_BRANCH")
+_OF_THE_MACHINE = re.compile(
+    r"HOME|USER|USERNAME|LOGNAME|PATH|PWD|SHELL|LANG|HOSTNAME|TMPDIR|TEMP|TMP|USERPROFILE|APPDATA|LOCALAPPDATA"
+    r"|COMPUTERNAME|PROGRAMFILES|SYSTEMROOT|WINDIR|LD_LIBRARY_PATH|PKG_CONFIG_PATH|PYTHONPATH|CLASSPATH|GOROOT|GOPATH"
+    r"|(JAVA|JDK|M2|MAVEN|GRADLE|ANT|NODEJS|ANDROID|CUDA)_HOME|ANDROID_SDK_ROOT|SSH_AUTH_SOCK"
+)
+_MACRO = re.compile(r"\$(?:\{([A-Za-z_][\w.]*)\}|([A-Za-z_]\w*))")
+IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+
+
+class Environment:
+    def __init__(self, build: Build) -> None:
+        self._build = build
+        self.parameters: dict[str, Parameter] = {}
+        self.stand_ins: dict[str, Expr] = {}
+        """Parameters whose value is more than the input: a password, or one with a run-time default."""
+        self.flags: set[str] = set()
+        """Boolean parameters that are given as text, because their default is a run-time value."""
+        self._assigned: dict[str, tuple[str, Cell, Expr]] = {}
+
+    def lookup(self, name: str) -> Value:
+        """What the pipeline or Jenkins has set, or `MISSING`."""
+        key, place = name.upper(), self._build.place
+        for other, value in reversed(place.implied + place.overlay):
+            if other.upper() == key:
+                return text_value(value, nullable=not _always_set(value))
+        if key in self._assigned:
+            assigned: Value = self._assigned[key][1].get()
+            return assigned
+        return self._initial(name)
+
+    def read(self, name: str, span: Span) -> Value:
+        """`env.NAME`."""
+        value = self.lookup(name)
+        if value is not MISSING:
+            return value
+        key = name.upper()
+        if key == LAST_GOOD_COMMIT:
+            return self._build.unknown(rules.EARLIER_BUILD, span, f"`{name}` comes from an earlier build", subject=name)
+        if jenkins_variable(key) or _NOT_SET.fullmatch(key) or not IDENTIFIER.fullmatch(name):
+            return None
+        return Dynamic(self.undeclared(name, span), nullable=True)
+
+    def undeclared(self, name: str, span: Span) -> Expr:
+        self.parameters.setdefault(name, Parameter(name, "string", span, declared=False))
+        return Param(name)
+
+    def parameter(self, name: str, span: Span) -> Value:
+        """`params.NAME`."""
+        known = self.parameters.get(name)
+        if known is None or not known.declared:
+            if jenkins_variable(name) or not IDENTIFIER.fullmatch(name):
+                return None
+            return Dynamic(self.undeclared(name, span), nullable=True)
+        value = self.stand_ins.get(name, Param(name))
+        is_flag = known.kind == "boolean" or name in self.flags
+        return boolean_value(op("equals", value, "true")) if is_flag else text_value(value)
+
+    def assign(self, name: str, value: Value) -> None:
+        host, key = self._build.host, name.upper()
+        if key not in self._assigned:
+            initial = self._initial(name)
+            if initial is MISSING:
+                initial = Dynamic(Param(name), nullable=True) if name in self.parameters else None
+            self._assigned[key] = name, host.cell(initial, name, since_start=True), host.text_or_empty(initial)
+        self._assigned[key][1].set(text_value(host.text(value)))
+
+    def overlaid(self, variables: Variables) -> Variables:
+        """The overlay inside a block that sets these. `NAME+ANYTHING` prepends."""
+        overlay = {name.upper(): (name, value) for name, value in self._build.place.overlay}
+        for written, value in variables:
+            name, plus, _ = written.partition("+")
+            if plus and value == EMPTY:
+                continue
+            if plus:
+                outer = overlay[name.upper()][1] if name.upper() in overlay else self.text(name)
+                value = joined(";" if self._on_windows() else ":", (value, outer))
+            overlay[name.upper()] = overlay.get(name.upper(), (name,))[0], value
+        return tuple(overlay.values())
+
+    def exported(self, mentioned: Collection[str]) -> Variables:
+        """What a script gets beyond the plain parameters and Jenkins' own variables."""
+        host, place = self._build.host, self._build.place
+        layers: list[tuple[str, Expr]] = [(name, Lit(text)) for name, text in self._build.config.variables.items()]
+        layers = [(name, value) for name, value in layers if not self._declared(name)]
+        layers += self.stand_ins.items()
+        if not place.has_git_variables:
+            layers += [(name, EMPTY) for name in GIT_VARIABLES if name in mentioned and not self._declared(name)]
+        hidden = {name.upper() for name, _ in place.overlay}
+        for key, (name, cell, initial) in self._assigned.items():
+            if key not in hidden and (value := host.text_or_empty(cell.get())) != initial:
+                layers.append((name, value))
+        layers += [(name, value) for name, value in place.implied if name in mentioned]
+        merged: dict[str, tuple[str, Expr]] = {}
+        for name, value in (*layers, *place.overlay):
+            merged[name.upper()] = merged.get(name.upper(), (name,))[0], value
+        return tuple(merged.values())
+
+    def text(self, name: str) -> Expr:
+        value = self.lookup(name)
+        return EMPTY if value is MISSING else self._build.host.text_or_empty(value)
+
+    def expand(self, text: Expr, span: Span | None = None, macros: Mapping[str, Expr] | None = None) -> Expr:
+        """Replaces `$NAME`, as many plugins do. With a `span`, a name that nothing defines becomes an input."""
+        pieces: list[Expr | str] = []
+        for part in parts_of(text):
+            if not isinstance(part, Lit):
+                pieces.append(part)
+                continue
+            start = 0
+            for match in _MACRO.finditer(part.text):
+                name = match[1] or match[2]
+                value = (macros or {}).get(name)
+                if value is None and self.lookup(name) is not MISSING:
+                    value = self.text(name)
+                elif value is None and span and IDENTIFIER.fullmatch(name):
+                    value = self._build.host.text_or_empty(self.read(name, span))
+                if value is not None:
+                    pieces += part.text[start : match.start()], value
+                    start = match.end()
+            pieces.append(part.text[start:])
+        return concat(*pieces)
+
+    def _declared(self, name: str) -> str:
+        """The declared parameter of that name, as it is spelled there."""
+        key = name.upper()
+        return next((p.name for p in self.parameters.values() if p.declared and p.name.upper() == key), "")
+
+    def _initial(self, name: str) -> Value:
+        key, place = name.upper(), self._build.place
+        if declared := self._declared(name):
+            return text_value(self.stand_ins.get(declared, Param(declared)))
+        for other, text in self._build.config.variables.items():
+            if other.upper() == key:
+                return text
+        if (key in GIT_VARIABLES and not place.has_git_variables) or (key in _ON_AN_AGENT and not place.stay):
+            return MISSING
+        if own := jenkins_variable(key):
+            return text_value(own, nullable=bool(_SOMETIMES_SET.fullmatch(key)))
+        if name == "CI":
+            return "true"
+        if name == "NODE_LABELS" and place.stay:
+            return text_value(joined(" ", (Context("NODE_NAME"), place.stay.agent.label)))
+        if _OF_THE_MACHINE.fullmatch(name) or name == "Path":
+            return Dynamic(Env(key), nullable=key not in ("HOME", "PATH", "USER", "PWD"))
+        return MISSING
+
+    def _on_windows(self) -> bool:
+        from jtrans.ir.labels import system_of
+
+        stay = self._build.place.stay
+        return stay is not None and system_of(stay.agent.label, self._build.config) == "windows"
+
+
+def _always_set(value: Expr) -> bool:
+    if isinstance(value, Context):
+        return not _SOMETIMES_SET.fullmatch(value.name)
+    if isinstance(value, Op) and value.name == "tool_home":
+        return True
+    return isinstance(value, Axis | Secret | SecretFile) or op("nonempty", value) == TRUE
+
+
+class EnvObject(HostObject):
+    """The `env` global. Inside an `environment` block, `entries` are those worked out so far."""
+
+    type_name = "EnvActionImpl"
+
+    def __init__(self, build: Build, entries: Mapping[str, Expr] | None = None) -> None:
+        self._build = build
+        self._entries = {} if entries is None else entries
+
+    def get(self, name: str, span: Span) -> Value:
+        if name in self._entries:
+            return text_value(self._entries[name])
+        return self._build.env.read(name, span)
+
+    def set(self, name: str, value: Value, span: Span) -> bool:
+        self._build.env.assign(name, value)
+        return True
+
+    def call(self, call: Call) -> Value:
+        match call.name, call.args:
+            case "getProperty" | "get" | "getAt", (str(name),):
+                return self.get(name, call.span)
+            case "setProperty" | "put" | "putAt", (str(name), value):
+                self.set(name, value, call.span)
+                return None
+            case "getEnvironment" | "getOverriddenEnvironment", ():
+                return self
+            case "containsKey", (str(name),):
+                return boolean_value(self._build.host.truth(self.get(name, call.span)))
+            case "expand", (text,):
+                return text_value(self._build.env.expand(self._build.host.text(text)))
+        return MISSING
+
+
+class ParamsObject(HostObject):
+    """The `params` global."""
+
+    type_name = "Map"
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+
+    def get(self, name: str, span: Span) -> Value:
+        return self._build.env.parameter(name, span)
+
+    def call(self, call: Call) -> Value:
+        host = self._build.host
+        match call.name, call.args:
+            case "get" | "getAt", (str(name),):
+                return self.get(name, call.span)
+            case "get" | "getOrDefault", (str(name), fallback):
+                value = self.get(name, call.span)
+                return host.choice(host.equal(value, None), fallback, value)
+            case "containsKey", (str(name),):
+                return boolean_value(op("not", host.equal(self.get(name, call.span), None)))
+        return MISSING
+
+    def contents(self) -> Value:
+        declared = [p for p in self._build.env.parameters.values() if p.declared]
+        return self._build.host.new_map({p.name: self.get(p.name, p.span) for p in declared})
+
+    def text(self) -> Value:
+        return text_value(self._build.host.text(self.contents()))

@@ -1,0 +1,274 @@
+"""Files, stashes and archives."""
+
+from __future__ import annotations
+
+from jtrans.ir.build import EMPTY, all_of, concat, negate, op
+from jtrans.ir.expr import Expr, Lit, Var
+from jtrans.ir.steps import Archive, Delete, ReadFile, Stash, TestReport, Unstash, WriteFile
+from jtrans.jenkins.evaluator.rules import MISSING_FILE
+from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
+from jtrans.jenkins.steps.catalogue import step
+from jtrans.jenkins.steps.causes import Record
+from jtrans.jenkins.steps.results import at_least, visible_result, worst_is
+from jtrans.jenkins.steps.text import TEMPORARY, absolute, joined, lines, option, quote, resolve, words
+from jtrans.jenkins.steps.use import Use
+
+_PLAIN_ENCODINGS = ("", "UTF8", "UTF-8", "US-ASCII", "ASCII")
+_CLEAN_WHEN = {
+    "cleanWhenSuccess": "SUCCESS", "cleanWhenUnstable": "UNSTABLE", "cleanWhenFailure": "FAILURE",
+    "cleanWhenNotBuilt": "NOT_BUILT", "cleanWhenAborted": "ABORTED",
+}  # fmt: skip
+
+
+@step("dir", "path", needs="workspace")
+def _dir(use: Use) -> Value:
+    """The working folder of the steps inside, made if it is missing."""
+    return use.build.within(use.body, folder=resolve(use.build.place.folder, use.required("path")))
+
+
+@step("pwd", "tmp", needs="workspace")
+def _pwd(use: Use) -> Value:
+    """The current folder, or the job's temporary one."""
+    return text_value(TEMPORARY if use.flag("tmp") else absolute(use.build.place.folder))
+
+
+@step("fileExists", "file", needs="workspace")
+def _file_exists(use: Use) -> Value:
+    """A test at run time."""
+    path = resolve(use.build.place.folder, use.required("file"))
+    return use.host.capture(op("file_exists", path if path != EMPTY else "."), "boolean", "exists", use.span)
+
+
+def read_file(use: Use, path: Expr, hint: str = "content") -> Expr:
+    variable = use.host.variable(hint)
+    use.host.emit(ReadFile(path, variable, scope=use.build.file_scope(), span=use.span))
+    return Var(variable)
+
+
+def write_file(use: Use, path: Expr, text: Expr) -> None:
+    use.host.emit(WriteFile(path, text, scope=use.build.file_scope(), span=use.span))
+
+
+def _is_base64(use: Use) -> bool:
+    encoding = use.known("encoding").upper()
+    if encoding not in (*_PLAIN_ENCODINGS, "BASE64"):
+        use.unsupported(f"the encoding {encoding}")
+    return encoding == "BASE64"
+
+
+@step("readFile", "file encoding", needs="workspace")
+def _read_file(use: Use) -> Value:
+    """Read at run time."""
+    path = use.required("file")
+    if _is_base64(use):
+        return Dynamic(use.output(words("base64 <", quote(path), r"| tr -d '\n'"), "Read a file", "content"))
+    return Dynamic(read_file(use, path))
+
+
+@step("writeFile", "file text encoding", needs="workspace")
+def _write_file(use: Use) -> Value:
+    """Writes the file."""
+    path, text = use.required("file"), use.text("text")
+    if _is_base64(use):
+        decode = words("printf %s", quote(text), "| base64 -d >", quote(path))
+        use.run(lines(_make_parent(path), decode), "Write a file")
+    else:
+        write_file(use, path, text)
+    return None
+
+
+def _make_parent(path: Expr) -> Expr:
+    if isinstance(path, Lit):
+        return option("mkdir -p", path.text.rpartition("/")[0])
+    return concat('mkdir -p "$(dirname ', quote(path), ')"')
+
+
+@step("touch", "file", needs="workspace")
+def _touch(use: Use) -> Value:
+    """`touch`."""
+    path = use.required("file")
+    use.run(lines(_make_parent(path), words("touch", quote(path))), "Touch a file")
+    return None
+
+
+@step("findFiles", "glob excludes", needs="workspace")
+def _find_files(use: Use) -> Value:
+    """A list at run time."""
+    if not use.has("glob"):
+        use.unsupported("a listing of folders, without `glob`,")
+    found = op("find_files", use.build.place.folder, use.text("glob", "*"), use.text("excludes"))
+    paths = use.host.capture(found, "list", "files", use.span)
+    content = getattr(paths, "content", None)
+    return use.host.run_time_list(content.get().expr, "file") if content else paths
+
+
+@step("deleteDir", needs="workspace")
+def _delete_dir(use: Use) -> Value:
+    """Empties the current folder."""
+    use.host.emit(Delete(scope=use.build.file_scope(), span=use.span))
+    return None
+
+
+@step(
+    "cleanWs $WsCleanup",
+    f"patterns {' '.join(_CLEAN_WHEN)}",
+    "deleteDirs notFailBuild disableDeferredWipeout cleanupMatrixParent skipWhenFailed",
+    "workspace",
+)
+def _clean_workspace(use: Use) -> Value:
+    """Deletes everything, or what the patterns match."""
+    patterns = [
+        (entry.expect("pattern type").known("type"), entry.text("pattern")) for entry in use.symbols("patterns")
+    ]
+    includes, excludes = (
+        joined(",", (p for kind, p in patterns if kind == wanted)) for wanted in ("INCLUDE", "EXCLUDE")
+    )
+    spared = [name for key, name in _CLEAN_WHEN.items() if not use.flag(key, True)]
+    result = visible_result(use.build, use.span) if spared else EMPTY
+    delete = Delete(
+        Lit("**") if patterns and includes == EMPTY else includes, excludes, scope=use.build.file_scope(), span=use.span
+    )
+    applies = all_of(*(negate(worst_is(name, result)) for name in spared))  # type: ignore[arg-type]
+    return use.host.branch(applies, lambda: use.host.emit(delete), None, use.span)
+
+
+@step("stash", "name includes excludes allowEmpty useDefaultExcludes", needs="workspace")
+def _stash(use: Use) -> Value:
+    """A tar file that later jobs can fetch."""
+    selection = use.patterns("includes", "**"), use.patterns("excludes")
+    flags = use.flag("allowEmpty"), use.flag("useDefaultExcludes", True)
+    use.host.emit(Stash(use.required("name"), *selection, *flags, scope=use.build.file_scope(), span=use.span))
+    return None
+
+
+@step("unstash", "name", needs="workspace")
+def _unstash(use: Use) -> Value:
+    """Unpacks a stash into the current folder."""
+    use.host.emit(Unstash(use.required("name"), scope=use.build.file_scope(), span=use.span))
+    return None
+
+
+@step(
+    "archiveArtifacts $ArtifactArchiver",
+    "artifacts excludes allowEmptyArchive onlyIfSuccessful",
+    "fingerprint caseSensitive defaultExcludes followSymlinks latestOnly",
+    "workspace",
+)
+def _archive_artifacts(use: Use) -> Value:
+    """The run's artifacts. It fails if nothing matches, unless that is allowed."""
+    use.required("artifacts")
+    selection = use.patterns("artifacts"), use.patterns("excludes")
+    archive = Archive(*selection, use.flag("allowEmptyArchive"), scope=use.build.file_scope(), span=use.span)
+    result = visible_result(use.build, use.span) if use.flag("onlyIfSuccessful") else EMPTY
+    return use.host.branch(negate(at_least("FAILURE", result)), lambda: use.host.emit(archive), None, use.span)
+
+
+@step("archive", "includes excludes", needs="workspace")
+def _archive(use: Use) -> Value:
+    """The run's artifacts, if anything matches."""
+    selection = use.build.env.expand(use.required("includes")), use.text("excludes")
+    use.host.emit(Archive(*selection, True, scope=use.build.file_scope(), span=use.span))
+    return None
+
+
+@step(
+    "junit $JUnitResultArchiver",
+    "testResults allowEmptyResults skipMarkingBuildUnstable skipMarkingStageUnstable testDataPublishers",
+    "keepLongStdio healthScaleFactor skipPublishingChecks checksName keepProperties keepTestNames stdioRetention"
+    " skipOldReports",
+    "workspace",
+)
+def _junit(use: Use) -> Value:
+    """A test report. A failed test makes the build UNSTABLE, and a missing report fails it."""
+    use.symbols("testDataPublishers")
+    pattern, allow_empty = use.build.env.expand(use.required("testResults")), use.flag("allowEmptyResults")
+    marks = not use.flag("skipMarkingBuildUnstable") and not use.flag("skipMarkingStageUnstable")
+    total, failed, skipped = (use.host.fresh(f"tests_{name}") for name in ("total", "failed", "skipped"))
+    counts = (("total", total), ("failed", failed), ("skipped", skipped))
+    use.host.emit(TestReport(pattern, allow_empty, marks, counts, scope=use.build.file_scope(), span=use.span))  # type: ignore[arg-type]
+    numbers = {"totalCount": Var(total), "failCount": Var(failed), "skipCount": Var(skipped)}
+    passed = op("subtract", op("subtract", Var(total), Var(failed)), Var(skipped))
+    fields = {name: Dynamic(number, "integer") for name, number in {**numbers, "passCount": passed}.items()}
+    return Record("TestResultSummary", fields)
+
+
+def _selected_files(use: Use) -> Expr:
+    """A command that lists what `dir`, `glob` and `exclude` select, relative to `dir`."""
+    folder = resolve(use.build.place.folder, use.text("dir"))
+    found = op("find_files", folder, use.text("glob", "**"), use.text("exclude"))
+    return words(r"printf '%s\n'", quote(op("join", found, "\n")))
+
+
+def _pack(use: Use, path: Expr, whole: str, listed: str) -> Value:
+    """`whole` and `listed` are commands that write `$archive`: from the current folder, and from a list on their input."""
+    keeps = use.flag("archive")
+    folder, target = use.text("dir"), absolute(resolve(use.build.place.folder, path))
+    pack = words(_selected_files(use), "|", listed) if use.has("glob exclude") else Lit(whole)
+    start = concat("archive=", quote(target)), 'mkdir -p "${archive%/*}"', 'rm -f "$archive"'
+    use.run(lines(*start, option("cd", folder), pack), f"Make a {use.name} file")
+    if keeps:
+        use.host.emit(Archive(resolve(EMPTY, path), scope=use.build.file_scope(), span=use.span))
+    return None
+
+
+@step("zip", "zipFile dir glob exclude archive file", "overwrite defaultExcludes", "workspace")
+def _zip(use: Use) -> Value:
+    """`zip`."""
+    use.needs("zip")
+    return _pack(use, use.required("zipFile file"), 'zip -qr "$archive" . -x ".git/*"', 'zip -q "$archive" -@')
+
+
+@step("tar", "file dir glob exclude archive compress", "overwrite defaultExcludes", "workspace")
+def _tar(use: Use) -> Value:
+    """`tar`."""
+    create = f'tar -c{"z" if use.flag("compress", True) else ""}f "$archive"'
+    whole = f'{create} --exclude=.git --exclude="${{archive##*/}}" -- *'
+    return _pack(use, use.required("file"), whole, f"{create} -T -")
+
+
+@step("unzip", "zipFile dir glob file", "quiet charset", "workspace")
+def _unzip(use: Use) -> Value:
+    """`unzip`."""
+    patterns = [quote(p.strip().replace("**/", "*").replace("**", "*")) for p in use.known("glob").split(",") if p]
+    folder = use.text("dir")
+    unpack = words("unzip -qo", quote(use.required("zipFile file")), *patterns, option("-d", folder))
+    use.needs("unzip")
+    use.run(lines(option("mkdir -p", folder), unpack), "Unpack a zip file")
+    return None
+
+
+@step("untar", "file dir", "quiet keepPermissions", "workspace")
+def _untar(use: Use) -> Value:
+    """`tar`."""
+    unpack = words("tar -xf", quote(use.required("file")), option("-C", use.text("dir")))
+    use.run(lines(option("mkdir -p", use.text("dir")), unpack), "Unpack a tar file")
+    return None
+
+
+@step("sha1 sha256 md5", "file", needs="workspace")
+def _digest(use: Use) -> Value:
+    """The file's checksum."""
+    script = concat(f"sum=$({use.name}sum < ", quote(use.required("file")), ')\nprintf %s "${sum%% *}"')
+    return Dynamic(use.output(script, "Take a checksum", use.name))
+
+
+@step("readTrusted", "path")
+def _read_trusted(use: Use) -> Value:
+    """The committed file's text, read at translation."""
+    path = use.known("path")
+    text = use.host.read_file(path)
+    if text is None:
+        use.refuse(MISSING_FILE, f"`{path}` is not in the repository", "convert in a checkout that has it", path)
+    return text
+
+
+@step("libraryResource", "resource encoding")
+def _library_resource(use: Use) -> Value:
+    """The resource's text, read at translation."""
+    path = use.known("resource")
+    text = use.host.library_resource(path)
+    if text is None:
+        use.refuse(
+            MISSING_FILE, f"no library that was given has the resource `{path}`", "pass --library NAME=DIR", path
+        )
+    return text_value(op("base64", text)) if _is_base64(use) else text

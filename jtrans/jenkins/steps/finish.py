@@ -1,0 +1,216 @@
+"""What can be settled only when the whole script has been evaluated."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from jtrans.ir.build import TRUE, all_of, negate, terms_of
+from jtrans.ir.expr import BuildResult, Context, Expr, Lit, Op, Param, Unknown, Var
+from jtrans.ir.pipeline import Pipeline, Schedule
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Call,
+    Checkout,
+    Echo,
+    ForEach,
+    If,
+    Matrix,
+    Parallel,
+    ParallelEach,
+    Parameter,
+    PlatformStep,
+    ReadFile,
+    Remark,
+    Retry,
+    Run,
+    SetResult,
+    Stage,
+    Statement,
+    TestReport,
+    Untranslated,
+    While,
+)
+from jtrans.ir.walk import blocks, contains, find, find_all, map_blocks, read, rewrite, substitute, substitute_all, walk
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.internals import PREVIOUS_RESULT
+from jtrans.jenkins.steps.state import Build, Timer
+from jtrans.jenkins.steps.text import outline
+from jtrans.span import Span
+
+_OUT_OF_ORDER = (Retry, While, ForEach, Parallel, Matrix, ParallelEach)
+
+
+def finish(build: Build, body: Block) -> Pipeline:
+    schedules = tuple(dict.fromkeys(_schedules(build, body, TRUE)))
+    body = _inline_results(body)
+    body = rewrite(body, lambda statement: _settle_notices(build, statement))
+    wanted = set(read(body))
+    body = rewrite(body, lambda statement: _prune(build, statement, wanted))
+    if build.open_stages:
+        body = _close_stages(body, build.open_stages)
+    parameters = _parameters(build, body)
+    _check_operations_job(build, body, parameters)
+    # Whether a mapped step falls back on its placeholder depends on the target.
+    fallbacks = [inner for outer in walk(body) if isinstance(outer, PlatformStep) for inner in outer.fallback]
+    placeholders = [s.finding for s in walk(body) if isinstance(s, Untranslated) and s not in fallbacks]
+    for finding in (*build.findings, *placeholders):
+        build.host.report(finding)
+    job = build.job
+    return Pipeline(
+        "",
+        body,
+        parameters,
+        schedules,
+        upstream=tuple(job.upstream),
+        downstream=tuple(job.downstream),
+        concurrency=job.concurrency,
+        keep_days=job.keep_days,
+        credentials=tuple(job.credentials.values()),
+    )
+
+
+def _schedules(build: Build, block: Block, path: Expr) -> list[Schedule]:
+    """A trigger leaves a `Remark` where it was set, so that the conditions around it can be read here."""
+    found: list[Schedule] = []
+    for statement in block if build.job.timers else ():
+        if isinstance(statement, Remark):
+            for timer in build.job.timers.get(statement.span, ()):
+                found += _timer_schedules(build, timer, all_of(path, timer.condition))
+        elif isinstance(statement, If):
+            found += _schedules(build, statement.then, all_of(path, statement.condition))
+            found += _schedules(build, statement.otherwise, all_of(path, negate(statement.condition)))
+        else:
+            found += [schedule for inner in blocks(statement) for schedule in _schedules(build, inner, path)]
+    return found
+
+
+def _timer_schedules(build: Build, timer: Timer, condition: Expr) -> list[Schedule]:
+    from jtrans.jenkins.steps.cron import CronError, schedules
+
+    branches = [_branch_of(term) for term in terms_of(condition, "or")]
+    if condition != TRUE and not all(branches):
+        message = (
+            "this schedule is set under a condition that names no single branch, so it now holds for the default one"
+        )
+        build.report(rules.TRIGGER, timer.span, message, "remove the schedule if that is wrong", "cron")
+        branches = [""]
+    seed, zone = timer.span.file, build.config.timezone
+    try:
+        return [found for branch in branches for found in schedules(timer.spec, seed, timer.span, zone, branch)]
+    except CronError as error:
+        build.report(rules.TRIGGER, timer.span, f"{error}, so no schedule was made", "correct the line", "cron")
+        return []
+
+
+def _branch_of(condition: Expr) -> str:
+    for term in terms_of(condition):
+        match term:
+            case Op("equals", (Context("BRANCH_NAME"), Lit(branch))):
+                return branch
+    return ""
+
+
+def _inline_results(body: Block) -> Block:
+    """Reads the result where it is used, if nothing can change it between the read and the last use."""
+    statements = list(walk(body))
+    reads = {s.variable: at for at, s in enumerate(statements) if isinstance(s, Assign) and s.value == BuildResult()}
+    if not reads:
+        return body
+    last_use: dict[str, int] = {}
+    loops: list[tuple[int, int]] = []
+    for at, statement in enumerate(statements):
+        if isinstance(statement, _OUT_OF_ORDER):
+            loops.append((at, at + sum(1 for _ in walk((statement,)))))
+        for name in (variable.name for variable in find(statement, Var) if variable.name in reads):
+            last_use[name] = max(at, last_use.get(name, 0), *(end for start, end in loops if reads[name] < start <= at))
+    changes = [at for at, statement in enumerate(statements) if isinstance(statement, SetResult | TestReport)]
+    stable = {name for name, at in reads.items() if not any(at < change < last_use.get(name, at) for change in changes)}
+    body = rewrite(body, lambda s: () if isinstance(s, Assign) and s.variable in stable else s)
+    return substitute_all(body, {Var(name): BuildResult() for name in stable})
+
+
+def _only_tells(statement: Statement) -> bool:
+    return isinstance(statement, If | Call | Echo | Remark) or (
+        isinstance(statement, Run) and statement.role == "notice"
+    )
+
+
+def _settle_notices(build: Build, statement: Statement) -> Statement | Block:
+    """A condition that cannot be translated is no manual work if it guards nothing but messages."""
+    if not isinstance(statement, If) or not (unknowns := find(statement.condition, Unknown)):
+        return statement
+    inside = list(walk((statement,)))
+    if not all(map(_only_tells, inside)):
+        return statement
+    if not any(isinstance(inner, Run) for inner in inside):
+        return tuple(inner for inner in inside if isinstance(inner, Remark) and inner.span not in build.job.timers)
+    if all(unknown.finding.subject == PREVIOUS_RESULT for unknown in unknowns) and _compares(statement.condition):
+        message = "this message depends on the previous build's result, which is now taken to be SUCCESS"
+        build.report(rules.NOTIFICATION, statement.span, message, "expect one for each failure, none for a recovery")
+        return substitute(statement, dict.fromkeys(unknowns, Lit("SUCCESS")))
+    message = "the condition of this message cannot be translated, so the message is not sent"
+    build.report(rules.NOTIFICATION, statement.span, message, unknowns[0].finding.message)
+    return Remark("A message was sent here, under a condition that only Jenkins knows.", span=statement.span)
+
+
+def _compares(condition: Expr) -> bool:
+    """Whether each unknown part is a text that is compared, not a whole test."""
+    if isinstance(condition, Op) and condition.name in ("and", "or", "not"):
+        return all(map(_compares, condition.args))
+    return not find(condition, Unknown) or (isinstance(condition, Op) and condition.name == "equals")
+
+
+def _prune(build: Build, statement: Statement, wanted: set[str]) -> Statement | Block:
+    match statement:
+        case Untranslated() if statement.finding in build.descriptions:
+            return ()
+        case Remark(text="") | If(then=(), otherwise=()) | Call(body=()):
+            return ()
+        case Run(stdout=name) | ReadFile(variable=name) if name in build.on_demand and name not in wanted:
+            return ()
+        case TestReport():
+            return replace(statement, counts=tuple(count for count in statement.counts if count[1] in wanted))
+    return statement
+
+
+def _close_stages(block: Block, open_stages: set[Span]) -> Block:
+    """A `stage` without a block lasts until the next one."""
+    closed: list[Statement] = []
+    current = None
+    for statement in block:
+        statement = map_blocks(statement, lambda inner: _close_stages(inner, open_stages))
+        if isinstance(statement, Stage) or current is None:
+            closed.append(statement)
+            current = statement if isinstance(statement, Stage) and statement.span in open_stages else None
+        else:
+            closed[-1] = current = replace(current, body=(*current.body, statement))
+    return tuple(closed)
+
+
+def _parameters(build: Build, body: Block) -> tuple[Parameter, ...]:
+    used = {parameter.name for parameter in find_all(body, Param)}
+    kept = [p for p in build.env.parameters.values() if (p.declared and p.kind != "password") or p.name in used]
+    for parameter in kept:
+        if not parameter.declared:
+            message = f"nothing defines `{parameter.name}`, so it is now an input that is empty by default"
+            help = "give it a value on the platform, or under `variables` in jtrans.yml"
+            build.report(rules.UNDECLARED_VARIABLE, parameter.span, message, help, parameter.name)
+    return tuple(kept)
+
+
+def _check_operations_job(build: Build, body: Block, parameters: tuple[Parameter, ...]) -> None:
+    scripts = [statement for statement in walk(body) if isinstance(statement, Run) and statement.role != "notice"]
+    if build.config.triggers is not None or build.job.built_on_push or not scripts:
+        return
+    mentioned = {word for script in scripts for word in re.findall(r"\w+", outline(script.script))}
+    blank = [p.name for p in parameters if p.declared and p.kind == "string" and not p.default and p.name in mentioned]
+    if not contains(body, Checkout):
+        reason = "never checks out its own repository"
+    elif len(blank) > 1:
+        reason = f"needs parameters that have no default (`{blank[0]}`, `{blank[1]}`)"
+    else:
+        return
+    message = f"this looks like an operations job, since it {reason}; it would now run on every push"
+    build.report(rules.OPERATIONS_JOB, body[0].span, message, "set `triggers: [manual]` in jtrans.yml if it should not")

@@ -1,0 +1,275 @@
+"""Stages, parallel branches, failure and waiting."""
+
+from __future__ import annotations
+
+from decimal import Decimal, InvalidOperation
+from functools import partial
+
+from jtrans.ir.build import EMPTY, TRUE, choose, negate, op
+from jtrans.ir.expr import Context, Expr, Lit, Var
+from jtrans.ir.steps import Input, Lock, Parameter, Result, Sleep, Stage, Timeout
+from jtrans.ir.walk import find
+from jtrans.jenkins.evaluator.values import Call, Dynamic, Entry, Value, boolean_value, text_value
+from jtrans.jenkins.host import Action, Branch
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import run_step, step
+from jtrans.jenkins.steps.internals import cancel_earlier_builds
+from jtrans.jenkins.steps.parameters import read_parameter
+from jtrans.jenkins.steps.results import RESULTS, result_named, set_result
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.text import after, joined, leading, resolve
+from jtrans.jenkins.steps.use import Use
+from jtrans.span import Span
+
+_SECONDS = {
+    "NANOSECONDS": "1e-9", "MICROSECONDS": "1e-6", "MILLISECONDS": "0.001",
+    "SECONDS": "1", "MINUTES": "60", "HOURS": "3600", "DAYS": "86400",
+}  # fmt: skip
+
+
+def in_stage(build: Build, name: Expr, body: Action) -> Value:
+    return build.within(body, implied=(*build.place.implied, ("STAGE_NAME", name)))
+
+
+def run_stage(build: Build, name: Expr, body: Action, span: Span, comments: tuple[str, ...] = ()) -> Value:
+    return build.host.nest(
+        lambda: in_stage(build, name, body), lambda block: Stage(name, block, span=span, comments=comments)
+    )
+
+
+@step("stage", "name concurrency")
+def _stage(use: Use) -> Value:
+    """A named part of a job. Without a block, it lasts until the next stage."""
+    name = use.required("name")
+    if use.has("concurrency"):
+        use.report(rules.IGNORED_OPTION, "`concurrency` no longer limits the builds in this stage", "use `lock`")
+    if use.block:
+        return run_stage(use.build, name, use.body, use.span)
+    use.build.open_stages.add(use.span)
+    use.host.emit(Stage(name, (), span=use.span))
+    return None
+
+
+@step("parallel", "branches failFast", "*")
+def _parallel(use: Use) -> Value:
+    """Parallel jobs, or processes of one job if the branches share an agent."""
+    entries = [Entry(key, value) for key, value in use.call.named.items()]
+    if use.positional:
+        given = use.host.entries(use.positional[0])
+        entries += use.too_late(use.positional[0], "branches") if given is None else given
+    setting = next((entry.value for entry in entries if entry.key == "failFast"), False)
+    fail_fast = use.settle(setting, "failFast") == "true"
+    branches = [
+        Branch(entry.key, partial(use.host.call_closure, entry.value), use.span, entry.guard, entry.each)
+        for entry in entries
+        if entry.key != "failFast"
+    ]
+    use.host.parallel(branches, fail_fast, use.span)
+    return use.build.unknown(
+        rules.UNKNOWN_ARGUMENT, use.span, "the value of `parallel` is not translated", "", use.name
+    )
+
+
+@step("withEnv", "overrides")
+def _with_env(use: Use) -> Value:
+    """Variables for the steps inside. `PATH+NAME` prepends."""
+    variables: dict[str, Expr] = {}
+    for guard, item in use.guarded("overrides"):
+        is_plain = "=" in leading(use.host.text(item))
+        for condition, case in [(TRUE, item)] if is_plain else use.host.cases(item):
+            entry = use.host.text(case)
+            name, equals, _ = leading(entry).partition("=")
+            if not equals and isinstance(entry, Lit):
+                use.refuse(rules.INVALID_ARGUMENT, f"`{entry.text}` in `withEnv` is not NAME=value", "add the `=`")
+            if not equals:
+                use.too_late(case, "name")
+            applies = op("and", guard, condition)
+            outer = EMPTY if applies == TRUE or "+" in name else variables.get(name, use.build.env.text(name))
+            variables[name] = choose(applies, after(entry, len(name) + 1), outer)
+    return use.with_variables(tuple(variables.items()))
+
+
+@step("error", "message")
+def _error(use: Use) -> Value:
+    """Fails with the message."""
+    use.host.throw(text_value(use.text("message")), use.span)
+
+
+@step("unstable", "message")
+def _unstable(use: Use) -> Value:
+    """Makes the build UNSTABLE, and goes on."""
+    set_result(use.build, "UNSTABLE", use.span, use.text("message"))
+    return None
+
+
+@step("catchError", "message buildResult stageResult", "catchInterruptions")
+def _catch_error(use: Use) -> Value:
+    """Catches a failure of its block, and sets the result."""
+    cleared = "buildResult" in use.arguments and use.value("buildResult") is None
+    result = result_named(use.known("buildResult", "SUCCESS" if cleared else "FAILURE"))
+    return _catching(use, result, result_named(use.known("stageResult", "SUCCESS")))
+
+
+@step("warnError", "message", "catchInterruptions")
+def _warn_error(use: Use) -> Value:
+    """Catches a failure of its block, and makes the build UNSTABLE."""
+    return _catching(use, "UNSTABLE", "UNSTABLE")
+
+
+def _catching(use: Use, result: Result, stage_result: Result) -> Value:
+    def handler(_: Value) -> Value:
+        if result != "SUCCESS":
+            set_result(use.build, result, use.span, use.text("message"))
+        if RESULTS.index(stage_result) > RESULTS.index(result):
+            for cell in use.build.place.stage_results:
+                failed = op("equals", use.host.text(cell.get()), "FAILURE")
+                cell.set(text_value(choose(failed, "FAILURE", "UNSTABLE" if stage_result == "UNSTABLE" else "FAILURE")))
+        return None
+
+    use.host.attempt(use.body, use.span, handler)
+    return None
+
+
+@step("retry", "count conditions")
+def _retry(use: Use) -> Value:
+    """Repeats its block until it passes. With `conditions`, which are about lost agents, the block runs once."""
+    if use.has("conditions"):
+        use.symbols("conditions")
+        message = "this retries only when Jenkins loses the agent; now the block runs once"
+        use.report(rules.IGNORED_OPTION, message, "use the platform's retry for lost runners")
+        return use.body()
+    return use.host.retry(use.required("count"), use.body, use.span)
+
+
+def _seconds(use: Use, default_unit: str) -> Expr:
+    unit, amount = use.known("unit", default_unit).upper(), use.required("time")
+    if unit not in _SECONDS:
+        use.refuse(rules.INVALID_ARGUMENT, f"`{unit}` is not a unit of time", f"use one of {', '.join(_SECONDS)}")
+    factor = Decimal(_SECONDS[unit])
+    if not isinstance(amount, Lit):
+        if factor == 1:
+            return amount
+        return op("multiply", amount, int(factor)) if factor > 1 else op("divide", amount, int(1 / factor))
+    try:
+        return Lit(f"{(int(Decimal(amount.text[:18])) * factor).normalize():f}")
+    except (InvalidOperation, ValueError, OverflowError):
+        use.refuse(rules.INVALID_ARGUMENT, f"`{amount.text}` is not a length of time", "give a whole number")
+
+
+@step("timeout", "time unit activity")
+def _timeout(use: Use) -> Value:
+    """A time limit. One on `activity` is left out."""
+    seconds = _seconds(use, "MINUTES")
+    if use.flag("activity"):
+        message = "no target limits the time without output, so this limit is left out"
+        use.report(rules.IGNORED_OPTION, message, "give the block a limit on its whole time")
+        return use.body()
+    return use.wrap(lambda block: Timeout(seconds, block, span=use.span))
+
+
+@step("sleep", "time unit")
+def _sleep(use: Use) -> Value:
+    """A pause."""
+    use.host.emit(Sleep(_seconds(use, "SECONDS"), span=use.span))
+    return None
+
+
+@step("waitUntil", ignores="initialRecurrencePeriod quiet")
+def _wait_until(use: Use) -> Value:
+    """A loop that runs its block every five seconds until it gives true."""
+    host = use.host
+    host.repeat(lambda: negate(host.truth(use.body())), lambda: host.emit(Sleep(Lit("5"), span=use.span)), use.span)
+    return None
+
+
+@step("lock", "resource label quantity variable extra", "inversePrecedence priority reason resourceSelectStrategy")
+def _lock(use: Use) -> Value:
+    """The platform's concurrency group. A pool of resources becomes one lock."""
+    wanted = [use, *(extra.expect("resource label quantity") for extra in use.symbols("extra"))]
+    names = [name for one in wanted if (name := one.text("resource", one.text("label"))) != EMPTY]
+    held = joined(",", names)
+    if any(one.has("label") and not one.has("resource") for one in wanted):
+        message = "the resources with this label are listed on the controller; now they are one lock"
+        use.report(rules.IGNORED_OPTION, message, "use a runner for each resource to let builds run side by side")
+        why = "which resource a label gives is known only to Jenkins"
+        held = use.host.text(use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, why, "name the resource", use.name))
+    variables = ((use.known("variable"), held),) if use.has("variable") else ()
+
+    def locked(rest: list[Expr]) -> Value:
+        if not rest:
+            return use.with_variables(variables)
+        return use.host.nest(lambda: locked(rest[1:]), lambda block: Lock(rest[0], block, span=use.span))
+
+    return locked(names)
+
+
+@step("throttle", "categories")
+def _throttle(use: Use) -> Value:
+    """Its block, with no limit."""
+    use.report(rules.IGNORED_OPTION, "the limits of `throttle` are set on the controller", "limit the runners instead")
+    return use.body()
+
+
+@step("milestone", "ordinal label", "unsafe")
+def _milestone(use: Use) -> Value:
+    """With the build's number, a new run cancels the one before. Otherwise it is left out."""
+    if Context("BUILD_NUMBER") in find(use.text("ordinal"), Context):
+        cancel_earlier_builds(use.build, use.span)
+    else:
+        message = "an older run is no longer stopped when a newer one passes this milestone"
+        use.report(rules.IGNORED_OPTION, message, "use `disableConcurrentBuilds` to keep runs in order")
+    return None
+
+
+def ask(use: Use) -> dict[str, Value]:
+    """Emits the gate, and gives the answers by name."""
+    questions: list[tuple[Parameter, Expr]] = [read_parameter(symbol) for symbol in use.symbols("parameters")]
+    submitter, asked = use.known("submitterParameter"), []
+    answers: dict[str, Value] = {}
+    for question, default in questions:
+        variable = Var(use.host.fresh(question.name))
+        asked.append((variable.name, question))
+        if question.choices:
+            use.host.declare_options(variable, question.choices)
+        answer = op("default", variable, default)
+        is_flag = question.kind == "boolean"
+        answers[question.name] = boolean_value(op("equals", answer, "true")) if is_flag else Dynamic(answer)
+    if submitter:
+        message = "who approved is not known to the jobs after the gate"
+        answers[submitter] = use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, message, "", use.name)
+    submitters = use.text("submitter")
+    people = submitters.text if isinstance(submitters, Lit) else "the people that a run-time value names"
+    use.host.emit(Input(use.text("message", "Proceed?"), people, tuple(asked), span=use.span))
+    return answers
+
+
+@step("input", "message submitter submitterParameter parameters", "id ok cancel")
+def _input(use: Use) -> Value:
+    """A gate that stays shut until a person approves."""
+    answers = ask(use)
+    return use.host.new_map(answers) if len(answers) > 1 else next(iter(answers.values()), None)
+
+
+@step("step wrap", "delegate", "*")
+def _by_class(use: Use) -> Value:
+    """The step for the class that it names."""
+    inner = use.delegate("delegate")
+    by_class = "$class" in inner.call.named
+    call = Call(inner.name, (*inner.positional, *([use.block] if use.block else [])), inner.arguments, use.span)
+    return run_step(use.build, call, f"${inner.name}" if by_class else inner.name)
+
+
+@step("load", "path", needs="workspace")
+def _load(use: Use) -> Value:
+    """The file's code, evaluated at translation."""
+    path = use.settle(text_value(resolve(use.build.place.folder, use.required("path"))), "path")
+    return use.host.load_script(path, use.span)
+
+
+@step("library", "identifier", "retriever changelog")
+def _library(use: Use) -> Value:
+    """The library's code, from the checkout that `--library` names."""
+    name, at, _ = leading(use.required("identifier")).partition("@")
+    if use.has("retriever"):
+        use.symbols("retriever")
+    return use.host.load_library(name if at else use.known("identifier"), use.span)

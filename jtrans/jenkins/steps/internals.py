@@ -1,0 +1,137 @@
+"""The little of Jenkins' Java API that has an equivalent: results, and stopping the job's earlier builds."""
+
+from __future__ import annotations
+
+import re
+
+from jtrans.ir.expr import Context
+from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, HostObject, Value
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.results import RESULTS
+from jtrans.jenkins.steps.state import Build
+from jtrans.span import Span
+
+PREVIOUS_RESULT = "previousBuild.result"
+_STOPS = ("doStop", "doKill", "doTerm", "interrupt", "finish")
+
+
+def earlier(build: Build, span: Span, subject: str, message: str = "") -> Value:
+    message = message or f"`{subject}` comes from an earlier build, which a translated pipeline cannot ask about"
+    return build.unknown(rules.EARLIER_BUILD, span, message, "give it a constant under `values` in jtrans.yml", subject)
+
+
+def cancel_earlier_builds(build: Build, span: Span) -> None:
+    build.job.concurrency = "cancel"
+    message = "this stops the job's earlier builds; now a new run cancels the one before it on the same branch"
+    build.report(rules.JENKINS_IDIOM, span, message, "check that the code had no further condition", "cancel")
+
+
+def jenkins_class(build: Build, name: str) -> Value:
+    short = re.split(r"[.$]", name)[-1]
+    if short in ("Jenkins", "Hudson"):
+        return _Controller(build)
+    if short == "Result":
+        return _Results()
+    if short.endswith(("Cause", "Interruption")) or short in ("TimerTrigger", "SCMTrigger"):
+        return _NamedClass(short)
+    if name.endswith("modeldefinition.Utils"):
+        return _StageView()
+    return MISSING
+
+
+class Inert(HostObject):
+    """A badge or a summary on the build's page: it takes any call."""
+
+    def set(self, name: str, value: Value, span: Span) -> bool:
+        return True
+
+    def call(self, call: Call) -> Value:
+        return self
+
+
+class _NamedClass(HostObject):
+    """A class that is only named or constructed, to be handed to Jenkins."""
+
+    def __init__(self, name: str) -> None:
+        self.type_name = name
+
+    def get(self, name: str, span: Span) -> Value:
+        return self if name == "class" else _NamedClass(name) if name[:1].isupper() else MISSING
+
+    def call(self, call: Call) -> Value:
+        return self if call.name == "new" else MISSING
+
+
+class _Results(HostObject):
+    type_name = "Result"
+
+    def get(self, name: str, span: Span) -> Value:
+        return name if name in RESULTS else MISSING
+
+    def call(self, call: Call) -> Value:
+        return call.args[0] if call.name == "fromString" and call.args else MISSING
+
+
+class _StageView(HostObject):
+    type_name = "Utils"
+
+    def call(self, call: Call) -> Value:
+        return None if call.name == "markStageSkippedForConditional" else MISSING
+
+
+class _Controller(HostObject):
+    type_name = "Jenkins"
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+
+    def get(self, name: str, span: Span) -> Value:
+        if name == "rootUrl":
+            return Dynamic(Context("JENKINS_URL"))
+        return self if name in ("instance", "instanceOrNull", "activeInstance") else MISSING
+
+    def call(self, call: Call) -> Value:
+        if call.name == "get" and not call.args:
+            return self
+        is_own = call.args and self._build.host.text(call.args[0]) == Context("JOB_NAME")
+        return OwnJob(self._build) if is_own and call.name in ("getItemByFullName", "getItem", "getJob") else MISSING
+
+
+class OwnJob(HostObject):
+    type_name = "WorkflowJob"
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+
+    def get(self, name: str, span: Span) -> Value:
+        if name == "builds":
+            return self._build.host.new_list([EarlierBuild(self._build)])
+        if re.fullmatch(r"last\w+Build", name):
+            return EarlierBuild(self._build)
+        names = {"name": Dynamic(Context("JOB_BASE_NAME")), "fullName": Dynamic(Context("JOB_NAME"))}
+        return names.get(name, MISSING)
+
+
+class EarlierBuild(HostObject):
+    """Stands for all of the job's other builds. They can be stopped, but nothing about them is known."""
+
+    type_name = "WorkflowRun"
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+
+    def get(self, name: str, span: Span) -> Value:
+        if name in ("rawBuild", "executor", "oneOffExecutor"):
+            return self
+        if name == "previousBuildInProgress":
+            return None
+        is_result = name in ("result", "currentResult")
+        return earlier(self._build, span, PREVIOUS_RESULT if is_result else f"previousBuild.{name}")
+
+    def call(self, call: Call) -> Value:
+        if call.name in _STOPS:
+            cancel_earlier_builds(self._build, call.span)
+            return None
+        if match := re.fullmatch(r"(?:get|is)([A-Z])(\w*)", call.name):
+            return self.get(match[1].lower() + match[2], call.span)
+        return MISSING

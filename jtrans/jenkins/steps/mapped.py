@@ -1,0 +1,103 @@
+"""The steps that `jtrans.yml` maps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from jtrans.config.model import StepFunction, StepMapping
+from jtrans.ir.build import concat
+from jtrans.ir.expr import Expr, Var
+from jtrans.ir.machine import Container, Variables
+from jtrans.ir.steps import PlatformStep, Run, Statement, Untranslated
+from jtrans.jenkins.evaluator.values import Dynamic, ListValue, Value
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.agents import run_on
+from jtrans.jenkins.steps.catalogue import on_some_agent
+from jtrans.jenkins.steps.credentials import secret_value
+from jtrans.jenkins.steps.text import joined
+from jtrans.jenkins.steps.use import Use
+
+_PLACEHOLDER = re.compile(r"(?<!\$)\{\{\s*(\w+)\s*\}\}")
+
+
+def run_mapped(use: Use, given: StepMapping | StepFunction) -> Value:
+    use.arguments |= {str(at): value for at, value in enumerate(use.positional)}
+    mapping = given if isinstance(given, StepMapping) else _call(use, given)
+
+    def fill(template: str) -> Expr:
+        pieces = _PLACEHOLDER.split(template)
+        return concat(
+            *(_argument(use, piece, mapping.defaults) if at % 2 else piece for at, piece in enumerate(pieces))
+        )
+
+    def filled(templates: Mapping[str, str]) -> Variables:
+        return tuple((name, fill(template)) for name, template in templates.items())
+
+    script, after, env = fill(mapping.run), fill(mapping.after), filled(mapping.env)
+    uses = tuple((target, name, filled(inputs)) for target, (name, inputs) in mapping.uses.items())
+    secrets = tuple((name, _secret(use, value)) for name, value in filled(mapping.credentials))
+    image, label = fill(mapping.image), fill(mapping.agent or "")
+    build, host, span = use.build, use.host, use.span
+    result = host.variable(mapping.returns) if mapping.returns and mapping.run else ""
+
+    def command(code: Expr, returns: str = "") -> Run:
+        stdout, status = (result if returns == kind else "" for kind in ("stdout", "status"))
+        return Run(code, stdout=stdout, status=status, label=use.name, scope=build.scope(code), span=span)
+
+    def body() -> Value:
+        inner = {"container": Container(image, span)} if mapping.image else {}
+        return build.within(use.body, overlay=build.env.overlaid(env), **inner)
+
+    def run() -> Value:
+        own: tuple[Statement, ...] = (command(script, mapping.returns),) if mapping.run else ()
+        if uses:
+            message = f"`{use.name}` is mapped to an action or plugin of another target only"
+            finding = host.finding(
+                rules.UNKNOWN_STEP, span, message, "add this target, or `run`, to its mapping", use.name
+            )
+            fallback = own or (Untranslated(host.source(span), finding, span=span),)
+            own = (PlatformStep(use.name, uses, fallback, scope=build.scope(), span=span),)
+        for statement in own:
+            host.emit(statement)
+        return host.attempt(body, span, cleanup=lambda _: host.emit(command(after))) if mapping.after else body()
+
+    def with_secrets() -> Value:
+        return build.with_variables(secrets, run)
+
+    value = (
+        on_some_agent(build, with_secrets, span) if mapping.agent is None else run_on(build, label, with_secrets, span)
+    )
+    if result:
+        return Dynamic(Var(result), "integer" if mapping.returns == "status" else "text")
+    return value if mapping.value is None else host.from_python(mapping.value)
+
+
+def _argument(use: Use, key: str, defaults: Mapping[str, str]) -> Expr | str:
+    value = use.value(key)
+    if value is None and key not in defaults:
+        message = f"the mapping of `{use.name}` uses `{{{{{key}}}}}`, which this call does not give"
+        use.refuse(rules.INVALID_ARGUMENT, message, "add it to the mapping's `defaults`")
+    if isinstance(value, ListValue):
+        return joined(" ", map(use.host.text, use.items(key)))
+    return defaults[key] if value is None else use.host.text(value)
+
+
+def _secret(use: Use, reference: Expr) -> Expr:
+    text = use.settle(Dynamic(reference), "credential")
+    credential, _, part = text.rpartition(":")
+    if part not in ("text", "username", "password", "file", "key", "passphrase") or not credential:
+        credential, part = text, "text"
+    return secret_value(use.build, credential, part, use.span)
+
+
+def _call(use: Use, function: StepFunction) -> StepMapping:
+    def plain(key: str) -> object:
+        value = use.arguments[key]
+        return value if value is None or isinstance(value, str | int | float) else f"{{{{{key}}}}}"
+
+    named = {key: plain(key) for key in use.arguments if not key.isdecimal()}
+    try:
+        return function(*(plain(str(at)) for at in range(len(use.positional))), **named)
+    except TypeError as error:
+        use.refuse(rules.INVALID_ARGUMENT, f"the mapping of `{use.name}` does not fit this call: {error}")

@@ -1,0 +1,181 @@
+"""Notifications, commit statuses and the build's page."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from jtrans.ir.build import EMPTY, concat, op
+from jtrans.ir.expr import Context, Expr, Lit, Op, Param, Unknown, Var
+from jtrans.ir.machine import Scope
+from jtrans.ir.steps import Run
+from jtrans.ir.walk import find, map_values
+from jtrans.jenkins.evaluator.values import Value
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import declare, step
+from jtrans.jenkins.steps.current_build import page_only
+from jtrans.jenkins.steps.internals import Inert
+from jtrans.jenkins.steps.results import visible_result
+from jtrans.jenkins.steps.text import joined, lines, outline, quote, slug, words
+from jtrans.jenkins.steps.use import NeedsCases, Untranslatable, Use
+
+_RUN = concat(Context("JOB_NAME"), " #", Context("BUILD_NUMBER"))
+_LINK = concat(_RUN, ": ", Context("BUILD_URL"))
+_MACROS = {"DEFAULT_SUBJECT": _RUN, "DEFAULT_CONTENT": _LINK, "PROJECT_NAME": Context("JOB_NAME")}
+
+# A chat's step: its name, the arguments that hold the text, and the text's key in the webhook's JSON.
+_CHATS = {
+    "slackSend": ("Slack", "message", "text"),
+    "mattermostSend": ("Mattermost", "message text", "text"),
+    "rocketSend": ("Rocket.Chat", "message", "text"),
+    "office365ConnectorSend": ("Teams", "message status", "text"),
+    "googlechatnotification": ("Google Chat", "message", "text"),
+    "discordSend": ("Discord", "title description link footer", "content"),
+}
+
+
+def _readable(text: Expr) -> Expr:
+    """A part that cannot be translated is no reason to fail over a message."""
+
+    def blank(value: Expr) -> Expr:
+        is_lost = isinstance(value, Unknown) or (isinstance(value, Op) and lost in value.args)
+        return lost if is_lost else value
+
+    lost = Lit("(unknown)")
+    return map_values(text, blank)
+
+
+def _json_object(fields: dict[str, Expr]) -> Expr:
+    def string(text: Expr) -> Expr:
+        return Lit(json.dumps(text.text, ensure_ascii=False)) if isinstance(text, Lit) else op("json_string", text)
+
+    pairs = (concat(f'"{key}": ', string(text)) for key, text in fields.items() if text != EMPTY)
+    return concat("{", joined(", ", pairs), "}")
+
+
+def _send(use: Use, script: Expr, label: str, variable: str, credential: str) -> None:
+    scope = Scope(env=((variable, use.build.secret(credential, "text", use.span)),))
+    guarded = lines(f'[ -n "${variable}" ] || exit 0', script)
+    use.host.emit(Run(guarded, label=label, role="notice", scope=scope, span=use.span))
+
+
+def _chat(use: Use) -> Value:
+    service, keys, field = _CHATS[use.name]
+    text = _readable(joined("\n", (use.text(key) for key in keys.split())))
+    channel = _readable(use.text("channel"))
+    payload = _json_object({"channel": channel, field: _LINK if text == EMPTY else text})
+    post = words("curl -fsS -H 'Content-Type: application/json' -d", quote(payload), '"$WEBHOOK_URL"')
+    credential = f"{slug(service)}-webhook-url"
+    _send(use, post, f"Notify {service}", "WEBHOOK_URL", credential)
+    message = f"this now posts plain text to a {service} webhook, and does nothing while its secret is empty"
+    use.report(rules.NOTIFICATION, message, f"store an incoming webhook's URL as the secret for `{credential}`")
+    return use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, f"the answer of `{use.name}` is not known", "", use.name)
+
+
+for _name, (_service, _keys, _) in _CHATS.items():
+    declare(_name, _chat, f"A post to a {_service} webhook, whose URL is a secret.", f"{_keys} channel", "*")
+
+
+def consume(use: Use, keys: str) -> None:
+    """Takes the calls in these arguments for descriptions, not for steps."""
+    for key in keys.split():
+        try:
+            use.symbols(key)
+        except (NeedsCases, Untranslatable):
+            continue
+
+
+@step("mail emailext", "subject body to cc bcc from mimeType", "*")
+def _mail(use: Use) -> Value:
+    """A mail sent by `curl`, through the server whose URL is a secret."""
+    consume(use, "recipientProviders")
+
+    def field(key: str, default: Expr = EMPTY) -> Expr:
+        text = _readable(use.text(key, default))
+        if use.name == "mail":
+            return text
+        macros = dict(_MACROS)
+        if "BUILD_STATUS" in outline(text):
+            macros["BUILD_STATUS"] = op("default", visible_result(use.build, use.span), "SUCCESS")
+        return _readable(use.build.env.expand(text, use.span if key in ("to", "cc", "bcc") else None, macros))
+
+    recipients = joined(",", map(field, ("to", "cc", "bcc")))
+    if recipients == EMPTY or "(unknown)" in outline(recipients):
+        return _unsent(use)
+    headers = {"From": field("from"), "To": field("to"), "Cc": field("cc"), "Subject": field("subject", _RUN)}
+    headers["Content-Type"] = concat(field("mimeType", Lit("text/plain")), "; charset=UTF-8")
+    head = lines(*(concat(name, ": ", _one_line(text)) for name, text in headers.items() if text != EMPTY))
+    if isinstance(recipients, Lit):
+        addresses = re.findall(r"[^\s,;<>:]+@[^\s,;<>]+", recipients.text) or re.findall(r"[^\s,;]+", recipients.text)
+        prepare, to = EMPTY, words(*(words("--mail-rcpt", quote(address)) for address in addresses))
+    else:
+        each = concat("for to in $(printf %s ", quote(recipients), " | tr ',;' '  '); do")
+        prepare, to = words("set -f --;", each, 'set -- "$@" --mail-rcpt "$to"; done'), Lit('"$@"')  # type: ignore[assignment]
+    text = words(r"printf '%s\n\n%s\n'", quote(head), quote(field("body", _LINK)), "|")
+    sender = words("--mail-from", quote(headers["From"])) if headers["From"] != EMPTY else EMPTY
+    post = words('  curl -fsS --ssl-reqd --crlf "$SMTP_URL"', sender, to, "-T -")
+    _send(use, lines(prepare, text, post), "Send mail", "SMTP_URL", "smtp-url")
+    message = "this mail is now sent by `curl`, without attachments and only to the addresses that it names"
+    use.report(rules.NOTIFICATION, message, "store smtps://USER:PASSWORD@HOST as the secret for `smtp-url`")
+    return None
+
+
+def _one_line(text: Expr) -> Expr:
+    """A line end in a header would start another."""
+    return op("replace", text, "\n", " ") if isinstance(text, Lit) or find(text, Param) or find(text, Var) else text
+
+
+def _unsent(use: Use) -> Value:
+    message = f"`{use.name}` has no equivalent that needs only a secret, so this message is not sent"
+    use.report(rules.NOTIFICATION, message, "use the platform's notifications, or map the step under `steps`")
+    use.remark(f"Jenkins sent a message here, with {use.name}.")
+    return use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, f"the answer of `{use.name}` is not known", "", use.name)
+
+
+declare(
+    "hipchatSend telegramSend dingtalk dingTalk zulipSend ircNotify jabberNotify slackUploadFile snsPublish"
+    " jiraComment jiraAddComment jiraSendBuildInfo jiraSendDeploymentInfo addGitLabMRComment gerritComment"
+    " influxDbPublisher logstashSend qyWechatNotification flowdockNotify sparkSend"
+    " $Mailer $JiraIssueUpdater $InfluxDbPublisher $SlackNotifier $ExtendedEmailPublisher $LogstashNotifier",
+    _unsent,
+    "A comment. The message is not sent.",
+    ignores="*",
+)
+
+
+@step("emailextrecipients slackUserIdsFromCommitters slackUserIdFromEmail", "providers", "*")
+def _people(use: Use) -> Value:
+    """Only Jenkins knows these people. A message to them is not sent."""
+    consume(use, "providers")
+    return use.build.unknown(
+        rules.EARLIER_BUILD, use.span, f"only Jenkins knows the people of `{use.name}`", "", use.name
+    )
+
+
+@step(
+    "githubNotify updateGitlabCommitStatus gitlabCommitStatus gitlabBuilds bitbucketStatusNotify notifyBitbucket"
+    " setGitHubPullRequestStatus githubPRStatusPublisher publishChecks gerritReview gerritCheck setGerritReview"
+    " $GitHubCommitStatusSetter $GitHubSetCommitStatusBuilder $GitHubCommitNotifier $StashNotifier"
+    " $GitLabCommitStatusPublisher",
+    ignores="*",
+)
+def _commit_status(use: Use) -> Value:
+    """A comment, and its block if it has one. The platform sets a status for each job."""
+    message = f"`{use.name}` is left out, since the platform reports each job's status under the job's name"
+    use.report(rules.COMMIT_STATUS, message, "update the names of the checks that a merge requires")
+    if not use.block:
+        use.remark("Jenkins set a commit status here.")
+    return use.body()
+
+
+@step(
+    "buildName buildDescription addBadge addInfoBadge addWarningBadge addErrorBadge addHtmlBadge addShortText addSummary"
+    " removeBadges removeHtmlBadges removeSummaries createSummary addEmbeddableBadgeConfiguration rtp fingerprint"
+    " dockerFingerprintFrom dockerFingerprintRun discoverGitReferenceBuild discoverReferenceBuild mineRepository"
+    " $Fingerprinter $BuildNameSetter $ClaimPublisher",
+    ignores="*",
+)
+def _page(use: Use) -> Value:
+    """Left out: it only changes what Jenkins shows about the build."""
+    page_only(use.build, use.span, use.name)
+    return use.body() if use.block else Inert()

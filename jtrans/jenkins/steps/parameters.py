@@ -1,0 +1,77 @@
+"""The definitions of parameters."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Literal
+
+from jtrans.ir.build import EMPTY, op
+from jtrans.ir.expr import Expr, Lit, Param
+from jtrans.ir.steps import Parameter
+from jtrans.ir.walk import substitute
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.text import outline
+from jtrans.jenkins.steps.use import Use
+
+_KINDS: dict[str, Literal["string", "text", "boolean", "choice", "password"]] = {
+    **dict.fromkeys(("string", "stringParam", "StringParameterDefinition", "persistentString", "hidden"), "string"),
+    **dict.fromkeys(("validatingString", "ValidatingStringParameterDefinition"), "string"),
+    **dict.fromkeys(("gitParameter", "GitParameterDefinition", "listGitBranches"), "string"),
+    **dict.fromkeys(("extendedChoice", "ExtendedChoiceParameterDefinition"), "string"),
+    **dict.fromkeys(("credentials", "CredentialsParameterDefinition", "WHideParameterDefinition"), "string"),
+    **dict.fromkeys(("label", "LabelParameterDefinition"), "string"),
+    **dict.fromkeys(("text", "TextParameterDefinition"), "text"),
+    **dict.fromkeys(("booleanParam", "BooleanParameterDefinition"), "boolean"),
+    **dict.fromkeys(("choice", "choiceParam", "ChoiceParameterDefinition"), "choice"),
+    **dict.fromkeys(("password", "PasswordParameterDefinition", "nonStoredPassword"), "password"),
+}
+_HEADINGS = ("separator", "ParameterSeparatorDefinition")
+
+
+def read_parameter(use: Use) -> tuple[Parameter, Expr]:
+    """The parameter, and its default if only the running pipeline knows that."""
+    use.expect("name defaultValue description", "*")
+    name, kind = use.known("name"), _KINDS.get(use.name)
+    if not name:
+        use.refuse(rules.INVALID_ARGUMENT, f"this `{use.name}` parameter has no name", "add `name:`")
+    if kind is None:
+        message = f"no target has a `{use.name}` parameter, so `{name}` is now plain text"
+        use.report(rules.UNKNOWN_ARGUMENT, message, "check how the pipeline uses it")
+
+    def on_first_build(value: Expr) -> Expr:
+        return substitute(value, {Param(name): EMPTY})  # `params.X ?: 'a'` keeps the last value, and starts as `a`
+
+    default = on_first_build(use.text("defaultValue defaultValueAsSecret"))
+    choices: tuple[str, ...] = ()
+    if kind == "choice":
+        texts = [on_first_build(use.host.text(item)) for _, item in use.guarded("choices")]
+        if all(isinstance(text, Lit) for text in texts):
+            choices = tuple(dict.fromkeys(line for text in texts for line in outline(text).splitlines() or [""]))
+        default = Lit(choices[0]) if choices else op("item", op("lines", texts[0]), 0) if texts else EMPTY
+        kind = "choice" if choices else "string"
+    elif kind == "boolean" and isinstance(default, Lit):
+        default = Lit(str(default.text.lower() == "true").lower())
+    known = default.text if isinstance(default, Lit) else ""
+    parameter = Parameter(name, kind or "string", use.span, known, outline(use.text("description")), choices)
+    return parameter, EMPTY if isinstance(default, Lit) else default
+
+
+def declare_parameter(use: Use) -> None:
+    if use.name in _HEADINGS:
+        return
+    parameter, default = read_parameter(use)
+    env, name = use.build.env, parameter.name
+    env.parameters[name] = parameter
+    if parameter.choices:
+        use.host.declare_options(Param(name), parameter.choices)
+    if default != EMPTY:
+        if parameter.kind == "boolean":  # A check box cannot be left empty.
+            env.parameters[name] = replace(parameter, kind="string")
+            env.flags.add(name)
+        env.stand_ins[name] = op("default", Param(name), default)
+    if parameter.kind == "password":
+        env.stand_ins[name] = use.build.secret(name, "text", use.span)
+        if name not in use.build.config.credentials:
+            message = f"the password parameter `{name}` is now a stored secret, so a run cannot give its own value"
+            help = f"name `{name}` under `credentials` in jtrans.yml to accept that"
+            use.report(rules.PASSWORD_PARAMETER, message, help, name)

@@ -1,0 +1,259 @@
+"""Kubernetes pods."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from dataclasses import dataclass, field
+from typing import Any
+
+from jtrans.ir.build import concat, parts_of
+from jtrans.ir.expr import Expr, Lit, Unknown
+from jtrans.ir.machine import Agent, Container
+from jtrans.ir.steps import Block
+from jtrans.ir.walk import find
+from jtrans.jenkins.evaluator.rules import MISSING_FILE
+from jtrans.jenkins.evaluator.values import Value
+from jtrans.jenkins.host import Action
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.agents import stay_on
+from jtrans.jenkins.steps.catalogue import own_steps, step
+from jtrans.jenkins.steps.pod_spec import Spec, container_named, merge, read_spec
+from jtrans.jenkins.steps.state import Build, Stay
+from jtrans.jenkins.steps.text import outline
+from jtrans.jenkins.steps.use import Use
+from jtrans.jenkins.steps.yaml_data import YamlError
+from jtrans.span import Span
+
+TEMPLATE_ARGUMENTS = (
+    "label yaml yamlFile containers containerTemplate volumes envVars inheritFrom serviceAccount nodeSelector"
+    " imagePullSecrets runAsUser runAsGroup hostNetwork defaultContainer"
+)
+TEMPLATE_SETTINGS = (
+    "name cloud namespace idleMinutes instanceCap slaveConnectTimeout activeDeadlineSeconds podRetention showRawYaml"
+    " yamlMergeStrategy inheritYamlMergeStrategy nodeUsageMode workingDir workspaceVolume annotations retries"
+    " agentContainer agentInjection customWorkspace supplementalGroups schedulerName"
+)
+_VOLUMES = {
+    "hostpath": ("hostPath", {"hostPath": "path"}),
+    "emptydir": ("emptyDir", {}),
+    "secret": ("secret", {"secretName": "secretName"}),
+    "configmap": ("configMap", {"configMapName": "name"}),
+    "nfs": ("nfs", {"serverAddress": "server", "serverPath": "path"}),
+    "persistentvolumeclaim": ("persistentVolumeClaim", {"claimName": "claimName"}),
+}
+_HOLE = re.compile(r"(run-time-value-\d+-)")
+_AGENT_CONTAINER = "jnlp"
+
+
+@dataclass(eq=False)
+class Pod:
+    """In `spec`, a name from `holes` stands for each value that only the running pipeline knows."""
+
+    label: Expr
+    span: Span
+    spec: Spec = field(default_factory=dict)
+    holes: dict[str, Expr] = field(default_factory=dict)
+
+    def plain(self, text: Expr) -> str:
+        pieces = []
+        for part in parts_of(text):
+            if not isinstance(part, Lit):
+                self.holes[hole := f"run-time-value-{len(self.holes)}-"] = part
+            pieces.append(part.text if isinstance(part, Lit) else hole)
+        return "".join(pieces)
+
+    def filled(self, value: object) -> Expr:
+        text = json.dumps(value) if isinstance(value, bool) else str(value)
+        return concat(*(self.holes.get(piece, piece) for piece in _HOLE.split(text)))
+
+
+def read_template(use: Use, parent: Pod | None) -> Pod:
+    pod = Pod(use.text("label", f"pod-{use.span.line}"), use.span, {}, dict(parent.holes) if parent else {})
+    if use.value("inheritFrom") is None and parent:
+        pod.spec = parent.spec
+    for name in use.known("inheritFrom").split():
+        pod.spec = merge(pod.spec, _configured(use.build, name, use.span))
+    if use.has("yamlFile"):
+        pod.spec = merge(pod.spec, _from_file(use.build, use.known("yamlFile"), use.span))
+    if use.has("yaml"):
+        use.build.findings.update(dict.fromkeys(unknown.finding for unknown in find(use.text("yaml"), Unknown)))
+        if not isinstance(use.text("yaml"), Unknown):
+            pod.spec = merge(pod.spec, _parse(use.build, pod.plain(use.text("yaml")), use.span))
+    pod.spec = merge(pod.spec, _described(use, pod))
+    mounts, variables = _volumes(use, pod), _variables(use, pod)
+    shared = [{"name": c.get("name"), "volumeMounts": mounts, "env": variables} for c in pod.spec.get("containers", ())]
+    pod.spec = merge(merge(pod.spec, {"containers": shared}), {"containers": _described(use, pod)["containers"]})
+    return pod
+
+
+def _parse(build: Build, text: str, span: Span) -> Spec:
+    try:
+        return read_spec(text)
+    except YamlError as error:
+        build.report(rules.POD_TEMPLATE, span, f"the pod's YAML cannot be read: {error}", "correct it", "yaml")
+        return {}
+
+
+def _from_file(build: Build, path: str, span: Span) -> Spec:
+    text = build.host.read_file(path)
+    if text is None:
+        message = f"the pod template `{path}` is not in the repository, so its containers are unknown"
+        build.report(MISSING_FILE, span, message, "convert in a checkout that has it, or pass --root", path)
+    return _parse(build, text or "", span)
+
+
+def _configured(build: Build, name: str, span: Span) -> Spec:
+    if name in build.config.pod_templates:
+        return _from_file(build, build.config.pod_templates[name], span)
+    message = f"the pod template `{name}` is on the controller, so what it adds to the pod is unknown"
+    build.report(
+        rules.POD_TEMPLATE, span, message, "commit its YAML, and name it under `pod_templates` in jtrans.yml", name
+    )
+    return {}
+
+
+def _described(use: Use, pod: Pod) -> Spec:
+    """The part of the spec that the template's own arguments give."""
+    selectors = (pair.partition("=") for pair in pod.plain(use.text("nodeSelector")).split(",") if pair)
+    users = {key: int(text) for key in ("runAsUser", "runAsGroup") if (text := use.known(key)).isdecimal()}
+    return {
+        "containers": [_container(entry, pod) for entry in use.symbols("containers containerTemplate")],
+        "serviceAccountName": pod.plain(use.text("serviceAccount")),
+        "nodeSelector": {key.strip(): value.strip() for key, _, value in selectors},
+        "imagePullSecrets": [{"name": use.settle(item, "imagePullSecrets")} for item in use.items("imagePullSecrets")],
+        "hostNetwork": use.flag("hostNetwork") or None,
+        "securityContext": users,
+    }
+
+
+def _container(use: Use, pod: Pod) -> Spec:
+    amounts = {f"resource{side}{what}": (side, what) for side in ("Request", "Limit") for what in ("Cpu", "Memory")}
+    takes = ["name", "image", "command", "args", "envVars", "privileged", "alwaysPullImage", "ports", "runAsUser"]
+    ignores = "ttyEnabled workingDir livenessProbe shell runAsGroup resourceRequestEphemeralStorage resourceLimitEphemeralStorage"
+    use.bind([*takes, *amounts], ignores.split())
+    resources: dict[str, dict[str, str]] = {}
+    for key, (side, what) in amounts.items():
+        if use.has(key):
+            resources.setdefault(f"{side.lower()}s", {})[what.lower()] = pod.plain(use.text(key))
+    security: dict[str, Any] = {"privileged": True} if use.flag("privileged") else {}
+    if (user := use.known("runAsUser")).isdecimal():
+        security["runAsUser"] = int(user)
+    ports = [port.expect("containerPort", "*").known("containerPort") for port in use.symbols("ports")]
+    return {
+        "name": use.known("name"),
+        "image": pod.plain(use.build.env.expand(use.text("image"))),
+        "command": _words(pod.plain(use.text("command"))),
+        "args": _words(pod.plain(use.text("args"))),
+        "env": _variables(use, pod),
+        "imagePullPolicy": "Always" if use.flag("alwaysPullImage") else None,
+        "ports": [{"containerPort": int(port)} for port in ports if port.isdecimal()] or None,
+        "resources": resources,
+        "securityContext": security,
+    }
+
+
+def _words(command: str) -> list[str] | None:
+    try:
+        return shlex.split(command) or None
+    except ValueError:
+        return command.split()
+
+
+def _variables(use: Use, pod: Pod) -> list[Spec]:
+    variables: list[Spec] = []
+    for entry in use.symbols("envVars"):
+        entry.expect("key value secretName secretKey", "optional")
+        reference = {"secretKeyRef": {"name": entry.known("secretName"), "key": entry.known("secretKey")}}
+        source = {"valueFrom": reference} if entry.has("secretName") else {"value": pod.plain(entry.text("value"))}
+        variables.append({"name": entry.known("key"), **source})
+    return variables
+
+
+def _volumes(use: Use, pod: Pod) -> list[Spec]:
+    """Adds the volumes to the pod, and gives their mounts."""
+    mounts = []
+    for entry in use.symbols("volumes"):
+        kind, fields = _VOLUMES.get(entry.name.lower().removesuffix("volume"), ("", {}))
+        if not kind:
+            use.unsupported(f"the volume `{entry.name}`")
+            continue
+        entry.bind(["mountPath", *fields], ["memory", "readOnly", "defaultMode", "optional", "sizeLimit"])
+        source = {name: pod.plain(entry.text(key)) for key, name in fields.items()}
+        source |= {"medium": "Memory"} if entry.flag("memory") else {}
+        name = f"volume-{len(pod.spec.get('volumes', ()))}"
+        pod.spec = merge(pod.spec, {"volumes": [{"name": name, kind: source}]})
+        mounts.append({"name": name, "mountPath": pod.plain(entry.text("mountPath"))})
+    return mounts
+
+
+def pod_for(build: Build, label: Expr, span: Span) -> Pod | None:
+    for pod in reversed(build.place.pods):
+        if pod.label == label or (isinstance(label, Lit) and label.text in outline(pod.label).split()):
+            return pod
+    if isinstance(label, Lit) and label.text in build.config.pod_templates:
+        return Pod(label, span, _configured(build, label.text, span))
+    return None
+
+
+def run_in_pod(build: Build, pod: Pod, body: Action, span: Span) -> Value:
+    def check(block: Block) -> None:
+        """A run-time value can be in the image and variables of a container that steps run in, and nowhere else."""
+        entered = {step.scope.container.name for step in own_steps(block) if step.scope.container}
+        containers = [
+            {
+                key: value
+                for key, value in entry.items()
+                if entry.get("name") not in entered or key not in ("image", "env")
+            }
+            for entry in pod.spec.get("containers", ())
+        ]
+        if hole := _HOLE.search(json.dumps({**pod.spec, "containers": containers})):
+            message = f"the pod depends on `{outline(pod.filled(hole[0]))}`, which is not known until the pipeline runs"
+            build.report(rules.POD_TEMPLATE, pod.span, message, "write that part of the template as a constant", "yaml")
+
+    text = _HOLE.sub(lambda hole: outline(pod.filled(hole[0])), json.dumps(pod.spec))
+    stay = Stay(Agent(pod=text), span, pod)
+    return stay_on(build, stay, lambda: in_container(build, _AGENT_CONTAINER, body, span), check)
+
+
+def in_container(build: Build, name: str, body: Action, span: Span) -> Value:
+    stay = build.place.stay
+    pod = stay.pod if stay else None
+    entry = container_named(pod.spec, name) if pod else None
+    container = None
+    if pod and entry and entry.get("image"):
+        values = [variable for variable in entry.get("env", ()) if variable.get("value") is not None]
+        env = tuple((str(variable.get("name")), pod.filled(variable["value"])) for variable in values)
+        always = entry.get("imagePullPolicy") == "Always"
+        container = Container(pod.filled(entry["image"]), pod.span, name=name, env=env, always_pull=always)
+    elif name != _AGENT_CONTAINER:
+        message = f"no pod template that is known has the container `{name}`, so its steps run on the runner itself"
+        help = "commit the template's YAML, and name it under `pod_templates` in jtrans.yml"
+        build.report(rules.POD_TEMPLATE, span, message, help, name)
+    return build.within(body, container=container, implied=(*build.place.implied, ("POD_CONTAINER", Lit(name))))
+
+
+@step("podTemplate", TEMPLATE_ARGUMENTS, TEMPLATE_SETTINGS)
+def _pod_template(use: Use) -> Value:
+    """The pod of each `node` inside that has its label, merged with the templates that it inherits from."""
+    place = use.build.place
+    pod = read_template(use, place.pods[-1] if place.pods else None)
+    return use.build.within(use.body, pods=(*place.pods, pod), implied=(*place.implied, ("POD_LABEL", pod.label)))
+
+
+@step("container", "name", "shell", "workspace")
+def _container_step(use: Use) -> Value:
+    """The steps inside run in that container's image."""
+    return in_container(use.build, use.known("name"), use.body, use.span)
+
+
+@step("containerLog", "name", "*")
+def _container_log(use: Use) -> Value:
+    """A comment: the platform keeps the logs of services."""
+    if use.flag("returnLog"):
+        use.unsupported("`returnLog`")
+    use.report(rules.BUILD_PAGE, "the container's log is no longer copied into the job's", "see the runner's logs")
+    use.remark(f"Jenkins showed the log of the container {outline(use.text('name'))} here.")
+    return None

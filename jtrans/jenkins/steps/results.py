@@ -1,0 +1,57 @@
+"""The build's result."""
+
+from __future__ import annotations
+
+from typing import get_args
+
+from jtrans.ir.build import EMPTY, all_of, any_of, choose, negate, op
+from jtrans.ir.expr import BuildResult, Expr, Lit, Var
+from jtrans.ir.steps import Assign, Result, SetResult
+from jtrans.jenkins.steps.state import Build
+from jtrans.span import Span
+
+RESULTS: tuple[Result, ...] = get_args(Result)
+"""From best to worst."""
+
+
+def result_named(name: str) -> Result:
+    """Jenkins reads a name that it does not know as FAILURE."""
+    return next((result for result in RESULTS if result == name.upper()), "FAILURE")
+
+
+def recorded_result(build: Build, span: Span) -> Expr:
+    """The result so far, or empty. It is read into a variable, since it may change before the value is used."""
+    variable = Var(build.host.fresh("result"))
+    build.host.emit(Assign(variable.name, BuildResult(), span=span))
+    build.host.declare_options(variable, ("", *RESULTS))
+    return variable
+
+
+def visible_result(build: Build, span: Span) -> Expr:
+    """`currentBuild.result`: empty until it is set, but inside `post` what the build is heading for."""
+    result, pending = recorded_result(build, span), build.place.pending
+    if pending is None:
+        return result
+    worse = choose(at_least("FAILURE", result), result, "FAILURE")
+    milder = choose(
+        at_least("UNSTABLE", result), result, choose(op("equals", pending, "UNSTABLE"), "UNSTABLE", "SUCCESS")
+    )
+    plain = milder if op("equals", pending, "UNSTABLE") != Lit("false") else op("default", result, "SUCCESS")
+    return choose(op("equals", pending, "FAILURE"), worse, plain)
+
+
+def at_least(result: Result, *values: Expr) -> Expr:
+    """Whether any of the values is this result or a worse one."""
+    if result == "SUCCESS":
+        return Lit("true")
+    return any_of(*(op("equals", value, other) for value in values for other in RESULTS[RESULTS.index(result) :]))
+
+
+def worst_is(result: Result, *values: Expr) -> Expr:
+    worse = [at_least(other, *values) for other in RESULTS[RESULTS.index(result) + 1 :][:1]]
+    reached = [any_of(*(op("equals", value, result) for value in values))] if result != "SUCCESS" else []
+    return all_of(*reached, *map(negate, worse))
+
+
+def set_result(build: Build, result: Result, span: Span, message: Expr = EMPTY) -> None:
+    build.host.emit(SetResult(result, message, span=span))

@@ -1,0 +1,39 @@
+"""The findings of Jenkins' steps, globals and directives."""
+
+from jtrans.findings import Rule
+
+UNKNOWN_STEP = Rule("unknown-step", "manual", "A step that is neither in the catalogue nor mapped in `jtrans.yml`.")
+UNKNOWN_ARGUMENT = Rule("unknown-argument", "manual", "A known step has an argument that is not translated.")
+INVALID_ARGUMENT = Rule("invalid-argument", "manual", "An argument is missing or has a value that Jenkins refuses.")
+RUN_TIME_ARGUMENT = Rule(
+    "run-time-argument", "manual", "An argument that shapes the pipeline, such as a credential's id, is known too late."
+)
+DYNAMIC_COMMAND = Rule(
+    "dynamic-command", "manual", "A whole script is a run-time value, so whoever sets that value can run anything."
+)
+OTHER_JOB = Rule("other-job", "manual", "The pipeline starts or reads another job, which `jtrans.yml` does not name.")
+POD_TEMPLATE = Rule("pod-template", "manual", "A pod template is on the controller, or cannot be read.")
+MANAGED_FILE = Rule("managed-file", "manual", "A configuration file that only the controller has.")
+UNKNOWN_TOOL = Rule("unknown-tool", "manual", "The name of a tool installation does not say which program it is.")
+EARLIER_BUILD = Rule("earlier-build", "manual", "A command or a result depends on an earlier build.")
+QUALITY_GATE = Rule("quality-gate", "manual", "A report's thresholds can fail the build on Jenkins, and no longer do.")
+PASSWORD_PARAMETER = Rule(
+    "password-parameter", "manual", "No target hides a run's input, so a password parameter becomes a stored secret."
+)
+SHARED_WORKSPACE = Rule("shared-workspace", "manual", "Two `ws` blocks name one folder, but get a workspace each.")
+
+NO_WORKSPACE = Rule("no-workspace", "review", "A step that needs an agent stands outside any, and fails as on Jenkins.")
+NOTIFICATION = Rule("notification", "review", "A message is sent in another way than by its plugin, or not at all.")
+COMMIT_STATUS = Rule("commit-status", "review", "The platform sets commit statuses itself, under its jobs' names.")
+REPORT_PAGE = Rule("report-page", "review", "A report is kept as files, without Jenkins' page and trend for it.")
+BUILD_PAGE = Rule("build-page", "review", "A name, description or badge for the build's page is left out.")
+JENKINS_IDIOM = Rule("jenkins-idiom", "review", "A known use of Jenkins' API is replaced by the platform's own means.")
+IGNORED_OPTION = Rule("ignored-option", "review", "An option changes when or how Jenkins runs a build, but no command.")
+TRIGGER = Rule("trigger", "review", "A trigger has no equivalent, or a different one.")
+OPERATIONS_JOB = Rule("operations-job", "review", "A job that was probably started by hand would run on every push.")
+
+CUSTOM_WORKSPACE = Rule("custom-workspace", "note", "The job runs in the platform's folder, not the one named.")
+UNDECLARED_VARIABLE = Rule("undeclared-variable", "note", "A name that nothing defines becomes an input.")
+CREDENTIAL_TYPE = Rule("credential-type", "note", "Only Jenkins knows a credential's type, so it was guessed.")
+ASSUMED_SYSTEM = Rule("assumed-system", "note", "`isUnix()` was settled for a label that names no operating system.")
+PLUGIN_COMMAND = Rule("plugin-command", "note", "A plugin's step became a command that the runner has to have.")

@@ -1,0 +1,93 @@
+"""The evaluator's view of Jenkins."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.steps import Block
+from jtrans.ir.variables import jenkins_variable
+from jtrans.jenkins.evaluator.values import MISSING, Call, Closure, Dynamic, HostObject, Value
+from jtrans.jenkins.host import Host
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import find_step, run_step
+from jtrans.jenkins.steps.current_build import CurrentBuild, Manager
+from jtrans.jenkins.steps.environment import IDENTIFIER, EnvObject, ParamsObject
+from jtrans.jenkins.steps.finish import finish
+from jtrans.jenkins.steps.internals import jenkins_class
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.symbols import is_symbol
+from jtrans.jenkins.steps.use import Symbol
+from jtrans.span import Span
+
+_PLUGIN_GLOBALS = ("Artifactory", "openshift", "fileLoader", "pullRequest", "gerrit", "jiraIssueSelector", "infra")
+
+
+class Jenkins:
+    def __init__(self, host: Host) -> None:
+        self._build = build = Build(host)
+        self._globals: dict[str, Value] = {
+            "env": EnvObject(build),
+            "params": ParamsObject(build),
+            "currentBuild": CurrentBuild(build),
+            "manager": Manager(build),
+            "steps": _Steps(self),
+        }
+
+    def has_step(self, name: str) -> bool:
+        return name == "pipeline" or name in self._build.config.steps or find_step(name) is not None
+
+    def call_step(self, call: Call) -> Value:
+        if call.name == "pipeline" and isinstance(call.body, Closure):
+            from jtrans.jenkins.declarative import run_pipeline
+
+            run_pipeline(self._build, call.body, call.span)
+            return None
+        if is_symbol(call) and call.name not in self._build.config.steps:
+            return Symbol(call)
+        return run_step(self._build, call)
+
+    def global_value(self, name: str, span: Span) -> Value:
+        if name == "scm" and name not in self._globals:
+            from jtrans.jenkins.steps.scm import OwnRepository
+
+            self._globals[name] = OwnRepository(self._build)
+        elif name == "docker" and name not in self._globals:
+            from jtrans.jenkins.steps.docker import Docker
+
+            self._globals[name] = Docker(self._build)
+        if name in self._globals:
+            return self._globals[name]
+        value = self._build.env.lookup(name)
+        # A bare name that is not set throws, so one that has a value is not null.
+        return replace(value, nullable=False) if isinstance(value, Dynamic) else value
+
+    def undefined_value(self, name: str, span: Span) -> Value:
+        missing = self._build.host.missing_libraries
+        if name in _PLUGIN_GLOBALS or (missing and not name.isupper()):
+            help = f"pass --library {missing[0]}=DIR" if missing else "map its methods under `steps` in jtrans.yml"
+            return self._build.unknown(rules.UNKNOWN_STEP, span, f"`{name}` is not a known global variable", help, name)
+        if not IDENTIFIER.fullmatch(name):
+            return MISSING
+        if jenkins_variable(name):
+            return None
+        value = self._build.env.read(name, span)
+        return replace(value, nullable=False) if isinstance(value, Dynamic) else value
+
+    def class_value(self, name: str) -> Value:
+        return jenkins_class(self._build, name)
+
+    def finish(self, body: Block) -> Pipeline:
+        return finish(self._build, body)
+
+
+class _Steps(HostObject):
+    """The `steps` global, which reaches a step even if a function has its name."""
+
+    type_name = "DSL"
+
+    def __init__(self, jenkins: Jenkins) -> None:
+        self._jenkins = jenkins
+
+    def call(self, call: Call) -> Value:
+        return self._jenkins.call_step(call)

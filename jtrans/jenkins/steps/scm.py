@@ -1,0 +1,275 @@
+"""Checkouts."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from jtrans.ir.build import EMPTY, concat, op
+from jtrans.ir.expr import Context, Expr, Lit
+from jtrans.ir.machine import Variables
+from jtrans.ir.steps import Checkout, Delete
+from jtrans.ir.variables import jenkins_variable
+from jtrans.jenkins.evaluator.values import MISSING, Dynamic, HostObject, Value, text_value
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import step, unknown_step
+from jtrans.jenkins.steps.credentials import git_login
+from jtrans.jenkins.steps.environment import GIT_VARIABLES, LAST_GOOD_COMMIT
+from jtrans.jenkins.steps.internals import earlier
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.text import after, leading, lines, option, outline, quote, resolve, words
+from jtrans.jenkins.steps.use import Use
+from jtrans.span import Span
+
+_OWN_URL, _OWN_BRANCH = Context("GIT_URL"), Context("BRANCH_NAME")
+_WITHOUT_EFFECT = (
+    "AuthorInChangelog", "authorInChangelog", "CheckoutOption", "checkoutOption", "PruneStaleBranch", "pruneStaleBranch",
+    "PruneStaleTag", "pruneTags", "ChangelogToBranch", "changelogToBranch", "DisableRemotePoll", "IgnoreNotifyCommit",
+    "ScmName", "PerBuildTag", "perBuildTag", "PathRestriction", "UserExclusion", "MessageExclusion",
+    "BuildSingleRevisionOnly", "buildSingleRevisionOnly",
+)  # fmt: skip
+
+
+class OwnRepository(HostObject):
+    """The `scm` global."""
+
+    type_name = "GitSCM"
+
+    def __init__(self, build: Build) -> None:
+        self._host = build.host
+
+    def get(self, name: str, span: Span) -> Value:
+        host = self._host
+        if name == "branches":
+            return host.new_list([host.new_map({"name": Dynamic(_OWN_BRANCH)})])
+        if name == "userRemoteConfigs":
+            remote = {"url": Dynamic(_OWN_URL), "name": "origin", "credentialsId": None, "refspec": None}
+            return host.new_list([host.new_map(remote)])
+        if name in ("extensions", "submoduleCfg"):
+            return host.new_list([])
+        return {"doGenerateSubmoduleConfigurations": False, "browser": None, "gitTool": None}.get(name, MISSING)
+
+
+@dataclass
+class _Git:
+    """What a checkout is to do."""
+
+    url: Expr
+    ref: Expr
+    credential: str = ""
+    remote: str = "origin"
+    refspec: Expr = EMPTY
+    folder: Expr = EMPTY
+    local_branch: Expr = EMPTY
+    submodules: Literal["", "top", "recursive"] = ""
+    tracking: bool = False
+    depth: int = 0
+    tags: bool = True
+    lfs: bool = False
+    clean: bool = False
+    wipe: bool = False
+    sparse: tuple[Expr, ...] = ()
+    settings: Variables = ()
+
+
+def own_variables(build: Build, span: Span) -> Value:
+    variables: dict[str, Value] = {name: text_value(jenkins_variable(name) or EMPTY) for name in GIT_VARIABLES}
+    return build.host.new_map({**variables, LAST_GOOD_COMMIT: earlier(build, span, LAST_GOOD_COMMIT)})
+
+
+@step("checkout", "scm", "*", "workspace")
+def _checkout(use: Use) -> Value:
+    """The platform's checkout for `scm`; `git` or `svn` commands for another repository."""
+    if isinstance(use.value("scm"), OwnRepository):
+        use.host.emit(Checkout(scope=use.build.file_scope(), span=use.span))
+        return own_variables(use.build, use.span)
+    scm = use.delegate("scm")
+    if scm.name in ("GitSCM", "scmGit"):
+        return _check_out(use, _read_git(scm))
+    if scm.name == "SubversionSCM":
+        for location in scm.expect("locations", "*").symbols("locations"):
+            _subversion(location.expect("remote local credentialsId", "*"))
+        return None
+    if scm.name == "RepoScm":
+        return _repo(scm)
+    return unknown_step(use.build, replace(scm.call, span=use.span))
+
+
+@step("git", "url branch credentialsId", "changelog poll", "workspace")
+def _git(use: Use) -> Value:
+    """`git` commands that fetch the repository and check out the branch."""
+    use.required("url")
+    branch = _short(use.expanded("branch", "master"), "origin")
+    return _check_out(use, _Git(use.expanded("url"), branch, use.known("credentialsId"), local_branch=branch))
+
+
+def _short(ref: Expr, remote: str) -> Expr:
+    prefix = re.match(rf"(refs/heads/|(refs/)?remotes/{re.escape(remote)}/|{re.escape(remote)}/|\*\*?/)?", leading(ref))
+    return after(ref, prefix.end() if prefix else 0)
+
+
+def _read_git(scm: Use) -> _Git:
+    scm.expect(
+        "userRemoteConfigs branches extensions",
+        "browser gitTool doGenerateSubmoduleConfigurations submoduleCfg changelog poll",
+    )
+    scm.required("userRemoteConfigs")
+    remotes = [remote.expect("url credentialsId name refspec") for remote in scm.symbols("userRemoteConfigs")]
+    branches = [
+        scm.symbol(item).expect("name").expanded("name") if scm.host.entries(item) is not None else scm.host.text(item)
+        for item in scm.items("branches")
+    ]
+    if len(remotes) != 1 or len(branches) > 1:
+        scm.unsupported("more than one remote or branch")
+    remote = remotes[0] if remotes else scm
+    name = remote.known("name", "origin")
+    ref = _short(branches[0], name) if branches else Lit("master")
+    git = _Git(remote.expanded("url"), ref, remote.known("credentialsId"), name, remote.expanded("refspec"))
+    for item in scm.items("extensions"):
+        nested = scm.host.elements(item)
+        for extension in [item] if nested is None else [element for _, element in nested]:
+            if extension is not None:
+                _extend(git, scm.symbol(extension))
+    return git
+
+
+def _extend(git: _Git, extension: Use) -> None:
+    match extension.name:
+        case "RelativeTargetDirectory":
+            git.folder = extension.expect("relativeTargetDir").expanded("relativeTargetDir")
+        case "LocalBranch" | "localBranch":
+            name = extension.expect("localBranch").expanded("localBranch", "**")
+            git.local_branch = git.ref if name == Lit("**") else name
+        case "CloneOption" | "cloneOption":
+            extension.expect("shallow depth noTags", "timeout reference honorRefspec")
+            depth = extension.known("depth")
+            git.depth = max(int(depth) if depth.isdecimal() else 1, 1) if extension.flag("shallow") else 0
+            git.tags = not extension.flag("noTags")
+        case "SubmoduleOption" | "submodule":
+            ignored = "parentCredentials reference timeout threads shallow depth"
+            extension.expect("disableSubmodules recursiveSubmodules trackingSubmodules", ignored)
+            if not extension.flag("disableSubmodules"):
+                git.submodules = "recursive" if extension.flag("recursiveSubmodules") else "top"
+                git.tracking = extension.flag("trackingSubmodules")
+        case "CleanBeforeCheckout" | "CleanCheckout" | "cleanBeforeCheckout" | "cleanAfterCheckout":
+            git.clean = True
+        case "WipeWorkspace":
+            git.wipe = True
+        case "GitLFSPull" | "lfs":
+            git.lfs = True
+        case "SparseCheckoutPaths" | "sparseCheckout":
+            paths = extension.expect("sparseCheckoutPaths").symbols("sparseCheckoutPaths")
+            git.sparse = tuple(path.expect("path").expanded("path") for path in paths)
+        case "UserIdentity":
+            extension.expect("name email")
+            git.settings = (("user.name", extension.text("name")), ("user.email", extension.text("email")))
+        case name if name and name not in _WITHOUT_EFFECT:
+            message = f"the checkout extension `{name}` is not translated, so the files may differ"
+            extension.report(rules.UNKNOWN_ARGUMENT, message, "do its work with `git` in a `sh` step")
+
+
+def _check_out(use: Use, git: _Git) -> Value:
+    def run() -> Value:
+        scope = use.build.file_scope()
+        if git.wipe:
+            use.host.emit(Delete(scope=scope, span=use.span))
+        if git.url == _OWN_URL:
+            options = git.submodules, git.lfs, git.depth, git.clean, git.local_branch
+            use.host.emit(Checkout(*options, scope=scope, span=use.span))
+            if git.ref in (_OWN_BRANCH, Context("GIT_COMMIT")) and not (git.sparse or git.settings or git.tracking):
+                return own_variables(use.build, use.span)
+        return _fetch(use, git)
+
+    return use.build.within(run, folder=resolve(use.build.place.folder, git.folder))
+
+
+def _fetch(use: Use, git: _Git) -> Value:
+    url = outline(git.url)
+    if "*" in outline(git.ref) or git.ref == EMPTY:
+        message = f"Jenkins picks among the branches that match `{outline(git.ref)}` by what it has built before"
+        use.report(rules.EARLIER_BUILD, message, "name one branch")
+    setting = use.build.config.credentials.get(git.credential)
+    over_ssh = (
+        setting.type == "ssh-key" if setting and setting.type else bool(re.match(r"ssh://|[\w.-]+@[\w.-]+:", url))
+    )
+    login = git_login(use.build, git.credential, over_ssh, use.span) if git.credential else ()
+    name = url.rstrip("/").rpartition("/")[2].removesuffix(".git")
+    use.run(_git_script(git), f"Check out {name if name and '$' not in name else 'a repository'}", login)
+    commit = use.output("git rev-parse HEAD", "Read the commit", "commit", on_demand=True)
+    variables: dict[str, Value] = {
+        "GIT_COMMIT": Dynamic(op("trim", commit)),
+        "GIT_BRANCH": text_value(concat(git.remote, "/", git.ref)),
+        "GIT_URL": text_value(git.url),
+        **{name: earlier(use.build, use.span, name) for name in ("GIT_PREVIOUS_COMMIT", LAST_GOOD_COMMIT)},
+    }
+    return use.host.new_map(variables)
+
+
+def _git_script(git: _Git) -> Expr:
+    heads = f"+refs/heads/*:refs/remotes/{git.remote}/*"
+    refspecs = [quote(spec) for spec in git.refspec.text.split()] if isinstance(git.refspec, Lit) else [git.refspec]
+    flags = ("--tags" if git.tags else "--no-tags") + (f" --depth={git.depth}" if git.depth else "")
+    switch = words("git checkout -qf", option("-B", git.local_branch) if git.local_branch != EMPTY else "--detach")
+    on_remote, as_given = words(switch, quote(concat(git.remote, "/", git.ref))), words(switch, quote(git.ref))
+    if re.match(r"refs/|tags/|FETCH_HEAD$|[0-9a-f]{40}$", leading(git.ref)):
+        checkout = as_given
+    elif isinstance(git.ref, Lit) and re.fullmatch(r"\D+", git.ref.text):
+        checkout = on_remote
+    else:  # It may as well be a tag or a commit.
+        checkout = words(on_remote, "2> /dev/null ||", as_given)
+    submodules = words(
+        "git submodule update --init", "--recursive" * (git.submodules == "recursive"), "--remote" * git.tracking
+    )
+    return lines(
+        "git init -q",
+        words("git config", quote(f"remote.{git.remote}.url"), quote(git.url)),
+        words("git config", quote(f"remote.{git.remote}.fetch"), quote(heads)),
+        *(words("git config", key, quote(value)) for key, value in git.settings if value != EMPTY),
+        words(
+            "git fetch --force",
+            flags,
+            "--",
+            quote(git.url),
+            *refspecs,
+            quote(heads) if quote(heads) not in refspecs else "",
+        ),
+        words("git sparse-checkout set --no-cone", *map(quote, git.sparse)) if git.sparse else "",
+        checkout,
+        "git clean -qfdx" if git.clean else "",
+        submodules if git.submodules else "",
+        "git lfs pull" if git.lfs else "",
+    )
+
+
+@step("svn", "url", "changelog poll", "workspace")
+def _subversion(use: Use) -> Value:
+    """`svn checkout`."""
+    login: Variables = ()
+    script = words(
+        "svn checkout --non-interactive", quote(use.expanded("url remote")), quote(use.expanded("local", "."))
+    )
+    if use.has("credentialsId"):
+        login = ("SVN_USERNAME", use.credential("username")), ("SVN_PASSWORD", use.credential("password"))
+        script = words(
+            'printf %s "$SVN_PASSWORD" |', script, '--no-auth-cache --username "$SVN_USERNAME" --password-from-stdin'
+        )
+    use.needs("svn")
+    use.run(script, "Check out from Subversion", login)
+    return None
+
+
+def _repo(scm: Use) -> Value:
+    values = {"manifestBranch": "-b", "manifestFile": "-m", "manifestGroup": "-g"}
+    flags = {"currentBranch": "-c", "quiet": "-q", "forceSync": "--force-sync", "noTags": "--no-tags"}
+    scm.bind(["manifestRepositoryUrl", "destinationDir", "jobs", *values, *flags], ["resetFirst", "showAllChanges"])
+    start = [option(flag, scm.expanded(key)) for key, flag in values.items()]
+    sync = [flag for key, flag in flags.items() if scm.flag(key)]
+    script = lines(
+        words("repo init -u", quote(scm.expanded("manifestRepositoryUrl")), *start),
+        words("repo sync -d", *sync, option("-j", scm.text("jobs")) if scm.has("jobs") else ""),
+    )
+    scm.needs("repo")
+    folder = resolve(scm.build.place.folder, scm.expanded("destinationDir"))
+    scm.build.within(lambda: scm.run(script, "Check out with repo"), folder=folder)
+    return None

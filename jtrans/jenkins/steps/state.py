@@ -1,0 +1,146 @@
+"""What the steps of one build share: the blocks around the current step, and the facts about the job."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+from jtrans.findings import Finding, Rule
+from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Expr, Op, Secret, SecretPart
+from jtrans.ir.machine import Agent, Cache, Container, Registry, Scope, Tool, Variables
+from jtrans.ir.pipeline import Credential
+from jtrans.ir.walk import find
+from jtrans.jenkins.evaluator.values import Call, Cell, Value
+from jtrans.jenkins.host import Host
+from jtrans.jenkins.steps.environment import Environment
+from jtrans.jenkins.steps.text import outline
+from jtrans.span import Span
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.steps.pods import Pod
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Stay:
+    """One `node` block, and what its steps have left on the machine so far."""
+
+    agent: Agent
+    span: Span
+    pod: Pod | None = None
+    tools: dict[tuple[str, str], Tool] = field(default_factory=dict)
+    image_commands: dict[str, None] = field(default_factory=dict)
+    """The scripts that made a Docker image."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """The dynamic scope. Each block step runs its body in a changed copy."""
+
+    stay: Stay | None = None
+    folder: Expr = EMPTY
+    container: Container | None = None
+    overlay: Variables = ()
+    """Set by enclosing blocks; the last of a name wins."""
+    implied: Variables = ()
+    """Variables such as STAGE_NAME, which are exported only to a script that mentions them."""
+    has_git_variables: bool = False
+    tools: tuple[Tool, ...] = ()
+    caches: tuple[Cache, ...] = ()
+    registry: Registry | None = None
+    pods: tuple[Pod, ...] = ()
+    stage_results: tuple[Cell, ...] = ()
+    """For each enclosing stage that has a `post`: the result that `catchError` gave to the stage alone."""
+    pending: Expr | None = None
+    """Inside `post`: the result that the build is heading for beyond its own, or empty."""
+
+
+class Timer(NamedTuple):
+    """A cron specification, and the condition under which it was given."""
+
+    condition: Expr
+    spec: str
+    span: Span
+
+
+@dataclass
+class Job:
+    """Dictionaries stand for ordered sets, since a block may be evaluated twice."""
+
+    timers: dict[Span, dict[Timer, None]] = field(default_factory=dict)
+    upstream: dict[str, None] = field(default_factory=dict)
+    downstream: dict[str, None] = field(default_factory=dict)
+    credentials: dict[str, Credential] = field(default_factory=dict)
+    concurrency: Literal["", "queue", "cancel"] = ""
+    keep_days: int | None = None
+    built_on_push: bool = False
+
+
+class Build:
+    def __init__(self, host: Host) -> None:
+        self.host, self.config = host, host.config
+        self.place = Place()
+        self.job = Job()
+        self.env = Environment(self)
+        self.findings: dict[Finding, None] = {}
+        self.tools_by_home: dict[Expr, Tool] = {}
+        self.unknown_calls: dict[Finding, Call] = {}
+        self.descriptions: set[Finding] = set()
+        """The unknown calls that turned out to be arguments of a step."""
+        self.on_demand: set[str] = set()
+        """Variables whose step is dropped if nothing reads them."""
+        self.open_stages: set[Span] = set()
+        """The `stage` calls without a block."""
+        self.workspaces: dict[Span, Expr] = {}
+        self._cells: dict[str, Cell] = {}
+
+    def within(self, body: Callable[[], T], **changes: Any) -> T:
+        outer = self.place
+        self.place = replace(outer, **changes)
+        try:
+            return body()
+        finally:
+            self.place = outer
+
+    def with_variables(self, variables: Variables, body: Callable[[], T]) -> T:
+        return self.within(body, overlay=self.env.overlaid(variables))
+
+    def scope(self, script: Expr = EMPTY, extra: Variables = ()) -> Scope:
+        """For a step that starts a process."""
+        place = self.place
+        mentioned = set(re.findall(r"\w+", outline(script)))
+        variables = dict(self.env.exported(mentioned)) | dict(extra)
+        if place.container and not place.container.name:
+            variables.pop("PATH", None)  # The Docker plugin does not pass it in.
+        env = tuple(variables.items())
+        tools = [*place.tools, *(place.stay.tools.values() if place.stay else ())]
+        if self.tools_by_home:
+            tools += [self.tools_by_home[home] for home in find((script, env), Op) if home in self.tools_by_home]
+        distinct = {(tool.kind, tool.name): tool for tool in tools}
+        return Scope(env, place.folder, place.container, tuple(distinct.values()), place.caches)
+
+    def file_scope(self) -> Scope:
+        """For a step that only touches files."""
+        return Scope(folder=self.place.folder, container=self.place.container, caches=self.place.caches)
+
+    def secret(self, credential: str, part: SecretPart, span: Span) -> Secret:
+        kinds = {"username": "username-password", "password": "username-password"}
+        kind = "ssh-key" if part in ("key", "passphrase") else kinds.get(part, part)
+        self.job.credentials.setdefault(credential, Credential(credential, kind, span))
+        return Secret(credential, part)
+
+    def cell(self, name: str, initial: Value = None) -> Cell:
+        """Build-wide state that branches and loops keep track of."""
+        if name not in self._cells:
+            self._cells[name] = self.host.cell(initial, name, since_start=True)
+        return self._cells[name]
+
+    def report(self, rule: Rule, span: Span, message: str, help: str = "", subject: str = "") -> None:
+        self.findings[self.host.finding(rule, span, message, help, subject)] = None
+
+    def unknown(self, rule: Rule, span: Span, message: str, help: str = "", subject: str = "") -> Value:
+        return self.host.unknown(self.host.finding(rule, span, message, help, subject))

@@ -1,0 +1,34 @@
+"""The calls that only describe something to a step. Any other call is taken for one when a step reads it that way."""
+
+from __future__ import annotations
+
+from jtrans.jenkins.evaluator.values import Call
+
+_BY_USE = {
+    "parameters": "string text booleanParam choice password file run credentials stashedFile base64File separator"
+    " extendedChoice gitParameter validatingString persistentString hidden",
+    "credentials": "usernamePassword usernameColonPassword sshUserPrivateKey certificate aws azureServicePrincipal"
+    " gitUsernamePassword dockerCert kubeconfigFile kubeconfigContent token configFile",
+    "properties": "buildDiscarder logRotator disableConcurrentBuilds disableResume durabilityHint parameters"
+    " pipelineTriggers gitLabConnection githubProjectProperty copyArtifactPermission throttleJobProperty"
+    " rateLimitBuilds overrideIndexTriggers preserveStashes authorizationMatrix",
+    "triggers": "cron pollSCM upstream githubPush bitbucketPush gitlab parameterizedCron issueCommentTrigger"
+    " GenericTrigger",
+    "checkouts": "scmGit cloneOption submodule localBranch cleanBeforeCheckout cleanAfterCheckout lfs pruneStaleBranch"
+    " pruneTags checkoutOption authorInChangelog sparseCheckout modernSCM legacySCM",
+    "pods": "containerTemplate containerEnvVar envVar podEnvVar secretEnvVar hostPathVolume emptyDirVolume secretVolume"
+    " configMapVolume nfsVolume persistentVolumeClaim portMapping emptyDirWorkspaceVolume podAnnotation",
+    "other builds": "specific lastSuccessful lastCompleted lastWithArtifacts buildParameter",
+    "recipients": "developers requestor culprits brokenBuildSuspects brokenTestsSuspects upstreamDevelopers buildUser",
+    "caches and retries": "arbitraryFileCache agent kubernetesAgent nonresumable",
+}
+_SYMBOLS = frozenset(name for names in _BY_USE.values() for name in names.split())
+_ALSO_STEPS_OF_LIBRARIES = ("run", "agent", "gitlab", "token", "submodule")
+
+
+def is_symbol(call: Call) -> bool:
+    if call.name == "zip":
+        return "credentialsId" in call.named
+    if call.name in _ALSO_STEPS_OF_LIBRARIES and call.args:
+        return False
+    return call.name in _SYMBOLS and call.body is None

@@ -1,0 +1,170 @@
+"""Tool installations."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from jtrans.ir.build import EMPTY, concat, op
+from jtrans.ir.expr import Expr, Lit
+from jtrans.ir.machine import Tool, Variables
+from jtrans.jenkins.evaluator.values import Value, text_value
+from jtrans.jenkins.host import Action
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import declare, step
+from jtrans.jenkins.steps.credentials import managed_file, with_cleanup
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.text import TEMPORARY, absolute, joined, lines, option, quote, resolve, words
+from jtrans.jenkins.steps.use import Use
+from jtrans.span import Span
+
+
+class _Kind(NamedTuple):
+    command: str
+    pattern: str
+    """Found in the name, the symbol or the class of such an installation."""
+
+
+# The first match counts, so that `maven-jdk8` is Maven.
+_KINDS = {
+    "sonar-scanner": _Kind("sonar-scanner", r"sonar|scanner"),
+    "maven": _Kind("mvn", r"maven|mvn|^m[23]"),
+    "gradle": _Kind("gradle", r"gradle"),
+    "sbt": _Kind("sbt", r"sbt"),
+    "ant": _Kind("ant", r"(?<![a-z])ant(?![a-z])|antinstallation"),
+    "nodejs": _Kind("node", r"node|npm"),
+    "go": _Kind("go", r"(?<![a-z])go(lang)?(?![a-z])"),
+    "jdk": _Kind("java", r"jdk|java|jre|temurin|corretto|zulu|graal"),
+    "python": _Kind("python3", r"python"),
+    "dotnet": _Kind("dotnet", r"dotnet|\.net"),
+    "msbuild": _Kind("msbuild", r"msbuild"),
+    "docker": _Kind("docker", r"docker"),
+    "terraform": _Kind("terraform", r"terraform"),
+    "ansible": _Kind("ansible", r"ansible"),
+    "cmake": _Kind("cmake", r"cmake"),
+    "groovy": _Kind("groovy", r"groovy"),
+    "allure": _Kind("allure", r"allure"),
+    "oc": _Kind("oc", r"^oc(?![a-z])|openshift"),
+    "git": _Kind("git", r"(?<![a-z])git(tool)?(?![a-z])"),
+}
+
+
+def _kind_in(text: str) -> str:
+    return next((kind for kind, entry in _KINDS.items() if re.search(entry.pattern, text.lower())), "")
+
+
+def find_tool(build: Build, name: str, hint: str, span: Span) -> Tool:
+    """`hint` is the installation's symbol or class, if the Jenkinsfile gives one."""
+    setting = build.config.tools.get(name)
+    kind = (setting and setting.kind) or _kind_in(hint.rpartition(".")[2]) or _kind_in(name)
+    if not kind and setting is None:
+        message = f"the name `{name}` does not say which program this tool is, so nothing sets it up"
+        build.report(rules.UNKNOWN_TOOL, span, message, "give its `kind` or `home` under `tools` in jtrans.yml", name)
+    return Tool(kind, name, span, setting.version if setting else "")
+
+
+def with_tools(build: Build, tools: list[Tool], body: Action, variables: Variables = ()) -> Value:
+    """A tool replaces an outer one of its kind."""
+    outer = [tool for tool in build.place.tools if all(tool.kind != new.kind for new in tools)]
+    return build.within(body, tools=(*outer, *tools), overlay=build.env.overlaid(variables))
+
+
+def named_tools(use: Use, **keys: str) -> list[Tool]:
+    """The tools that a step's arguments name, given as kind=argument."""
+    return [find_tool(use.build, use.known(key), kind, use.span) for kind, key in keys.items() if use.has(key)]
+
+
+@step("tool", "name type", needs="workspace")
+def _tool(use: Use) -> Value:
+    """Sets the tool up on this agent, and gives its folder."""
+    build = use.build
+    use.required("name")
+    tool = find_tool(build, use.known("name"), use.known("type"), use.span)
+    if build.place.stay:
+        build.place.stay.tools.setdefault((tool.kind, tool.name), tool)
+    setting = build.config.tools.get(tool.name)
+    if setting and setting.home:
+        return setting.home
+    home = op("tool_home", _KINDS[tool.kind].command if tool.kind in _KINDS else tool.kind or tool.name)
+    other = build.tools_by_home.setdefault(home, tool)
+    if other.name != tool.name and build.place.stay and (other.kind, other.name) in build.place.stay.tools:
+        message = f"`{other.name}` and `{tool.name}` are used on one agent, and both are now the one on its PATH"
+        use.report(rules.UNKNOWN_TOOL, message, "give each a `home` under `tools` in jtrans.yml", tool.name)
+    return text_value(home)
+
+
+@step(
+    "withMaven",
+    "maven jdk mavenOpts mavenLocalRepo mavenSettingsConfig mavenSettingsFilePath globalMavenSettingsConfig"
+    " globalMavenSettingsFilePath options",
+    "publisherStrategy tempBinDir traceability",
+    "workspace",
+)
+def _with_maven(use: Use) -> Value:
+    """Sets up Maven and the JDK, and passes the settings in `MAVEN_ARGS`, which Maven reads since 3.9."""
+    tools = named_tools(use, jdk="jdk") + (named_tools(use, maven="maven") or [Tool("maven", "", use.span)])
+    use.symbols("options")
+    ids = {"-s": use.known("mavenSettingsConfig"), "-gs": use.known("globalMavenSettingsConfig")}
+    paths = {"-s": use.expanded("mavenSettingsFilePath"), "-gs": use.expanded("globalMavenSettingsFilePath")}
+    folder = use.build.place.folder
+    arguments = [words(flag, managed_file(use, file_id)) for flag, file_id in ids.items() if file_id]
+    arguments += [words(flag, absolute(resolve(folder, path))) for flag, path in paths.items() if path != EMPTY]
+    options = [use.expanded("mavenOpts")]
+    if use.has("mavenLocalRepo"):
+        options.append(concat("-Dmaven.repo.local=", absolute(resolve(folder, use.expanded("mavenLocalRepo")))))
+    variables = {"MAVEN_ARGS": joined(" ", arguments), "MAVEN_OPTS": joined(" ", options)}
+    message = "`withMaven` no longer publishes test reports and archives what Maven built by itself"
+    use.report(rules.REPORT_PAGE, message, "add `junit` and `archiveArtifacts` steps for what you need")
+    implied = (*use.build.place.implied, ("MVN_CMD", Lit("mvn")))
+    given = tuple(pair for pair in variables.items() if pair[1] != EMPTY)
+    return use.build.within(lambda: with_tools(use.build, tools, use.body, given), implied=implied)
+
+
+@step("nodejs $NodeJSBuildWrapper", "nodeJSInstallationName configId", "cacheLocationStrategy", "workspace")
+def _nodejs(use: Use) -> Value:
+    """Sets up Node.js."""
+    tools, file_id = named_tools(use, nodejs="nodeJSInstallationName"), use.known("configId")
+    variables = (("NPM_CONFIG_USERCONFIG", managed_file(use, file_id)),) if file_id not in ("", "null") else ()
+    return with_tools(use.build, tools, use.body, variables)
+
+
+declare(
+    "withAnt",
+    lambda use: with_tools(use.build, named_tools(use, ant="installation", jdk="jdk"), use.body),
+    "Sets up Ant and the JDK.",
+    "installation jdk",
+    needs="workspace",
+)
+declare(
+    "withDotNet",
+    lambda use: with_tools(use.build, named_tools(use, dotnet="sdk"), use.body),
+    "Sets up the .NET SDK.",
+    "sdk",
+    "specificSdkVersion",
+    "workspace",
+)
+declare("withGradle", lambda use: use.body(), "Its block, as it is.")
+
+
+@step("withPythonEnv", "pythonInstallation", needs="workspace")
+def _with_python(use: Use) -> Value:
+    """A virtual environment, first on the PATH."""
+    python: Expr = use.required("pythonInstallation")
+    home = concat(TEMPORARY, "/venv")
+    use.run(words(quote(python), "-m venv", quote(home)), "Make a virtual environment")
+    return use.with_variables((("VIRTUAL_ENV", home), ("PATH+VENV", concat(home, "/bin"))))
+
+
+@step("xvfb xvnc $Xvfb $XvfbBuildWrapper $Xvnc", "screen additionalOptions", "*", "workspace")
+def _display(use: Use) -> Value:
+    """An `Xvfb` display while the block runs."""
+    pid = quote(concat(TEMPORARY, "/xvfb.pid"))
+    screen = option("-screen 0", use.text("screen", "1024x768x24"))
+    server = words('Xvfb "$DISPLAY"', screen, use.text("additionalOptions"), "> /dev/null 2>&1 &")
+    use.needs("Xvfb")
+    return with_cleanup(
+        use,
+        (("DISPLAY", Lit(":99")),),
+        lambda: use.run(lines(server, words('echo "$!" >', pid), "sleep 1"), "Start a display"),
+        lambda: use.run(concat('kill "$(cat ', pid, ')" || true'), "Stop the display"),
+    )

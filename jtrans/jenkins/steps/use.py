@@ -1,0 +1,234 @@
+"""One use of a step: its arguments, bound to their names, and the means to translate it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import NoReturn
+
+from jtrans.findings import Finding, Rule
+from jtrans.ir.build import EMPTY, TRUE, lift
+from jtrans.ir.expr import Expr, Lit, Secret, SecretPart, Unknown, Var
+from jtrans.ir.machine import Variables
+from jtrans.ir.steps import Block, Remark, Run, Statement
+from jtrans.ir.walk import find
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Call,
+    Choice,
+    Closure,
+    Dynamic,
+    Function,
+    HostObject,
+    ListValue,
+    Value,
+    boolean_value,
+)
+from jtrans.jenkins.host import Action
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.text import joined
+from jtrans.span import Span
+
+
+@dataclass(eq=False)
+class Symbol(HostObject):
+    """A call that describes something to a step, such as `logRotator(...)`."""
+
+    description: Call
+    type_name = "UninstantiatedDescribable"
+
+
+class NeedsCases(Exception):
+    """An argument must be known, and has few possible values: the step is to be translated once for each."""
+
+    def __init__(self, value: Value, finding: Finding) -> None:
+        self.value, self.finding = value, finding
+
+
+class Untranslatable(Exception):
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
+class Use:
+    """Readers of arguments may raise `NeedsCases` or `Untranslatable`, so a step reads them before it emits."""
+
+    def __init__(self, build: Build, call: Call) -> None:
+        self.build, self.host, self.call = build, build.host, call
+        self.name, self.span = call.name, call.span
+        last = call.args[-1] if call.args else None
+        self.block = last if isinstance(last, Closure | Function) else None
+        self.positional = call.args[:-1] if self.block else call.args
+        self.arguments = {key: value for key, value in call.named.items() if key != "$class"}
+
+    def bind(self, takes: Collection[str], ignores: Collection[str] = ()) -> Use:
+        """Names the positional arguments after the first of `takes`, and reports what is left. `*` ignores all that."""
+        self.arguments = dict(zip(takes, self.positional, strict=False)) | self.arguments
+        if "*" not in ignores:
+            if any(value is not None for value in self.positional[len(takes) :]):
+                self.unsupported(f"argument {len(takes) + 1}")
+            for key in self.arguments:
+                if key not in takes and key not in ignores:
+                    self.unsupported(f"`{key}`")
+        return self
+
+    def expect(self, takes: str, ignores: str = "") -> Use:
+        return self.bind(takes.split(), ignores.split())
+
+    # Arguments. Of several keys, the first that is given counts.
+
+    def value(self, keys: str) -> Value:
+        given = (self.arguments.get(key) for key in keys.split())
+        return next((value for value in given if value is not None and value is not MISSING), None)
+
+    def has(self, keys: str) -> bool:
+        """Whether any is given, and is not false or empty."""
+        return any(self.host.truth(self.value(key)) != Lit("false") for key in keys.split())
+
+    def text(self, keys: str, default: Expr | str = "") -> Expr:
+        text = self.host.text_or_empty(self.value(keys))
+        return lift(default) if text == EMPTY else text
+
+    def required(self, keys: str) -> Expr:
+        if self.value(keys) is None:
+            self.refuse(rules.INVALID_ARGUMENT, f"`{self.name}` lacks its `{keys.split()[0]}`", "add the argument")
+        return self.text(keys)
+
+    def expanded(self, keys: str, default: Expr | str = "") -> Expr:
+        """For an argument in which the plugin replaces `$NAME`."""
+        return self.build.env.expand(self.text(keys, default), self.span)
+
+    def patterns(self, keys: str, default: str = "") -> Expr:
+        """Ant patterns, which may also be given as a list."""
+        if isinstance(self.value(keys), ListValue):
+            return joined(",", map(self.host.text, self.items(keys)))
+        return self.text(keys, default)
+
+    def known(self, keys: str, default: str = "") -> str:
+        return self.settle(self.value(keys), keys.split()[0]) or default
+
+    def settle(self, value: Value, what: str) -> str:
+        cases = self.host.cases(value)
+        text = self.host.text_or_empty(cases[0][1] if len(cases) == 1 else value)
+        return text.text if isinstance(text, Lit) else self.too_late(value, what)
+
+    def flag(self, keys: str, default: bool = False) -> bool:
+        return self.known(keys, str(default)).lower() == "true"
+
+    def items(self, keys: str) -> list[Value]:
+        """A list's elements; anything else counts as a list of one."""
+        found = []
+        for guard, item in self.guarded(keys):
+            if (condition := self.host.truth(boolean_value(guard))) == TRUE:
+                found.append(item)
+            elif not isinstance(condition, Lit):
+                self.too_late(boolean_value(guard), keys.split()[0])
+        return found
+
+    def guarded(self, keys: str) -> list[tuple[Expr, Value]]:
+        """The same, with the condition under which each element is there."""
+        value = self._single(self.value(keys), keys.split()[0])
+        if not isinstance(value, ListValue):
+            return [] if value is None else [(TRUE, value)]
+        elements = self.host.elements(value)
+        return self.too_late(value, keys.split()[0]) if elements is None else elements
+
+    def pairs(self, keys: str) -> list[tuple[str, Value]]:
+        what = keys.split()[0]
+        value = self._single(self.value(keys), what)
+        entries = self.host.entries(value) if value is not None else []
+        if entries is None or any(entry.each for entry in entries):
+            self.too_late(value, what)
+        present = [entry for entry in entries if self.settle(boolean_value(entry.guard), what) == "true"]
+        return [(self.settle(entry.key, what), entry.value) for entry in present]
+
+    def symbols(self, keys: str) -> list[Use]:
+        return [self.symbol(item) for item in self.items(keys) if item is not None]
+
+    def symbol(self, value: Value) -> Use:
+        """A description, in any spelling: a call, a map with `$class`, or a plain map, whose name is empty."""
+        value = self._single(value, "argument")
+        if isinstance(value, Symbol):
+            return Use(self.build, value.description)
+        unknown = value.expr.finding if isinstance(value, Dynamic) and isinstance(value.expr, Unknown) else None
+        if unknown and unknown in self.build.unknown_calls and not self.host.missing_libraries:
+            self.build.descriptions.add(unknown)
+            return Use(self.build, self.build.unknown_calls[unknown])
+        if self.host.entries(value) is None:
+            self.too_late(value, "argument")
+        named = dict(Use(self.build, Call(self.name, (), {"argument": value}, self.span)).pairs("argument"))
+        return Use(self.build, Call(self._class_of(named.get("$class")), (), named, self.span))
+
+    def delegate(self, key: str) -> Use:
+        """The description that a step such as `checkout` takes, whose map may be spread over the named arguments."""
+        if "$class" in self.call.named:
+            return Use(self.build, Call(self._class_of(self.call.named["$class"]), (), self.call.named, self.span))
+        self.required(key)
+        return self.symbol(self.value(key))
+
+    def credential(self, part: SecretPart, keys: str = "credentialsId") -> Secret:
+        self.required(keys)
+        return self.build.secret(self.known(keys), part, self.span)
+
+    def _class_of(self, value: Value) -> str:
+        return self.settle(value, "$class").rpartition(".")[2]
+
+    def _single(self, value: Value, what: str) -> Value:
+        if isinstance(value, Choice):
+            cases = self.host.cases(value)
+            return cases[0][1] if len(cases) == 1 and cases[0][1] is not value else self.too_late(value, what)
+        return value
+
+    # Findings
+
+    def report(self, rule: Rule, message: str, help: str = "", subject: str = "") -> None:
+        self.build.report(rule, self.span, message, help, subject or self.name)
+
+    def unsupported(self, what: str) -> None:
+        message = f"{what} of `{self.name}` is not translated, so the step may do something else"
+        self.report(rules.UNKNOWN_ARGUMENT, message, "check the generated step, or map the step under `steps`")
+
+    def refuse(self, rule: Rule, message: str, help: str = "", subject: str = "") -> NoReturn:
+        raise Untranslatable(self.host.finding(rule, self.span, message, help, subject or self.name))
+
+    def too_late(self, value: Value, what: str) -> NoReturn:
+        if isinstance(value, Dynamic) and (unknowns := find(value.expr, Unknown)):
+            raise Untranslatable(unknowns[0].finding)
+        message = f"the `{what}` of `{self.name}` is not known until the pipeline runs, so the step is not translated"
+        help = "write it as a constant or a choice parameter, or set its variable under `variables` in jtrans.yml"
+        raise NeedsCases(value, self.host.finding(rules.RUN_TIME_ARGUMENT, self.span, message, help, self.name))
+
+    # Statements
+
+    def body(self, *args: Value) -> Value:
+        return self.host.call_closure(self.block, args) if self.block else None
+
+    def wrap(self, make: Callable[[Block], Statement | Iterable[Statement]]) -> Value:
+        return self.host.nest(self.body, make)
+
+    def with_variables(self, variables: Variables) -> Value:
+        return self.build.with_variables(variables, self.body)
+
+    def run(self, script: Expr | str, label: str, env: Variables = (), stdout: str = "") -> None:
+        """Does the plugin's work with a script."""
+        scope = self.build.scope(code := lift(script), env)
+        self.host.emit(Run(code, stdout=stdout, label=label, role="plugin", scope=scope, span=self.span))
+
+    def output(self, script: Expr | str, label: str, name: str, env: Variables = (), on_demand: bool = False) -> Expr:
+        variable = self.host.fresh(name)
+        self.run(script, label, env, variable)
+        if on_demand:
+            self.build.on_demand.add(variable)
+        return Var(variable)
+
+    def needs(self, program: str) -> None:
+        self.report(rules.PLUGIN_COMMAND, f"`{self.name}` now runs `{program}`", "install it on the runner", program)
+
+    def remark(self, text: str) -> None:
+        self.host.emit(Remark(text, span=self.span))
+
+
+def invocation(name: str, span: Span, body: Action | None = None, /, **named: Value) -> Call:
+    """A call of a step from Python."""
+    return Call(name, (Function(lambda _: body()),) if body else (), named, span)
