@@ -35,6 +35,7 @@ from jtrans.config.model import TARGETS, Target
 from jtrans.errors import JtransError
 from jtrans.fleet.ranking import Cause, rank
 from jtrans.fleet.workers import spread
+from jtrans.plan.model import JobsMode
 from jtrans.project import conversion, sources
 from jtrans.project.repository import Repository
 from jtrans.project.result import Result
@@ -50,7 +51,7 @@ class Task(NamedTuple):
     targets: Sequence[Target]
     out: Path | None
     seconds: int
-    jobs: str | None
+    jobs: JobsMode | None
 
 
 class Block(NamedTuple):
@@ -156,10 +157,14 @@ def fill(row: Row, file: Conversion, target: Target) -> None:
     if result.files and row.status == "complete" and row.source_lines >= SHORTEST_SIZED and not needs_library:
         row.output_lines = count_lines(file.translate(target, infer_caches=False).files)
         row.size = round(row.output_lines / row.source_lines, 3)
-    for name, text in result.files.items() if file.task.out else ():
-        path = file.task.out / target / entry.name.replace("/", "__")[-200:] / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+    if file.task.out:
+        write_outputs(file.task.out / target / entry.name.replace("/", "__")[-200:], result.files)
+
+
+def write_outputs(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
 
 
 def hidden_traceback(task: Task, target: Target) -> str:

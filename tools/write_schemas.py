@@ -56,7 +56,7 @@ class Definitions:
         """Chooses by `type`: with `anyOf`, a validator would walk a body again for each kind that has one."""
         name = "Statement" if hint is Statement else "Expr"
         if name not in self.found:
-            self.found[name] = schema = {"type": "object", "required": ["type"]}
+            schema = self.found.setdefault(name, {"type": "object", "required": ["type"]})
             members = get_args(hint) or [kind for kind in stored.NODE_TYPES.values() if issubclass(kind, hint)]
             schema["properties"] = {"type": {"enum": [kind.__name__ for kind in members]}}
             schema["allOf"] = [

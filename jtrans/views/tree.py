@@ -58,7 +58,8 @@ class _Tree:
                 self.scope = outside
 
     def _statement(self, statement: Statement, indent: str) -> Iterator[str]:
-        words, texts, blocks = [type(statement).__name__], [], []
+        words, blocks = [type(statement).__name__], []
+        texts: list[str] = []
         for field, value in _set_fields(statement):
             if "Block" in str(field.type) or "Stage" in str(field.type):
                 blocks.append((field.name, value))

@@ -1,0 +1,34 @@
+import pytest
+
+from jtrans.errors import InputError
+from jtrans.fleet.checkouts import locate
+
+
+def test_each_checkout_is_its_own_root(checkouts):
+    folder = checkouts(
+        {
+            "org/cloned/.git/HEAD": "",
+            "org/cloned/ci/Jenkinsfile": "",
+            "org/configured/jtrans.yml": "",
+            "org/configured/ci/Jenkinsfile": "",
+            "exported/ci/nightly.jenkinsfile": "",
+            "exported/node_modules/x/Jenkinsfile": "",
+        }
+    )
+    assert [(file.repository, file.source) for file in locate([folder, folder / "org/cloned"])] == [
+        ("exported", "ci/nightly.jenkinsfile"),
+        ("org/cloned", "ci/Jenkinsfile"),
+        ("org/configured", "ci/Jenkinsfile"),
+    ]
+
+
+def test_a_folder_with_a_jenkinsfile_is_one_checkout(checkouts):
+    folder = checkouts({"app/Jenkinsfile": "", "app/docs/Jenkinsfile": "", "app/release.groovy": ""}) / "app"
+    names = [file.name for file in locate([folder, folder / "release.groovy"])]
+    assert names == ["app/Jenkinsfile", "app/docs/Jenkinsfile", "app/release.groovy"]
+
+
+@pytest.mark.parametrize(("name", "message"), [(".", "no Jenkinsfile"), ("typo", "does not exist")])
+def test_nothing_to_audit_is_an_error(tmp_path, name, message):
+    with pytest.raises(InputError, match=message):
+        locate([tmp_path / name])
