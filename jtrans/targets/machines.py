@@ -34,7 +34,7 @@ Cases = list[tuple[Expr, Machine]]
 
 _FORK_SETTINGS = {
     "github": "require approval for outside contributors under Settings > Actions > General",
-    "gitlab": "do not let members run a fork's pipeline in this project (`ci_allow_fork_pipelines_to_run_in_parent_project`)",
+    "gitlab": "turn off the project's setting `ci_allow_fork_pipelines_to_run_in_parent_project`",
     "buildkite": "leave `Build pull requests from third-party forked repositories` off in the pipeline's settings",
 }
 
@@ -77,7 +77,7 @@ def place_on_runner(
             rules.DYNAMIC_LABEL.at(
                 job.span,
                 f"this job's label is not known when the platform picks its runner{_possible_labels(job)}",
-                "give its stage a runner under `stages` in jtrans.yml, or write one stage for each label",
+                "give its stage a runner under `stage_runners` in jtrans.yml, or write one stage for each label",
             )
         )
     for _, machine in found:
@@ -169,14 +169,19 @@ def _report(job: Job, site: Site, machine: Machine, render: Render) -> None:
     mapping = "or map the label under `runners` in jtrans.yml"
     if machine.gpu:
         message = f"this job needs {_in_words(machine.gpu)} ({', '.join(machine.gpu.evidence)}), so it runs on {listed}"
-        help = f"make sure that these runners, and no others that the pipeline uses, have the GPU and its driver, {mapping}"
+        help = f"give these labels only to runners with the GPU and its driver, {mapping}"
         say(site, rules.GPU_RUNNER.at(job.span, message, help, subject=", ".join(labels)))
     elif machine.kept:
         message = f"a job runs on {listed}, and waits until there is such a runner"
         say(site, rules.RUNNER_LABEL.at(job.span, message, f"register one, {mapping}", subject=", ".join(labels)))
     elif not machine.labels and not job.container and not config.default_runner and host_runs(job.body):
         message = f"a job that took any agent runs on {listed}, which must have the programs that it calls"
-        say(site, rules.DEFAULT_RUNNER.at(job.span, message, "jtrans.yml can name another default runner, or an image"))
+        say(
+            site,
+            rules.DEFAULT_RUNNER.at(
+                job.span, message, "to choose another runner or an image, set `default_runner` in jtrans.yml"
+            ),
+        )
     is_own = "self-hosted" in labels if target == "github" else machine.kept
     if is_own and not site.options.trial and (config.triggers is None or "pull_request" in config.triggers):
         message = "if the repository takes pull requests from forks, their code could run on your own runners"
@@ -236,7 +241,7 @@ def workspace_caches(job: Job, site: Site, placement: Placement, image: str, has
     caches = caches_of(job, site.options.config, site.options.root)
     clean_home = "/" not in image.removeprefix("docker.io/").removeprefix("library/") if image else not has_label
     caches.kinds = movable(job, caches.kinds, clean_home)
-    for folder in caches.folders:
+    for folder in caches.folders + [folder for kind, folder in caches.asked.items() if kind not in caches.kinds]:
         if not folder.in_workspace:
             skip_cache(
                 site, folder, "it is outside the workspace", "keep it on the runner, or move it into the workspace"

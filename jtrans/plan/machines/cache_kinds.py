@@ -68,7 +68,8 @@ KINDS = (
         "npm_config_store_dir", r"pnpm[-/]store|store-dir",
     ),
     CacheKind(
-        "pip", r"(?<!uv )" + _runs(r"pip[\d.]*") + r"(?!.*--no-cache-dir) +(install|wheel|download)\b|" + _runs("[tn]ox"),
+        "pip",
+        r"(?<!uv )" + _runs(r"pip[\d.]*") + r"(?!.*--no-cache-dir) +(install|wheel|download)\b|" + _runs("[tn]ox"),
         (".cache/pip",), _PYTHON_FILES, "PIP_CACHE_DIR", r"cache/pip\b|pip[-_]cache|pip .*--cache-dir",
     ),
     CacheKind(
@@ -93,8 +94,12 @@ KINDS = (
         "bundler", _runs("bundler?") + r"( +install\b| *$)", (".bundle/cache",), ("Gemfile.lock", "Gemfile"),
         "BUNDLE_USER_CACHE", r"\.bundle/cache|/usr/local/bundle", switches=(("BUNDLE_GLOBAL_GEM_CACHE", "true"),),
     ),
-    CacheKind("ccache", _runs("ccache"), (".cache/ccache", ".ccache"), (), "CCACHE_DIR", r"(?<!s)ccache[-_]?dir|[/.]ccache/?$"),
-    CacheKind("sccache", _runs("sccache"), (".cache/sccache",), (), "SCCACHE_DIR", r"[/.]sccache/?$|SCCACHE_(BUCKET|REDIS)"),
+    CacheKind(
+        "ccache", _runs("ccache"), (".cache/ccache", ".ccache"), (), "CCACHE_DIR", r"(?<!s)ccache[-_]?dir|[/.]ccache$",
+    ),
+    CacheKind(
+        "sccache", _runs("sccache"), (".cache/sccache",), (), "SCCACHE_DIR", r"[/.]sccache$|SCCACHE_(DIR|BUCKET|REDIS)",
+    ),
     CacheKind(
         "huggingface", r"huggingface[-_](cli|hub)|\bhf +download|from_pretrained|\b(transformers|diffusers)\b",
         (".cache/huggingface/hub",), _PYTHON_FILES, "HF_HUB_CACHE",
@@ -112,4 +117,4 @@ def kind_of_folder(path: str) -> CacheKind | None:
     """The tool that keeps its downloads in this folder. A file in one, such as `settings.xml`, does not count."""
     if re.search(r"[^/]\.(xml|properties|toml|json|ya?ml|conf|d)$|/(config|credentials|token|bin)$", path):
         return None
-    return next((kind for kind in KINDS if re.search(kind.marks, path, re.I)), None)
+    return next((kind for kind in KINDS if re.search(kind.marks, path.rstrip("/"), re.I)), None)

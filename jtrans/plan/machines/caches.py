@@ -28,9 +28,10 @@ _SEES_WHOLE_WORKSPACE = re.compile(
     r"git +(add|status|clean|stash|ls-files|describe)|\b(docker|podman|buildah)\W+(buildx +)?(build|bud|compose)|kaniko"
     r"|\b(tar|zip|rsync|scp|cp|find|grep|du|chown|chmod|flake8|black|isort|pylint|gofmt|prettier|eslint|sync)\b"
     r"[^\n|;&]*\s(\./?|\"?\$\{?(PWD|WORKSPACE)\}?/?\"?)(\s|$)|\b(npm|yarn|pnpm|cargo) +(publish|pack)|\b(flake8|sonar)"
-    r"|\b(uv|hatch|poetry) build|-m build|sdist|rat:check|release:prepare|license:check|cargo install|rustup|ls -\w*[aA]"
+    r"|\b(uv|hatch|poetry) build|-m build|sdist|rat:check|release:prepare|license:check|cargo install|rustup"
+    r"|ls -\w*[aA]"
 )
-_SECRET_FOLDER = re.compile(r"(^|/)\.(ssh|aws|docker|kube|gnupg|netrc|npmrc|pypirc)(/|$)|^~/?$")
+_SECRET_FOLDER = re.compile(r"(^|/)\.(ssh|aws|docker|kube|gnupg|netrc|npmrc|pypirc)(/|$)|^~(/\.config)?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,8 @@ class Caches:
     kinds: list[CacheKind] = field(default_factory=list)
     """Tools that keep their downloads in the usual place."""
     folders: list[FolderCache] = field(default_factory=list)
+    asked: dict[CacheKind, FolderCache] = field(default_factory=dict)
+    """The tools' folders that the pipeline names."""
     files_read: list[str] = field(default_factory=list)
 
 
@@ -72,15 +75,19 @@ def caches_of(job: Job, config: Config, root: Path | None) -> Caches:
         # A tool's whole home folder also holds its settings, with their passwords.
         if not folder.in_workspace and (kind := kind_of_folder(known_text(folder.path))) and _is_usual(folder, kind):
             wanted.append(kind)
+            caches.asked[kind] = folder
         else:
             caches.folders.append(folder)
     if config.infer_caches:
         wanted += _inferred(job, Repository(root), caches)
     names = {name.upper() for name in variables_of(job)}
-    caches.kinds = [
-        kind for kind in KINDS if kind in wanted and (kind.variable.upper() not in names or kind.value != "{}")
-    ]
+    caches.kinds = [kind for kind in KINDS if kind in wanted and (kind in caches.asked or not _is_moved(kind, names))]
     return caches
+
+
+def _is_moved(kind: CacheKind, variables: set[str]) -> bool:
+    """A variable that takes options, as Maven's does, is set for many other reasons."""
+    return kind.variable.upper() in variables and kind.value == "{}"
 
 
 def _is_usual(folder: FolderCache, kind: CacheKind) -> bool:

@@ -18,7 +18,8 @@ from jtrans.plan.machines.commands import UNKNOWN, script_of, text_of
 from jtrans.plan.machines.pods import Pod, pod_of
 
 _MODELS = {
-    "nvidia": r"[abhv]100|[bh]200|gh200|[ah]800|h20|a10g?|a[34]0|a[456]000|l40s?|l4|t4|p100|k80|[rg]tx-?\d{3,4}|sm_?\d\d",
+    "nvidia": r"[abhv]100|[bh]200|gh200|[ah]800|h20|a10g?|a[34]0|a[456]000|l40s?|l4|t4|p100|k80"
+    r"|[rg]tx-?\d{3,4}|sm_?\d\d",
     "amd": r"mi\d{2,3}[ax]?|gfx\d{2,4}[a-z]?|navi\d\d|vega\d*",
     "mthreads": r"s[345]000",
 }
@@ -164,10 +165,13 @@ def _with_pod_args(body: Block, pod: Pod) -> Block:
 def _in_pod(container: Container, pod: Pod, entered: set[str]) -> Container:
     own = pod.container(container.name)
     args = pod.docker_args(own, entered)
-    if known_text(container.args).startswith(args):
-        return container
     env: dict[str, Expr] = {name: Lit(value) for name, value in own.env.items() if name.isidentifier()}
-    return replace(container, args=concat(args, " ", container.args), env=tuple((env | dict(container.env)).items()))
+    has_args = known_text(container.args).startswith(args)
+    return replace(
+        container,
+        args=container.args if has_args else concat(args, " ", container.args),
+        env=tuple((env | dict(container.env)).items()),
+    )
 
 
 def _with_known_values(label: Expr, parameters: Mapping[str, Parameter]) -> Expr:

@@ -190,8 +190,8 @@ class Pod:
     def docker_args(self, container: PodContainer, entered: Collection[str]) -> str:
         """The options of `docker run` that come nearest to one of the pod's containers."""
         user = (mapping(self.spec.get("securityContext")) | container.security).get("runAsUser")
-        # Any other user is there to match the agent's, which a container gets by default.
-        words = ["--entrypoint=", *(["--user", "root"] if str(user or 0) == "0" else [])]
+        # A pod's workspace is open to every user, and a runner's is not. Docker's official images run as root anyway.
+        words = ["--user", "root"] if str(user or 0) == "0" and "/" in container.image else []
         words += device_flags(container)
         if self.spec.get("hostNetwork") or self.services(entered) or len(entered) > 1:
             words += ["--network", "host"]

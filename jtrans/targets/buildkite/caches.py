@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from jtrans.ir.expr import Secret
+from jtrans.ir.walk import find, find_all
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.caches import cache_mounts, caches_of, lock_files, moved_paths, moved_variables
 from jtrans.plan.machines.runners import Machine
@@ -19,16 +21,19 @@ def cache_plugins(job: Job, site: Site, placement: Placement, image: str, machin
             machines.skip_cache(site, folder, "the cache plugin does not run on Windows", "keep it on the agent")
         return []
     caches = machines.workspace_caches(job, site, Placement(), image, bool(machine.labels))
-    # A mount keeps its tool's downloads on the agent, as it did on Jenkins. The plugin takes no globs.
+    # A mount keeps its tool's downloads on the agent, as it did on Jenkins.
     mounted = [kind for _, kind in cache_mounts(job.container, job.env)]
-    kinds = [kind for kind in caches.kinds if kind not in mounted and "*" not in "".join(kind.moved)]
+    # The plugin takes no globs, and what they leave out can hold a secret that the job was given.
+    has_secrets = bool(find_all(job.body, Secret) or find(job.env, Secret))
+    kinds = [k for k in caches.kinds if k not in mounted and not (has_secrets and "*" in "".join(k.moved))]
     placement.env += moved_variables(kinds)
     entries = []
     for kind in kinds:
         patterns, files = lock_files(job, [kind], site.options.root)
         site.translation.files_read += files
         manifest = files or [pattern for pattern in patterns if "*" not in pattern]
-        entries += [_entry(site, path, manifest, fallback=True) for path in moved_paths(kind)]
+        paths = dict.fromkeys(path.partition("/*")[0] for path in moved_paths(kind))
+        entries += [_entry(site, path, manifest, fallback=True) for path in paths]
     for folder, path in machines.native_folders(site, caches.folders):
         if any(set(name) & set("*?!") for name in folder.key_files):
             machines.skip_cache(site, folder, "the cache plugin cannot be keyed on a pattern", "name the files")

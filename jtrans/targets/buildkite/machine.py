@@ -13,7 +13,6 @@ from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container
 from jtrans.ir.walk import subexpressions
 from jtrans.plan.machines import rules
-from jtrans.plan.machines.commands import containers_in
 from jtrans.plan.machines.gpus import gpu_in_label
 from jtrans.plan.machines.pods import AGENT_CONTAINER, Pod, PodContainer, pod_of
 from jtrans.plan.machines.runners import Machine, entered_names, stays_in_pod, system_of_job
@@ -59,9 +58,6 @@ def place(job: Job, site: Site, variables: list[str]) -> Placement:
         plugins = cache_plugins(job, site, placement, image, machine)
         if container:
             plugins.append({site.uses("docker"): docker_plugin.settings(job, container, site, placement, variables)})
-        if containers_in(job.body):
-            message = "a job starts containers itself, so its agent needs Docker and a checkout that can be mounted"
-            machines.say(site, rules.NEEDS_DOCKER.at(job.span, message, "use agents that are not on Kubernetes"))
         machines.report_pod_without_cluster(job, site, placement, "", starts_sidecars=False)
     if plugins:
         placement.keys["plugins"] = plugins

@@ -107,7 +107,7 @@ def _container(job: Job, container: Container, site: Site, placement: Placement,
         }
     options = []
     for flag in flags:
-        if variable_of(flag) or _is_implied(flag, container):
+        if variable_of(flag) or _is_implied(flag):
             continue
         if flag.name in ("--volume", "--publish") and flag.value:
             keys["volumes" if flag.name == "--volume" else "ports"].append(site.native(flag.value))
@@ -117,12 +117,10 @@ def _container(job: Job, container: Container, site: Site, placement: Placement,
     return keys if len(keys) != 1 else keys["image"]
 
 
-def _is_implied(flag: Flag, container: Container) -> bool:
+def _is_implied(flag: Flag) -> bool:
     if mount := mount_of(flag):
         return mount.source == mount.target == Lit(DOCKER_SOCKET)
-    # Docker's official images run as root anyway.
-    is_official = bool(container.name) and isinstance(container.image, Lit) and "/" not in container.image.text
-    return flag.name == "--entrypoint" or (flag.name == "--user" and is_official)
+    return flag.name == "--entrypoint"
 
 
 def _quoted(value: Expr) -> Expr:
@@ -142,7 +140,8 @@ def _add_pod(job: Job, site: Site, placement: Placement) -> None:
         placement.keys["services"] = {re.sub(r"[^\w-]", "-", c.name) or "service": _service(c, site) for c in services}
     fragment = ""
     if job.container and (patch := pod.patch(pod.container(job.container.name), "$job")):
-        fragment = f"with Actions Runner Controller in Kubernetes mode, use the hook template `{machines.compact({'spec': patch})}`"
+        template = machines.compact({"spec": patch})
+        fragment = f"set these up on its machine; with Actions Runner Controller, use the hook template `{template}`"
     machines.report_pod_without_cluster(job, site, placement, fragment, starts_sidecars=True)
 
 

@@ -94,7 +94,7 @@ def _image(job: Job, container: Container, site: Site, placement: Placement, rep
     flags = [flag for flag in flags_of(container, job.env) if flag not in replaced]
     placement.env += machines.container_variables(container, [] if container.name else flags, job)
     keys: dict[str, Any] = {"name": site.native(container.image)}
-    if any(flag.name == "--entrypoint" for flag in flags):
+    if container.name or any(flag.name == "--entrypoint" for flag in flags):
         keys["entrypoint"] = Inline([""])
     if not container.name:
         docker = {f.name[2:]: site.native(f.value) for f in flags if f.name in ("--platform", "--user") and f.value}

@@ -27,7 +27,12 @@ _LISTS = {
     "--device-cgroup-rule": "device_cgroup_rules", "--dns": "dns", "--dns-search": "dns_search",
     "--group-add": "group_add", "--security-opt": "security_opt", "--volume": "volumes",
 }  # fmt: skip
-_TABLES = {"--label": ("container_labels", "="), "--sysctl": ("sysctls", "="), "--tmpfs": ("tmpfs", ":"), "--ulimit": ("ulimit", "=")}  # fmt: skip
+_TABLES = {
+    "--label": ("container_labels", "="),
+    "--sysctl": ("sysctls", "="),
+    "--tmpfs": ("tmpfs", ":"),
+    "--ulimit": ("ulimit", "="),
+}
 _SIZES = {"REQUEST": "requests", "LIMIT": "limits"}
 
 
@@ -111,7 +116,7 @@ def for_pod(
     if _has_more_than_sizes(patch):
         steps.append('`environment = ["FF_USE_ADVANCED_POD_SPEC_CONFIGURATION=true"]`')
         steps.append(
-            f"a `[[runners.kubernetes.pod_spec]]` with `patch_type = \"strategic\"` and `patch = '''{compact(patch)}'''`"
+            f"a `[[runners.kubernetes.pod_spec]]` with `patch_type = 'strategic'` and `patch = '''{compact(patch)}'''`"
         )
     what = [f"`{name}: {count or 1}`" for container in (own, *sidecars) for name, _, count in container.gpus]
     what += ["its sidecars on `localhost`"] if sidecars else []
