@@ -102,7 +102,7 @@ def read_file(values: Values, path: Expr, name: str) -> Lines:
 def delete(values: Values, includes: Expr, excludes: Expr) -> Lines:
     """Deletes the files that match; with no patterns, everything in the folder."""
     if includes == excludes == EMPTY:
-        return ["find . -mindepth 1 -delete"]
+        return ["rm -rf ./* ./.[!.]* ./..?*"]
     if file := _one_file(includes, excludes):
         return [f"if [ ! -d {file} ]; then rm -f {file}; fi"]
     words = Words(values)

@@ -34,7 +34,7 @@ class Script:
     lines: Lines
     """Without the shebang."""
     isolation: Isolation
-    """What makes it exact inside a `set -e` shell; that shell must be bash if `interpreter` is `bash -e`."""
+    """What makes it exact inside a `set -e` shell."""
     interpreter: str
     single: bool = False
     """One and-or list, whose status is the script's even where `set -e` is off."""
@@ -54,8 +54,11 @@ class Script:
         return _argument(f"{prefix}{self.interpreter}{option} ", self.lines, "", indent)
 
 
-def script(text: Expr, values: Values, bash: bool = False) -> Script:
-    """Known text is code, `quote` is one word, and every other part is data."""
+def script(text: Expr, values: Values, bash: bool = False, in_bash: bool = False) -> Script:
+    """Known text is code, `quote` is one word, and every other part is data.
+
+    `bash` says that Jenkins ran it with bash, and `in_bash` that the shell it may be pasted into is bash.
+    """
     words = Words(values)
     shebang, body = _split_shebang(text)
     command = shebang.split()
@@ -71,7 +74,7 @@ def script(text: Expr, values: Values, bash: bool = False) -> Script:
     if not found.commands and not found.error and found.traits <= {"comment"}:
         lines.append(":")
     bash = bash or "bash" in found.traits
-    isolation = "process" if command else _isolation(found, bash)
+    isolation = "process" if command else _isolation(found, bash and in_bash)
     single = isolation != "process" and not found.traits & {"sequence", "loop", "document", "comment"}
     return Script(
         setup=words.setup,
@@ -101,8 +104,8 @@ def mentions(text: str) -> set[str]:
     return names
 
 
-def _isolation(found: Scan, bash: bool) -> Isolation:
-    if found.error or "process" in found.traits or ("varies" in found.traits and not bash):
+def _isolation(found: Scan, same_shell: bool) -> Isolation:
+    if found.error or "process" in found.traits or (found.traits & {"bash", "varies"} and not same_shell):
         return "process"
     return "subshell" if found.soft_end or "state" in found.traits else "none"
 

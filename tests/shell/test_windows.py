@@ -1,0 +1,54 @@
+import os
+import shutil
+
+import pytest
+
+from jtrans.ir.build import concat
+from jtrans.ir.expr import Context, Lit, Var
+from jtrans.shell.windows import windows_script
+from tests.shell.real_shells import new_values, run
+
+V = Var("v")
+needs_pwsh = pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
+
+
+def execute(text, shell, env=None):
+    values = new_values()
+    script = windows_script(text, shell, values)
+    assert script.problem == ""
+    return run("bash", values, [*script.setup, *script.process()], {"HOME": os.environ["HOME"], **(env or {})})
+
+
+def test_bat_reads_variables():
+    script = windows_script(concat("\n   build ", Context("BUILD_NUMBER"), "\n     next\n  "), "bat", new_values())
+    assert (script.setup, script.variables) == ([], ("BUILD_NUMBER",))
+    assert script.lines == ["build %BUILD_NUMBER%", "  next"]
+
+
+def test_bat_is_run_from_a_file_unless_a_value_would_be_code(tmp_path):
+    (tmp_path / "cmd").write_text('#!/bin/sh\ncat "$3"\nexit 3\n')
+    (tmp_path / "cmd").chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = execute(concat('a "', V, "\"\nb 'c'"), "bat", env | {"v": "x & y"})
+    assert (done.returncode, done.stdout) == (3, b"a \"%v%\"\r\nb 'c'\r\n")
+    done = execute(concat("a ", V), "bat", env | {"v": "x & y"})
+    assert (done.returncode, done.stdout) == (1, b"")
+
+
+@needs_pwsh
+def test_powershell_keeps_values_as_data():
+    value = "a'\"; $(exit 9) `é"
+    text = concat("echo '$it''s ", V, "x'\necho \"", V, ':"\necho ', V, ".txt -D=", V, " # ", V, "\n@'\n$", V, "\n'@")
+    wanted = [f"$it's {value}x", f"{value}:", f"{value}.txt", f"-D={value}", f"${value}"]
+    assert execute(text, "pwsh", {"v": value}).stdout.decode().splitlines() == wanted
+
+
+@needs_pwsh
+@pytest.mark.parametrize(("text", "status"), [("sh -c 'exit 3'\necho on", 3), ("Get-Item none", 0), ("throw 'x'", 1)])
+def test_powershell_fails_as_on_jenkins(text, status):
+    assert execute(Lit(text), "pwsh").returncode == status
+
+
+def test_a_value_in_a_name_is_a_problem():
+    assert windows_script(concat("echo $env:", V), "pwsh", new_values()).problem
+    assert windows_script(concat("echo %", V, "%"), "bat", new_values()).problem
