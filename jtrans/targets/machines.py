@@ -20,8 +20,8 @@ from jtrans.plan.machines.cache_kinds import CacheKind
 from jtrans.plan.machines.caches import Caches, FolderCache, cache_mounts, caches_of, movable, moved_variables
 from jtrans.plan.machines.commands import containers_in, host_runs, programs, script_of
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
-from jtrans.plan.machines.runners import Machine, entered_names, machine_for, used_containers
-from jtrans.plan.machines.tools import configured_image, conflicts, from_runner, image_for, tools_of
+from jtrans.plan.machines.runners import Machine, entered_names, machine_for, system_of_job, used_containers
+from jtrans.plan.machines.tools import configured_image, conflicts, from_runner, image_for, installed_tools, tools_of
 from jtrans.plan.model import Job
 from jtrans.targets.site import Placement, Site
 from jtrans.targets.translation import RunnerUse
@@ -203,6 +203,16 @@ def container_variables(container: Container, flags: list[Flag], job: Job) -> Va
     return tuple((name, value) for name, value in variables.items() if name not in dict(job.env))
 
 
+def can_pull(job: Job, container: Container, site: Site) -> bool:
+    """The platform can get the image before any step has run."""
+    logins = (run for run in host_runs(job.body) if run.role == "plugin" and "docker login" in script_of(run))
+    # Such a registry takes a token that a step has to fetch, as Amazon's does.
+    needs_token = container.registry is not None and not container.registry.credential and any(logins)
+    if container.built_here or needs_token or is_on_machine(container.image):
+        return False
+    return site.native(container.image) is not None and system_of_job(job, site.options.config) == "linux"
+
+
 def is_portable(value: Expr) -> bool:
     """It means the same inside the container as on the machine that starts it."""
     return not find(value, Env) and Context("WORKSPACE_TMP") not in find(value, Context)
@@ -217,7 +227,8 @@ def is_on_machine(value: Expr) -> bool:
 def image_of(job: Job, site: Site, machine: Machine, placement: Placement) -> str:
     """For a platform without set-up actions: the image for a job that has no container, with findings for its tools."""
     tools = tools_of(job, site.options.config)
-    placement.problems += conflicts(tools)
+    placement.problems += conflicts(job, site.options.config)
+    placement.env += installed_tools(job, site.options.config, machine.system)
     free = not job.container and not containers_in(job.body) and machine.system == "linux"
     if free and (image := configured_image(tools, site.options.config)):
         return image
@@ -272,7 +283,7 @@ def skip_cache(site: Site, folder: FolderCache, reason: str, help: str) -> None:
 
 def replaced_mounts(job: Job, site: Site, kinds: list[CacheKind], setting: Callable[[Flag], str]) -> list[Flag]:
     """The container's mounts that these caches stand for, with a note for each."""
-    mounts = [(flag, kind) for flag, kind in cache_mounts(job.container, job.env) if kind in kinds]
+    mounts = [(flag, kind) for flag, kind in cache_mounts(job, job.container) if kind in kinds]
     for flag, kind in mounts:
         message = (
             f"`{spelled(flag)}` has become a cache of {kind.name}'s downloads, without any other file of that folder"

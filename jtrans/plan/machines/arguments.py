@@ -10,7 +10,10 @@ from jtrans.ir.build import EMPTY, concat, op, parts_of
 from jtrans.ir.expr import Context, Env, Expr, Fact, Lit, Op, SecretFile
 from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container, Variables
+from jtrans.ir.steps import Run
 from jtrans.ir.walk import find
+from jtrans.plan.machines.commands import steps_in
+from jtrans.plan.model import Job
 
 WORKSPACE = Context("WORKSPACE")
 DOCKER_SOCKET = "/var/run/docker.sock"
@@ -113,6 +116,13 @@ def _wants_value(word: str) -> bool:
     if word.startswith("--"):
         return "=" not in word and word not in _SWITCHES
     return bool(re.fullmatch(r"-[diPqt]*[cehlmpuvw]", word))
+
+
+def job_flags(job: Job, container: Container) -> list[Flag]:
+    """The options of one of a job's containers, with the variables of the first script in it."""
+    runs = (step for step in steps_in(job.body) if isinstance(step, Run) and step.role == "user")
+    inside = None if container == job.container else container
+    return flags_of(container, job.env + next((run.scope.env for run in runs if run.scope.container == inside), ()))
 
 
 def flags_of(container: Container, env: Variables) -> list[Flag]:

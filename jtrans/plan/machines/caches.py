@@ -14,7 +14,7 @@ from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container, Variables
 from jtrans.ir.steps import Archive, Checkout, Delete, Stage, Stash, Step, TestReport
 from jtrans.ir.walk import contains, walk
-from jtrans.plan.machines.arguments import WORKSPACE, Flag, flags_of, mount_of, under, variable_of
+from jtrans.plan.machines.arguments import WORKSPACE, Flag, job_flags, mount_of, under, variable_of
 from jtrans.plan.machines.cache_kinds import KINDS, CacheKind, kind_of_folder
 from jtrans.plan.machines.commands import host_runs, script_of, steps_in, text_of
 from jtrans.plan.model import Job
@@ -70,7 +70,7 @@ def caches_of(job: Job, config: Config, root: Path | None) -> Caches:
     caches = Caches()
     if job.agent is None:
         return caches
-    wanted = [kind for _, kind in cache_mounts(job.container, job.env)]
+    wanted = [kind for _, kind in cache_mounts(job, job.container)]
     for folder in _folders(job, config):
         # A tool's whole home folder also holds its settings, with their passwords.
         if not folder.in_workspace and (kind := kind_of_folder(known_text(folder.path))) and _is_usual(folder, kind):
@@ -122,15 +122,15 @@ def variables_of(job: Job) -> dict[str, Expr]:
     """Every variable that any of the job's steps has from the pipeline or its container."""
     found = dict(job.env)
     if job.container:
-        found |= dict(job.container.env) | dict(filter(None, map(variable_of, flags_of(job.container, job.env))))
+        found |= dict(job.container.env) | dict(filter(None, map(variable_of, job_flags(job, job.container))))
     for step in steps_in(job.body):
         found |= dict(step.scope.env)
     return found
 
 
-def cache_mounts(container: Container | None, env: Variables) -> list[tuple[Flag, CacheKind]]:
+def cache_mounts(job: Job, container: Container | None) -> list[tuple[Flag, CacheKind]]:
     """The mounts that only keep a tool's downloads between builds."""
-    mounts = [(flag, mount_of(flag)) for flag in flags_of(container, env)] if container else []
+    mounts = [(flag, mount_of(flag)) for flag in job_flags(job, container)] if container else []
     kinds = ((flag, kind_of_folder(known_text(m.target))) for flag, m in mounts if m and "ro" not in text_of(m.mode))
     return [(flag, kind) for flag, kind in kinds if kind]
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from jtrans.ir.expr import Concat, Expr, Lit, Op
 from jtrans.ir.machine import Container
-from jtrans.ir.steps import Run, Statement, Step
-from jtrans.ir.walk import walk
+from jtrans.ir.steps import Block, Node, Run, Statement, Step
+from jtrans.ir.walk import blocks, map_blocks, walk
 
 UNKNOWN = "\ue000"
 """Stands for a part of a script that is only known at run time."""
@@ -56,6 +56,24 @@ def programs(script: str) -> list[str]:
 
 def steps_in(block: Iterable[Statement]) -> list[Step]:
     return [statement for statement in walk(block) if isinstance(statement, Step)]
+
+
+def own_steps(block: Block) -> Iterator[Step]:
+    """The steps that run on this agent, and not on one that is taken inside it."""
+    for statement in block:
+        if isinstance(statement, Step):
+            yield statement
+        if not isinstance(statement, Node):
+            for inner in blocks(statement):
+                yield from own_steps(inner)
+
+
+def map_own_steps(block: Block, change: Callable[[Step], Step]) -> Block:
+    def changed(statement: Statement) -> Statement:
+        statement = change(statement) if isinstance(statement, Step) else statement
+        return statement if isinstance(statement, Node) else map_blocks(statement, lambda b: map_own_steps(b, change))
+
+    return tuple(map(changed, block))
 
 
 def host_runs(block: Iterable[Statement]) -> list[Run]:

@@ -12,10 +12,11 @@ from jtrans.ir.labels import Choice, cases, choices, known_text
 from jtrans.ir.machine import Agent, Container, Gpu
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, Node, Parameter, Run, Statement, Step
-from jtrans.ir.walk import blocks, find, map_blocks, rewrite, substitute
+from jtrans.ir.walk import find, rewrite, substitute
 from jtrans.plan.machines.arguments import docker_words
-from jtrans.plan.machines.commands import UNKNOWN, script_of, text_of
+from jtrans.plan.machines.commands import UNKNOWN, map_own_steps, own_steps, script_of, text_of
 from jtrans.plan.machines.pods import Pod, pod_of
+from jtrans.plan.machines.tool_homes import with_switched_tools
 
 _MODELS = {
     "nvidia": r"[abhv]100|[bh]200|gh200|[ah]800|h20|a10g?|a[34]0|a[456]000|l40s?|l4|t4|p100|k80"
@@ -48,7 +49,7 @@ _LOOKS_FOR_GPU = re.compile(r"\b(if|command -v|which)\b[^\n;]*(-smi|/dev/(nvidia
 
 
 def with_gpus(pipeline: Pipeline) -> Pipeline:
-    """Completes each agent: its GPU, the `docker run` options of its pod's containers, and its label's parameters."""
+    """Completes each agent: its GPU, its label's parameters, its pod's `docker run` options and its tools' paths."""
     parameters = {parameter.name: parameter for parameter in pipeline.parameters}
 
     def completed(statement: Statement) -> Statement:
@@ -57,7 +58,8 @@ def with_gpus(pipeline: Pipeline) -> Pipeline:
         pod = pod_of(statement.agent)
         gpu = statement.agent.gpu or merged(list(_evidence(statement.agent, pod, statement.body)))
         agent = replace(statement.agent, gpu=gpu, label=_with_known_values(statement.agent.label, parameters))
-        return replace(statement, agent=agent, body=_with_pod_args(statement.body, pod) if pod else statement.body)
+        body = _with_pod_args(statement.body, pod) if pod else statement.body
+        return replace(statement, agent=agent, body=with_switched_tools(body))
 
     return replace(pipeline, body=rewrite(pipeline.body, completed))
 
@@ -99,7 +101,7 @@ def _evidence(agent: Agent, pod: Pod | None, body: Block) -> Iterator[Gpu]:
             yield from (gpu for found in alternatives for gpu in found)
     if pod:
         yield from _pod_evidence(pod)
-    steps = list(_own_steps(body))
+    steps = list(own_steps(body))
     scopes = {step.scope.container: step.scope.env for step in reversed(steps) if step.scope.container}
     for container, env in reversed(scopes.items()):
         words = (w.args[0] if isinstance(w, Op) and w.name == "tokenize" else w for w in docker_words(container, env))
@@ -136,30 +138,17 @@ def _count(flag: str) -> int | None:
     return None if not match else int(match[1]) if match[1] else len(match[2].split(","))
 
 
-def _own_steps(block: Block) -> Iterator[Step]:
-    """The steps that run on this agent, and not on one that is taken inside it."""
-    for statement in block:
-        if isinstance(statement, Step):
-            yield statement
-        if not isinstance(statement, Node):
-            for inner in blocks(statement):
-                yield from _own_steps(inner)
-
-
 def _with_pod_args(body: Block, pod: Pod) -> Block:
-    found = dict.fromkeys(step.scope.container for step in _own_steps(body))
+    found = dict.fromkeys(step.scope.container for step in own_steps(body))
     containers = [container for container in found if container and container.name]
     entered = {container.name for container in containers}
     completed = {container: _in_pod(container, pod, entered) for container in containers}
 
-    def change(statement: Statement) -> Statement:
-        if isinstance(statement, Step) and statement.scope.container in completed:
-            statement = replace(
-                statement, scope=replace(statement.scope, container=completed[statement.scope.container])
-            )
-        return statement if isinstance(statement, Node) else map_blocks(statement, lambda b: tuple(map(change, b)))
+    def change(step: Step) -> Step:
+        inside = step.scope.container
+        return replace(step, scope=replace(step.scope, container=completed[inside])) if inside in completed else step
 
-    return tuple(map(change, body))
+    return map_own_steps(body, change)
 
 
 def _in_pod(container: Container, pod: Pod, entered: set[str]) -> Container:

@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from jtrans.config.model import Config, ToolSetting
 from jtrans.findings import Finding
-from jtrans.ir.expr import Op
-from jtrans.ir.machine import Tool
-from jtrans.ir.walk import find_all
+from jtrans.ir.expr import Env, Expr, Lit, Op
+from jtrans.ir.machine import System, Tool, Variables
+from jtrans.ir.walk import find, find_all
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.commands import BASICS, UNKNOWN, host_runs, programs, script_of, steps_in
+from jtrans.plan.machines.tool_homes import home_of, with_homes
 from jtrans.plan.model import Job
 
 TEMURIN_VERSIONS = ("8", "11", "17", "21", "25")
@@ -34,34 +35,83 @@ _IMAGES = {
     "ruby": "ruby",
     "dotnet": "mcr.microsoft.com/dotnet/sdk",
 }
+_PLAIN_VERSIONS = {
+    "jdk": r"(?:1\.)?([6-9]|[1-3]\d)(?:\.\d+)*",
+    "maven": r"([2-4](?:\.\d+){0,2})",
+    "gradle": r"([2-9](?:\.\d+){0,2})",
+    "nodejs": r"((?:[4689]|[1-3]\d)(?:\.\d+){0,2})",
+    "go": r"(1\.\d+(?:\.\d+)?)",
+    "python": r"([23](?:\.\d+){0,2})",
+    "dotnet": r"((?:[2-9]|1\d)(?:\.\d+){0,2})",
+    "ruby": r"([2-4]\.\d+(?:\.\d+)?)",
+    "terraform": r"([01]\.\d+(?:\.\d+)?)",
+}
+_SPECIAL_BUILD = re.compile(r"graal|openj9|ibm|semeru|javafx|pypy|conda", re.I)
 
 
-def tools_of(job: Job, config: Config) -> list[Tool]:
-    """The tools to provide, with what `jtrans.yml` says of them. Those that it gives a home are there already."""
+def version_in(kind: str, name: str) -> str:
+    """The version that an installation's name plainly gives: `8` for `JDK 1.8.0_202`, and none for `maven339`."""
+    number = re.search(r"\d+(?:\.\d+)+|\d+(?:[_-](?!32|64)\d{1,2})*", name)
+    if not number or kind not in _PLAIN_VERSIONS or _SPECIAL_BUILD.search(name):
+        return ""
+    match = re.fullmatch(_PLAIN_VERSIONS[kind], re.sub("[_-]", ".", number[0]))
+    return match[1] if match else ""
+
+
+def _all_tools(job: Job, config: Config) -> list[Tool]:
     found: dict[tuple[str, str], Tool] = {}
-    for step in steps_in(job.body):
-        for tool in step.scope.tools:
-            setting = config.tools.get(tool.name, ToolSetting())
-            tool = replace(tool, kind=setting.kind or tool.kind, version=setting.version or tool.version)
-            if tool.kind == "jdk":
-                tool = replace(tool, version=re.sub(r"^1\.([5-9])(\D.*)?$", r"\1", tool.version))
-            if not setting.home:
-                found.setdefault((tool.kind, tool.version or tool.name), tool)
+    for tool in dict.fromkeys(tool for step in steps_in(job.body) for tool in step.scope.tools):
+        setting = config.tools.get(tool.name, ToolSetting())
+        kind = setting.kind or tool.kind
+        version = setting.version or tool.version or version_in(kind, tool.name)
+        version = re.sub(r"^1\.([5-9])(\D.*)?$", r"\1", version) if kind == "jdk" else version
+        found.setdefault((kind, tool.name), replace(tool, kind=kind, version=version))
     named = {tool.kind for tool in found.values() if tool.name}
     return [tool for tool in found.values() if tool.name or tool.kind not in named]
 
 
-def conflicts(tools: list[Tool]) -> list[Finding]:
+def _home(tool: Tool, config: Config) -> str:
+    return config.tools.get(tool.name, ToolSetting()).home
+
+
+def tools_of(job: Job, config: Config) -> list[Tool]:
+    """The tools to provide, with what `jtrans.yml` says of them. Those that it gives a home are there already."""
+    return [tool for tool in _all_tools(job, config) if not _home(tool, config)]
+
+
+def is_switched(tool: Tool, job: Job) -> bool:
+    """Steps find it by its own variable, as it is one of several versions."""
+    return home_of(tool) in (*find_all(job.body, Env), *find(job.env, Env))
+
+
+def _on_path(job: Job, config: Config) -> list[Tool]:
+    """Not those whose folder the pipeline has, since the `tool` step gives that and leaves the PATH alone."""
+    tools = [tool for tool in _all_tools(job, config) if not is_switched(tool, job)]
+    texts = "\n".join(text.text for text in (*find_all(job.body, Lit), *find(job.env, Lit))) if tools else ""
+    return [tool for tool in tools if not (home := _home(tool, config)) or home not in texts]
+
+
+def installed_tools(job: Job, config: Config, system: System) -> Variables:
+    """The variables for the tools that have a home on the runner."""
+    homes = {tool: Lit(home) for tool in _all_tools(job, config) if (home := _home(tool, config))}
+    switched = tuple((home_of(tool).name, home) for tool, home in homes.items() if is_switched(tool, job))
+    on_path: list[tuple[Tool, Expr]] = [(tool, homes[tool]) for tool in _on_path(job, config) if tool in homes]
+    return switched + with_homes((), on_path, ";" if system == "windows" else ":")
+
+
+def conflicts(job: Job, config: Config) -> list[Finding]:
+    """Versions of one tool that the steps cannot be switched between."""
     first: dict[str, Tool] = {}
+    pairs = [(first.setdefault(tool.kind, tool), tool) for tool in _on_path(job, config) if tool.kind in _PROGRAMS]
     return [
         rules.TOOL_VERSIONS.at(
             tool.span,
-            f"this job uses both `{first[tool.kind].name}` and `{tool.name}`, and its steps would all get one of them",
-            "give each a `home` under `tools` in jtrans.yml, or convert with `--jobs per-stage`",
+            f"this job uses both `{other.name}` and `{tool.name}`, and its steps would all get one of them",
+            "give each stage an agent of its own, or convert with `--jobs per-stage`",
             subject=tool.name,
         )
-        for tool in tools
-        if first.setdefault(tool.kind, tool) is not tool and tool.kind in _PROGRAMS
+        for other, tool in pairs
+        if (other.version or other.name) != (tool.version or tool.name)
     ]
 
 
@@ -70,9 +120,10 @@ def from_runner(tool: Tool, job: Job) -> Finding:
     name = (
         f"`{tool.name}` ({' '.join(filter(None, (tool.kind, tool.version))) or 'a tool'})" if tool.name else tool.kind
     )
+    found = f"with its folder in `{home_of(tool).name}`" if is_switched(tool, job) else "on its PATH"
     return rules.TOOL_FROM_RUNNER.at(
         tool.span,
-        f"{name} is not installed by the pipeline, so {where} must have it on its PATH",
+        f"{name} is not installed by the pipeline, so {where} must have it {found}",
         "or give its `version`, `image` or `home` under `tools` in jtrans.yml",
         subject=tool.name or tool.kind,
     )
@@ -86,6 +137,8 @@ def image_for(job: Job, tools: list[Tool]) -> str:
     """An official image with these tools and every other program that the job runs; empty if there is none."""
     versions = {tool.kind: tool.version for tool in tools}
     main = next((kind for kind in versions if kind != "jdk"), "jdk")
+    if any(is_switched(tool, job) for tool in tools):
+        return ""
     if len(versions) < len(tools) or main not in _PROGRAMS or set(versions) - {main, "jdk"}:
         return ""
     names = [name for run in host_runs(job.body) for name in programs(script_of(run))]

@@ -22,7 +22,7 @@ def cache_plugins(job: Job, site: Site, placement: Placement, image: str, machin
         return []
     caches = machines.workspace_caches(job, site, Placement(), image, bool(machine.labels))
     # A mount keeps its tool's downloads on the agent, as it did on Jenkins.
-    mounted = [kind for _, kind in cache_mounts(job.container, job.env)]
+    mounted = [kind for _, kind in cache_mounts(job, job.container)]
     # The plugin takes no globs, and what they leave out can hold a secret that the job was given.
     has_secrets = bool(find_all(job.body, Secret) or find(job.env, Secret))
     kinds = [k for k in caches.kinds if k not in mounted and not (has_secrets and "*" in "".join(k.moved))]

@@ -8,7 +8,7 @@ from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Env, Expr
 from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container
-from jtrans.plan.machines.arguments import WORKSPACE, Flag, flags_of, mount_of, under, variable_of
+from jtrans.plan.machines.arguments import WORKSPACE, Flag, job_flags, mount_of, under, variable_of
 from jtrans.plan.model import Job
 from jtrans.targets import machines
 from jtrans.targets.layout import Inline
@@ -31,7 +31,7 @@ _LISTS = {
 
 
 def can_take(job: Job, container: Container, site: Site) -> bool:
-    for flag in flags_of(container, job.env):
+    for flag in job_flags(job, container):
         if variable := variable_of(flag):
             fits = machines.is_portable(variable[1]) and variable[0] != "PATH"
         elif flag.name == "--entrypoint":
@@ -71,7 +71,7 @@ def _has_variables(value: Expr) -> bool:
 
 
 def settings(job: Job, container: Container, site: Site, placement: Placement, variables: list[str]) -> dict[str, Any]:
-    flags = flags_of(container, job.env)
+    flags = job_flags(job, container)
     keys: dict[str, Any] = {"image": site.native(container.image)}
     keys |= {"always-pull": True} if container.always_pull else {}
     for flag in (flag for flag in flags if not variable_of(flag)):

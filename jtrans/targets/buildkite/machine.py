@@ -15,7 +15,7 @@ from jtrans.ir.walk import subexpressions
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.gpus import gpu_in_label
 from jtrans.plan.machines.pods import AGENT_CONTAINER, Pod, PodContainer, pod_of
-from jtrans.plan.machines.runners import Machine, entered_names, stays_in_pod, system_of_job
+from jtrans.plan.machines.runners import Machine, entered_names, stays_in_pod
 from jtrans.plan.model import Job
 from jtrans.targets import machines
 from jtrans.targets.buildkite import docker_plugin
@@ -28,9 +28,7 @@ _GENERAL_LABEL = re.compile(r"linux|unix|windows|macos|docker|x86(_64)?|x64|amd6
 def can_host(job: Job, container: Container, site: Site) -> bool:
     # The login plugin only takes a user name that is written in the pipeline.
     needs_login = container.registry is not None and bool(container.registry.credential)
-    if container.built_here or needs_login or site.native(container.image) is None:
-        return False
-    if system_of_job(job, site.options.config) != "linux":
+    if needs_login or not machines.can_pull(job, container, site):
         return False
     if container.name and (pod := pod_of(job.agent)):
         return not pod.container(container.name).is_docker_daemon

@@ -51,17 +51,17 @@ def _parts(kind: CacheKind) -> list[str]:
 
 def _replace_mounts(job: Job, site: Site, paths: dict[CacheKind, list[str]]) -> list[Flag]:
     """Adds what cache mounts keep to `paths`. A mount stays as well if the runner can make it."""
-    for flag, kind in cache_mounts(job.container, job.env):
+    for flag, kind in cache_mounts(job, job.container):
         mount = mount_of(flag)
         if mount and kind not in paths and (target := site.native(mount.target)):
             paths[kind] = _kept_under(target, kind)
     for container in containers_in(job.body):
-        for flag, kind in cache_mounts(container, job.env):
+        for flag, kind in cache_mounts(job, container):
             mount = mount_of(flag)
             if mount and isinstance(rest := under(mount.source, Env("HOME")), Lit):
                 kept = _kept_under(machines.literal(site, f"~{rest.text}"), kind)
                 paths[kind] = list(dict.fromkeys(paths.get(kind, []) + kept))
-    found = [(flag, kind) for flag, kind in cache_mounts(job.container, job.env) if flag.value is not None]
+    found = [(flag, kind) for flag, kind in cache_mounts(job, job.container) if flag.value is not None]
     lost = [
         kind
         for flag, kind in found

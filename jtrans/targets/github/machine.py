@@ -12,11 +12,11 @@ from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Secret
 from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container
-from jtrans.plan.machines.arguments import DOCKER_SOCKET, Flag, flags_of, mount_of, variable_of
+from jtrans.plan.machines.arguments import DOCKER_SOCKET, Flag, job_flags, mount_of, variable_of
 from jtrans.plan.machines.caches import cache_mounts
 from jtrans.plan.machines.commands import containers_in
 from jtrans.plan.machines.pods import PodContainer, device_flags, pod_of
-from jtrans.plan.machines.runners import Machine, entered_names, system_of_job
+from jtrans.plan.machines.runners import Machine, entered_names
 from jtrans.plan.machines.tools import configured_image, tools_of
 from jtrans.plan.model import Job
 from jtrans.targets import machines
@@ -32,13 +32,10 @@ _REFUSED = frozenset({"", "--cidfile", "--env-file", "--link", "--name", "--netw
 
 
 def can_host(job: Job, container: Container, site: Site) -> bool:
-    credential = container.registry.credential if container.registry else ""
-    if container.built_here or credential.startswith(("ecr:", "gcr:")) or site.native(container.image) is None:
+    if not machines.can_pull(job, container, site):
         return False
-    if system_of_job(job, site.options.config) != "linux":
-        return False
-    cached = [flag for flag, _ in cache_mounts(container, job.env)]
-    return all(flag in cached or _can_take(flag, site) for flag in flags_of(container, job.env))
+    cached = [flag for flag, _ in cache_mounts(job, container)]
+    return all(flag in cached or _can_take(flag, site) for flag in job_flags(job, container))
 
 
 def _can_take(flag: Flag, site: Site) -> bool:
@@ -69,7 +66,7 @@ def place(job: Job, site: Site) -> Placement:
     image = ""
     if not job.container and not containers_in(job.body) and machine.system == "linux":
         image = configured_image(tools_of(job, site.options.config), site.options.config) or machine.image
-    add_tools(job, site, placement, image != machine.image and bool(image))
+    add_tools(job, site, placement, machine.system, image != machine.image and bool(image))
     replaced = add_caches(job, site, placement, machine.system, in_container=bool(job.container or image))
     if job.container:
         placement.keys["container"] = _container(job, job.container, site, placement, replaced)
@@ -96,7 +93,7 @@ def _repeated(key: str, labels: Mapping[str, Expr]) -> Expr:
 
 
 def _container(job: Job, container: Container, site: Site, placement: Placement, replaced: list[Flag]) -> Any:
-    flags = [flag for flag in flags_of(container, job.env) if flag not in replaced]
+    flags = [flag for flag in job_flags(job, container) if flag not in replaced]
     placement.env += machines.container_variables(container, flags, job)
     keys: dict[str, Any] = {"image": site.native(container.image), "credentials": {}, "ports": [], "volumes": []}
     if container.registry and (credential := container.registry.credential):

@@ -6,8 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from jtrans.ir.machine import Tool
-from jtrans.plan.machines.tools import TEMURIN_VERSIONS, conflicts, from_runner, tools_of
+from jtrans.ir.machine import System, Tool
+from jtrans.plan.machines.tool_homes import home_of
+from jtrans.plan.machines.tools import TEMURIN_VERSIONS, conflicts, from_runner, installed_tools, is_switched, tools_of
 from jtrans.plan.model import Job
 from jtrans.targets import machines
 from jtrans.targets.site import Placement, Site
@@ -23,6 +24,7 @@ class SetUp:
     """These turn off the action's own cache or wrapper."""
 
 
+_PROGRAMS = {"maven": "mvn", "nodejs": "node", "python": "python3"}
 SET_UPS = {
     "jdk": SetUp("actions/setup-java", "java-version"),
     "maven": SetUp("stCarolas/setup-maven", "maven-version", r"\d+\.\d+(\.\d+)?"),
@@ -37,19 +39,28 @@ SET_UPS = {
 }
 
 
-def add_tools(job: Job, site: Site, placement: Placement, in_tool_image: bool) -> None:
+def add_tools(job: Job, site: Site, placement: Placement, system: System, in_tool_image: bool) -> None:
     tools = tools_of(job, site.options.config)
-    placement.problems += conflicts(tools)
+    placement.problems += conflicts(job, site.options.config)
+    placement.env += installed_tools(job, site.options.config, system)
     if in_tool_image:
         return
     # Jenkins does not pass PATH into a Docker container, so there the image's own tools run.
     in_docker = job.container is not None and not job.container.name
-    for tool in sorted({tool.kind: tool for tool in reversed(tools)}.values(), key=lambda t: (t.kind != "jdk", t.kind)):
+    for tool in sorted(tools, key=lambda tool: tool.kind != "jdk"):
         set_up = SET_UPS.get(tool.kind)
         if set_up and not in_docker and re.fullmatch(set_up.versions, tool.version):
-            placement.steps.append(_step(tool, set_up, site))
+            steps = [_step(tool, set_up, site), *([_remember_home(tool)] if is_switched(tool, job) else [])]
+            placement.steps += steps if steps[-1] not in placement.steps else []
         else:
             machines.say(site, from_runner(tool, job))
+
+
+def _remember_home(tool: Tool) -> dict[str, Any]:
+    """The next set-up action of its kind takes its place on the PATH."""
+    program = _PROGRAMS.get(tool.kind, tool.kind)
+    home = "$JAVA_HOME" if tool.kind == "jdk" else f'$(dirname "$(dirname "$(command -v {program})")")'
+    return {"run": f'echo "{home_of(tool).name}={home}" >> "$GITHUB_ENV"'}
 
 
 def _step(tool: Tool, set_up: SetUp, site: Site) -> dict[str, Any]:

@@ -13,10 +13,10 @@ from jtrans.ir.machine import Container
 from jtrans.ir.steps import Archive, Stash, TestReport, Unstash
 from jtrans.ir.walk import contains, find
 from jtrans.plan.machines import rules
-from jtrans.plan.machines.arguments import Flag, flags_of, variable_of
+from jtrans.plan.machines.arguments import Flag, job_flags, variable_of
 from jtrans.plan.machines.commands import BASICS, containers_in, host_runs, programs, script_of
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
-from jtrans.plan.machines.runners import Machine, entered_names, stays_in_pod, system_of_job
+from jtrans.plan.machines.runners import Machine, entered_names, stays_in_pod
 from jtrans.plan.model import Job
 from jtrans.targets import machines
 from jtrans.targets.gitlab import runner_settings
@@ -29,13 +29,11 @@ _IMAGE_FLAGS = ("--entrypoint", "--platform", "--user")
 
 
 def can_host(job: Job, container: Container, site: Site) -> bool:
-    if container.built_here or site.native(container.image) is None:
-        return False
-    if system_of_job(job, site.options.config) != "linux":
+    if not machines.can_pull(job, container, site):
         return False
     if container.name and (pod := pod_of(job.agent)):
         return not pod.container(container.name).is_docker_daemon
-    return all(_can_take(flag, site) for flag in flags_of(container, job.env))
+    return all(_can_take(flag, site) for flag in job_flags(job, container))
 
 
 def _can_take(flag: Flag, site: Site) -> bool:
@@ -91,7 +89,7 @@ def _repeated(key: str, tags: Mapping[str, Expr]) -> Expr:
 
 
 def _image(job: Job, container: Container, site: Site, placement: Placement, replaced: list[Flag]) -> Any:
-    flags = [flag for flag in flags_of(container, job.env) if flag not in replaced]
+    flags = [flag for flag in job_flags(job, container) if flag not in replaced]
     placement.env += machines.container_variables(container, [] if container.name else flags, job)
     keys: dict[str, Any] = {"name": site.native(container.image)}
     if container.name or any(flag.name == "--entrypoint" for flag in flags):

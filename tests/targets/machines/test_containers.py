@@ -2,7 +2,7 @@ import pytest
 
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Context, Lit, Param, Var
-from jtrans.ir.machine import Registry
+from jtrans.ir.machine import Registry, Scope
 
 ARGS = "--gpus '\"device=0,1\"' --shm-size=2g --ipc=host --cap-add SYS_PTRACE -v /data:/data:ro -e MODE=fast -u root"
 MAIN = {"name": "main", "image": "python:3.12", "command": ["cat"], "tty": True}
@@ -79,6 +79,11 @@ def test_docker_run_does_better(place, target, given):
 @pytest.mark.parametrize("args", ["-v $HOME/.ssh:/root/.ssh", "--network host", "-u 1000"])
 def test_what_github_cannot_host(place, args):
     assert not place("github", image="app", args=args).hosted
+
+
+def test_arguments_see_the_pipelines_variables(place):
+    placed = place("github", image="app", args="-v $DATA:/data", scope=Scope(env=(("DATA", Lit("/mnt")),)))
+    assert placed.keys["container"]["volumes"] == ["/mnt:/data"]
 
 
 def test_private_images(place):

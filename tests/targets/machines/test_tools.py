@@ -1,7 +1,11 @@
 import pytest
 
 from jtrans.config.model import Config, ToolSetting
+from jtrans.ir.build import concat
+from jtrans.ir.expr import Env, Lit
 from jtrans.ir.machine import Scope, Tool
+from jtrans.ir.steps import Run
+from jtrans.plan.machines.tools import version_in
 from jtrans.span import Span
 
 CONFIG = Config(infer_caches=False)
@@ -49,8 +53,44 @@ def test_settings(place):
     assert place("gitlab", scope=tools(("sonar", "")), config=config).keys["image"] == "scanner:5"
 
 
-def test_two_versions_in_one_job(place, target):
-    scope = tools(("jdk", "8"), ("jdk", "17"))
-    assert place(target, scope=scope).problems == ["tool-versions"]
-    homes = Config(tools={"jdk8": ToolSetting(home="/opt/8"), "jdk17": ToolSetting(home="/opt/17")})
-    assert place(target, scope=scope, config=homes).problems == []
+@pytest.mark.parametrize(
+    ("kind", "name", "version"),
+    [
+        ("jdk", "JDK 1.8.0_202", "8"),
+        ("jdk", "jdk_17_latest", "17"),
+        ("jdk", "jdk8u212", "8"),
+        ("jdk", "graalvm-21", ""),
+        ("jdk", "java-x64", ""),
+        ("maven", "maven_3_9_6", "3.9.6"),
+        ("maven", "maven339", ""),
+        ("nodejs", "node-v22.1.0", "22.1.0"),
+        ("nodejs", "NodeJS1", ""),
+        ("go", "go1.25", "1.25"),
+    ],
+)
+def test_the_version_in_a_name(kind, name, version):
+    assert version_in(kind, name) == version
+
+
+def test_steps_switch_between_two_versions(place):
+    later = Run(Lit("make"), scope=tools(("jdk", "17")), span=Span.point("Jenkinsfile"))
+    given = {"scope": tools(("jdk", "8")), "also": (later,)}
+    assert [step.get("run") or step["with"]["java-version"] for step in place("github", **given).steps] == [
+        "8",
+        'echo "TOOL_JDK8_HOME=$JAVA_HOME" >> "$GITHUB_ENV"',
+        "17",
+        'echo "TOOL_JDK17_HOME=$JAVA_HOME" >> "$GITHUB_ENV"',
+    ]
+    placed = place("gitlab", config=Config(tools={"jdk8": ToolSetting(home="/opt/8")}), **given)
+    assert (placed.problems, placed.env) == ([], {"TOOL_JDK8_HOME": Lit("/opt/8")})
+    assert "`TOOL_JDK17_HOME`" in placed.said["tool-from-runner"]
+
+
+def test_two_versions_in_one_step(place, target):
+    assert place(target, scope=tools(("jdk", "8"), ("jdk", "17"))).problems == ["tool-versions"]
+
+
+def test_a_tool_with_a_home_comes_first_on_the_path(place, target):
+    placed = place(target, scope=tools(("jdk", "8")), config=Config(tools={"jdk8": ToolSetting(home="/opt/8")}))
+    assert placed.env == {"PATH": concat("/opt/8/bin:", Env("PATH")), "JAVA_HOME": Lit("/opt/8")}
+    assert placed.steps == []
