@@ -19,7 +19,7 @@ Examples:
 
 
 def hand_over(
-    files: Annotated[list[Path], typer.Argument(metavar="PATH...", help="A generated file, or its Jenkinsfile.")],
+    files: Annotated[list[Path], typer.Argument(metavar="PATH", help="A generated file, or its Jenkinsfile.")],
     root: options.RootOption = None,
     config: options.ConfigOption = None,
 ) -> None:

@@ -22,9 +22,11 @@ class Jobs(StrEnum):
 
 PathsArgument = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[PATH]...", help="A Jenkinsfile of any name, a folder to search, or - for standard input."),
+    typer.Argument(metavar="PATH", help="A Jenkinsfile of any name, a folder to search, or - for standard input."),
 ]
-ToOption = Annotated[list[Platform] | None, typer.Option("--to", help="The platform; may repeat.")]
+ToOption = Annotated[
+    list[Platform] | None, typer.Option("--to", metavar="PLATFORM", help="github, gitlab or buildkite; may repeat.")
+]
 RootOption = Annotated[
     Path | None,
     typer.Option(

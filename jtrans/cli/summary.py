@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jtrans.cli.terminal import STATUS_STYLES, Terminal
-from jtrans.findings import Finding
+from jtrans.findings import Finding, Level
 from jtrans.project import setup
 from jtrans.project.result import Result
 
-_COUNTED = {"error": "error", "manual": "to do by hand", "review": "to review"}
+_GRAVITY = {"note": 0, "review": 1, "manual": 2, "error": 3}
+_COUNTED: dict[Level, str] = {"error": "error", "manual": "to do by hand", "review": "to review"}
 
 
 def print_findings(terminal: Terminal, results: Sequence[Result], *, prefix: str = "", quiet: bool = False) -> None:
@@ -21,12 +22,11 @@ def print_findings(terminal: Terminal, results: Sequence[Result], *, prefix: str
         lines |= result.source_lines
         for finding in result.findings:
             targets.setdefault(finding, []).append(result.target)
-    for level in ("manual", "error") if quiet else ("note", "review", "manual", "error"):
-        for finding, names in targets.items():
-            if finding.level == level:
-                remark = f" ({', '.join(names)})" if len(names) < len(results) else ""
-                line = "" if level == "note" else lines.get((finding.file, finding.line), "")
-                terminal.finding(finding, line, prefix=prefix, remark=remark)
+    for finding in sorted(targets, key=lambda finding: _GRAVITY[finding.level]):
+        if not quiet or _GRAVITY[finding.level] >= _GRAVITY["manual"]:
+            remark = f" ({', '.join(targets[finding])})" if len(targets[finding]) < len(results) else ""
+            line = "" if finding.level == "note" else lines.get((finding.file, finding.line), "")
+            terminal.finding(finding, line, prefix=prefix, remark=remark)
 
 
 def print_status(terminal: Terminal, result: Result, actions: Mapping[str, str], prefix: str = "") -> None:

@@ -29,7 +29,7 @@ _SECTIONS = {
     "tools": "The tools that the controller installs.",
     "steps": "Steps that jtrans does not know: a command, with {{name}} or {{0}} for an argument, or {} for nothing.",
     "jobs": "The pipelines that other Jenkins jobs have become.",
-    "variables": "Names that are read but never set. Give a value for each that is a global variable of the controller.",
+    "variables": "Names that are read but never set. Give a value to those that are globals of the controller.",
 }
 _FURTHER = """
 # Further settings, with their defaults:

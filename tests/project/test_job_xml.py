@@ -1,0 +1,79 @@
+import pytest
+
+import jtrans
+
+PROPERTIES = """\
+<?xml version='1.1' encoding='UTF-8'?>
+<flow-definition plugin="workflow-job">
+  <properties>
+    <hudson.model.ParametersDefinitionProperty><parameterDefinitions>
+      <hudson.model.BooleanParameterDefinition><name>FAST</name><defaultValue>true</defaultValue>
+      </hudson.model.BooleanParameterDefinition>
+      <hudson.model.StringParameterDefinition><name>NOTE</name><defaultValue>it's $a\\b</defaultValue>
+      </hudson.model.StringParameterDefinition>
+      <hudson.model.PasswordParameterDefinition><name>KEY</name><defaultValue>{AQAAAB}</defaultValue>
+      </hudson.model.PasswordParameterDefinition>
+      <hudson.model.ChoiceParameterDefinition><name>ENV</name>
+        <choices><a><string>dev</string><string>prod</string></a></choices>
+      </hudson.model.ChoiceParameterDefinition>
+    </parameterDefinitions></hudson.model.ParametersDefinitionProperty>
+    <org.example.DisableConcurrentBuildsJobProperty/>
+    <org.example.OddProperty/>
+    <org.example.PipelineTriggersJobProperty><triggers>
+      <hudson.triggers.TimerTrigger><spec>5 2 * * *</spec></hudson.triggers.TimerTrigger>
+    </triggers></org.example.PipelineTriggersJobProperty>
+  </properties>
+"""
+
+
+def job(definition):
+    return f"{PROPERTIES}  <definition>{definition}</definition>\n</flow-definition>\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "#!groovy\nnode { sh 'a &amp;&amp; b'; mystery() }",
+        "pipeline { agent any\nstages { stage('s') { steps { sh 'a &amp;&amp; b'; mystery() } } } }",
+    ],
+)
+def test_an_inline_script_gets_the_jobs_settings_and_keeps_its_lines(script):
+    result = jtrans.convert(job(f"<script>{script}</script>"), "github", file="config.xml")
+    pipeline = result.pipeline
+    assert [(p.name, p.kind, p.default) for p in pipeline.parameters] == [
+        ("FAST", "boolean", "true"),
+        ("NOTE", "string", "it's $a\\b"),
+        ("KEY", "password", ""),
+        ("ENV", "choice", "dev"),
+    ]
+    assert ([schedule.cron for schedule in pipeline.schedules], pipeline.concurrency) == (["5 2 * * *"], "queue")
+    lines = {finding.subject: finding.line for finding in result.findings}
+    assert (lines["mystery"], lines["OddProperty"], lines["triggers"]) == (22, 16, 2)
+    assert "a && b" in result.files[".github/workflows/ci.yml"]
+
+
+def test_a_script_path_is_read_from_the_root_and_watched(tmp_path):
+    (tmp_path / "config.xml").write_text(job("<scriptPath>build.groovy</scriptPath>"))
+    (tmp_path / "build.groovy").write_text("node { mystery(); sh 'make' }")
+    result = jtrans.write(jtrans.convert_file(tmp_path / "config.xml", "gitlab"))
+    assert [str(finding.span) for finding in result.findings if finding.subject == "mystery"] == ["build.groovy:1:8"]
+    (tmp_path / "build.groovy").write_text("node { sh 'make more' }")
+    assert "build.groovy changed" in jtrans.check(root=tmp_path).drifts[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('<!DOCTYPE a [<!ENTITY e "x">]><flow-definition>&e;</flow-definition>', "DOCTYPE"),
+        ("<flow-definition><a></flow-definition>", "not well-formed"),
+        ("<project><builders/></project>", "freestyle"),
+        (job("<scriptPath>absent</scriptPath>"), "not in the repository"),
+        (job("<scriptPath>../outside</scriptPath>"), "outside the repository"),
+    ],
+    ids=["entity", "broken", "freestyle", "absent", "outside"],
+)
+def test_refusals(tmp_path, text, words):
+    (tmp_path / "repo").mkdir()
+    (tmp_path / "outside").write_text("node { sh 'x' }")
+    with pytest.raises(jtrans.InputError, match=words):
+        jtrans.parse(text, root=tmp_path / "repo")
