@@ -50,7 +50,7 @@ def _apply(use: Use, section: Directive) -> Value:
 def _credential(use: Use, name: str) -> dict[str, Expr]:
     from jtrans.jenkins.steps.credentials import environment_credential
 
-    source = use.host.source(Span(use.span.file, 1, 1, 10**9, 1))
+    source = use.build.source(use.span)
     use.expect("id").required("id")
     return dict(environment_credential(use.build, name, use.known("id"), source, use.span))
 

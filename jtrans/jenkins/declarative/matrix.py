@@ -2,26 +2,60 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import product
 from math import prod
+from typing import Any, Protocol, cast
 
+from jtrans.findings import Finding
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Axis, Expr, Lit, Unknown
-from jtrans.ir.steps import Matrix, Untranslated
+from jtrans.ir.steps import Block, Matrix, Untranslated
 from jtrans.ir.walk import contains, find_all
 from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.evaluator.rules import GROOVY_LIMIT
 from jtrans.jenkins.evaluator.values import Value, text_value
-from jtrans.jenkins.host import Branch
+from jtrans.jenkins.host import Action, Branch
 from jtrans.jenkins.steps.catalogue import translate
 from jtrans.jenkins.steps.flow import in_stage
-from jtrans.jenkins.steps.scripts import SHELL_SYNTAX
 from jtrans.jenkins.steps.text import joined
 from jtrans.jenkins.steps.use import Use, invocation
 
 _MAX_CELLS = 4096
+_SHELL_SYNTAX = re.compile(r"""[\n"'`$\\|&;<>(){}]|(?:^|\s)[~#]""")
+
+
+class _Undoable(Protocol):
+    """What the evaluator has for taking an attempt back."""
+
+    findings: dict[Any, Finding]
+
+    def begin(self) -> None: ...
+
+    def undo(self) -> object: ...
+
+    def keep(self) -> None: ...
+
+
+def _if_exact(use: Use, body: Action) -> Block | None:
+    """The body for all cells at once; or None, with no trace, if it needs manual work that known values may spare."""
+    build, state = use.build, cast(_Undoable, use.host)
+    own, evaluators = dict(build.findings), dict(state.findings)
+    state.begin()
+    block = use.host.replicated(body, use.span)
+    new = {*build.findings, *state.findings.values()} - {*own, *evaluators.values()}
+    if (
+        not any(finding.level == "manual" for finding in new)
+        and not contains(block, Untranslated)
+        and not find_all(block, Unknown)
+    ):
+        state.keep()
+        return block
+    state.undo()
+    build.findings, state.findings = own, evaluators
+    return None
 
 
 def run_matrix(matrix: Directive, cell_body: Callable[[], Value], fail_fast: bool) -> Value:
@@ -44,16 +78,12 @@ def _run(use: Use, matrix: Directive, cell_body: Callable[[], Value], fail_fast:
         return in_stage(build, name(values), lambda: build.with_variables(variables, cell_body))
 
     # Jenkins pastes a value into a script as code, which an axis cannot be.
-    if cells and not any(SHELL_SYNTAX.search(value) for cell in cells for value in cell):
+    if cells and not any(_SHELL_SYNTAX.search(value) for cell in cells for value in cell):
         for at, axis in enumerate(axes):
             host.declare_options(Axis(axis), list(dict.fromkeys(cell[at] for cell in cells)))
-        before = dict(build.findings)
-        body = host.replicated(lambda: run_cell([Axis(axis) for axis in axes]), use.span)
-        is_clean = all(finding in before or finding.level != "manual" for finding in build.findings)
-        if is_clean and not contains(body, Untranslated) and not find_all(body, Unknown):
+        if (body := _if_exact(use, lambda: run_cell([Axis(axis) for axis in axes]))) is not None:
             host.emit(Matrix(tuple(axes), tuple(cells), body, fail_fast, span=use.span))
             return None
-        build.findings = before
     known: list[list[Expr]] = [[Lit(value) for value in cell] for cell in cells]
     branches = [Branch(text_value(name(cell)), partial(run_cell, cell), use.span) for cell in known]
     host.parallel(branches, fail_fast, use.span)

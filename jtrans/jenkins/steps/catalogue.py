@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -40,6 +41,11 @@ class StepSpec(NamedTuple):
     """Without a `workspace` Jenkins fails the step. A `machine` is needed only by the translation, which takes any."""
     handler: Handler
     summary: str
+
+    @property
+    def topic(self) -> str:
+        function = self.handler.func if isinstance(self.handler, partial) else self.handler
+        return function.__module__.rpartition(".")[2]
 
 
 _STEPS: dict[str, StepSpec] = {}

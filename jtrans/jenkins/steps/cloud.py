@@ -1,1 +1,262 @@
-"""Clouds and clusters."""
+"""Clouds, clusters and other machines."""
+
+from __future__ import annotations
+
+from jtrans.ir.build import concat, op
+from jtrans.ir.expr import Expr, Lit
+from jtrans.jenkins.evaluator.values import Dynamic, Value
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import step
+from jtrans.jenkins.steps.credentials import secret_value
+from jtrans.jenkins.steps.text import joined, lines, option, outline, quote, words
+from jtrans.jenkins.steps.use import Use
+
+
+@step("withAWS", "credentials region profile endpointUrl")
+def _with_aws(use: Use) -> Value:
+    """The variables that the AWS tools read. Assuming a role is not translated."""
+    names = {"region": "AWS_REGION AWS_DEFAULT_REGION", "profile": "AWS_PROFILE", "endpointUrl": "AWS_ENDPOINT_URL"}
+    variables = [(name, use.text(key)) for key, group in names.items() if use.has(key) for name in group.split()]
+    if use.has("credentials"):
+        variables.append(("AWS_ACCESS_KEY_ID", use.credential("username", "credentials")))
+        variables.append(("AWS_SECRET_ACCESS_KEY", use.credential("password", "credentials")))
+    return use.with_variables(tuple(variables))
+
+
+def _aws(use: Use, label: str, *arguments: Expr | str) -> Value:
+    use.needs("aws")
+    use.run(words("aws", *arguments), label)
+    return None
+
+
+def _s3_url(use: Use, bucket: str = "bucket", path: str = "path") -> Expr:
+    return quote(concat("s3://", use.required(bucket), "/", use.text(path)))
+
+
+_S3_OPTIONS = {
+    "cacheControl": "--cache-control",
+    "contentType": "--content-type",
+    "contentEncoding": "--content-encoding",
+    "sseAlgorithm": "--sse",
+    "kmsId": "--sse-kms-key-id",
+}
+_S3_SETTINGS = "verbose pathStyleAccessEnabled payloadSigningEnabled force"
+
+
+@step(
+    "s3Upload",
+    f"file bucket path acl workingDir includePathPattern excludePathPattern {' '.join(_S3_OPTIONS)}",
+    _S3_SETTINGS,
+    "workspace",
+)
+def _s3_upload(use: Use) -> Value:
+    """`aws s3 cp`."""
+    acl = "".join(f"-{letter.lower()}" if letter.isupper() else letter for letter in use.known("acl")).lstrip("-")
+    options = words(option("--acl", acl), *(option(flag, use.text(key)) for key, flag in _S3_OPTIONS.items()))
+    target = _s3_url(use)
+    use.needs("aws")
+    if use.has("file"):
+        file = quote(use.text("file"))
+        kind = concat("if [ -d ", file, " ]; then set -- --recursive; else set --; fi")
+        use.run(lines(kind, words('aws s3 cp "$@"', file, target, options)), "Upload to S3")
+        return None
+
+    def filters(flag: str, key: str) -> list[Expr]:
+        patterns = (pattern.strip().replace("**/", "*").replace("**", "*") for pattern in use.known(key).split(","))
+        return [option(flag, pattern) for pattern in patterns]
+
+    selection = (
+        "--exclude '*'",
+        *filters("--include", "includePathPattern"),
+        *filters("--exclude", "excludePathPattern"),
+    )
+    return _aws(
+        use, "Upload to S3", "s3 cp --recursive", quote(use.text("workingDir", ".")), target, *selection, options
+    )
+
+
+def _recursive(use: Use) -> str:
+    return "--recursive" if outline(use.text("path", "/")).endswith("/") else ""
+
+
+@step("s3Download", "file bucket path", _S3_SETTINGS, "workspace")
+def _s3_download(use: Use) -> Value:
+    """`aws s3 cp`."""
+    file = use.required("file")
+    target = joined("/", (file, use.text("path"))) if _recursive(use) else file
+    return _aws(use, "Download from S3", "s3 cp", _recursive(use), _s3_url(use), quote(target))
+
+
+@step("s3Delete", "bucket path", _S3_SETTINGS, "machine")
+def _s3_delete(use: Use) -> Value:
+    """`aws s3 rm`."""
+    return _aws(use, "Delete from S3", "s3 rm", _recursive(use), _s3_url(use))
+
+
+@step("s3Copy", "fromBucket fromPath toBucket toPath", _S3_SETTINGS, "machine")
+def _s3_copy(use: Use) -> Value:
+    """`aws s3 cp`."""
+    return _aws(use, "Copy in S3", "s3 cp", _s3_url(use, "fromBucket", "fromPath"), _s3_url(use, "toBucket", "toPath"))
+
+
+@step("cfInvalidate", "distribution paths", needs="machine")
+def _invalidate(use: Use) -> Value:
+    """`aws cloudfront create-invalidation`."""
+    paths = [quote(use.host.text(path)) for path in use.items("paths")]
+    distribution = option("--distribution-id", use.required("distribution"))
+    return _aws(use, "Invalidate CloudFront", "cloudfront create-invalidation", distribution, "--paths", *paths)
+
+
+@step("withKubeConfig", "credentialsId", needs="workspace")
+def _with_kubeconfig(use: Use) -> Value:
+    """`KUBECONFIG` names a secret file. Settings that override the file are not translated."""
+    if not use.has("credentialsId"):
+        return use.body()
+    credential = use.known("credentialsId")
+    message = f"the credential `{credential}` is taken to be a kubeconfig file"
+    use.report(rules.CREDENTIAL_TYPE, message, "store a whole kubeconfig as its secret", credential)
+    return use.with_variables((("KUBECONFIG", secret_value(use.build, credential, "file", use.span)),))
+
+
+_ANSIBLE_OPTIONS = {
+    "inventory": "-i",
+    "limit": "-l",
+    "tags": "-t",
+    "skippedTags": "--skip-tags",
+    "startAtTask": "--start-at-task",
+    "forks": "-f",
+}
+
+
+@step(
+    "ansiblePlaybook",
+    f"playbook {' '.join(_ANSIBLE_OPTIONS)} credentialsId vaultCredentialsId become becomeUser sudo sudoUser checkMode"
+    " extraVars extras colorized disableHostKeyChecking hostKeyChecking",
+    "installation vaultTmpPath",
+    "workspace",
+)
+def _ansible_playbook(use: Use) -> Value:
+    """`ansible-playbook`. Its credential is taken to be an SSH key."""
+    arguments: list[Expr | str] = [
+        option(flag, use.expanded(key)) for key, flag in _ANSIBLE_OPTIONS.items() if use.has(key)
+    ]
+    env: dict[str, Expr] = {}
+    if use.flag("become") or use.flag("sudo"):
+        arguments += "-b", option("--become-user", use.text("becomeUser sudoUser"))
+    if use.flag("checkMode"):
+        arguments.append("--check")
+    if use.has("credentialsId"):
+        env["SSH_KEY"] = secret_value(use.build, use.known("credentialsId"), "key", use.span)
+        env["SSH_USER"] = use.credential("username")
+        arguments.append('--private-key "$SSH_KEY" -u "$SSH_USER"')
+    if use.has("vaultCredentialsId"):
+        env["VAULT_PASSWORD_FILE"] = secret_value(use.build, use.known("vaultCredentialsId"), "file", use.span)
+        arguments.append('--vault-password-file "$VAULT_PASSWORD_FILE"')
+    for name, value in use.pairs("extraVars"):
+        text = use.symbol(value).text("value") if use.host.entries(value) else use.host.text(value)
+        arguments.append(option("-e", concat(name, "=", use.build.env.expand(text))))
+    if use.flag("colorized"):
+        env["ANSIBLE_FORCE_COLOR"] = Lit("true")
+    if use.flag("disableHostKeyChecking"):
+        env["ANSIBLE_HOST_KEY_CHECKING"] = Lit("False")
+    use.required("playbook")
+    use.needs("ansible-playbook")
+    script = words("ansible-playbook", quote(use.expanded("playbook")), *arguments, use.text("extras"))
+    use.run(script, "Run the playbook", tuple(env.items()))
+    return None
+
+
+def _remote(use: Use, program: str) -> tuple[Expr, Expr]:
+    """The start of an `ssh` or `scp` command, and the destination."""
+    use.required("remote")
+    remote = use.symbol(use.value("remote"))
+    remote.name = use.name
+    remote.expect("host user port identityFile allowAnyHosts knownHosts", "name logLevel timeoutSec fileTransfer")
+    start = words(
+        program,
+        option("-i", remote.text("identityFile")),
+        option("-P" if program.startswith("scp") else "-p", remote.text("port")),
+        "-o StrictHostKeyChecking=no" if remote.flag("allowAnyHosts") else "",
+        option("-o", concat("UserKnownHostsFile=", remote.text("knownHosts"))) if remote.has("knownHosts") else "",
+        "--",
+    )
+    use.needs("ssh")
+    return start, joined("@", (remote.text("user"), remote.required("host")))
+
+
+def _tolerated(use: Use) -> str:
+    return "" if use.flag("failOnError", True) else "|| true"
+
+
+@step("sshCommand", "remote command failOnError", needs="machine")
+def _ssh_command(use: Use) -> Value:
+    """`ssh`, with a key. It gives the output."""
+    start, target = _remote(use, "ssh")
+    script = words(start, quote(target), quote(use.required("command")), _tolerated(use))
+    return Dynamic(op("trim", use.output(script, "Run over SSH", "output")))
+
+
+@step("sshPut sshGet", "remote from into failOnError", "override", "workspace")
+def _ssh_copy(use: Use) -> Value:
+    """`scp`, with a key."""
+    start, target = _remote(use, "scp -r")
+    source, destination = use.required("from"), use.required("into")
+    ends = (
+        (source, concat(target, ":", destination))
+        if use.name == "sshPut"
+        else (concat(target, ":", source), destination)
+    )
+    use.run(words(start, *map(quote, ends), _tolerated(use)), "Copy over SSH")
+    return None
+
+
+def _oc(use: Use, label: str, *commands: Expr) -> Value:
+    namespace = option("-n", use.text("namespace"))
+    message = f"`{use.name}` now runs `oc`, with the runner's own login"
+    use.report(rules.PLUGIN_COMMAND, message, "install it on the runner, and sign it in to the cluster", "oc")
+    use.run(lines(*(words("oc", command, namespace) for command in commands)), label)
+    return None
+
+
+_OC_SETTINGS = "verbose waitTime waitUnit"
+
+
+@step("openshiftBuild", "buildConfig bldCfg namespace showBuildLogs commitID", _OC_SETTINGS, "machine")
+def _openshift_build(use: Use) -> Value:
+    """`oc start-build`."""
+    flags = "--wait", "--follow" if use.flag("showBuildLogs") else "", option("--commit", use.text("commitID"))
+    return _oc(use, "Build on OpenShift", words("start-build", quote(use.required("buildConfig bldCfg")), *flags))
+
+
+@step("openshiftDeploy openshiftVerifyDeployment", "deploymentConfig depCfg namespace", _OC_SETTINGS, "machine")
+def _openshift_deploy(use: Use) -> Value:
+    """`oc rollout`."""
+    target = quote(concat("dc/", use.required("deploymentConfig depCfg")))
+    verbs = ("latest", "status") if use.name == "openshiftDeploy" else ("status",)
+    return _oc(use, "Roll out on OpenShift", *(words("rollout", verb, target) for verb in verbs))
+
+
+@step("openshiftScale", "deploymentConfig depCfg replicaCount namespace", _OC_SETTINGS, "machine")
+def _openshift_scale(use: Use) -> Value:
+    """`oc scale`."""
+    target = quote(concat("dc/", use.required("deploymentConfig depCfg")))
+    return _oc(use, "Scale on OpenShift", words("scale", target, option("--replicas", use.required("replicaCount"))))
+
+
+@step(
+    "openshiftTag",
+    "srcStream srcTag destStream destTag sourceStream sourceTag destinationStream destinationTag destinationNamespace"
+    " namespace alias",
+    "verbose",
+    "machine",
+)
+def _openshift_tag(use: Use) -> Value:
+    """`oc tag`."""
+    source = concat(use.required("srcStream sourceStream"), ":", use.required("srcTag sourceTag"))
+    stream = joined("/", (use.text("destinationNamespace"), use.required("destStream destinationStream")))
+    target = concat(stream, ":", use.required("destTag destinationTag"))
+    if "," in outline(target):
+        use.unsupported("a list of destinations")
+    return _oc(
+        use, "Tag on OpenShift", words("tag", "--alias" if use.flag("alias") else "", quote(source), quote(target))
+    )

@@ -39,6 +39,7 @@ _OF_THE_MACHINE = re.compile(
     r"|(JAVA|JDK|M2|MAVEN|GRADLE|ANT|NODEJS|ANDROID|CUDA)_HOME|ANDROID_SDK_ROOT|SSH_AUTH_SOCK"
 )
 _MACRO = re.compile(r"\$(?:\{([A-Za-z_][\w.]*)\}|([A-Za-z_]\w*))")
+_BOOLEAN_PARAMETER = re.compile(r"(?s)(?:booleanParam|BooleanParameterDefinition).{0,600}?\bname\s*:\s*[\"'](\w+)")
 IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -85,7 +86,10 @@ class Environment:
         if known is None or not known.declared:
             if jenkins_variable(name) or not IDENTIFIER.fullmatch(name):
                 return None
-            return Dynamic(self.undeclared(name, span), nullable=True)
+            value = self.undeclared(name, span)
+            if name in _BOOLEAN_PARAMETER.findall(self._build.source(span)):  # It is declared further down.
+                return boolean_value(op("equals", value, "true"))
+            return Dynamic(value, nullable=True)
         value = self.stand_ins.get(name, Param(name))
         is_flag = known.kind == "boolean" or name in self.flags
         return boolean_value(op("equals", value, "true")) if is_flag else text_value(value)

@@ -200,7 +200,7 @@ def _selected_files(use: Use) -> Expr:
 
 
 def _pack(use: Use, path: Expr, whole: str, listed: str) -> Value:
-    """`whole` and `listed` are commands that write `$archive`: from the current folder, and from a list on their input."""
+    """Both commands write `$archive`: `whole` from the current folder, `listed` from a list on its input."""
     keeps = use.flag("archive")
     folder, target = use.text("dir"), absolute(resolve(use.build.place.folder, path))
     pack = words(_selected_files(use), "|", listed) if use.has("glob exclude") else Lit(whole)

@@ -9,7 +9,7 @@ from jtrans.ir.build import EMPTY, concat, op
 from jtrans.ir.expr import Context, Expr, Lit, Op, Param, Unknown, Var
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Run
-from jtrans.ir.walk import find, map_values
+from jtrans.ir.walk import map_values, subexpressions
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
@@ -122,7 +122,8 @@ def _mail(use: Use) -> Value:
 
 def _one_line(text: Expr) -> Expr:
     """A line end in a header would start another."""
-    return op("replace", text, "\n", " ") if isinstance(text, Lit) or find(text, Param) or find(text, Var) else text
+    may_have_one = any(isinstance(part, Param | Var) for part in subexpressions(text)) or "\n" in outline(text)
+    return op("replace", text, "\n", " ") if may_have_one else text
 
 
 def _unsent(use: Use) -> Value:
@@ -169,10 +170,10 @@ def _commit_status(use: Use) -> Value:
 
 
 @step(
-    "buildName buildDescription addBadge addInfoBadge addWarningBadge addErrorBadge addHtmlBadge addShortText addSummary"
-    " removeBadges removeHtmlBadges removeSummaries createSummary addEmbeddableBadgeConfiguration rtp fingerprint"
+    "buildName buildDescription addBadge addInfoBadge addWarningBadge addErrorBadge addHtmlBadge addShortText"
+    " addSummary removeBadges removeHtmlBadges removeSummaries createSummary addEmbeddableBadgeConfiguration rtp"
     " dockerFingerprintFrom dockerFingerprintRun discoverGitReferenceBuild discoverReferenceBuild mineRepository"
-    " $Fingerprinter $BuildNameSetter $ClaimPublisher",
+    " fingerprint $Fingerprinter $BuildNameSetter $ClaimPublisher",
     ignores="*",
 )
 def _page(use: Use) -> Value:

@@ -43,6 +43,7 @@ _VOLUMES = {
     "nfs": ("nfs", {"serverAddress": "server", "serverPath": "path"}),
     "persistentvolumeclaim": ("persistentVolumeClaim", {"claimName": "claimName"}),
 }
+_RESOURCES = {"Cpu": "cpu", "Memory": "memory", "EphemeralStorage": "ephemeral-storage"}
 _HOLE = re.compile(r"(run-time-value-\d+-)")
 _AGENT_CONTAINER = "jnlp"
 
@@ -129,14 +130,14 @@ def _described(use: Use, pod: Pod) -> Spec:
 
 
 def _container(use: Use, pod: Pod) -> Spec:
-    amounts = {f"resource{side}{what}": (side, what) for side in ("Request", "Limit") for what in ("Cpu", "Memory")}
+    amounts = {f"resource{side}{what}": (side, what) for side in ("Request", "Limit") for what in _RESOURCES}
     takes = ["name", "image", "command", "args", "envVars", "privileged", "alwaysPullImage", "ports", "runAsUser"]
-    ignores = "ttyEnabled workingDir livenessProbe shell runAsGroup resourceRequestEphemeralStorage resourceLimitEphemeralStorage"
+    ignores = "ttyEnabled workingDir livenessProbe shell runAsGroup"
     use.bind([*takes, *amounts], ignores.split())
     resources: dict[str, dict[str, str]] = {}
     for key, (side, what) in amounts.items():
         if use.has(key):
-            resources.setdefault(f"{side.lower()}s", {})[what.lower()] = pod.plain(use.text(key))
+            resources.setdefault(f"{side.lower()}s", {})[_RESOURCES[what]] = pod.plain(use.text(key))
     security: dict[str, Any] = {"privileged": True} if use.flag("privileged") else {}
     if (user := use.known("runAsUser")).isdecimal():
         security["runAsUser"] = int(user)

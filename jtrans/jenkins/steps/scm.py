@@ -24,10 +24,10 @@ from jtrans.span import Span
 
 _OWN_URL, _OWN_BRANCH = Context("GIT_URL"), Context("BRANCH_NAME")
 _WITHOUT_EFFECT = (
-    "AuthorInChangelog", "authorInChangelog", "CheckoutOption", "checkoutOption", "PruneStaleBranch", "pruneStaleBranch",
+    "AuthorInChangelog", "authorInChangelog", "CheckoutOption", "checkoutOption", "PruneStaleBranch",
     "PruneStaleTag", "pruneTags", "ChangelogToBranch", "changelogToBranch", "DisableRemotePoll", "IgnoreNotifyCommit",
     "ScmName", "PerBuildTag", "perBuildTag", "PathRestriction", "UserExclusion", "MessageExclusion",
-    "BuildSingleRevisionOnly", "buildSingleRevisionOnly",
+    "BuildSingleRevisionOnly", "buildSingleRevisionOnly", "pruneStaleBranch",
 )  # fmt: skip
 
 
@@ -44,7 +44,12 @@ class OwnRepository(HostObject):
         if name == "branches":
             return host.new_list([host.new_map({"name": Dynamic(_OWN_BRANCH)})])
         if name == "userRemoteConfigs":
-            remote = {"url": Dynamic(_OWN_URL), "name": "origin", "credentialsId": None, "refspec": None}
+            remote: dict[str, Value] = {
+                "url": Dynamic(_OWN_URL),
+                "name": "origin",
+                "credentialsId": None,
+                "refspec": None,
+            }
             return host.new_list([host.new_map(remote)])
         if name in ("extensions", "submoduleCfg"):
             return host.new_list([])

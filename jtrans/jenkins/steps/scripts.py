@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import re
 
-from jtrans.ir.build import EMPTY, concat, op, parts_of
+from jtrans.ir.build import EMPTY, parts_of
 from jtrans.ir.expr import Expr, Lit, Op, Unknown, Var
 from jtrans.ir.steps import Echo, Run, Shell
 from jtrans.ir.walk import find
-from jtrans.jenkins.evaluator.values import MISSING, Dynamic, Value, text_value
+from jtrans.jenkins.evaluator.values import MISSING, Dynamic, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
 from jtrans.jenkins.steps.environment import LAST_GOOD_COMMIT
 from jtrans.jenkins.steps.text import outline, quote, words
 from jtrans.jenkins.steps.use import Use
 
-SHELL_SYNTAX = re.compile(r"""[\n"'`$\\|&;<>(){}]|(?:^|\s)[~#]""")
-"""What a shell reads differently in code and in the value of a variable."""
-
 _SHELLS: dict[str, Shell] = {"sh": "sh", "bat": "bat", "powershell": "powershell", "pwsh": "pwsh"}
 _MAKES_IMAGE = re.compile(r"docker(-compose| compose| image| buildx)? +(build|tag|load|commit|import)\b")
-_MAX_NESTED_CHOICES = 5
 
 
 @step("sh bat powershell pwsh", "script returnStdout returnStatus label", "encoding", needs="workspace")
@@ -31,50 +27,16 @@ def _script(use: Use) -> Value:
     stdout = use.host.variable("output") if use.flag("returnStdout") and not status else ""
     label = text.text if isinstance(text := use.text("label"), Lit) else ""
 
-    def emit(code: Expr, depth: int = 0) -> Value:
-        if choice := _choice_of_code(code):
-            if depth < _MAX_NESTED_CHOICES:
-                condition, then, otherwise = choice
-                return use.host.branch(
-                    condition, lambda: emit(then, depth + 1), lambda: emit(otherwise, depth + 1), use.span
-                )
-            message = "conditions choose too many pieces of this script's code, so their quotes and `$` stay plain text"
-            use.report(rules.DYNAMIC_COMMAND, message, "move the conditions into the script")
-        if _is_all_data(code):
-            if len(use.host.cases(text_value(code))) > 1 and depth < _MAX_NESTED_CHOICES:
-                return use.host.split(text_value(code), lambda case: emit(use.host.text(case), depth + 1), use.span)
-            code = _evaluated(use, code, shell)
+    def emit(code: Expr) -> Value:
         _inspect(use, code)
         use.host.emit(Run(code, shell, stdout, status, label, scope=use.build.scope(code), span=use.span))
         return None
 
-    emit(script)
+    if _is_all_data(script):
+        use.host.split(use.value("script"), lambda case: emit(_as_code(use, use.host.text(case), shell)), use.span)
+    else:
+        emit(script)
     return Dynamic(Var(status), "integer") if status else Dynamic(Var(stdout)) if stdout else None
-
-
-def _choice_of_code(script: Expr) -> tuple[Expr, Expr, Expr] | None:
-    """The first condition that chooses between pieces of shell syntax, and the script on each side of it."""
-    parts = parts_of(script)
-    for at, part in enumerate(parts):
-        if not isinstance(part, Op) or part.name not in ("if", "default"):
-            continue
-        condition, then, otherwise = part.args if part.name == "if" else (op("nonempty", part.args[0]), *part.args)
-        texts = [text for side in (then, otherwise) for text in _written_texts(side)]
-        starts_command = re.search(r"(^|[\n;&|(])\s*(\w+=\S*\s+)*$", outline(concat(*parts[:at])))
-        if any(SHELL_SYNTAX.search(text) or (starts_command and "=" in text) for text in texts):
-            return condition, *(concat(*parts[:at], side, *parts[at + 1 :]) for side in (then, otherwise))  # type: ignore[return-value]
-    return None
-
-
-def _written_texts(value: Expr) -> list[str]:
-    """The author's text that may end up in a value."""
-    texts = []
-    for part in parts_of(value):
-        if isinstance(part, Lit):
-            texts.append(part.text)
-        elif isinstance(part, Op) and part.name in ("if", "default"):
-            texts += [text for side in part.args[-2:] for text in _written_texts(side)]
-    return texts
 
 
 def _is_all_data(script: Expr) -> bool:
@@ -85,13 +47,16 @@ def _is_all_data(script: Expr) -> bool:
     return has_values and not is_tool and not re.sub(r"\A#!.*", "", code).strip()
 
 
-def _evaluated(use: Use, script: Expr, shell: Shell) -> Expr:
-    if unknowns := find(script, Unknown):
-        use.build.findings[unknowns[0].finding] = None
+def _as_code(use: Use, script: Expr, shell: Shell) -> Expr:
+    for unknown in find(script, Unknown):
+        use.build.findings[unknown.finding] = None
+    if not _is_all_data(script) or find(script, Unknown):
         return script
     if not use.build.config.allow_dynamic_commands:
         message = f"the whole script of `{use.name}` is a run-time value, so whoever sets that value can run anything"
-        use.refuse(rules.DYNAMIC_COMMAND, message, "set `allow_dynamic_commands: true` in jtrans.yml if that is meant")
+        help = "set `allow_dynamic_commands: true` in jtrans.yml if that is meant"
+        use.report(rules.DYNAMIC_COMMAND, message, help)
+        return use.host.text(use.build.unknown(rules.DYNAMIC_COMMAND, use.span, message, help, use.name))
     return words({"sh": "eval", "bat": "cmd /c"}.get(shell, "Invoke-Expression"), quote(script))
 
 

@@ -96,6 +96,8 @@ class Build:
         self.open_stages: set[Span] = set()
         """The `stage` calls without a block."""
         self.workspaces: dict[Span, Expr] = {}
+        self.sonar_token: Expr | None = None
+        self._sources: dict[str, str] = {}
         self._cells: dict[str, Cell] = {}
 
     def within(self, body: Callable[[], T], **changes: Any) -> T:
@@ -138,6 +140,12 @@ class Build:
         if name not in self._cells:
             self._cells[name] = self.host.cell(initial, name, since_start=True)
         return self._cells[name]
+
+    def source(self, span: Span) -> str:
+        """The whole file that `span` is in."""
+        if span.file not in self._sources:
+            self._sources[span.file] = self.host.source(Span(span.file, 1, 1, 10**9, 1))
+        return self._sources[span.file]
 
     def report(self, rule: Rule, span: Span, message: str, help: str = "", subject: str = "") -> None:
         self.findings[self.host.finding(rule, span, message, help, subject)] = None

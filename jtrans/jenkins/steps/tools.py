@@ -60,7 +60,16 @@ def find_tool(build: Build, name: str, hint: str, span: Span) -> Tool:
     if not kind and setting is None:
         message = f"the name `{name}` does not say which program this tool is, so nothing sets it up"
         build.report(rules.UNKNOWN_TOOL, span, message, "give its `kind` or `home` under `tools` in jtrans.yml", name)
-    return Tool(kind, name, span, setting.version if setting else "")
+    return Tool(kind, name, span, (setting and setting.version) or _version(kind, name))
+
+
+def _version(kind: str, name: str) -> str:
+    """The first number in the name: 3.9.6 for `maven_3_9_6`, and 8 for `jdk1.8` or `JDK 8u162`."""
+    found = re.search(
+        r"(?<![\d.])\d+(?:([._-])\d+(?:\1\d+)?)?", re.sub(r"(?i)x86[_-]64|(x|amd|arm|aarch)64|x86", "", name)
+    )
+    version = re.sub(r"[_-]", ".", found[0]) if found else ""
+    return re.sub(r"^1\.([5-9]).*|^(\d+).*", r"\1\2", version) if kind == "jdk" else version
 
 
 def with_tools(build: Build, tools: list[Tool], body: Action, variables: Variables = ()) -> Value:
@@ -86,10 +95,7 @@ def _tool(use: Use) -> Value:
     if setting and setting.home:
         return setting.home
     home = op("tool_home", _KINDS[tool.kind].command if tool.kind in _KINDS else tool.kind or tool.name)
-    other = build.tools_by_home.setdefault(home, tool)
-    if other.name != tool.name and build.place.stay and (other.kind, other.name) in build.place.stay.tools:
-        message = f"`{other.name}` and `{tool.name}` are used on one agent, and both are now the one on its PATH"
-        use.report(rules.UNKNOWN_TOOL, message, "give each a `home` under `tools` in jtrans.yml", tool.name)
+    build.tools_by_home.setdefault(home, tool)
     return text_value(home)
 
 

@@ -13,7 +13,8 @@ class YamlError(ValueError):
 
 def documents(text: str) -> list[Any]:
     """Maps, lists and scalars, with aliases expanded. SnakeYAML, which Jenkins uses, reads YAML 1.1."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     reader = YAML(typ="safe", pure=True)
     reader.version = (1, 1)
