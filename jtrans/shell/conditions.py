@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from jtrans.ir.build import TRUE, ant_regex, concat, op
+from jtrans.ir.build import TRUE, ant_regex, op
 from jtrans.ir.expr import Expr, Lit, Op
 from jtrans.shell import regexes
 from jtrans.shell.facts import Shape
@@ -28,8 +28,8 @@ def test(words: Words, condition: Expr, negated: bool = False, bare: bool = Fals
         return test(words, args[0], not negated, bare)
     if name in ("and", "or"):
         operator = " && " if (name == "and") != negated else " || "
-        text = operator.join([test(words, args[0], negated), *(_later(words, term, negated) for term in args[1:])])
-        return text if bare else f"{{ {text}; }}"
+        terms = operator.join([test(words, args[0], negated), *(_later(words, term, negated) for term in args[1:])])
+        return terms if bare else f"{{ {terms}; }}"
     match name, args:
         case "nonempty", (value,):
             return f"[ {'-z' if negated else '-n'} {words.word(value)} ]"
@@ -101,4 +101,4 @@ def _regex(words: Words, text: Expr, regex: Expr, whole: bool) -> str:
         final_newline = shape == Shape.RAW and not whole
         if found := regexes.extended(regex.text, "awk", one_line=False, final_newline=final_newline, whole=whole):
             return words.call("regex_test", text, Lit(found.text))
-    return words.call("perl_regex", text, regex, concat("exit !/", r"\A$regex\z" if whole else "$regex", "/"))
+    return words.call("perl_matches" if whole else "perl_finds", text, regex)

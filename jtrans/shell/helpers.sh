@@ -93,18 +93,38 @@ regex_group() {
   regex_edit "$1" "s/$2/$4$3$4/; /$4/!s/.*//; s/.*$4(.*)$4.*/\\1/"
 }
 
-# TEXT REGEX PROGRAM [ARGUMENT]
+# PROGRAM TEXT REGEX [ARGUMENT]
 perl_regex() {
-  printf %s "$1" | perl -e '
+  printf %s "$2" | perl -e '
     local $/; $_ = <STDIN> // ""; ($regex, $argument) = @ARGV;
     utf8::decode($_) for $_, $regex, $argument; binmode STDOUT, ":utf8";
     $regex =~ s/\\Q(.*?)(?:\\E|\z)|\\u(\w{4})|(\\.)/$3 || ($2 ? "\\x{$2}" : quotemeta $1)/gse;
-    $regex = qr/$regex/a;
-    sub group { $_[0] ? ${$_[0]} : $& }
-    sub fill {
-      my (@groups, %named) = map { group($_) } 0 .. $#+; %named = %+;
-      $argument =~ s/\\(.)|\$(\d)|\$\{(\w+)\}/$1 \/\/ (defined $2 ? $groups[$2] : $named{$3})/gser
-    }'"$3" -- "$2" "${4-}"
+    $regex = qr/$regex/a;'"$1" -- "$3" "${4-}"
+}
+
+perl_matches() { perl_regex "exit !/\\A\$regex\\z/" "$@"; }
+
+perl_finds() { perl_regex "exit !/\$regex/" "$@"; }
+
+perl_group() { perl_regex "print \$argument ? \$\$argument : \$& if /\$regex/" "$@"; }
+
+# TEXT REGEX REPLACEMENT [FLAG]
+perl_replace_first() {
+  # shellcheck disable=SC2016
+  perl_regex 'sub fill {
+      my %groups = (%+, 0 => $&, map { $_ => $$_ } 1 .. $#+);
+      $argument =~ s/\\(.)|\$(\d)|\$\{(\w+)\}/defined $1 ? $1 : $groups{$+}/gser
+    } s/$regex/fill()/e'"${4-}; print" "$1" "$2" "$3"
+}
+
+perl_replace() { perl_replace_first "$@" g; }
+
+# Perl's own split would add what the groups captured.
+perl_split() {
+  # shellcheck disable=SC2016
+  perl_regex '$at = 0; while (/$regex/g) { push @items, substr $_, $at, $-[0] - $at if $+[0]; $at = $+[0] }
+    if ($at) { push @items, substr $_, $at; pop @items while @items && $items[-1] eq "" } else { @items = $_ }
+    print " ", $_ eq "" ? "\\c" : s/[ \t\n*?[\\]/sprintf "\\0%03o", ord $&/ger for @items' "$@"
 }
 
 # A list is its items, each after a space. Blanks, wildcards and backslashes are escapes for `printf %b`.

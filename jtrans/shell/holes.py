@@ -30,7 +30,8 @@ _ALWAYS_SET = frozenset({"BRANCH_NAME", "BUILD_URL", "JOB_URL", "JENKINS_URL", "
 
 def template(parts: Sequence[Expr]) -> tuple[str, dict[int, Expr]]:
     """The text with a mark for each value, and the values by position."""
-    text, holes = "", {}
+    text = ""
+    holes: dict[int, Expr] = {}
     for part in parts:
         if not isinstance(part, Lit):
             holes[len(text)] = part
@@ -39,14 +40,21 @@ def template(parts: Sequence[Expr]) -> tuple[str, dict[int, Expr]]:
 
 
 def known_texts(value: Expr, facts: Facts, seen: set[str] | None = None) -> Iterator[Expr]:
-    """The literals, and the concatenations with literals, that a value may be."""
+    """The author's text in a value: a literal that it may be, or a concatenation of literals that it may hold."""
     seen = set() if seen is None else seen
     match value:
-        case Lit() | Concat():
+        case Lit():
             yield value
-        case Op("if" | "default" | "trim" | "list" | "append" | "extend" | "join" | "item" as name, args):
+        case Op("if" | "default" | "list" | "append" | "extend" | "item" as name, args):
             for arg in args[name == "if" : 1 if name == "item" else None]:
                 yield from known_texts(arg, facts, seen)
+        case Op("trim", (text,)):
+            yield from (op("trim", k) if isinstance(k, Lit) else k for k in known_texts(text, facts, seen))
+        case Concat(parts) | Op("join", parts):
+            for part in parts:
+                yield from (Concat(parts_of(known)) for known in known_texts(part, facts, seen))
+        case Op("replace" | "replace_first" | "regex_replace" | "regex_replace_first", (Concat(parts), *_)):
+            yield Concat(parts)
         case ir.Var(name) | ir.Output(_, name) | ir.Param(name):
             key = f"params.{name}" if isinstance(value, ir.Param) else name
             if key not in seen:
@@ -84,13 +92,15 @@ class Filler:
         code = [known for known in known_texts(value, facts) if _has_code(known, pattern)]
         code = [known for known in code if (value, known) not in settled]
         ends_line = place and place.kind in ("bare", "command") and _is_output(value, facts)
+        if code and (opened := _trim_inside(value)) != value:
+            return self.lines(_with(text, value, opened), settled)
         if code and self.variants == MAX_VARIANTS:
             self.problem = "too many of its parts are shell code that is chosen while the pipeline runs"
             return None
         if code and isinstance(value, Op) and value.name in ("if", "default"):
             condition = value.args[0] if value.name == "if" else op("nonempty", value.args[0])
             then, otherwise = (_with(text, value, branch) for branch in value.args[-2:])
-        elif code and isinstance(code[0], Lit) and not isinstance(value, Op):
+        elif code and isinstance(code[0], Lit):
             condition, then, otherwise = Op("equals", (value, code[0])), _with(text, value, code[0]), text
             settled |= {(value, code[0])}
         elif code:
@@ -177,6 +187,18 @@ def _requote(chars: list[str], place: Place) -> bool:
         return False
     chars[start - 1] = chars[end] = '"'
     return True
+
+
+def _trim_inside(value: Expr) -> Expr:
+    """`trim` moved to the ends of a concatenation or into a choice, so that the known text shows."""
+    match value:
+        case Op("trim", (Op("if", (condition, *branches)),)):
+            return op("if", condition, *(_trim_inside(op("trim", branch)) for branch in branches))
+        case Op("trim", (Concat(parts),)):
+            ends = [Lit(parts[0].text.lstrip()) if isinstance(parts[0], Lit) else op("trim", parts[0])]
+            ends += [Lit(parts[-1].text.rstrip()) if isinstance(parts[-1], Lit) else op("trim", parts[-1])]
+            return concat(ends[0], *parts[1:-1], ends[1])
+    return value
 
 
 def _has_code(known: Expr, pattern: str) -> bool:

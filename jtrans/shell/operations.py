@@ -34,12 +34,6 @@ _READERS = {
     "json": "json_get", "json_items": "json_items", "json_keys": "json_keys", "json_size": "json_size",
     "yaml_to_json": "yaml_to_json", "pom": "pom_get", "tool_home": "tool_home",
 }  # fmt: skip
-# Perl's own split would add what the groups captured.
-_PERL_SPLIT = (
-    r"$at = 0; while (/$regex/g) { push @items, substr $_, $at, $-[0] - $at if $+[0]; $at = $+[0] } "
-    r'if ($at) { push @items, substr $_, $at; pop @items while @items && $items[-1] eq "" } else { @items = $_ } '
-    r'print " ", $_ eq "" ? "\\c" : s/[ \t\n*?[\\]/sprintf "\\0%03o", ord $&/ger for @items'
-)
 
 
 def command(words: Words, value: Op) -> Command:
@@ -99,16 +93,16 @@ def _regex_replace(words: Words, text: Expr, regex: Expr, replacement: Expr, fla
             if words.facts.shape(text) <= Shape.LINE:
                 return Command(f"printf '%s\\n' {words.word(text)} | sed -E {quote(edit.text)}", adds_newline=True)
             return Command(words.call("regex_edit", text, edit), adds_newline=True)
-    program = Lit(f"s/$regex/fill()/e{flag}; print")
-    return Command(words.call("perl_regex", text, regex, program, replacement), may_fail=True)
+    return Command(
+        words.call("perl_replace" if flag else "perl_replace_first", text, regex, replacement), may_fail=True
+    )
 
 
 def _regex_group(words: Words, text: Expr, regex: Expr, number: Expr) -> Command:
     found = _for_sed(words, text, regex)
     if found and isinstance(number, Lit) and (group := regexes.sed_replacement(f"${number.text}", found.groups)):
         return Command(words.call("regex_group", text, Lit(found.text), Lit(group)), adds_newline=True)
-    program = Lit("print group($argument) if /$regex/")
-    return Command(words.call("perl_regex", text, regex, program, number), may_fail=True)
+    return Command(words.call("perl_group", text, regex, number), may_fail=True)
 
 
 def _split(words: Words, text: Expr, regex: Expr) -> Command:
@@ -116,7 +110,7 @@ def _split(words: Words, text: Expr, regex: Expr) -> Command:
         return Command(words.call("list_split", text, Lit(separator)))
     if (found := _for_sed(words, text, regex)) and not found.nullable:
         return Command(words.call("list_split_regex", text, Lit(found.text)))
-    return Command(words.call("perl_regex", text, regex, Lit(_PERL_SPLIT)), may_fail=True)
+    return Command(words.call("perl_split", text, regex), may_fail=True)
 
 
 def lacking(value: Op) -> str | None:

@@ -18,11 +18,9 @@ def quote(text: str) -> str:
     """One word that stands for `text`."""
     if _BARE.fullmatch(text) and text not in _KEYWORDS:
         return text
-    if "'" in text or "$" in text or "`" in text or text.endswith("\\"):
-        escaped = escape(text)
-        # Escapes tell readers and linters that a dollar is meant literally, until there are too many to read.
-        if len(escaped) - len(text) <= 3 * text.count("'") + 4:
-            return f'"{escaped}"'
+    # Escapes tell readers and linters that what looks like an expansion is meant literally.
+    if re.search(r"\$[\w{(]|`.+`|\\\Z", text, re.S) or text.count("'") * 3 > len(escape(text)) - len(text):
+        return f'"{escape(text)}"'
     return "'" + text.replace("'", "'\\''") + "'"
 
 
@@ -48,6 +46,9 @@ def join(pieces: Iterable[str]) -> str:
 
 def delimiter(body: str, name: str = "EOF") -> str:
     """A here-document's delimiter with which no line of `body` starts."""
+    # dash drops a byte that is not ASCII if it follows the start of the delimiter.
+    risky = set(re.findall(r"^\t*([A-Z_])[A-Z_]*[^\0-\x7f]", body, re.M))
+    name = next((start + name for start in ("", *"_XQZ") if (start + name)[0] not in risky), name)
     while re.search(rf"^\s*{name}", body, re.M):
         name += "_"
     return name

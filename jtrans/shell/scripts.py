@@ -123,14 +123,16 @@ def _split_shebang(text: Expr) -> tuple[str, Expr]:
 def _argument(before: str, lines: Lines, after: str, indent: str) -> Lines:
     """A command with the script as one argument. Without `indent`, the text stays exactly as it is."""
     text = "\n".join(lines)
-    if "\n" not in text or (not indent and "'" not in text) or text.endswith("\n"):
-        return [before + quote(text) + after]
+    # Linters expect a dollar in single quotes only when the command is a shell.
+    fits_quotes = "'" not in text and (posixpath.basename(before.split()[0]) in _SHELLS or not re.search("[$`]", text))
+    if "\n" not in text or (fits_quotes and not indent) or text.endswith("\n"):
+        return [before + (f"'{text}'" if fits_quotes else quote(text)) + after]
     end = delimiter(text, "SCRIPT")
     opening = f"{before}\"$(cat <<'{end}'"
     if not indent:
         return [f"{opening}\n{text}\n{end}", f')"{after}']
     body = [line and indent + line for line in lines]
-    if "'" not in text and "document" not in scan(text).traits:
+    if fits_quotes and "document" not in scan(text).traits:
         return [f"{before}'", *body, f"'{after}"]
     return [opening, *body[:-1], f"{body[-1]}\n{end}", f')"{after}']
 

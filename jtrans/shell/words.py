@@ -10,7 +10,7 @@ from jtrans.ir.build import is_condition, parts_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
 from jtrans.shell import conditions, operations
 from jtrans.shell.facts import Facts, Shape
-from jtrans.shell.quoting import Lines, escape, join, quote
+from jtrans.shell.quoting import Lines, escape, group, join, quote
 
 if TYPE_CHECKING:
     from jtrans.shell.values import Values
@@ -70,11 +70,7 @@ class Words:
         if _is_choice(value) or (value, loose) in self.stored or not self._survives_capture(value, loose):
             return f"${self.name(value, loose)}"
         command = operations.command(self, value)
-        if not command.may_fail:
-            return f"$({command.text})"
-        name = self.stored[value, loose] = self.values.temporary(value)
-        self.setup.append(f"{name}=$({command.text})")
-        return f"${name}"
+        return f"${self.copy(value, loose)}" if command.may_fail else f"$({command.text})"
 
     def name(self, value: Expr, loose: bool = False) -> str:
         """A variable that holds the value."""
@@ -164,7 +160,8 @@ class Words:
     def _branch(self, name: str, value: Expr) -> str:
         inner = self.apart()
         inner.assign(name, value)
-        return " && ".join(inner.setup) if len(inner.setup) == 1 else f"{{ {' && '.join(inner.setup)} || false; }}"
+        # `set -e` would let a failure before the last `&&` pass.
+        return inner.setup[0] if len(inner.setup) == 1 else f"{group(inner.setup)} || false"
 
 
 def _cut(value: Expr) -> Expr:

@@ -16,7 +16,7 @@ every_shell = pytest.mark.parametrize("shell", AVAILABLE)
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=int(os.environ.get("EXAMPLES", 12)))
 SHOW = "show() { for word; do printf '%s\\0' \"$word\"; done; }"
 
-_PIECES = [*"ab A0,./-=#~!&|;<>(){}[]*?%'\"`$\\\n\t", "é", "日", "$(echo x)", "EOF", "\\n", "\\c", "-n"]
+_PIECES = [*"ab A0,./-=#~!&|;<>(){}[]*?%'\"`$\\\n\t", "é", "日", "$(echo x)", "EOF", "\nEé", "\\n", "\\c", "-n"]
 texts = st.lists(st.sampled_from(_PIECES), max_size=8).map("".join)
 
 

@@ -71,6 +71,7 @@ def test_the_authors_alternatives_are_code(shell):
     choice = op("if", op("nonempty", V), "-m 'a b' && show c", "")
     assert outputs(shell, "show 1 §", {"v": "yes"}, choice) == ["1", "-m", "a b", "c"]
     assert outputs(shell, "show 1 §", {}, choice) == ["1"]
+    assert outputs(shell, "§", {"v": "b c"}, op("trim", concat("\n show a; show '", V, "'\n"))) == ["a", "b c"]
     facts = Facts(assigned={"v": [Lit('"a b"'), Lit("plain")]})
     assert outputs(shell, "show §", {"v": '"a b"'}, facts=facts) == ["a b"]
     assert outputs(shell, "show §", {"v": '"c d"'}, facts=facts) == ['"c', 'd"']

@@ -259,16 +259,32 @@ def test_the_machine(shell):
     assert re.fullmatch(r"[0-9a-f-]{36}", uuid) and Path(home, "bin/git").exists()
 
 
+ARITIES = {
+    0: "uuid changed_files commit_messages",
+    1: "not nonempty file_exists changed quote trim lower upper capitalize length url_encode base64 json_string"
+    " lines size sort unique reverse yaml_to_json tool_home",
+    3: "if replace replace_first regex_replace regex_replace_first regex_group find_files",
+}
+ARITY = {name: count for count, names in ARITIES.items() for name in names.split()}
+EVERY_OPERATION = [
+    Op(name, (A, B, C)[: ARITY.get(name, 2)]) for name in [*get_args(OperationName), *sorted(CONDITIONS)]
+]
+
+
 def test_every_operation_has_a_lowering():
-    arities = {
-        0: "uuid changed_files commit_messages",
-        1: "not nonempty file_exists changed quote trim lower upper capitalize length url_encode base64 json_string"
-        " lines size sort unique reverse yaml_to_json tool_home",
-        3: "if replace replace_first regex_replace regex_replace_first regex_group find_files",
-    }
-    arity = {name: count for count, names in arities.items() for name in names.split()}
-    for name in [*get_args(OperationName), *sorted(CONDITIONS)]:
-        assert "$" in new_values().word(Op(name, (A, B, C)[: arity.get(name, 2)])).text, name
+    for case in EVERY_OPERATION:
+        assert "$" in new_values().word(case).text, case
+
+
+@pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
+def test_lowerings_pass_shellcheck():
+    values, lines = new_values(), ["a=$1 b=$2 c=$3"]
+    for case in [*EVERY_OPERATION, op("if", op("nonempty", A), op("lower", B), "$x"), op("finds", A, "^a.$")]:
+        setup, word = values.word(case)
+        lines += [*setup, f"printf %s {word}", *values.assign("result", case), 'echo "$result"']
+    opening, closing = values.each("item", op("split", A, ","))
+    text = "\n".join([*values.helpers.values(), *lines, *opening, 'echo "$item"', *closing])
+    assert subprocess.run(["shellcheck", "-s", "sh", "-"], input=text, capture_output=True, text=True).stdout == ""
 
 
 def test_what_has_no_lowering_says_why():
