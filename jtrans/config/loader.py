@@ -62,6 +62,8 @@ class _Loader:
             span = file.span(("extends", number))
             if not os.path.isfile(base):
                 raise file.error(span, f"`{written}` does not exist", f"give the path from {name}'s own folder")
+            if base.resolve().suffix not in (".yml", ".yaml"):
+                raise file.error(span, f"`{written}` is not a .yml or .yaml file")
             if base.resolve() in chain or len(self.files) >= MOST_FILES:
                 raise file.error(span, f"`extends` goes round in a circle, or through more than {MOST_FILES} files")
             config = self.apply(config, base, portable and relative, chain)

@@ -29,8 +29,8 @@ class Repository:
     ) -> None:
         self.root = None if root is None else _folder(root, "the root")
         self.out_dir = self.root if out_dir is None else Path(out_dir).resolve()
-        self.config = config if isinstance(config, Config) else self._load(config)
         self.config_was_given = config is not None
+        self.config = config if isinstance(config, Config) else self._load(config)
         self.config_is_code = isinstance(config, Config) and config != Config()
         self.given_libraries = {
             name: _folder(path, f"the library `{name}`") for name, path in (libraries or {}).items()
@@ -43,6 +43,10 @@ class Repository:
             return Config()
         from jtrans.config.loader import load_config
 
+        if not self.config_was_given and not os.path.realpath(path or "").endswith((".yml", ".yaml")):
+            # An error would quote a line of whatever file the link leads to.
+            message = f"{paths.CONFIG_NAME} is a link to something that is not a .yml file"
+            raise ConfigError(rules.BAD_OPTION.at(Span.point(paths.CONFIG_NAME), message))
         return load_config(path or "", root=self.root)
 
     def libraries(self, config: Config) -> dict[str, Path]:

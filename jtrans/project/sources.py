@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def read(path: Path, root: Path) -> Source:
             data = file.read(MOST_BYTES)
     except OSError as error:
         raise _unreadable(path, name, error) from None
-    return from_bytes(data, name, detached=paths.source_name(path, root) is None)
+    return from_bytes(data, name, detached=paths.inside(root, os.path.abspath(path)) is None)
 
 
 def read_inside(root: Path, name: str) -> Source:

@@ -160,3 +160,12 @@ def test_a_file_that_was_handed_over_is_left_alone_for_good(converted):
     os.remove("Jenkinsfile")
     converted.run("check")
     converted.run("hand-over jtrans.yml", 2)
+
+
+def test_settings_cannot_make_an_error_quote_another_kind_of_file(repo):
+    repo.write("../private", "private text")
+    repo.write("jtrans.yml", "extends: ../private")
+    assert "private text" not in repo.run("check", 2).err
+    os.remove("jtrans.yml")
+    os.symlink("../private", "jtrans.yml")
+    assert "private text" not in repo.run("check", 2).err
