@@ -29,4 +29,6 @@ GROOVY_ERROR_TYPE = Rule(
 )
 GROOVY_LIMIT = Rule("groovy-limit", "manual", "A value or a loop is larger than jtrans evaluates.")
 GROOVY_SYNTAX = Rule("groovy-syntax", "manual", "A library file or a loaded file cannot be parsed.")
-EVALUATION_LIMIT = Rule("evaluation-limit", "error", "Evaluating the pipeline takes too many steps or nests too deeply.")
+EVALUATION_LIMIT = Rule(
+    "evaluation-limit", "error", "Evaluating the pipeline takes too many steps or nests too deeply."
+)

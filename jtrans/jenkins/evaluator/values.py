@@ -10,7 +10,8 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple, Protocol, TypeAlias
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple, Protocol, TypeAlias, TypeGuard
 
 from jtrans.ir.build import TRUE
 from jtrans.ir.expr import Expr, Lit
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 Kind = Literal[
     "text", "integer",
     "boolean",  # `expr` is a condition
+    "decimal",  # can only be compared
+    "field",  # text from a data file, where empty and absent are alike: it equals both `''` and null
     "json",  # `expr` is `Op("json", (text, *path))`, or an item of such a list
     "properties",  # `expr` is the text of a .properties file
     "pom",  # `expr` is `Op("pom", (text, dotted path))`; the path of the whole model is empty
@@ -207,9 +210,7 @@ class ErrorValue(HostObject):
     cause: Value = None
 
 
-Value: TypeAlias = (
-    "bool | int | float | Decimal | str | Dynamic | Choice | ListValue | MapValue | Closure | HostObject | Missing | None"
-)
+Value: TypeAlias = "bool | int | float | Decimal | str | Dynamic | Choice | ListValue | MapValue | Closure | HostObject | Missing | None"
 
 
 class Thrown(Exception):
@@ -229,3 +230,25 @@ def boolean_value(condition: Expr) -> Value:
 
 def is_unknown(value: Value) -> bool:
     return isinstance(value, Dynamic) and value.kind == "unknown"
+
+
+def is_number(value: object) -> TypeGuard[int | float | Decimal]:
+    return type(value) in (int, float, Decimal)
+
+
+class Outcome(NamedTuple):
+    """How statements ended: their value, and the condition of each jump, such as `return` or `break LABEL`."""
+
+    value: Value = None
+    jumps: Mapping[str, Expr] = MappingProxyType({})
+
+
+class GroovyError(Exception):
+    """An exception that Groovy itself would throw. The expression under evaluation turns it into a `Fail`."""
+
+    def __init__(self, type_name: str, message: str) -> None:
+        self.type_name, self.message = type_name, message
+
+
+class Unsupported(Exception):
+    """A method of the standard library cannot be evaluated for these values. It has changed nothing yet."""

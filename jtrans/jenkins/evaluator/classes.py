@@ -1,0 +1,287 @@
+"""The author's classes, traits and enums, and their instances."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from jtrans.findings import Finding
+from jtrans.groovy import ast
+from jtrans.ir.build import TRUE
+from jtrans.ir.expr import Expr
+from jtrans.jenkins.evaluator import functions
+from jtrans.jenkins.evaluator.scopes import Activation, Frame, SourceFile
+from jtrans.jenkins.evaluator.values import MISSING, Cell, Closure, GroovyError, HostObject, MapValue, Value
+from jtrans.jenkins.stdlib import registry
+from jtrans.span import Span
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+_POSITIONAL = ("TupleConstructor", "Canonical", "Immutable")
+
+
+def _accessor(prefix: str, name: str) -> str:
+    return prefix + name[:1].upper() + name[1:]
+
+
+class UserClass(HostObject):
+    def __init__(
+        self,
+        m: Interpreter,
+        node: ast.Class,
+        source: SourceFile,
+        outer: UserClass | None = None,
+        frame: Frame | None = None,
+    ) -> None:
+        self.m, self.node, self.source, self.outer = m, node, source, outer
+        self.enclosing = frame
+        """For an anonymous class, where it was written."""
+        self.type_name = node.name
+        self.nested = {inner.name: UserClass(m, inner, source, self) for inner in node.classes}
+        self._statics: dict[str, Cell] | None = None
+        self.constants: list[Instance] = []
+
+    def frame(self, this: Value) -> Frame:
+        return Frame(Activation(self.source, this, self), self.enclosing)
+
+    def annotated(self, *names: str) -> bool:
+        return any(annotation.name.rpartition(".")[2] in names for annotation in self.node.annotations)
+
+    @cached_property
+    def supertypes(self) -> list[Value]:
+        names = [name for name in (self.node.superclass, *self.node.interfaces) if name]
+        frame = Frame(Activation(self.source, None, self.outer))
+        return [self.m.loader.class_named(name, frame) for name in names]
+
+    @property
+    def parent(self) -> UserClass | None:
+        first = self.supertypes[0] if self.node.superclass else None
+        return first if isinstance(first, UserClass) and first is not self else None
+
+    @cached_property
+    def lineage(self) -> list[UserClass]:
+        """This class, its ancestors and its traits, nearest first."""
+        found = [self]
+        for kind in found:
+            found += [parent for parent in kind.supertypes if isinstance(parent, UserClass) and parent not in found]
+        return found
+
+    def ancestor_names(self) -> Iterator[str]:
+        for kind in self.lineage:
+            yield from (
+                name.rpartition(".")[2] for name in (kind.type_name, kind.node.superclass, *kind.node.interfaces)
+            )
+
+    def unknown_ancestor(self) -> Finding | None:
+        bases = (kind.supertypes[0] for kind in self.lineage if kind.node.superclass not in ("", "Object"))
+        base = next((base for base in bases if not isinstance(base, UserClass)), None)
+        return base.lacks(self.m, base.type_name) if isinstance(base, registry.Native) else None
+
+    @property
+    def statics(self) -> dict[str, Cell]:
+        if self._statics is None:
+            self._statics = {}
+            with self.m.timeless():
+                self._initialize(self._statics)
+        return self._statics
+
+    def _initialize(self, statics: dict[str, Cell]) -> None:
+        m, frame = self.m, self.frame(self)
+        for ordinal, constant in enumerate(self.node.constants):
+            kind = self
+            if constant.body:
+                kind = UserClass(m, constant.body._replace(superclass=self.type_name), self.source, self)
+                kind.supertypes = [self]
+            named = ast.MapExpr(constant.named, constant.span)
+            args = [m.value_of(arg, frame) for arg in ((named,) if constant.named else ()) + constant.args]
+            instance = Instance(kind, (constant.name, ordinal))
+            self.construct(instance, args, constant.span)
+            self.constants.append(instance)
+            statics[constant.name] = m.cell(instance, constant.name)
+        fields = [f for f in self.node.fields if "static" in f.modifiers or self.node.kind == "interface"]
+        statics.update({field.name: m.cell(None, field.name) for field in fields})
+        for field in fields:
+            statics[field.name].value = m.initial_value(field, frame)
+        m.run(self.node.static_initializer, frame)
+        if self.annotated("Singleton"):
+            statics["instance"] = m.cell(self.respond("new", [], self.node.span))
+
+    def static_cell(self, name: str) -> Cell | None:
+        cell = next((kind.statics[name] for kind in self.lineage if name in kind.statics), None)
+        return cell or (self.outer.static_cell(name) if self.outer else None)
+
+    def invoke(self, this: Value, name: str, args: Sequence[Value], span: Span) -> Value:
+        for strict in (True, False):
+            for kind in self.lineage:
+                methods = [f for f in kind.node.methods if f.name == name and "abstract" not in f.modifiers]
+                methods = [] if kind.node.kind == "interface" else methods
+                frame = kind.frame(this)
+                if methods and (method := functions.select(self.m, methods, args, frame, strict)):
+                    owner = kind.frame(kind) if "static" in method.modifiers else frame
+                    title = f"{self.type_name or kind.type_name}.{name}"
+                    return functions.run_method(self.m, method, args, owner, span, title)
+        return MISSING
+
+    def read(self, name: str, span: Span, direct: bool) -> Value:
+        if cell := self.static_cell(name):
+            return self.m.resolve(cell.get())
+        if name in self.nested:
+            return self.nested[name]
+        own: dict[str, Value] = {"name": self.type_name, "simpleName": self.type_name, "class": self}
+        value = self.invoke(self, _accessor("get", name), [], span)
+        return own.get(name, MISSING) if value is MISSING and not direct else value
+
+    def assign(self, name: str, value: Value, span: Span, direct: bool) -> bool:
+        if cell := self.static_cell(name):
+            cell.set(value)
+        return bool(cell) or self.invoke(self, _accessor("set", name), [value], span) is not MISSING
+
+    def respond(self, name: str, args: Sequence[Value], span: Span) -> Value:
+        if name in ("new", "newInstance"):
+            return self.construct(Instance(self), args, span)
+        if (value := self.invoke(self, name, args, span)) is not MISSING:
+            return value
+        if (cell := self.static_cell(name)) and isinstance(closure := cell.get(), Closure):
+            return self.m.call_closure(closure, args)
+        if name == "values" and self.statics:
+            return self.contents()
+        if name == "valueOf" and len(args) == 1 and self.node.kind == "enum":
+            return self.m.split(args[0], self._constant, span)
+        if name.startswith("get") and not args and name[3:]:
+            return self.read(name[3].lower() + name[4:], span, False)
+        return self.outer.respond(name, args, span) if self.outer else MISSING
+
+    def _constant(self, name: Value) -> Value:
+        if not isinstance(name, str):
+            return self.m.unknown(self.m.cause([name], "valueOf"))
+        if name not in self.statics:
+            return self.m.mistake(GroovyError("IllegalArgumentException", f"No enum constant {name}"), self.m.span)
+        return self.statics[name].get()  # type: ignore[no-any-return]
+
+    def contents(self) -> Value:
+        return self.m.new_list(self.constants) if self.node.kind == "enum" and self.statics else MISSING
+
+    def text(self) -> Value:
+        return f"class {self.type_name}"
+
+    def construct(self, instance: Instance, args: Sequence[Value], span: Span, prepared: bool = False) -> Value:
+        m = self.m
+        if not prepared:
+            for kind in reversed(instance.kind.lineage):
+                kind._prepare(instance)
+        frame = self.frame(instance)
+        constructor = functions.select(m, self.node.constructors, args, frame)
+        if self.parent and not (constructor and _chains(constructor)):
+            passes_on = not constructor and (self.annotated("InheritConstructors") or not self.type_name)
+            self.parent.construct(instance, args if passes_on else [], span, prepared=True)
+            if passes_on:
+                return instance
+        if constructor:
+            functions.run_method(m, constructor, args, frame, span)
+        elif len(args) == 1 and isinstance(args[0], MapValue):
+            for entry in m.entries(args[0]) or []:
+                m.branch(entry.guard, lambda e=entry: m.set_property(instance, str(e.key), e.value, span), None, span)  # type: ignore[misc]
+        elif self.annotated(*_POSITIONAL):
+            for cell, value in zip(instance.fields.values(), args, strict=False):
+                cell.set(value)
+        elif args and (self.node.superclass and not self.parent):
+            instance.base_arguments = tuple(args)
+        elif args:
+            return m.mistake(GroovyError("GroovyRuntimeException", f"no constructor of {self.type_name} fits"), span)
+        return instance
+
+    def _prepare(self, instance: Instance) -> None:
+        frame = self.frame(instance)
+        fields = [f for f in self.node.fields if "static" not in f.modifiers and self.node.kind != "interface"]
+        instance.fields.update({field.name: self.m.cell(None, field.name) for field in fields})
+        for field in fields:
+            instance.fields[field.name].value = self.m.initial_value(field, frame)
+        self.m.run(self.node.initializer, frame)
+
+
+def _chains(constructor: ast.Method) -> bool:
+    match constructor.body:
+        case (ast.ExprStatement(ast.Call(None, "this" | "super")), *_):
+            return True
+    return False
+
+
+class Instance(HostObject):
+    def __init__(self, kind: UserClass, constant: tuple[str, int] | None = None) -> None:
+        self.kind, self.constant, self.type_name = kind, constant, kind.type_name
+        self.fields: dict[str, Cell] = {}
+        self.base_arguments: tuple[Value, ...] = ()
+        """What it passed to a superclass that is not the author's, such as an exception's message."""
+
+    def construct_as(self, kind: UserClass | None, parent: bool, args: Sequence[Value], span: Span) -> Value:
+        """`this(...)` or `super(...)` in a constructor of `kind`."""
+        if kind := kind.parent if kind and parent else kind:
+            return kind.construct(self, args, span, prepared=True)
+        self.base_arguments = tuple(args)
+        return self
+
+    def read(self, name: str, span: Span, direct: bool) -> Value:
+        kind, cell = self.kind, self.fields.get(name)
+        for prefix in () if cell and direct else ("get", "is"):
+            getter = _accessor(prefix, name)
+            if any(f.name == getter and not f.parameters for owner in kind.lineage for f in owner.node.methods):
+                return kind.invoke(self, getter, [], span)
+        if cell := cell or kind.static_cell(name):
+            return kind.m.resolve(cell.get())
+        if name == "properties":
+            return self.contents()
+        if name == "message" and self.base_arguments:
+            return self.base_arguments[0]
+        return kind if name == "class" else kind.invoke(self, "propertyMissing", [name], span)
+
+    def assign(self, name: str, value: Value, span: Span, direct: bool) -> bool:
+        cell = self.fields.get(name)
+        if not (cell and direct) and self.kind.invoke(self, _accessor("set", name), [value], span) is not MISSING:
+            return True
+        if cell := cell or self.kind.static_cell(name):
+            cell.set(value)
+        return bool(cell)
+
+    def respond(self, name: str, args: Sequence[Value], span: Span) -> Value:
+        kind, m = self.kind, self.kind.m
+        if (value := kind.invoke(self, name, args, span)) is not MISSING:
+            return value
+        cell = self.fields.get(name) or kind.static_cell(name)
+        if cell and isinstance(held := m.resolve(cell.get()), Closure | HostObject):
+            return m.call_closure(held, args)
+        if self.constant and name in ("name", "ordinal", "compareTo"):
+            other = args[0].constant if args and isinstance(args[0], Instance) else None
+            return self.constant[1] - other[1] if other else self.constant[name == "ordinal"]
+        if (value := self._built_in(name, args, span)) is not MISSING:
+            return value
+        if kind.outer and (value := kind.outer.invoke(kind.outer, name, args, span)) is not MISSING:
+            return value
+        return kind.invoke(self, "methodMissing", [name, m.new_list(args)], span)
+
+    def _built_in(self, name: str, args: Sequence[Value], span: Span) -> Value:
+        prefix = next((prefix for prefix in ("get", "set", "is") if name.startswith(prefix)), "")
+        field = name[len(prefix) : len(prefix) + 1].lower() + name[len(prefix) + 1 :]
+        match name, list(args):
+            case "getAt" | "getProperty", [str(key)]:
+                return self.kind.m.get_property(self, key, span)
+            case "putAt" | "setProperty", [str(key), value]:
+                return self.kind.m.set_property(self, key, value, span)
+            case _, [value] if prefix == "set" and field in self.fields:
+                self.fields[field].set(value)
+                return None
+            case _, [] if prefix in ("get", "is"):
+                return self.read(field, span, direct=True)
+        return MISSING
+
+    def text(self) -> Value:
+        value = self.kind.invoke(self, "toString", [], self.kind.m.span)
+        return self.constant[0] if value is MISSING and self.constant else value
+
+    def truth(self) -> Expr:
+        value = self.kind.invoke(self, "asBoolean", [], self.kind.m.span)
+        return TRUE if value is MISSING else self.kind.m.truth(value)
+
+    def contents(self) -> Value:
+        return self.kind.m.new_map({name: cell.get() for name, cell in self.fields.items()})

@@ -1,0 +1,126 @@
+"""Running the author's methods and closures: choosing an overload, binding arguments, and bounding recursion."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from jtrans.groovy import ast
+from jtrans.ir import steps
+from jtrans.ir.build import FALSE, TRUE
+from jtrans.jenkins.evaluator import limits, rules
+from jtrans.jenkins.evaluator.scopes import Activation, Frame
+from jtrans.jenkins.evaluator.values import Cell, Closure, GroovyError, ListValue, Value
+from jtrans.jenkins.stdlib import types
+from jtrans.span import Span
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+Parameters = Sequence[ast.Parameter]
+
+
+def _given(m: Interpreter, parameters: Parameters, args: Sequence[Value]) -> dict[int, Value] | None:
+    """The argument of each parameter that gets one, or None if their number is wrong."""
+    optional = [index for index, parameter in enumerate(parameters) if parameter.default is not None]
+    last = len(parameters) - 1
+    if (
+        parameters
+        and parameters[last].type.endswith("[]")
+        and last not in optional
+        and len(args) >= last - len(optional)
+    ):
+        whole = len(args) == len(parameters) and isinstance(args[last], ListValue) and args[last].flavour == "array"  # type: ignore[union-attr]
+        if not whole:
+            rest = m.new_list(args[last:])
+            rest.flavour = "array"
+            args = [*args[:last], rest]
+    lacking = len(parameters) - len(args)
+    if not 0 <= lacking <= len(optional):
+        return None
+    # Defaults are used from the right.
+    defaulted = optional[len(optional) - lacking :]
+    return dict(zip((index for index in range(len(parameters)) if index not in defaulted), args, strict=True))
+
+
+def select(
+    m: Interpreter, methods: Sequence[ast.Method], args: Sequence[Value], frame: Frame, strict: bool = False
+) -> ast.Method | None:
+    """The overload that fits best. Unless `strict`, one whose types do not fit will do if no other is there."""
+    best, best_score = None, -1 if strict else -1000
+    for method in methods:
+        given = _given(m, method.parameters, args)
+        if given is None:
+            score = 0 if not args and len(method.parameters) == 1 and not strict else -1000
+        else:
+            score = 1 + (len(args) == len(method.parameters))
+            for index, value in given.items():
+                kind = method.parameters[index].type
+                fits = TRUE if value is None or kind in ("", "Object") else types.accepts(m, value, kind, frame)
+                score += -100 if fits == FALSE else 3 if kind not in ("", "Object") and value is not None else 0
+        if score > best_score:
+            best, best_score = method, score
+    return best
+
+
+def _bind(m: Interpreter, parameters: Parameters, given: dict[int, Value], frame: Frame) -> None:
+    for index, value in given.items():
+        frame.variables[parameters[index].name] = Cell(m, value, parameters[index].name, local=True)
+    for index, parameter in enumerate(parameters):
+        if index not in given:
+            value = None if parameter.default is None else m.value_of(parameter.default, frame)
+            frame.variables[parameter.name] = Cell(m, value, parameter.name, local=True)
+
+
+def _enter(m: Interpreter, body: ast.Block, frame: Frame, span: Span, name: str) -> Value:
+    m.span = span
+    m.spend(4)
+    if len(m.active) >= limits.MAX_CALL_DEPTH:
+        m.exceed(f"calls nest more than {limits.MAX_CALL_DEPTH} deep")
+    if name and len({depth for other, depth in m.active if other is body}) > limits.MAX_UNDECIDED_RECURSION:
+        message = f"`{name}` calls itself for as long as a run-time condition holds, which only a loop can do here"
+        return m.untranslated(m.finding(rules.GROOVY_LIMIT, span, message, "use `while` or `retry`", name))
+    m.active.append((body, m.depth))
+    try:
+        return m.run(body, frame).value
+    finally:
+        m.active.pop()
+        m.span = span
+
+
+def run_method(
+    m: Interpreter, method: ast.Method, args: Sequence[Value], owner: Frame, span: Span, name: str = ""
+) -> Value:
+    frame = owner.inner()
+
+    def body() -> Value:
+        _bind(m, method.parameters, _given(m, method.parameters, args) or {}, frame)
+        value = _enter(m, method.body, frame, span, name or method.name)
+        return None if method.type == "void" else types.cast(m, value, method.type, frame) if method.type else value
+
+    def wrap(block: steps.Block) -> steps.Block:
+        if all(isinstance(statement, steps.Assign) for statement in block):
+            return block
+        return (steps.Call(name or method.name, block, span=span),)
+
+    m.calls.append(span)
+    try:
+        return m.nest(body, wrap)
+    finally:
+        m.calls.pop()
+
+
+def run_closure(m: Interpreter, closure: Closure, args: Sequence[Value], delegate: Value, strategy: int) -> Value:
+    outer = closure.frame.activation
+    frame = Frame(Activation(outer.source, outer.this, outer.owner_class, closure, delegate, strategy), closure.frame)
+    parameters, span = closure.node.parameters, m.span
+    if parameters is None:
+        frame.variables["it"] = Cell(m, args[0] if args else None, "it", local=True)
+        return _enter(m, closure.node.body, frame, span, "")
+    given = _given(m, parameters, args)
+    if given is None and len(args) == 1 and isinstance(args[0], ListValue):
+        given = {index: m.call_method(args[0], "getAt", [index], span) for index in range(len(parameters))}
+    if given is None and (args or len(parameters) > 1):
+        return m.mistake(GroovyError("MissingMethodException", "the closure takes other arguments"), span)
+    _bind(m, parameters, given or {}, frame)
+    return _enter(m, closure.node.body, frame, span, "the closure")

@@ -1,0 +1,312 @@
+"""Values that depend on run-time conditions: joining them, taking them apart, and keeping them small."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from jtrans.ir.build import EMPTY, FALSE, TRUE, choose, concat, is_condition, negate, op, parts_of
+from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.ir.walk import subexpressions
+from jtrans.jenkins.evaluator import limits, rules
+from jtrans.jenkins.evaluator.facts import Facts
+from jtrans.jenkins.evaluator.state import State
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Cell,
+    Choice,
+    Dynamic,
+    Entry,
+    Kind,
+    ListValue,
+    MapValue,
+    Outcome,
+    Value,
+    boolean_value,
+    text_value,
+)
+
+_KINDS: Mapping[type, Kind] = {str: "text", bool: "boolean", int: "integer", float: "decimal", Decimal: "decimal"}
+
+
+def leaves(value: Value) -> list[Value]:
+    return [*leaves(value.then), *leaves(value.otherwise)] if isinstance(value, Choice) else [value]
+
+
+def same(left: object, right: object) -> bool:
+    return left is right or (type(left) is type(right) and type(left) in (str, int, Dynamic) and left == right)
+
+
+def kind_of(value: Value) -> Kind | None:
+    """The kind of run-time value that can hold `value`, if there is one."""
+    if isinstance(value, Dynamic):
+        return value.kind
+    if isinstance(value, Choice):
+        return common_kind(leaves(value))
+    return _KINDS.get(type(value))
+
+
+def common_kind(values: Iterable[Value]) -> Kind | None:
+    kinds = {kind_of(value) for value in values if value is not None and value is not MISSING}
+    if len(kinds) <= 1:
+        return next(iter(kinds), "text")
+    if None in kinds or "properties" in kinds:
+        return None
+    return "decimal" if kinds == {"integer", "decimal"} else "json" if "json" in kinds else "text"
+
+
+def typed(expr: Expr, kind: Kind, nullable: bool = False) -> Value:
+    """The value of this kind that `expr` holds as text."""
+    if kind == "boolean":
+        truth = boolean_value(expr if is_condition(expr) else op("equals", expr, "true"))
+        return Choice(op("nonempty", expr), truth, None) if nullable and not is_condition(expr) else truth
+    if kind == "integer" and isinstance(expr, Lit) and expr.text.removeprefix("-").isdecimal():
+        return int(expr.text)
+    return text_value(expr, nullable) if kind in ("text", "unknown") else Dynamic(expr, kind, nullable)
+
+
+def choose_text(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
+    """`choose`, but text that was only added to keeps its beginning outside, so that it does not double."""
+    for longer, shorter, holds in ((then, otherwise, condition), (otherwise, then, negate(condition))):
+        if shorter != EMPTY and (rest := _after(parts_of(longer), parts_of(shorter))) is not None:
+            return concat(shorter, choose(holds, rest, EMPTY))
+    return choose(condition, then, otherwise)
+
+
+def _after(parts: tuple[Expr, ...], start: tuple[Expr, ...]) -> Expr | None:
+    count = len(start)
+    if len(parts) < count or parts[: count - 1] != start[:-1]:
+        return None
+    last, edge = start[-1], parts[count - 1]
+    if isinstance(last, Lit) and isinstance(edge, Lit) and edge.text.startswith(last.text):
+        rest = edge.text[len(last.text) :]
+        return None if (last.text[-1] + rest[:1]).isalnum() and rest else concat(rest, *parts[count:])
+    return concat(*parts[count:]) if last == edge else None
+
+
+class Joins(State):
+    def text_or_empty(self, value: Value) -> Expr:
+        raise NotImplementedError
+
+    # Collections
+
+    def new_list(self, items: Iterable[Value]) -> ListValue:
+        content = tuple(islice(items, limits.MAX_ELEMENTS + 1))
+        self.allow_elements(len(content))
+        self.spend(len(content) // 8)
+        return ListValue(Cell(self, content, self.naming))
+
+    def run_time_list(self, items: Expr, item: Kind = "text") -> ListValue:
+        return ListValue(Cell(self, Dynamic(self.bounded(items), "list", item=item), self.naming))
+
+    def new_map(self, entries: Mapping[Any, Value]) -> MapValue:
+        self.allow_elements(len(entries))
+        self.spend(len(entries))
+        slots: dict[Hashable, Cell] = {key: Cell(self, value, str(key)) for key, value in entries.items()}
+        return MapValue(self.clock, slots, open=any(isinstance(key, Dynamic) for key in slots))
+
+    def presence(self, value: Value) -> tuple[Expr, Value]:
+        """The condition that an element is there, and what it is then."""
+        if not isinstance(value, Choice):
+            return FALSE if value is MISSING else TRUE, value
+        if not isinstance(value := self.resolve(value), Choice):
+            return self.presence(value)
+        (yes, then), (no, otherwise) = self.presence(value.then), self.presence(value.otherwise)
+        if yes == no == TRUE:
+            return TRUE, value
+        there = otherwise if yes == FALSE else then if no == FALSE else self.choice(value.condition, then, otherwise)
+        return self.decide(choose(value.condition, yes, no)), there
+
+    def elements(self, value: Value) -> list[tuple[Expr, Value]] | None:
+        value = self.resolve(value)
+        if isinstance(value, Choice) and all(isinstance(leaf, ListValue) for leaf in leaves(value)):
+            content = self._content(value)
+        elif isinstance(value, ListValue):
+            content = value.content.get()
+        else:
+            return None
+        if not isinstance(content, tuple):
+            return None
+        self.spend(len(content) // 2)
+        return [pair for item in content if (pair := self.presence(item))[0] != FALSE]
+
+    def _content(self, value: Value) -> Any:
+        if isinstance(value, Choice):
+            return self.join(value.condition, self._content(value.then), self._content(value.otherwise))
+        assert isinstance(value, ListValue)
+        return value.content.get()
+
+    def entries(self, value: Value) -> list[Entry] | None:
+        if not isinstance(value := self.resolve(value), MapValue):
+            return None
+        self.spend(len(value.slots))
+        slots: list[tuple[Any, tuple[Expr, Value]]] = [(key, self.presence(c.get())) for key, c in value.slots.items()]
+        return [Entry(key, item, guard, value.repeated.get(key)) for key, (guard, item) in slots if guard != FALSE]
+
+    def list_at_run_time(self, content: tuple[Value, ...] | Dynamic) -> Dynamic:
+        if isinstance(content, Dynamic):
+            return content
+        pairs = [self.presence(item) for item in content]
+        kind = common_kind(item for _, item in pairs)
+        if kind is None:
+            reason = "puts lists, maps or objects in a list whose length is known only at run time"
+            return Dynamic(self.unknown(self.beyond(rules.GROOVY_RUN_TIME, reason, "list")).expr, "list")
+        fixed = next((index for index, (guard, _) in enumerate(pairs) if guard != TRUE), len(pairs))
+        items = op("list", *(self.text_or_empty(item) for _, item in pairs[:fixed]))
+        for guard, item in pairs[fixed:]:
+            items = self.bounded(op("extend", items, choose(guard, op("list", self.text_or_empty(item)), op("list"))))
+        return Dynamic(items, "list", item=kind)
+
+    # Joining
+
+    def join(self, condition: Expr, then: Any, otherwise: Any) -> Any:
+        """One of two values, contents of lists, or outcomes."""
+        if then is otherwise or condition == TRUE:
+            return then
+        if isinstance(then, Outcome):
+            jumps = {
+                jump: self.bounded(choose(condition, then.jumps.get(jump, FALSE), otherwise.jumps.get(jump, FALSE)))
+                for jump in {**then.jumps, **otherwise.jumps}
+            }
+            return Outcome(self.choice(condition, then.value, otherwise.value), jumps)
+        if isinstance(then, tuple) and isinstance(otherwise, tuple):
+            return self._join_elements(condition, then, otherwise)
+        if isinstance(then, tuple) or (isinstance(then, Dynamic) and then.kind == "list"):
+            yes, no = self.list_at_run_time(then), self.list_at_run_time(otherwise)
+            item = no.item if then == () else yes.item
+            return Dynamic(self.bounded(choose(condition, yes.expr, no.expr)), "list", item=item)
+        return self.choice(condition, then, otherwise)
+
+    def _join_elements(self, condition: Expr, then: tuple[Value, ...], otherwise: tuple[Value, ...]) -> Any:
+        self.spend(len(then) // 4)
+        shared = min(len(then), len(otherwise))
+        joined = [self.choice(condition, yes, no) for yes, no in zip(then, otherwise, strict=False)]
+        joined += [self.choice(condition, item, MISSING) for item in then[shared:]]
+        joined += [self.choice(condition, MISSING, item) for item in otherwise[shared:]]
+        return tuple(joined)
+
+    def choice(self, condition: Expr, then: Value, otherwise: Value) -> Value:
+        if isinstance(condition, Lit):
+            return then if condition == TRUE else otherwise
+        if isinstance(condition, Op) and condition.name == "not":
+            condition, then, otherwise = condition.args[0], otherwise, then
+        if isinstance(then, Choice) and then.condition == condition:
+            then = then.then
+        if isinstance(otherwise, Choice) and otherwise.condition == condition:
+            otherwise = otherwise.otherwise
+        if same(then, otherwise):
+            return then
+        if _is_boolean(then) and _is_boolean(otherwise):
+            return boolean_value(self.bounded(choose(condition, _as_condition(then), _as_condition(otherwise))))
+        count = sum(side.leaves if isinstance(side, Choice) else 1 for side in (then, otherwise))
+        choice = Choice(condition, then, otherwise, count)
+        return self.collapse(choice) if count > limits.MAX_CHOICES else choice
+
+    def collapse(self, choice: Choice) -> Value:
+        """The same value as one run-time expression."""
+        self.spend(choice.leaves * 4)
+        guard, value = self.presence(choice)
+        if guard != TRUE:
+            value = self.collapse(value) if isinstance(value, Choice) else value
+            return MISSING if guard == FALSE else Choice(self.bounded(guard), value, MISSING)
+        options = leaves(value)
+        if all(isinstance(option, ListValue) for option in options):
+            return ListValue(Cell(self, self._content(value)))
+        if (kind := common_kind(options)) is None:
+            return self.unknown(self.beyond(rules.GROOVY_LIMIT, "depends on too many run-time conditions"))
+        nullable = any(option is None or (isinstance(option, Dynamic) and option.nullable) for option in options)
+        return typed(self.bounded(self.text_or_empty(value)), kind, nullable)
+
+    def bounded(self, expr: Expr) -> Expr:
+        """`expr`, or a variable that holds it if it has grown large. Known text stays where it is: it may be code."""
+        if isinstance(expr, Concat):
+            if len(expr.parts) > limits.MAX_TEXT_PARTS:
+                self.exceed(f"a text has more than {limits.MAX_TEXT_PARTS:,} parts that are known only at run time")
+            self.allow_text(sum(len(part.text) if isinstance(part, Lit) else 100 for part in expr.parts))
+            return Concat(tuple([self.bounded(part) for part in expr.parts]))
+        if not isinstance(expr, Op):
+            return expr
+        size = sum(1 for _ in islice(subexpressions(expr), limits.MAX_EXPRESSION + 1))
+        self.spend(size // 2)
+        if size <= limits.MAX_EXPRESSION:
+            return expr
+        variable = self.assign(self.fresh("holds" if is_condition(expr) else "value"), expr)
+        return op("equals", variable, "true") if is_condition(expr) else variable
+
+    # Taking apart
+
+    def resolve(self, value: Value) -> Value:
+        """`value`, without the possibilities that this path rules out."""
+        if not isinstance(value, Choice) or not self.facts.truths:
+            return value
+        condition = self.decide(value.condition)
+        if isinstance(condition, Lit):
+            return self.resolve(value.then if condition == TRUE else value.otherwise)
+        then, otherwise = self.resolve(value.then), self.resolve(value.otherwise)
+        unchanged = then is value.then and otherwise is value.otherwise and condition is value.condition
+        return value if unchanged else self.choice(condition, then, otherwise)
+
+    def narrow(self, value: Value) -> Value:
+        """`resolve`, and a run-time value that this path settles becomes known."""
+        value = self.resolve(value)
+        if isinstance(value, Dynamic) and value.kind in ("text", "integer", "boolean"):
+            expr = self.facts.simplify(value.expr, substitute=True)
+            return value if expr is value.expr else typed(expr, value.kind, value.nullable)
+        return value
+
+    def pivot(self, value: Value) -> Expr | None:
+        """A condition whose answer would tell more about a narrowed value."""
+        if isinstance(value, Choice):
+            return self.decide(value.condition)
+        if isinstance(value, Dynamic) and value.kind in ("text", "integer", "boolean"):
+            return self._pivot_of(value.expr)
+        return None
+
+    def _pivot_of(self, expr: Expr) -> Expr | None:
+        if is_condition(expr):
+            return None if isinstance(expr, Lit) else expr
+        if isinstance(expr, Op) and expr.name == "if":
+            return expr.args[0]
+        if isinstance(expr, Op | Concat):
+            inner = expr.args if isinstance(expr, Op) else expr.parts
+            return next((pivot for part in inner if (pivot := self._pivot_of(part))), None)
+        tests = (self.decide(op("equals", expr, option)) for option in self.options.get(expr, ()))
+        return next((test for test in tests if not isinstance(test, Lit)), None)
+
+    def cases(self, value: Value, limit: int = limits.MAX_CASES) -> list[tuple[Expr, Value]]:
+        found: list[tuple[Expr, Value]] = []
+        facts = self.facts
+        pending: list[tuple[Facts, tuple[Expr, ...], Value]] = [(facts, (), value)]
+        while pending and len(found) + len(pending) <= limit:
+            self.facts, path, case = pending.pop()
+            self.spend(10)
+            case = self.narrow(case)
+            if (pivot := self.pivot(case)) is None or pivot in path or negate(pivot) in path:
+                found.append((_conjunction(path), case))
+                continue
+            for side in (negate(pivot), pivot):
+                pending.append((self.facts.given(side, self.options), (*path, side), case))
+        self.facts = facts
+        return [(TRUE, self.resolve(value))] if pending else found
+
+
+def _conjunction(path: tuple[Expr, ...]) -> Expr:
+    """All of `path`, without each `x != a` that an `x == b` implies."""
+    settled = {term.args[0] for term in path if isinstance(term, Op) and term.name == "equals"}
+    needed = [
+        term
+        for term in path
+        if not (isinstance(test := negate(term), Op) and test.name == "equals" and test.args[0] in settled)
+        or not isinstance(test.args[1], Lit)
+    ]
+    return op("and", *needed)
+
+
+def _is_boolean(value: Value) -> bool:
+    return isinstance(value, bool) or (isinstance(value, Dynamic) and value.kind == "boolean")
+
+
+def _as_condition(value: Value) -> Expr:
+    return value.expr if isinstance(value, Dynamic) else TRUE if value else FALSE

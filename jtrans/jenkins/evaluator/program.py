@@ -1,0 +1,57 @@
+"""Evaluates one Jenkinsfile from start to end."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from jtrans.config.model import Config
+from jtrans.groovy import parse
+from jtrans.ir.pipeline import Pipeline
+from jtrans.jenkins.evaluator import limits
+from jtrans.jenkins.evaluator.interpreter import Interpreter
+from jtrans.jenkins.host import Host, Runtime
+from jtrans.jenkins.validate import validate
+from jtrans.span import Span
+
+
+@contextmanager
+def _deep_stack() -> Iterator[None]:
+    """The limits on calls and nesting need more frames than Python allows by default."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, limits.PYTHON_FRAMES))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)
+
+
+def run_program(
+    text: str,
+    file: str,
+    root: Path | None,
+    config: Config,
+    libraries: Mapping[str, Path],
+    runtime: Callable[[Host], Runtime],
+) -> Pipeline:
+    tree = parse(text, file)
+    validate(tree)
+    m = Interpreter(file, root, config, libraries, runtime)
+    with _deep_stack():
+        try:
+            for name in config.implicit_libraries:
+                m.load_library(name, Span.point(file))
+            body, _ = m.collect(lambda: m.loader.run(tree, file, m.loader.binding))
+            pipeline = m.runtime.finish(body)
+        except RecursionError:
+            m.exceed("a value or a call nests too deeply")
+    return replace(
+        pipeline,
+        source=file,
+        inputs=tuple(m.loader.inputs[name] for name in sorted(m.loader.inputs)),
+        libraries=tuple(m.loader.requested),
+        findings=tuple(dict.fromkeys((*m.findings.values(), *pipeline.findings))),
+    )

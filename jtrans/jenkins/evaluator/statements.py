@@ -1,0 +1,296 @@
+"""Groovy's statements. Each gives an `Outcome`, whose jumps guard whatever follows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from jtrans.groovy import ast
+from jtrans.ir import steps
+from jtrans.ir.build import FALSE, TRUE, any_of, negate, op
+from jtrans.ir.expr import Expr, Lit
+from jtrans.jenkins.evaluator import limits
+from jtrans.jenkins.evaluator.loops import Abandoned
+from jtrans.jenkins.evaluator.scopes import Frame, Script
+from jtrans.jenkins.evaluator.values import Cell, Dynamic, ErrorValue, Outcome, Value
+from jtrans.jenkins.stdlib import errors, operators, types
+from jtrans.jenkins.stdlib.iteration import iterable
+from jtrans.span import Span
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+NOTHING = Outcome()
+
+
+def run_block(m: Interpreter, block: ast.Block, frame: Frame, start: int = 0) -> Outcome:
+    outcome = NOTHING
+    for index in range(start, len(block)):
+        outcome = _run(m, block[index], frame)
+        if outcome.jumps and index + 1 < len(block):
+            return _unless_jumped(m, outcome, lambda: run_block(m, block, frame, index + 1), block[index].span)  # noqa: B023
+    return outcome
+
+
+def _unless_jumped(m: Interpreter, outcome: Outcome, rest: Callable[[], Outcome], span: Span) -> Outcome:
+    if not outcome.jumps:
+        return rest()
+
+    def jumped() -> Outcome:
+        jumps = {jump: TRUE if len(outcome.jumps) == 1 else m.decide(when) for jump, when in outcome.jumps.items()}
+        return Outcome(m.resolve(outcome.value), jumps)
+
+    return m.branch(negate(m.any_holds(outcome.jumps.values())), rest, jumped, span)
+
+
+def _run(m: Interpreter, statement: ast.Statement, frame: Frame) -> Outcome:
+    m.span = statement.span
+    if not statement.comments:
+        return _RUNNERS[type(statement)](m, statement, frame)
+    output, start = m.output, len(m.output)
+    try:
+        return _RUNNERS[type(statement)](m, statement, frame)
+    finally:
+        if start < len(output):
+            index = next((i for i in range(start, len(output)) if not isinstance(output[i], steps.Assign)), start)
+            output[index] = replace(output[index], comments=statement.comments + output[index].comments)
+
+
+def _expression(m: Interpreter, node: ast.ExprStatement, frame: Frame) -> Outcome:
+    return Outcome(m.value_of(node.value, frame))
+
+
+def declare(m: Interpreter, frame: Frame, name: str, value: Value) -> Cell:
+    cell = frame.variables[name] = Cell(m, value, name, local=True)
+    return cell
+
+
+def is_field(node: ast.Statement) -> bool:
+    return isinstance(node, ast.Declare) and any(a.name.rpartition(".")[2] == "Field" for a in node.annotations)
+
+
+def initial_value(m: Interpreter, node: ast.Declare, frame: Frame) -> Value:
+    if node.value is None:
+        return types.PRIMITIVE_DEFAULTS.get(node.type)
+    value = m.named_value(node.name, node.value, frame)
+    return m.guarded(node.span, lambda: types.cast(m, value, node.type, frame)) if node.type else value
+
+
+def _declare(m: Interpreter, node: ast.Declare, frame: Frame) -> Outcome:
+    if node.annotations and is_field(node) and isinstance(frame.activation.this, Script):
+        return NOTHING
+    return Outcome(declare(m, frame, node.name, initial_value(m, node, frame)).value)
+
+
+def _declare_tuple(m: Interpreter, node: ast.DeclareTuple, frame: Frame) -> Outcome:
+    whole = m.value_of(node.value, frame)
+    for index, variable in enumerate(node.variables):
+        declare(m, frame, variable.name, m.call_method(whole, "getAt", [index], node.span))
+    return Outcome(whole)
+
+
+def _if(m: Interpreter, node: ast.If, frame: Frame) -> Outcome:
+    return m.branch(
+        m.truth(m.value_of(node.condition, frame)),
+        lambda: run_block(m, node.then, frame.inner()),
+        lambda: run_block(m, node.otherwise, frame.inner()),
+        node.span,
+    )
+
+
+def _without(outcome: Outcome, kind: str, label: str) -> Outcome:
+    """`outcome`, once a loop or a switch has taken the jumps that are for it."""
+    if not outcome.jumps:
+        return NOTHING
+    jumps = {jump: when for jump, when in outcome.jumps.items() if jump not in (f"{kind} ", f"{kind} {label}")}
+    return Outcome(outcome.value, {jump: when for jump, when in jumps.items() if when != FALSE})
+
+
+def _certain(outcome: Outcome) -> bool:
+    return any_of(*outcome.jumps.values()) == TRUE
+
+
+def _while(m: Interpreter, node: ast.While, frame: Frame) -> Outcome:
+    return _loop(m, ast.For((), node.condition, (), node.body, node.label, node.span), frame)
+
+
+def _loop(m: Interpreter, node: ast.For, outer: Frame) -> Outcome:
+    frame = outer.inner()
+    run_block(m, node.init, frame)
+
+    def test() -> Expr:
+        return m.truth(m.value_of(node.condition, frame)) if node.condition else TRUE
+
+    def update() -> Outcome:
+        for expression in node.update:
+            m.value_of(expression, frame)
+        return NOTHING
+
+    def one_round() -> Outcome:
+        outcome = _without(run_block(m, node.body, frame.inner()), "continue", node.label)
+        return _unless_jumped(m, outcome, update, node.span) if node.update else outcome
+
+    outcome = m.on_trial(lambda: _unroll(m, node, test, one_round))
+    return _without(outcome or m.while_loop(test, one_round, node.span), "break", node.label)
+
+
+def _unroll(m: Interpreter, node: ast.For, test: Callable[[], Expr], one_round: Callable[[], Outcome]) -> Outcome:
+    """Runs round after round for as long as it is known that there is another."""
+    outcome, ended, emitting, undecided = NOTHING, False, 0, 0
+    endless = node.condition is None or isinstance(node.condition, ast.Constant)
+
+    def attempt_round() -> Outcome:
+        nonlocal ended
+        condition = test()
+        if not isinstance(condition, Lit):
+            raise Abandoned
+        ended = condition == FALSE
+        return NOTHING if ended else one_round()
+
+    while not ended and not _certain(outcome):
+        m.span = node.span
+        m.spend(1)
+        if emitting > (0 if endless else limits.MAX_UNROLLED) or undecided > limits.MAX_UNROLLED_WITH_EXITS:
+            raise Abandoned
+        length = len(m.output)
+        outcome = _unless_jumped(m, outcome, attempt_round, node.span)
+        emitting += len(m.output) > length
+        undecided += bool(outcome.jumps)
+    return outcome
+
+
+def _for_in(m: Interpreter, node: ast.ForIn, outer: Frame) -> Outcome:
+    frame = outer.inner()
+    # One variable serves all rounds, so closures that outlive a round see the last item.
+    cell = declare(m, frame, node.variable.name, None)
+
+    def one_round(item: Value) -> Outcome:
+        m.store(cell, item)
+        return _without(run_block(m, node.body, frame.inner()), "continue", node.label)
+
+    def walk(items: Value) -> Outcome:
+        content = iterable(m, items)
+        if not isinstance(content, Dynamic):
+            return _visit(m, content, one_round, node.span)
+        outcome = m.for_each(content, node.variable.name, one_round, node.span)
+        m.store(cell, Dynamic(op("item", content.expr, -1), content.item))
+        return outcome
+
+    items = m.value_of(node.items, outer)
+    m.span = node.items.span
+    return _without(m.each_leaf(items, walk, node.span), "break", node.label)
+
+
+def _visit(
+    m: Interpreter, elements: Sequence[tuple[Expr, Value]], one_round: Callable[[Value], Outcome], span: Span
+) -> Outcome:
+    outcome = NOTHING
+    for guard, item in elements:
+
+        def visit(guard: Expr = guard, item: Value = item) -> Outcome:
+            return m.branch(guard, lambda: one_round(item), lambda: NOTHING, span)
+
+        m.spend(1)
+        outcome = _unless_jumped(m, outcome, visit, span)
+        if _certain(outcome):
+            break
+    return outcome
+
+
+def _switch(m: Interpreter, node: ast.Switch, outer: Frame) -> Outcome:
+    """An `else if` chain, in which each case has its own copy of what it falls through to."""
+    subject, frame = m.value_of(node.subject, outer), outer.inner()
+    cases = node.cases
+
+    def enter(index: int) -> Outcome:
+        return run_block(m, tuple(statement for case in cases[index:] for statement in case.body), frame)
+
+    def test_from(index: int) -> Outcome:
+        matches: Expr = FALSE
+        for position in range(index, len(cases)):
+            case = cases[position]
+            if case.value is not None:
+                pattern = m.value_of(case.value, frame)
+                found = m.guarded(case.value.span, lambda: operators.is_case(m, pattern, subject))  # noqa: B023
+                matches = any_of(matches, m.truth(found))
+            if matches != FALSE and (case.body or position == len(cases) - 1):
+                return m.branch(matches, lambda: enter(position), lambda: test_from(position + 1), node.span)  # noqa: B023
+        return enter(next((position for position, case in enumerate(cases) if case.value is None), len(cases)))
+
+    outcome = test_from(0)
+    return Outcome(outcome.value, _without(outcome, "break", node.label).jumps)
+
+
+def _try(m: Interpreter, node: ast.Try, frame: Frame) -> Outcome:
+    final = NOTHING
+
+    def catch(error: Value, index: int = 0) -> Outcome:
+        if index == len(node.catches):
+            m.throw(error, node.span)
+        clause = node.catches[index]
+
+        def handle() -> Outcome:
+            inner = frame.inner()
+            declare(m, inner, clause.name, error)
+            return run_block(m, clause.body, inner)
+
+        m.span = clause.span
+        tests = [errors.is_instance(m, error, name, frame) for name in clause.types or ("Exception",)]
+        return m.branch(any_of(*tests), handle, lambda: catch(error, index + 1), clause.span)
+
+    def clean_up(_: Expr) -> None:
+        nonlocal final
+        final = run_block(m, node.final, frame.inner())
+
+    def body() -> Outcome:
+        return run_block(m, node.body, frame.inner())
+
+    if _returns(node.final):
+        # A `return` in `finally` discards the error.
+        handled = lambda: m.attempt(body, node.span, catch if node.catches else None)  # noqa: E731
+        m.attempt(handled, node.span, lambda _: NOTHING)
+        clean_up(FALSE)
+        return final
+    outcome = m.attempt(body, node.span, catch if node.catches else None, clean_up if node.final else None)
+    return _unless_jumped(m, final, lambda: outcome, node.span)
+
+
+def _returns(block: ast.Block) -> bool:
+    return bool(block) and isinstance(block[-1], ast.Return)
+
+
+def _return(m: Interpreter, node: ast.Return, frame: Frame) -> Outcome:
+    return Outcome(m.value_of(node.value, frame) if node.value else None, {"return": TRUE})
+
+
+def _throw(m: Interpreter, node: ast.Throw, frame: Frame) -> Outcome:
+    m.throw(errors.as_error(m, m.value_of(node.value, frame)), node.span)
+
+
+def _assert(m: Interpreter, node: ast.Assert, frame: Frame) -> Outcome:
+    def fail() -> None:
+        message = m.value_of(node.message, frame) if node.message else f"assert {m.excerpt(node.condition.span)}"
+        m.throw(ErrorValue("AssertionError", message), node.span)
+
+    m.branch(negate(m.truth(m.value_of(node.condition, frame))), fail, None, node.span)
+    return NOTHING
+
+
+_RUNNERS: dict[type, Callable[[Interpreter, Any, Frame], Outcome]] = {
+    ast.ExprStatement: _expression,
+    ast.Declare: _declare,
+    ast.DeclareTuple: _declare_tuple,
+    ast.If: _if,
+    ast.While: _while,
+    ast.For: _loop,
+    ast.ForIn: _for_in,
+    ast.Switch: _switch,
+    ast.Try: _try,
+    ast.Return: _return,
+    ast.Break: lambda m, node, frame: Outcome(None, {f"break {node.label}": TRUE}),
+    ast.Continue: lambda m, node, frame: Outcome(None, {f"continue {node.label}": TRUE}),
+    ast.Throw: _throw,
+    ast.Assert: _assert,
+    ast.Scope: lambda m, node, frame: run_block(m, node.body, frame.inner()),
+}

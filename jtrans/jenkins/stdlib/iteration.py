@@ -1,0 +1,368 @@
+"""Methods that call a closure for each element. One walk serves known, guarded and run-time collections alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cmp_to_key
+from typing import TYPE_CHECKING, Any
+
+from jtrans.ir.build import TRUE, all_of, negate
+from jtrans.ir.expr import Expr
+from jtrans.jenkins.evaluator.joins import leaves
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Cell,
+    Choice,
+    Closure,
+    Dynamic,
+    HostObject,
+    ListValue,
+    MapValue,
+    Outcome,
+    Unsupported,
+    Value,
+)
+from jtrans.jenkins.stdlib import documents, lists, maps, operators
+from jtrans.jenkins.stdlib.registry import KINDS, define, method
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+KINDS["iterable"] = lambda m, value: MISSING if isinstance(value, HostObject | Closure | Choice) else value
+
+
+def iterable(m: Interpreter, value: Value) -> list[tuple[Expr, Value]] | Dynamic:
+    """The elements, each with the condition that it is there, or the run-time list of them."""
+    if (elements := m.elements(value)) is not None:
+        return elements
+    match value:
+        case None:
+            return []
+        case ListValue():
+            return value.content.get()  # type: ignore[no-any-return]
+        case MapValue() if not value.repeated:
+            return [(entry.guard, maps.MapEntry(entry.key, entry.value)) for entry in m.entries(value) or []]
+        case str():
+            m.allow_elements(len(value))
+            return [(TRUE, character) for character in value]
+        case Dynamic(kind="json"):
+            return documents.items(value)
+        case HostObject() if not hasattr(value, "fields") and (contents := value.contents()) is not MISSING:
+            return iterable(m, contents)
+        case Dynamic(kind="integer" | "boolean") | bool() | int():
+            return [(TRUE, value)]
+    lacks = getattr(value, "lacks", None)
+    return Dynamic(m.unknown(lacks(m, "each") if lacks else m.cause([value], "each")).expr, "list", item="unknown")
+
+
+def _discard(*results: object) -> None:
+    """Keeps results out of the join of a branch."""
+
+
+def _parameters(body: Value) -> list[str]:
+    if isinstance(body, Closure) and body.node.parameters:
+        return [parameter.name for parameter in body.node.parameters]
+    return ["item"]
+
+
+def visit(
+    m: Interpreter, collection: Value, action: Callable[[Value], object], body: Value = None, done: Cell | None = None
+) -> None:
+    """Runs `action` on each element, until the boolean in `done` is true. `body` is the closure that it calls."""
+    span, names = m.span, _parameters(body)
+    keyed = isinstance(collection, Dynamic) and collection.kind == "json" and len(names) > 1
+    content = documents.keys(collection) if keyed and isinstance(collection, Dynamic) else iterable(m, collection)
+
+    def step(guard: Expr, item: Value) -> Outcome:
+        if keyed:
+            item = maps.MapEntry(item, m.call_method(collection, "getAt", [item], span))
+        guard = all_of(guard, negate(m.truth(done.get()))) if done else guard
+        m.span = span
+        m.branch(guard, lambda: _discard(action(item)), None, span)
+        return Outcome()
+
+    if isinstance(content, Dynamic):
+        m.for_each(content, names[0], lambda item: step(TRUE, item), span)
+        return
+    for guard, item in content:
+        if done and done.value is True:
+            break
+        step(guard, item)
+
+
+def apply(m: Interpreter, body: Value, item: Value, *before: Value, after: tuple[Value, ...] = ()) -> Value:
+    """Calls a closure on an element. A map's entry comes as key and value if the closure has room for both."""
+    if body is None:
+        return item
+    both = isinstance(item, maps.MapEntry) and len(_parameters(body)) == len(before) + len(after) + 2
+    args = [item.key, item.value] if both and isinstance(item, maps.MapEntry) else [item]
+    return m.call_closure(body, [*before, *args, *after])
+
+
+def _total(m: Interpreter, start: Any, name: str) -> Cell:
+    return Cell(m, start, m.naming or name, local=True)
+
+
+def collect(m: Interpreter, collection: Value, change: Callable[[Value], Value], body: Value = None) -> ListValue:
+    """The list of what `change` makes of each element, leaving out `MISSING`."""
+    results = ListValue(_total(m, (), "items"))
+    visit(m, collection, lambda item: lists.add(m, results, change(item)), body)
+    return ListValue(Cell(m, results.content.value, m.naming))
+
+
+def _new_map(m: Interpreter, fill: Callable[[MapValue], object]) -> MapValue:
+    result = m.new_map({})
+    fill(result)
+    return result
+
+
+@method("each forEach", "iterable fn")
+def _each(m: Interpreter, collection: Value, body: Value) -> Value:
+    visit(m, collection, lambda item: apply(m, body, item), body)
+    return collection
+
+
+@method("eachWithIndex", "iterable fn")
+def _each_with_index(m: Interpreter, collection: Value, body: Value) -> Value:
+    index = Cell(m, 0, _parameters(body)[-1], local=True)
+
+    def step(item: Value) -> None:
+        apply(m, body, item, after=(index.get(),))
+        index.set(operators.binary(m, "+", index.get(), 1))
+
+    visit(m, collection, step)
+    return collection
+
+
+def _selected(m: Interpreter, collection: Value, keeps: Callable[[Value], Expr], body: Value) -> Value:
+    if isinstance(collection, MapValue):
+        entries = m.elements(collect(m, collection, lambda item: m.choice(keeps(item), item, MISSING))) or []
+        return _new_map(m, lambda result: [maps.put_entries(m, result, m.choice(g, e, None)) for g, e in entries])
+    result = collect(m, collection, lambda item: m.choice(keeps(item), item, MISSING), body)
+    result.flavour = "set" if isinstance(collection, ListValue) and collection.flavour == "set" else "list"
+    return result
+
+
+@method("findAll", "iterable fn?")
+def _find_all(m: Interpreter, collection: Value, body: Value = None) -> Value:
+    return _selected(m, collection, lambda item: m.truth(apply(m, body, item)), body)
+
+
+@method("grep", "iterable any?")
+def _grep(m: Interpreter, collection: Value, pattern: Value = MISSING) -> Value:
+    tested = lambda item: item if pattern is MISSING else operators.is_case(m, pattern, item)  # noqa: E731
+    return _selected(m, collection, lambda item: m.truth(tested(item)), None)
+
+
+def _first(
+    m: Interpreter, collection: Value, body: Value, pick: Callable[[Value], tuple[Expr, Value]], default: Value
+) -> Value:
+    result, done = _total(m, default, "found"), Cell(m, False, "done", local=True)
+
+    def step(item: Value) -> None:
+        found, value = pick(item)
+        m.branch(found, lambda: _discard(result.set(value), done.set(True)), None, m.span)
+
+    visit(m, collection, step, body, done)
+    return m.resolve(result.value)
+
+
+@method("find", "iterable fn?")
+def _find(m: Interpreter, collection: Value, body: Value = None) -> Value:
+    return _first(m, collection, body, lambda item: (m.truth(apply(m, body, item)), item), None)
+
+
+@method("findResult", "iterable fn")
+def _find_result(m: Interpreter, collection: Value, body: Value, default: Value = None) -> Value:
+    return _first(m, collection, body, lambda item: (negate(m.equal(r := apply(m, body, item), None)), r), default)
+
+
+@method("any", "iterable fn?")
+def _any(m: Interpreter, collection: Value, body: Value = None, wanted: bool = True) -> Value:
+    done = _total(m, False, "found")
+
+    def step(item: Value) -> None:
+        holds = m.truth(apply(m, body, item))
+        done.set(m.choice(holds, wanted, not wanted))
+
+    visit(m, collection, step, body, done)
+    return m.choice(m.truth(done.value), wanted, not wanted)
+
+
+@method("findIndexOf", "iterable fn")
+def _find_index(m: Interpreter, collection: Value, body: Value) -> Value:
+    index = Cell(m, -1, "index", local=True)
+
+    def pick(item: Value) -> tuple[Expr, Value]:
+        index.set(operators.binary(m, "+", index.get(), 1))
+        return m.truth(apply(m, body, item)), index.get()
+
+    return _first(m, collection, body, pick, -1)
+
+
+@method("collectEntries", "iterable fn?")
+def _collect_entries(m: Interpreter, collection: Value, body: Value = None, into: MapValue | None = None) -> Value:
+    result = into or m.new_map({})
+    visit(m, collection, lambda item: maps.put_entries(m, result, apply(m, body, item)), body)
+    return result
+
+
+@method("collectMany", "iterable fn")
+def _collect_many(m: Interpreter, collection: Value, body: Value) -> Value:
+    results = ListValue(_total(m, (), "items"))
+    visit(m, collection, lambda item: m.call_method(results, "addAll", [apply(m, body, item)], m.span), body)
+    return ListValue(Cell(m, results.content.value, m.naming))
+
+
+def _fold(m: Interpreter, collection: Value, start: Value, combine: Callable[[Value, Value], Value]) -> Value:
+    total = _total(m, start, "total")
+    visit(m, collection, lambda item: total.set(combine(m.resolve(total.get()), item)))
+    return m.resolve(total.value)
+
+
+def _reduce(m: Interpreter, items: list[Value], combine: Callable[[Value, Value], Value]) -> Value:
+    return _fold(m, m.new_list(items[1:]), items[0], combine) if items else None
+
+
+def _sum(m: Interpreter, collection: Value, body: Value = None) -> Value:
+    terms = collect(m, collection, lambda item: apply(m, body, item), body)
+    add = lambda total, item: operators.binary(m, "+", total, item)  # noqa: E731
+    items = KINDS["items"](m, terms)
+    return m.choice(m.truth(terms), _fold(m, terms, 0, add), None) if items is MISSING else _reduce(m, items, add)
+
+
+def _count(m: Interpreter, collection: Value, counts: Callable[[Value], Expr]) -> Value:
+    return m.call_method(collect(m, collection, lambda item: m.choice(counts(item), 1, MISSING)), "size", [], m.span)
+
+
+def _group(m: Interpreter, collection: Value, body: Value, counting: bool = False) -> Value:
+    groups: dict[Any, list[Value]] = {}
+    for item in _known(m, collection):
+        groups.setdefault(maps.key_of(m, apply(m, body, item)), []).append(item)
+    if any(isinstance(key, Dynamic) for key in groups):
+        raise Unsupported
+    if counting:
+        return m.new_map({key: len(items) for key, items in groups.items()})
+    as_map = isinstance(collection, MapValue)
+    return m.new_map({k: _collect_entries(m, m.new_list(v)) if as_map else m.new_list(v) for k, v in groups.items()})
+
+
+def ordered(m: Interpreter, items: list[Value], body: Value = None) -> list[Value]:
+    def order(left: Value, right: Value) -> int:
+        m.spend(1)
+        result = m.call_closure(body, [left, right]) if compares else operators.compare(m, left, right)
+        if not isinstance(result, int):
+            raise Unsupported
+        return result
+
+    compares = len(_parameters(body)) == 2
+    keys = items if compares else [apply(m, body, item) for item in items]
+    if len(keys) > 1 and any(isinstance(leaf, Dynamic) or len(leaves(key)) > 1 for key in keys for leaf in leaves(key)):
+        raise Unsupported
+    positions = sorted(range(len(items)), key=cmp_to_key(lambda a, b: order(keys[a], keys[b])))  # type: ignore[call-overload]
+    return [items[position] for position in positions]
+
+
+def _known(m: Interpreter, collection: Value) -> list[Value]:
+    content = iterable(m, collection)
+    if isinstance(content, Dynamic) or any(guard != TRUE for guard, _ in content):
+        raise Unsupported
+    return [item for _, item in content]
+
+
+def _sort(m: Interpreter, collection: Value, *args: Value, in_place: bool = True) -> Value:
+    body = next((arg for arg in args if not isinstance(arg, bool)), None)
+    items = _known(m, collection)
+    if isinstance(collection, MapValue):
+        by_key = sorted_keys(m, collection) if body is None else ordered(m, items, body)
+        return _collect_entries(m, m.new_list(by_key))
+    return lists.replaced(m, collection, tuple(ordered(m, items, body)), in_place and False not in args)
+
+
+def sorted_keys(m: Interpreter, mapping: MapValue) -> list[Value]:
+    keys = ordered(m, [entry.key for entry in m.entries(mapping) or []])
+    return [maps.MapEntry(key, maps.get(m, mapping, key)) for key in keys]
+
+
+def _extreme(m: Interpreter, collection: Value, body: Value, largest: bool) -> Value:
+    items = _known(m, collection)
+    return (ordered(m, items[::-1], body)[-1] if largest else ordered(m, items, body)[0]) if items else None
+
+
+def _unique_by(m: Interpreter, collection: ListValue, body: Value, in_place: bool = True) -> Value:
+    if len(_parameters(body)) > 1:
+        raise Unsupported
+    keyed = [(item, apply(m, body, item)) for item in _known(m, collection)]
+    seen = lambda index: m.any_holds(m.equal(key, keyed[index][1]) for _, key in keyed[:index])  # noqa: E731
+    kept = tuple(m.choice(seen(index), MISSING, item) for index, (item, _) in enumerate(keyed))
+    return lists.replaced(m, collection, kept, in_place)
+
+
+def _retain(m: Interpreter, collection: Value, body: Value, keep: bool) -> Value:
+    holds = lambda item: m.truth(apply(m, body, item))  # noqa: E731
+    if isinstance(collection, MapValue):
+        remove = lambda entry: maps.put(m, collection, entry.key, MISSING)  # noqa: E731
+        visit(
+            m, collection, lambda e: m.branch(negate(holds(e)) if keep else holds(e), lambda: remove(e), None, m.span)
+        )
+    elif isinstance(collection, ListValue):
+        kept = collect(
+            m, collection, lambda item: m.choice(holds(item), *((item, MISSING) if keep else (MISSING, item)))
+        )
+        collection.content.set(kept.content.value)
+    return True
+
+
+def _while(m: Interpreter, collection: Value, body: Value, take: bool) -> Value:
+    going = Cell(m, True, "going", local=True)
+
+    def change(item: Value) -> Value:
+        going.set(
+            m.branch(
+                m.truth(going.get()),
+                lambda: m.choice(m.truth(apply(m, body, item)), True, False),
+                lambda: False,
+                m.span,
+            )
+        )
+        return m.choice(m.truth(going.get()), *((item, MISSING) if take else (MISSING, item)))
+
+    result = collect(m, collection, change, body)
+    return m.call_method(result, "join", [""], m.span) if isinstance(collection, str) else result
+
+
+def _not_null(m: Interpreter, value: Value) -> Value:
+    return m.choice(m.equal(value, None), MISSING, value)
+
+
+def _each_line(m: Interpreter, text: Value, body: Value) -> Value:
+    rows = m.call_method(text, "readLines", [], m.span)
+    return _each_with_index(m, rows, body) if len(_parameters(body)) == 2 else _each(m, rows, body)
+
+
+define("collect", "iterable fn?", lambda m, c, body=None: collect(m, c, lambda item: apply(m, body, item), body))
+define("findResults", "iterable fn", lambda m, c, body: collect(m, c, lambda x: _not_null(m, apply(m, body, x)), body))
+define("findResult", "iterable any fn", lambda m, c, default, body: _find_result(m, c, body, default))
+define("collectEntries", "iterable map fn", lambda m, c, into, body: _collect_entries(m, c, body, into))
+define("every", "iterable fn?", lambda m, c, body=None: _any(m, c, body, wanted=False))
+define("reverseEach", "list fn", lambda m, c, body: _each(m, m.call_method(c, "reverse", [], m.span), body))
+define("eachLine", "iterable fn", _each_line)
+define("inject", "iterable any fn", lambda m, c, start, body: _fold(m, c, start, lambda t, x: apply(m, body, x, t)))
+define("inject", "items fn", lambda m, items, body: _reduce(m, items, lambda total, x: apply(m, body, x, total)))
+define("sum", "list fn?", _sum)
+define("sum", "list any", lambda m, c, start: _fold(m, c, start, lambda total, x: operators.binary(m, "+", total, x)))
+define("count", "iterable fn", lambda m, c, body: _count(m, c, lambda item: m.truth(apply(m, body, item))))
+define("count", "list any", lambda m, c, wanted: _count(m, c, lambda item: m.equal(item, wanted)))
+define("groupBy", "iterable fn", _group)
+define("countBy", "iterable fn", lambda m, c, body: _group(m, c, body, counting=True))
+for _kind in ("list", "map"):
+    define("sort", f"{_kind} any*", _sort)
+    define("toSorted", f"{_kind} any*", lambda m, c, *args: _sort(m, c, *args, in_place=False))
+    define("max", f"{_kind} fn?", lambda m, c, body=None: _extreme(m, c, body, True))
+    define("min", f"{_kind} fn?", lambda m, c, body=None: _extreme(m, c, body, False))
+    define("removeAll removeIf", f"{_kind} fn", lambda m, c, body: _retain(m, c, body, False))
+    define("retainAll", f"{_kind} fn", lambda m, c, body: _retain(m, c, body, True))
+define("unique", "list fn", _unique_by)
+define("toUnique", "list fn", lambda m, c, body: _unique_by(m, c, body, in_place=False))
+define("takeWhile", "iterable fn", lambda m, c, body: _while(m, c, body, True))
+define("dropWhile", "iterable fn", lambda m, c, body: _while(m, c, body, False))

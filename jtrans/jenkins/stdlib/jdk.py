@@ -1,0 +1,234 @@
+"""The classes of the JDK and of Groovy: constructors, static methods and constants."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from jtrans.findings import Finding
+from jtrans.ir.build import op
+from jtrans.ir.expr import Expr, Lit
+from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Dynamic,
+    GroovyError,
+    ListValue,
+    Unsupported,
+    Value,
+    boolean_value,
+    text_value,
+)
+from jtrans.jenkins.stdlib import dates, errors, maps, numbers, texts, types
+from jtrans.jenkins.stdlib.patterns import Pattern
+from jtrans.jenkins.stdlib.registry import METHODS, Native, define, dispatch
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+_CONSTANTS: dict[str, dict[str, Value]] = {
+    "Closure": {"OWNER_FIRST": 0, "DELEGATE_FIRST": 1, "OWNER_ONLY": 2, "DELEGATE_ONLY": 3},
+    "Integer": {"MAX_VALUE": 2**31 - 1, "MIN_VALUE": -(2**31)},
+    "Long": {"MAX_VALUE": 2**63 - 1, "MIN_VALUE": -(2**63)},
+    "Boolean": {"TRUE": True, "FALSE": False},
+    "Math": {"PI": math.pi, "E": math.e},
+    "Locale": dict.fromkeys(("ROOT", "US", "ENGLISH", "UK"), "en"),
+    "StandardCharsets": {"UTF_8": "UTF-8"},
+    "ZoneOffset": {"UTC": "UTC"},
+    "Pattern": {"CASE_INSENSITIVE": 2, "MULTILINE": 8, "DOTALL": 32},
+    "File": {"separator": "/", "pathSeparator": ":"},
+}
+_PLAIN = frozenset(
+    "Object Map List Set Collection Number CharSequence GString Serializable Iterable Comparable Runnable Character "
+    "Random Class Enum Range".split()
+)
+_ON_CONTROLLER = frozenset(
+    "File URL Files Paths Path FileInputStream FileOutputStream FileReader FileWriter ProcessBuilder Runtime System "
+    "Thread Socket InetAddress HttpURLConnection GroovyShell GroovyClassLoader Eval Class Sql AntBuilder".split()
+)
+_UNMODELLED = frozenset(
+    "XmlSlurper XmlParser ConfigSlurper URI BufferedReader StringReader StringWriter PrintWriter Properties Expando "
+    "Scanner Stack TimeUnit Duration MessageDigest Base64 Optional Tuple Tuple2 StringTokenizer URLDecoder".split()
+)
+_STANDARD_PACKAGES = ("java.", "javax.", "groovy.", "org.codehaus.groovy.")
+
+
+def is_standard(name: str) -> bool:
+    return name.startswith(_STANDARD_PACKAGES) or name in _UNMODELLED
+
+
+def reaches_controller(name: str) -> bool:
+    return types.simple(name) in _ON_CONTROLLER and ("." not in name or name.startswith(_STANDARD_PACKAGES))
+
+
+def class_named(name: str) -> Value:
+    simple = types.simple(name)
+    if errors.is_error_name(simple) and simple[0].isupper():
+        return errors.ErrorClass(simple)
+    known = simple in _CONSTANTS or simple in _PLAIN or simple in _WITH_METHODS
+    return JdkClass(simple) if known and (simple == name or is_standard(name)) else MISSING
+
+
+@dataclass
+class JdkClass(Native):
+    type_name: str
+
+    def __hash__(self) -> int:
+        return hash(self.type_name)
+
+    def member(self, m: Interpreter, name: str) -> Value:
+        return self if name == "class" else _CONSTANTS.get(self.type_name, {}).get(name, MISSING)
+
+    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+        if name in ("getName", "getSimpleName") and not args:
+            package = "java.util" if self.type_name.endswith(("List", "Map", "Set")) else "java.lang"
+            return self.type_name if name == "getSimpleName" else f"{package}.{self.type_name}"
+        if name in ("isInstance", "isCase") and len(args) == 1:
+            return boolean_value(types.has_type(m, args[0], self.type_name))
+        return dispatch(m, f"{self.type_name}.{name}", args)
+
+    def text(self) -> Value:
+        return f"class java.{'util' if self.type_name.endswith(('List', 'Map', 'Set')) else 'lang'}.{self.type_name}"
+
+    def lacks(self, m: Interpreter, name: str) -> Finding:
+        if reaches_controller(self.type_name):
+            reason = "works on the Jenkins controller itself, which a translated pipeline does not have"
+            return m.beyond(rules.JENKINS_INTERNAL, reason, self.type_name)
+        return super().lacks(m, name)
+
+
+class StringBuilder(Native):
+    type_name = "StringBuilder"
+
+    def __init__(self, m: Interpreter, start: Value = "") -> None:
+        self.content = m.cell("" if isinstance(start, int) else text_value(m.text(start)), m.naming or "text")
+
+    def text(self) -> Value:
+        return self.content.get()  # type: ignore[no-any-return]
+
+    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+        if name in ("append", "leftShift", "write") and len(args) == 1:
+            self.content.set(text_value(m.rope([m.text(self.text()), m.text(args[0])])))
+            return self
+        reads = name in ("length", "size", "contains", "indexOf", "substring", "isEmpty", "plus")
+        return m.call_method(self.text(), name, args, m.span) if reads else MISSING
+
+
+class JsonSlurper(Native):
+    type_name = "JsonSlurper"
+
+    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+        return dispatch(m, "JsonSlurper.parseText", args) if name == "parseText" else MISSING
+
+
+@dataclass(eq=False)
+class JsonBuilder(Native):
+    m: Interpreter
+    content: Value = None
+    type_name = "JsonBuilder"
+
+    def text(self) -> Value:
+        return text_value(self.m.to_json(self.content))
+
+    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+        return text_value(m.to_json(self.content, 4)) if name == "toPrettyString" else MISSING
+
+
+def _parse_json(m: Interpreter, text: Expr) -> Value:
+    if not isinstance(text, Lit):
+        return Dynamic(op("json", text), "json")
+    m.spend(len(text.text) // 20)
+    try:
+        return m.from_python(json.loads(text.text, parse_float=Decimal, strict=False))
+    except (ValueError, ArithmeticError) as error:
+        raise GroovyError("JsonException", str(error)) from None
+
+
+def _pretty(m: Interpreter, text: Expr) -> Value:
+    if not isinstance(text, Lit):
+        raise Unsupported
+    return text_value(m.to_json(_parse_json(m, text), 4))
+
+
+def _url_encode(m: Interpreter, text: Expr, charset: Value = None) -> Value:
+    from urllib.parse import quote_plus
+
+    if not isinstance(text, Lit):
+        return text_value(op("url_encode", text))
+    return quote_plus(text.text, safe="*", errors="replace").replace("~", "%7E")
+
+
+def _forward(name: str, method: str) -> None:
+    """A static method that is a method of its first argument."""
+    define(name, "any any*", lambda m, first, *rest: m.call_method(first, method, rest, m.span))
+
+
+def _new_list(m: Interpreter, source: Value = None) -> Value:
+    return m.call_method(source, "toList", [], m.span) if isinstance(source, ListValue | Dynamic) else m.new_list([])
+
+
+def _compile(m: Interpreter, pattern: Expr, flags: int = 0) -> Value:
+    letters = "".join(letter for bit, letter in ((2, "i"), (8, "m"), (32, "s")) if flags & bit)
+    return Pattern(text_value(m.rope([Lit(f"(?{letters})" if letters else ""), pattern])))
+
+
+def _floating(run: Any) -> Any:
+    return numbers.exact(lambda *values: float(run(*map(float, values))))
+
+
+define("ArrayList.new LinkedList.new", "any?", _new_list)
+define("HashSet.new LinkedHashSet.new", "any?", lambda m, *x: m.call_method(_new_list(m, *x), "as-Set", [], m.span))
+define(
+    "HashMap.new LinkedHashMap.new ConcurrentHashMap.new",
+    "any?",
+    lambda m, x=None: maps.copy(m, None if isinstance(x, int) else x),
+)
+define("StringBuilder.new StringBuffer.new", "any?", StringBuilder)
+define("leftShift", "text any", lambda m, text, more: StringBuilder(m, text_value(m.rope([text, m.text(more)]))))
+define("String.new", "bytes any?", lambda m, data, charset=None: data.of)
+define("String.new String.valueOf Integer.toString Objects.toString", "any?", lambda m, x="": text_value(m.text(x)))
+define("String.format", "str any*", texts.format_text)
+define("String.join", "any list", lambda m, separator, items: m.call_method(items, "join", [separator], m.span))
+define("String.join", "any any*", lambda m, separator, *x: m.call_method(m.new_list(x), "join", [separator], m.span))
+define(
+    "Boolean.parseBoolean Boolean.valueOf Boolean.new",
+    "any",
+    lambda m, x: boolean_value(op("equals_ignore_case", m.text_or_empty(x), "true")),
+)
+define("Arrays.asList", "list", _new_list)
+define("Arrays.asList List.of Collections.singletonList", "any*", lambda m, *items: list(items))
+define("Collections.emptyList", "", lambda m: [])
+define("Collections.emptyMap", "", maps.copy)
+define(
+    "Collections.unmodifiableList Collections.unmodifiableMap Collections.synchronizedList Collections.synchronizedMap",
+    "any",
+    lambda m, x: x,
+)
+define("SimpleEntry.new SimpleImmutableEntry.new", "any any", lambda m, key, value: maps.MapEntry(key, value))
+define("System.currentTimeMillis", "", dates.milliseconds)
+define("System.lineSeparator", "", lambda m: "\n")
+define("UUID.randomUUID", "", lambda m: m.capture(op("uuid"), "text", "uuid", m.span))
+define("URLEncoder.encode", "text any?", _url_encode)
+define("Pattern.compile", "text int?", _compile)
+define("Pattern.quote", "str", lambda m, text: re.sub(r"([^\w\s/=:,@-])", r"\\\1", text))
+define("Pattern.matches", "any any", lambda m, pattern, text: m.call_method(text, "matches", [pattern], m.span))
+define("Matcher.quoteReplacement", "str", lambda m, text: re.sub(r"([$\\])", r"\\\1", text))
+define("JsonSlurper.new JsonSlurperClassic.new", "", lambda m: JsonSlurper())
+define("JsonSlurper.parseText", "text", _parse_json)
+define("JsonBuilder.new", "any", JsonBuilder)
+define("JsonOutput.toJson", "any", lambda m, value: text_value(m.to_json(value)))
+define("JsonOutput.prettyPrint", "text", _pretty)
+for _name in ("floor", "ceil", "sqrt", "pow", "log"):
+    define(f"Math.{_name}", "number number" if _name == "pow" else "number", _floating(getattr(math, _name)))
+for _name in ("max", "min", "abs", "round"):
+    _forward(f"Math.{_name}", _name)
+_forward("Integer.parseInt Integer.valueOf Integer.new Long.parseLong Long.valueOf BigInteger.new", "toInteger")
+_forward("Double.parseDouble Double.valueOf Float.parseFloat Float.valueOf", "toDouble")
+_forward("BigDecimal.new", "toBigDecimal")
+_forward("Collections.sort", "sort")
+_WITH_METHODS = frozenset(name.partition(".")[0] for name in METHODS if name[0].isupper())

@@ -1,0 +1,410 @@
+"""Methods of lists, sets, arrays and ranges that take no closure."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from jtrans.ir.build import FALSE, TRUE, choose, lift, negate, op
+from jtrans.ir.expr import Expr, Lit, Op
+from jtrans.jenkins.evaluator.joins import kind_of, leaves, typed
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Cell,
+    Choice,
+    Dynamic,
+    Function,
+    GroovyError,
+    ListValue,
+    Unsupported,
+    Value,
+    boolean_value,
+    text_value,
+)
+from jtrans.jenkins.stdlib.printing import hash_code
+from jtrans.jenkins.stdlib.registry import KINDS, define, method
+from jtrans.jenkins.stdlib.run_time_texts import arithmetic
+from jtrans.jenkins.stdlib.texts import out_of_range, slice_bounds
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+Content = tuple[Value, ...] | Dynamic
+
+
+def _open_list(m: Interpreter, value: Value) -> Any:
+    """The content of a list whose length only the run knows."""
+    return content if isinstance(value, ListValue) and isinstance(content := value.content.get(), Dynamic) else MISSING
+
+
+def _scalars(m: Interpreter, value: Value) -> Any:
+    """Any list of texts or numbers, as a run-time list."""
+    if isinstance(value, ListValue) and isinstance(content := value.content.get(), tuple):
+        plain = all(kind_of(leaf) or leaf is MISSING for item in content for leaf in leaves(item))
+        return m.list_at_run_time(content) if plain else MISSING
+    return _open_list(m, value)
+
+
+KINDS["open_list"] = _open_list
+KINDS["scalars"] = _scalars
+
+
+def _like(m: Interpreter, content: Content, model: ListValue | None = None) -> ListValue:
+    if isinstance(content, tuple):
+        content = tuple([item for item in content if item is not MISSING])
+        m.allow_elements(len(content))
+    return ListValue(Cell(m, content, m.naming), "set" if model and model.flavour == "set" else "list")
+
+
+def replaced(m: Interpreter, target: Any, content: Content, in_place: bool) -> Value:
+    if not in_place or target.flavour in ("set", "range"):
+        return _like(m, content)
+    target.content.set(_like(m, content).content.value)
+    return target  # type: ignore[no-any-return]
+
+
+def _changed(m: Interpreter, items: Dynamic, name: Any, *args: Expr) -> Dynamic:
+    return Dynamic(m.bounded(op(name, items.expr, *args)), "list", item=items.item)
+
+
+def _extended(m: Interpreter, content: Content, more: Content) -> Content:
+    if isinstance(content, tuple) and isinstance(more, tuple):
+        m.allow_elements(len(content) + len(more))
+        return content + more
+    if content == () or more == ():
+        return content or more
+    ours, theirs = m.list_at_run_time(content), m.list_at_run_time(more)
+    ours = (
+        ours if isinstance(more, Dynamic) or ours.item == theirs.item else Dynamic(ours.expr, "list", item=theirs.item)
+    )
+    if isinstance(theirs.expr, Op) and theirs.expr.name == "list" and len(theirs.expr.args) == 1:
+        return _changed(m, ours, "append", theirs.expr.args[0])
+    return _changed(m, ours, "extend", theirs.expr)
+
+
+@method("contains isCase", "list any")
+def _contains(m: Interpreter, items: ListValue, wanted: Value) -> Value:
+    return boolean_value(has(m, items, wanted))
+
+
+def has(m: Interpreter, items: ListValue, wanted: Value) -> Expr:
+    if (elements := m.elements(items)) is None:
+        return op("list_contains", items.content.get().expr, m.text(wanted))
+    return m.any_holds(op("and", guard, m.equal(wanted, item)) for guard, item in elements)
+
+
+def add(m: Interpreter, target: ListValue, item: Value) -> bool:
+    if target.flavour == "set":
+        item = m.choice(has(m, target, item), MISSING, item)
+    if item is not MISSING:
+        target.content.set(_extended(m, target.content.get(), (item,)))
+    return item is not MISSING
+
+
+def _content_of(m: Interpreter, value: Value) -> Content:
+    """The elements that `+` and `addAll` take from a value."""
+    if isinstance(value, Choice):
+        return m.join(value.condition, _content_of(m, value.then), _content_of(m, value.otherwise))  # type: ignore[no-any-return]
+    if isinstance(value, Dynamic) and value.kind == "unknown":
+        return Dynamic(value.expr, "list", item="unknown")
+    if isinstance(value, Dynamic) and value.kind == "json":
+        return m.call_method(value, "toList", [], m.span).content.get()  # type: ignore[union-attr, no-any-return]
+    return value.content.get() if isinstance(value, ListValue) else (value,)
+
+
+def _distinct(m: Interpreter, content: Content) -> Content:
+    if isinstance(content, Dynamic):
+        return _changed(m, content, "unique")
+    if all(type(item) is str for item in content):
+        return tuple(dict.fromkeys(content))
+    result = ListValue(Cell(m, (), local=True), "set")
+    for guard, item in map(m.presence, content):
+        if (kept := m.choice(op("and", guard, negate(has(m, result, item))), item, MISSING)) is not MISSING:
+            result.content.value += (kept,)
+    return result.content.value  # type: ignore[no-any-return]
+
+
+@method("plus", "list any")
+def _plus(m: Interpreter, target: ListValue, more: Value) -> ListValue:
+    content = _extended(m, target.content.get(), _content_of(m, more))
+    return _like(m, _distinct(m, content) if target.flavour == "set" else content, target)
+
+
+@method("addAll", "list any*")
+def _add_all(m: Interpreter, target: ListValue, *more: Value) -> bool:
+    if len(more) == 2 and type(more[0]) is int and isinstance(more[1], ListValue):
+        raise Unsupported
+    target.content.set(_plus(m, target, more[0] if len(more) == 1 else m.new_list(more)).content.value)
+    return True
+
+
+def _filtered(m: Interpreter, target: ListValue, other: Value, keep: bool) -> Content:
+    others = _like(m, _content_of(m, other))
+    if (elements := m.elements(target)) is None:
+        test = Function(lambda call: m.choice(has(m, others, call.args[0]), keep, not keep))
+        return _content_of(m, m.call_method(target, "findAll", [test], m.span))
+    wanted = ((guard, item, has(m, others, item)) for guard, item in elements)
+    return tuple(
+        m.choice(op("and", guard, found if keep else negate(found)), item, MISSING) for guard, item, found in wanted
+    )
+
+
+@method("size", "list")
+def _size(m: Interpreter, target: ListValue) -> Value:
+    if (elements := m.elements(target)) is None:
+        return Dynamic(op("size", target.content.get().expr), "integer")
+    return count_of(m, [guard for guard, _ in elements])
+
+
+def count_of(m: Interpreter, guards: list[Expr]) -> Value:
+    """How many of the conditions hold."""
+    certain, undecided = guards.count(TRUE), [guard for guard in guards if guard != TRUE]
+    if len(undecided) <= 4:
+        return _counted(m, certain, undecided)
+    total: Expr = lift(certain)
+    for guard in undecided:
+        total = m.bounded(arithmetic("add", total, choose(guard, "1", "0")))
+    return Dynamic(total, "integer")
+
+
+def _counted(m: Interpreter, count: int, guards: list[Expr]) -> Value:
+    return m.choice(guards[0], _counted(m, count + 1, guards[1:]), _counted(m, count, guards[1:])) if guards else count
+
+
+@method("getAt get", "list int")
+def _get(m: Interpreter, target: ListValue, index: int) -> Value:
+    content = target.content.get()
+    if isinstance(content, Dynamic):
+        return _item(m, content, lift(index))
+    if 0 <= index < len(content) and not any(isinstance(item, Choice) for item in content[: index + 1]):
+        m.spend(index // 50)
+        return content[index]  # type: ignore[no-any-return]
+    if (items := KINDS["items"](m, target)) is MISSING:
+        raise Unsupported
+    if index < -len(items) or (index >= len(items) and target.flavour == "array"):
+        raise out_of_range(index)
+    return items[index] if index < len(items) else None  # type: ignore[no-any-return]
+
+
+def _item(m: Interpreter, items: Dynamic, index: Expr) -> Value:
+    if items.item == "unknown":
+        return Dynamic(items.expr, "unknown")
+    return typed(m.bounded(op("item", items.expr, index)), "field" if items.item == "text" else items.item)
+
+
+def _item_at_run_time(m: Interpreter, items: Dynamic, index: Expr) -> Value:
+    if not isinstance(index, Lit) and isinstance(m.cases(Dynamic(index, "integer"))[0][1], int):
+        raise Unsupported
+    return _item(m, items, index)
+
+
+def _edit(edit: Callable[..., Any]) -> Callable[..., Value]:
+    """For a method that changes a list in place: `edit` does so to a Python list, and gives the result."""
+
+    def run(m: Interpreter, target: ListValue, *args: Any) -> Value:
+        if (items := KINDS["items"](m, target)) is MISSING:
+            raise Unsupported
+        try:
+            result = edit(m, items, *args)
+        except IndexError:
+            raise out_of_range(args[0] if args else 0) from None
+        target.content.set(_like(m, tuple(items)).content.value)
+        return result  # type: ignore[no-any-return]
+
+    return run
+
+
+def _put(m: Interpreter, items: list[Value], index: int, item: Value) -> Value:
+    m.allow_elements(index)
+    items += [None] * (index + 1 - len(items))
+    earlier, items[index] = items[index], item
+    return earlier
+
+
+def _insert(m: Interpreter, items: list[Value], index: int, *more: Value) -> None:
+    if not 0 <= index <= len(items):
+        raise IndexError
+    items[index:index] = more
+
+
+@method("remove removeElement", "list any")
+def _remove(m: Interpreter, target: ListValue, unwanted: Value) -> Value:
+    if (elements := m.elements(target)) is None or (type(unwanted) is int and target.flavour != "set"):
+        raise Unsupported
+    found: Expr = FALSE
+    kept = []
+    for guard, item in elements:
+        here = op("and", guard, m.equal(item, unwanted))
+        kept.append(m.choice(op("and", guard, op("or", found, negate(here))), item, MISSING))
+        found = m.any_holds([found, here])
+    replaced(m, ListValue(target.content), tuple(kept), True)
+    return boolean_value(found)
+
+
+def _flat(m: Interpreter, content: Content) -> Content:
+    if isinstance(content, Dynamic):
+        return content
+    result: Content = ()
+    for item in content:
+        m.spend(1)
+        result = _extended(m, result, _flat_item(m, item))
+    return result
+
+
+def _flat_item(m: Interpreter, item: Value) -> Content:
+    if isinstance(item, Choice) and any(isinstance(leaf, ListValue) for leaf in leaves(item)):
+        return m.join(item.condition, _flat_item(m, item.then), _flat_item(m, item.otherwise))  # type: ignore[no-any-return]
+    return _flat(m, item.content.get()) if isinstance(item, ListValue) else () if item is MISSING else (item,)
+
+
+@method("[..]", "items int int bool")
+def _slice(m: Interpreter, items: list[Value], start: int, end: int, inclusive: bool) -> list[Value]:
+    low, high, backwards = slice_bounds(len(items), start, end, inclusive)
+    return items[low:high][::-1] if backwards else items[low:high]
+
+
+def _between(m: Interpreter, items: Dynamic, start: Expr, end: Expr) -> Value:
+    """A run-time list from `start` up to, but not including, `end`."""
+    indexes = m.run_time_list(op("range", start, arithmetic("subtract", end, 1)), "integer")
+    return m.call_method(indexes, "collect", [Function(lambda call: _item(m, items, m.text(call.args[0])))], m.span)
+
+
+def _from_end(items: Dynamic, index: int) -> Expr:
+    return lift(index) if index >= 0 else arithmetic("subtract", op("size", items.expr), -index)
+
+
+def _at_most(items: Dynamic, count: Expr) -> Expr:
+    return choose(op("less", count, op("size", items.expr)), count, op("size", items.expr))
+
+
+def _end(m: Interpreter, items: list[Value], index: int) -> Value:
+    if not items:
+        raise GroovyError("NoSuchElementException", "Cannot access an element of an empty List")
+    return items[index]
+
+
+def _index_of(m: Interpreter, items: list[Value], wanted: Value, last: bool = False) -> Value:
+    index: Value = -1
+    for position in range(len(items)) if last else reversed(range(len(items))):
+        index = m.choice(m.equal(items[position], wanted), position, index)
+    return index
+
+
+def _rows(m: Interpreter, items: list[Value]) -> list[list[Value]]:
+    rows = [KINDS["items"](m, item) if isinstance(item, ListValue) else [item] for item in items]
+    if MISSING in rows:
+        raise Unsupported
+    return rows
+
+
+def _combinations(m: Interpreter, items: list[Value]) -> Iterator[Value]:
+    return (m.new_list(reversed(row)) for row in itertools.product(*reversed(_rows(m, items))) if row)
+
+
+def _as_set(m: Interpreter, target: ListValue, hashed: bool = False) -> ListValue:
+    content = _distinct(m, target.content.get())
+    if hashed and isinstance(content, tuple) and all(type(item) in (str, int) for item in content):
+        # A HashSet goes through its buckets in order.
+        buckets = 1 << max(len(target.content.value) - 1, 0).bit_length()
+        buckets *= 2 if len(content) > buckets * 0.75 else 1
+        codes = {item: (hash_code(item) if isinstance(item, str) else item) & 0xFFFFFFFF for item in content}  # type: ignore[operator]
+        content = tuple(sorted(content, key=lambda item: (codes[item] ^ codes[item] >> 16) % buckets))
+    return ListValue(Cell(m, content, m.naming), "set")
+
+
+def _reversed(m: Interpreter, content: Content) -> Content:
+    return content[::-1] if isinstance(content, tuple) else _changed(m, content, "reverse")
+
+
+def _repeated(m: Interpreter, items: list[Value], count: int) -> list[Value]:
+    m.allow_elements(max(len(items), 1) * count)
+    return items * max(count, 0)
+
+
+def _collate(m: Interpreter, items: list[Value], size: int) -> list[Value]:
+    return [m.new_list(items[i : i + size]) for i in range(0, len(items), size)] if size > 0 else [m.new_list(items)]
+
+
+def _sorted_at_run_time(m: Interpreter, target: ListValue, in_place: bool = True) -> Value:
+    if (items := _open_list(m, target)) is MISSING or items.item == "integer":
+        raise Unsupported
+    return replaced(m, target, _changed(m, items, "sort"), in_place)
+
+
+def _all_in(m: Interpreter, target: ListValue, wanted: list[Value]) -> Value:
+    return boolean_value(negate(m.any_holds(negate(has(m, target, item)) for item in wanted)))
+
+
+define("add push", "list any", add)
+define("leftShift", "list any", lambda m, target, item: (add(m, target, item), target)[1])
+define("add", "list int any", _edit(_insert))
+define("addAll", "list int items", _edit(lambda m, items, index, more: _insert(m, items, index, *more)))
+define("putAt set", "list int any", _edit(_put))
+define("remove removeAt", "list int", _edit(lambda m, items, index: items.pop(index if index >= 0 else len(items))))
+define("pop removeLast", "list", _edit(lambda m, items: items.pop()))
+define("clear", "list", lambda m, target: target.content.set(()))
+define("minus", "list any", lambda m, target, other: _like(m, _filtered(m, target, other, False), target))
+define("intersect", "list list", lambda m, target, other: _like(m, _filtered(m, other, target, True), target))
+define("disjoint", "list list", lambda m, a, b: boolean_value(negate(m.truth(_like(m, _filtered(m, a, b, True))))))
+define(
+    "removeAll", "list list", lambda m, a, b: bool(replaced(m, ListValue(a.content), _filtered(m, a, b, False), True))
+)
+define(
+    "retainAll", "list list", lambda m, a, b: bool(replaced(m, ListValue(a.content), _filtered(m, a, b, True), True))
+)
+define("containsAll", "list items", _all_in)
+define("isEmpty", "list", lambda m, target: boolean_value(negate(m.truth(target))))
+define("join", "list text?", lambda m, target, separator=Lit(""): text_value(m.joined(target, separator)))  # noqa: B008
+define("toList asList collect", "list", lambda m, target: _like(m, target.content.get()))
+define("clone asImmutable asSynchronized", "list", lambda m, t: ListValue(Cell(m, t.content.get()), t.flavour))
+define("toArray", "list any?", lambda m, target, model=None: ListValue(Cell(m, target.content.get()), "array"))
+define("toSet", "list", lambda m, target: _as_set(m, target, hashed=True))
+define("as-Set", "list", _as_set)
+define("unique", "list bool?", lambda m, t, in_place=True: replaced(m, t, _distinct(m, t.content.get()), in_place))
+define("toUnique", "list", lambda m, target: _like(m, _distinct(m, target.content.get())))
+define("reverse", "list bool?", lambda m, t, in_place=False: replaced(m, t, _reversed(m, t.content.get()), in_place))
+define("flatten", "list", lambda m, target: _like(m, _flat(m, target.content.get())))
+define("sort", "list bool?", _sorted_at_run_time)
+define("toSorted", "list", lambda m, target: _sorted_at_run_time(m, target, False))
+define(
+    "getAt",
+    "items items",
+    lambda m, items, indexes: [m.call_method(m.new_list(items), "getAt", [i], m.span) for i in indexes],
+)
+define("getAt", "list str", lambda m, target, name: m.get_property(target, name, m.span))
+define("getAt get", "scalars whole", _item_at_run_time)
+define("first head getFrom", "items", lambda m, items: _end(m, items, 0))
+define("last getTo", "items", lambda m, items: _end(m, items, -1))
+define("first head", "scalars", lambda m, items: _item(m, items, Lit("0")))
+define("last", "scalars", lambda m, items: _item(m, items, Lit("-1")))
+define("tail", "items", lambda m, items: items[1:])
+define("init", "items", lambda m, items: items[:-1])
+define("take", "items int", lambda m, items, count: items[: max(count, 0)])
+define("drop", "items int", lambda m, items, count: items[max(count, 0) :])
+define("takeRight", "items int", lambda m, items, count: items[-count:] if count > 0 else [])
+define("dropRight", "items int", lambda m, items, count: items[:-count] if count > 0 else items)
+define("subList", "items int int", lambda m, items, start, end: _slice(m, items, start, end, False))
+define("step", "items int", lambda m, items, by: items[::by] if by else [])
+define("tail", "open_list", lambda m, items: _between(m, items, Lit("1"), op("size", items.expr)))
+define("init", "open_list", lambda m, items: _between(m, items, Lit("0"), _from_end(items, -1)))
+define("take", "open_list whole", lambda m, items, count: _between(m, items, Lit("0"), _at_most(items, count)))
+define("drop", "open_list whole", lambda m, items, count: _between(m, items, count, op("size", items.expr)))
+define("dropRight", "open_list whole", lambda m, x, n: _between(m, x, Lit("0"), op("subtract", op("size", x.expr), n)))
+define("subList", "open_list whole whole", _between)
+define(
+    "[..]",
+    "open_list int int bool",
+    lambda m, x, start, end, inclusive: _between(
+        m, x, _from_end(x, start), arithmetic("add", _from_end(x, end), int(inclusive))
+    ),
+)
+define("indexOf", "items any", _index_of)
+define("lastIndexOf", "items any", lambda m, items, wanted: _index_of(m, items, wanted, last=True))
+define("multiply", "items int", _repeated)
+define("collate", "items int", _collate)
+define("combinations", "items", lambda m, items: m.new_list(_combinations(m, items)))
+define("transpose", "items", lambda m, items: [m.new_list(row) for row in zip(*_rows(m, items), strict=False)])
+define("withIndex", "items int?", lambda m, items, start=0: [m.new_list([x, i]) for i, x in enumerate(items, start)])
+define("indexed", "items int?", lambda m, items, start=0: m.new_map(dict(enumerate(items, start))))
+define("getIndices", "items", lambda m, items: list(range(len(items))))

@@ -1,0 +1,280 @@
+"""Methods of maps that take no closure."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from jtrans.ir.build import EMPTY, FALSE, TRUE, negate, op
+from jtrans.ir.expr import Expr, Var
+from jtrans.ir.walk import find
+from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.joins import leaves
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Cell,
+    Choice,
+    Dynamic,
+    Each,
+    ListValue,
+    MapValue,
+    Unsupported,
+    Value,
+    boolean_value,
+    is_unknown,
+    text_value,
+)
+from jtrans.jenkins.stdlib import lists
+from jtrans.jenkins.stdlib.registry import KINDS, Native, define, method
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+
+@dataclass(eq=False)
+class MapEntry(Native):
+    key: Value
+    value: Value
+    type_name = "Entry"
+
+    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+        if name == "toString":
+            return text_value(m.rope([m.text(self.key), m.text("="), m.text(self.value)]))
+        return {"getKey": self.key, "getValue": self.value}.get(name, MISSING) if not args else MISSING
+
+    def text(self) -> Value:
+        known = isinstance(self.key, str) and type(self.value) in (str, int)
+        return f"{self.key}={self.value}" if known else MISSING
+
+
+def key_of(m: Interpreter, key: Value) -> Hashable:
+    key = m.narrow(key)
+    return m.collapse(key) if isinstance(key, Choice) else key
+
+
+def get(m: Interpreter, mapping: MapValue, key: Value) -> Value:
+    """What `mapping[key]` gives."""
+    guard, value = m.presence(_slot(m, mapping, key))
+    if guard == TRUE or mapping.default is None:
+        return m.choice(guard, value, None)
+
+    def make() -> Value:
+        made = m.call_closure(mapping.default, [key])
+        put(m, mapping, key, made)
+        return made
+
+    return m.branch(guard, lambda: value, make, m.span)
+
+
+def _slot(m: Interpreter, mapping: MapValue, key: Value) -> Value:
+    key = m.narrow(key)
+    if isinstance(key, Choice):
+        return m.choice(key.condition, _slot(m, mapping, key.then), _slot(m, mapping, key.otherwise))
+    if is_unknown(key):
+        return key
+    if not mapping.open and not isinstance(key, Dynamic | ListValue):
+        return cell.get() if (cell := mapping.slots.get(key)) else MISSING
+    own = mapping.slots.get(key)
+    if own and isinstance(key, Dynamic) and m.presence(own.get())[0] == TRUE and _in_its_loop(m, mapping, key):
+        return own.get()  # type: ignore[no-any-return]
+    if mapping.repeated:
+        return _lost(m)
+    value: Value = MISSING
+    for entry in m.entries(mapping) or []:
+        value = m.choice(op("and", entry.guard, m.equal(key, entry.key)), entry.value, value)
+    return _without_impossible(m, key, value)
+
+
+def _without_impossible(m: Interpreter, key: Value, value: Value) -> Value:
+    """A key with few values, all of them in the map, is never absent."""
+    options = m.options.get(key.expr, ()) if isinstance(key, Dynamic) else ()
+    if not isinstance(value, Choice) or not isinstance(key, Dynamic) or not options:
+        return value
+    facts = m.facts
+    result: Value = MISSING
+    for index, option in enumerate(reversed(options)):
+        condition = op("equals", key.expr, option)
+        m.assume(condition)
+        found, m.facts = m.resolve(value), facts
+        result = m.choice(condition, found, result) if index else found
+    return result
+
+
+def _in_its_loop(m: Interpreter, mapping: MapValue, key: Hashable) -> bool:
+    return key not in mapping.repeated or any(loop.each == mapping.repeated[key] for loop in m.loops)
+
+
+def _lost(m: Interpreter) -> Dynamic:
+    reason = "reads a map that a loop of unknown length has filled"
+    return m.unknown(m.beyond(rules.GROOVY_RUN_TIME, reason, "map"))
+
+
+def put(m: Interpreter, mapping: MapValue, key: Value, value: Value) -> None:
+    """Sets a key, or removes it if `value` is `MISSING`."""
+    key = m.narrow(key)
+    loops = [loop for loop in m.loops if mapping.born < loop.start]
+    varies = bool(loops) and isinstance(key, Dynamic | Choice) and bool(find(m.text(key), Var))
+    if isinstance(key, Choice | Dynamic) and not varies and len(m.cases(key)) > 1:
+        m.split(key, lambda case: _put(m, mapping, key_of(m, case), value), m.span)
+    elif not varies:
+        _put(m, mapping, key_of(m, key), value)
+    else:
+        slot = key_of(m, key)
+        mapping.repeated[slot] = loops[0].each if len(loops) == 1 and loops[0].each else Each("", EMPTY)
+        m.store(_cell(m, mapping, slot), value)
+
+
+def _put(m: Interpreter, mapping: MapValue, key: Any, value: Value) -> None:
+    if isinstance(key, Dynamic) or mapping.open:
+        for other, cell in list(mapping.slots.items()):
+            if other != key and other not in mapping.repeated and (same := m.equal(key, other)) != FALSE:  # type: ignore[arg-type]
+                cell.set(m.choice(same, MISSING, cell.get()))
+    cell = _cell(m, mapping, key)
+    if cell.value is MISSING and not m.depth:
+        mapping.slots[key] = mapping.slots.pop(key)
+    cell.set(value)
+
+
+def _cell(m: Interpreter, mapping: MapValue, key: Hashable) -> Cell:
+    if key not in mapping.slots:
+        m.allow_elements(len(mapping.slots) + 1)
+        cell = mapping.slots[key] = Cell(m, MISSING, key if isinstance(key, str) else "entry")
+        cell.born = mapping.born
+        mapping.open = mapping.open or isinstance(key, Dynamic)
+    return mapping.slots[key]
+
+
+def put_entries(m: Interpreter, mapping: MapValue, source: Value) -> None:
+    """Adds a map, an entry, or a list of a key and a value."""
+    match source := m.resolve(source):
+        case Choice():
+            m.each_leaf(source, lambda leaf: put_entries(m, mapping, leaf), m.span)
+        case MapValue():
+            for entry in m.entries(source) or []:
+                if entry.each:
+                    mapping.repeated[entry.key] = entry.each
+                    m.store(_cell(m, mapping, entry.key), m.choice(entry.guard, entry.value, MISSING))
+                else:
+                    m.branch(entry.guard, lambda e=entry: put(m, mapping, e.key, e.value), None, m.span)  # type: ignore[misc]
+        case MapEntry():
+            put(m, mapping, source.key, source.value)
+        case ListValue():
+            key, value = (m.call_method(ListValue(source.content), "getAt", [index], m.span) for index in (0, 1))
+            put(m, mapping, key, value)
+        case None:
+            pass
+        case _:
+            lost = m.unknown(m.cause([source], "putAll"))
+            for cell in mapping.slots.values():
+                cell.set(lost)
+            _cell(m, mapping, lost).set(lost)
+
+
+def copy(m: Interpreter, *sources: Value) -> MapValue:
+    result = m.new_map({})
+    for source in sources:
+        if isinstance(source, MapValue) and not result.slots:
+            result = m.new_map({key: cell.get() for key, cell in source.slots.items() if cell.value is not MISSING})
+            result.repeated.update(source.repeated)
+        else:
+            put_entries(m, result, source)
+    return result
+
+
+def _has_key(m: Interpreter, mapping: MapValue, key: Value) -> Expr:
+    slot = _slot(m, mapping, key)
+    lost = is_unknown(key) or (mapping.repeated and is_unknown(slot))
+    return m.truth(slot) if lost else m.presence(slot)[0]
+
+
+def _listed(m: Interpreter, mapping: MapValue, part: str) -> Value:
+    if mapping.repeated:
+        return _lost(m)
+    parts = (
+        (e.guard, MapEntry(e.key, e.value) if part == "entry" else getattr(e, part)) for e in m.entries(mapping) or []
+    )
+    result = m.new_list(m.choice(guard, item, MISSING) for guard, item in parts)
+    result.flavour = "list" if part == "value" else "set"
+    return result
+
+
+@method("put putAt setProperty", "map any any")
+def _replace(m: Interpreter, mapping: MapValue, key: Value, value: Value) -> Value:
+    guard, earlier = m.presence(cell.value) if type(key) is str and (cell := mapping.slots.get(key)) else (FALSE, None)
+    put(m, mapping, key, value)
+    return m.choice(guard, earlier, None)
+
+
+@method("remove", "map any")
+def _remove(m: Interpreter, mapping: MapValue, key: Value) -> Value:
+    earlier = _or_default(m, mapping, key, None)
+    put(m, mapping, key, MISSING)
+    return earlier
+
+
+@method("getOrDefault", "map any any")
+def _or_default(m: Interpreter, mapping: MapValue, key: Value, default: Value) -> Value:
+    guard, value = m.presence(_slot(m, mapping, key))
+    return m.choice(guard, value, default)
+
+
+@method("get putIfAbsent", "map any any")
+def _get_or_put(m: Interpreter, mapping: MapValue, key: Value, default: Value) -> Value:
+    value = _or_default(m, mapping, key, default)
+    if _has_key(m, mapping, key) != TRUE and not is_unknown(key):
+        put(m, mapping, key, value)
+    return value
+
+
+@method("subMap", "map any*")
+def _sub_map(m: Interpreter, mapping: MapValue, *keys: Value) -> Value:
+    wanted = KINDS["items"](m, keys[0]) if len(keys) == 1 and isinstance(keys[0], ListValue) else keys
+    if wanted is MISSING:
+        raise Unsupported
+    return m.new_map({key_of(m, key): _slot(m, mapping, key) for key in wanted})
+
+
+@method("minus", "map map")
+def _minus(m: Interpreter, mapping: MapValue, other: MapValue) -> Value:
+    slots = {key: cell.get() for key, cell in mapping.slots.items()}
+    return m.new_map({k: m.choice(m.equal(v, _slot(m, other, k)), MISSING, v) for k, v in slots.items()})  # type: ignore[arg-type]
+
+
+@method("withDefault", "map fn")
+def _with_default(m: Interpreter, mapping: MapValue, make: Value) -> Value:
+    return MapValue(mapping.born, mapping.slots, mapping.repeated, mapping.open, make)
+
+
+@method("size", "map")
+def _size(m: Interpreter, mapping: MapValue) -> Value:
+    entries = m.entries(mapping) or []
+    if len(entries) == 1 and (each := entries[0].each) and each.variable and entries[0].guard == TRUE:
+        return Dynamic(op("size", each.items), "integer")
+    return _lost(m) if mapping.repeated else lists.count_of(m, [entry.guard for entry in entries])
+
+
+@method("clear", "map")
+def _clear(m: Interpreter, mapping: MapValue) -> None:
+    for cell in mapping.slots.values():
+        cell.set(MISSING)
+
+
+def _merged(m: Interpreter, mapping: MapValue, other: Value) -> Value:
+    if any(isinstance(leaf, str | int | ListValue) for leaf in leaves(other)):
+        raise Unsupported
+    return copy(m, mapping, other)
+
+
+define("get getAt getProperty", "map any", get)
+define("containsKey", "map any", lambda m, mapping, key: boolean_value(_has_key(m, mapping, key)))
+define(
+    "containsValue", "map any", lambda m, x, value: m.call_method(_listed(m, x, "value"), "contains", [value], m.span)
+)
+define("isEmpty", "map", lambda m, mapping: boolean_value(negate(m.truth(mapping))))
+define("keySet", "map", lambda m, mapping: _listed(m, mapping, "key"))
+define("values", "map", lambda m, mapping: _listed(m, mapping, "value"))
+define("entrySet", "map", lambda m, mapping: _listed(m, mapping, "entry"))
+define("putAll leftShift", "map any", lambda m, mapping, other: (put_entries(m, mapping, other), mapping)[1])  # type: ignore[func-returns-value]
+define("plus", "map any", _merged)
+define("clone asImmutable asSynchronized", "map", copy)

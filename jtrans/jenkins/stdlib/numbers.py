@@ -1,0 +1,184 @@
+"""Arithmetic and ranges. Whole numbers do not wrap around."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal, DecimalException, Inexact, localcontext
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from jtrans.ir.build import choose, op
+from jtrans.ir.expr import Expr, Lit
+from jtrans.jenkins.evaluator import limits
+from jtrans.jenkins.evaluator.joins import typed
+from jtrans.jenkins.evaluator.values import Dynamic, GroovyError, ListValue, Unsupported, Value, boolean_value
+from jtrans.jenkins.stdlib.registry import define, method
+from jtrans.jenkins.stdlib.run_time_texts import arithmetic
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+Number: TypeAlias = int | float | Decimal
+_DIGITS = limits.MAX_NUMBER_BITS // 3
+
+
+def _too_large(m: Interpreter) -> Any:
+    m.exceed(f"a number has more than {limits.MAX_NUMBER_BITS:,} bits")
+
+
+def exact(run: Callable[..., Any]) -> Callable[..., Value]:
+    """Applies `run` to numbers of the widest type among them."""
+
+    def apply(m: Interpreter, *numbers: Number) -> Value:
+        try:
+            if all(type(number) is int for number in numbers):
+                result = run(*numbers)
+            elif any(type(number) is float for number in numbers):
+                result = run(*map(float, numbers))
+            else:
+                with localcontext(Context(prec=_DIGITS, Emax=_DIGITS, Emin=-_DIGITS)):
+                    result = run(*map(Decimal, numbers))
+        except ZeroDivisionError:
+            raise GroovyError("ArithmeticException", "Division by zero") from None
+        except (OverflowError, ValueError, DecimalException):
+            raise Unsupported from None
+        return _too_large(m) if type(result) is int and result.bit_length() > limits.MAX_NUMBER_BITS else result  # type: ignore[no-any-return]
+
+    return apply
+
+
+def _divide(left: Any, right: Any) -> Number:
+    if isinstance(left, float):
+        return left / right  # type: ignore[no-any-return]
+    if not right:
+        raise ZeroDivisionError
+    left, right = Decimal(left), Decimal(right)
+    context = Context(prec=_DIGITS)
+    quotient = context.divide(left, right)
+    if not context.flags[Inexact]:
+        return quotient
+    precision = max(len(number.as_tuple().digits) for number in (left, right)) + 10
+    quotient = Context(prec=precision, rounding=ROUND_HALF_UP).divide(left, right)
+    scale = max(10, *(-int(number.as_tuple().exponent) for number in (left, right)))
+    too_fine = -int(quotient.as_tuple().exponent) > scale
+    return quotient.quantize(Decimal(1).scaleb(-scale), ROUND_HALF_UP, context) if too_fine else quotient
+
+
+def _whole_part(left: int, right: int) -> int:
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+def _remainder(left: Any, right: Any) -> Any:
+    if not right:
+        raise ZeroDivisionError
+    if type(left) is int:
+        return left - right * _whole_part(left, right)
+    return math.fmod(left, right) if type(left) is float else left % right
+
+
+@method("power", "number number")
+def _power(m: Interpreter, base: Number, exponent: Number) -> Value:
+    if abs(base) > 1 and exponent > limits.MAX_NUMBER_BITS:
+        _too_large(m)
+    if type(base) is int and type(exponent) is int and (base.bit_length() - 1) * exponent > limits.MAX_NUMBER_BITS:
+        _too_large(m)
+    if type(exponent) is int and exponent >= 0:
+        return exact(operator.pow)(m, base, exponent)
+    result = exact(math.pow)(m, base, exponent)
+    return int(result) if isinstance(result, float) and result.is_integer() else result
+
+
+@method("leftShift", "int int")
+def _shift(m: Interpreter, number: int, by: int) -> Value:
+    return exact(operator.lshift)(m, number, by % 64)
+
+
+def _range(m: Interpreter, first: int, last: int, inclusive: bool) -> ListValue:
+    step = 1 if first <= last else -1
+    m.allow_elements(abs(last - first))
+    numbers = m.new_list(range(first, last + step * inclusive, step))
+    numbers.flavour = "range"
+    return numbers
+
+
+def _range_at_run_time(m: Interpreter, first: Expr, last: Expr, inclusive: bool) -> ListValue:
+    if not isinstance(last, Lit) and all(isinstance(case, int) for _, case in m.cases(Dynamic(last, "integer"))):
+        raise Unsupported
+    upward = op("range", first, arithmetic("subtract", last, int(not inclusive)))
+    downward = op("reverse", op("range", arithmetic("add", last, int(not inclusive)), first))
+    counts = not inclusive and first == Lit("0")
+    return m.run_time_list(upward if counts else choose(op("less", last, first), downward, upward), "integer")
+
+
+def _over(m: Interpreter, numbers: Value, body: Value) -> None:
+    m.call_method(numbers, "each", [body], m.span)
+
+
+def _times(m: Interpreter, count: Expr, body: Value) -> None:
+    if not (isinstance(count, Lit) and count.text.startswith("-")):
+        _over(m, m.call_method(0, "..<", [typed(count, "integer")], m.span), body)
+
+
+def _step(m: Interpreter, first: int, end: int, by: int, body: Value) -> None:
+    if not by:
+        raise Unsupported
+    _over(m, m.new_list(range(first, end, by)), body)
+
+
+def _round(number: Any, places: int | None = None) -> Number:
+    if places is None:
+        return math.floor(number + type(number)(1) / 2) if type(number) is not int else number
+    return type(number)(Decimal(str(number)).quantize(Decimal(1).scaleb(-int(places)), ROUND_HALF_UP))  # type: ignore[no-any-return]
+
+
+def _whole(name: str) -> Callable[..., Value]:
+    return lambda m, left, right: typed(m.bounded(arithmetic(name, left, right)), "integer")
+
+
+for _names, _run in {
+    "plus": operator.add, "minus": operator.sub, "multiply": operator.mul, "div": _divide, "mod remainder": _remainder,
+    "compareTo": lambda a, b: (a > b) - (a < b), "max": max, "min": min,
+}.items():  # fmt: skip
+    define(_names, "number number", exact(_run))  # type: ignore[arg-type]
+for _names, _run in {
+    "intdiv": _whole_part, "and": operator.and_, "or": operator.or_, "xor": operator.xor, "rightShift": operator.rshift,
+}.items():  # fmt: skip
+    define(_names, "int int", exact(_run))  # type: ignore[arg-type]
+for _names, _run in {
+    "negative": operator.neg, "positive": operator.pos, "abs": abs, "next": lambda n: n + 1, "previous": lambda n: n - 1,
+    "toInteger toLong toBigInteger intValue longValue": int, "toDouble toFloat doubleValue floatValue": float,
+    "toBigDecimal": lambda n: Decimal(str(n)), "round": _round,
+}.items():  # fmt: skip
+    define(_names, "number", exact(_run))  # type: ignore[arg-type]
+for _names, _name in {
+    "plus": "add",
+    "minus": "subtract",
+    "multiply": "multiply",
+    "intdiv": "divide",
+    "mod": "modulo",
+}.items():
+    define(_names, "integer whole", _whole(_name))
+    define(_names, "whole integer", _whole(_name))
+
+define("round", "number int", lambda m, number, places: exact(lambda n: _round(n, places))(m, number))
+define("bitwiseNegate", "int", exact(operator.invert))
+define("next", "whole", lambda m, number: typed(m.bounded(arithmetic("add", number, 1)), "integer"))
+define("previous", "whole", lambda m, number: typed(m.bounded(arithmetic("subtract", number, 1)), "integer"))
+define("negative", "whole", lambda m, number: typed(arithmetic("subtract", 0, number), "integer"))
+define("abs", "whole", lambda m, n: typed(choose(op("less", n, 0), arithmetic("subtract", 0, n), n), "integer"))
+define("toInteger toLong toBigInteger intValue longValue positive", "whole", lambda m, n: typed(n, "integer"))
+define("toDouble toFloat toBigDecimal", "whole", lambda m, number: Dynamic(number, "decimal"))
+define("max", "whole whole", lambda m, a, b: typed(m.bounded(choose(op("less", a, b), b, a)), "integer"))
+define("min", "whole whole", lambda m, a, b: typed(m.bounded(choose(op("less", a, b), a, b)), "integer"))
+define("..", "int int", lambda m, first, last: _range(m, first, last, True))
+define("..<", "int int", lambda m, first, last: _range(m, first, last, False))
+define("..", "whole whole", lambda m, first, last: _range_at_run_time(m, first, last, True))
+define("..<", "whole whole", lambda m, first, last: _range_at_run_time(m, first, last, False))
+define("times", "whole fn", _times)
+define("upto downto", "any any fn", lambda m, a, b, body: _over(m, m.call_method(a, "..", [b], m.span), body))
+define("step", "int int int fn", _step)
+define("and", "condition condition", lambda m, a, b: boolean_value(op("and", a, b)))
+define("or", "condition condition", lambda m, a, b: boolean_value(op("or", a, b)))
+define("xor", "condition condition", lambda m, a, b: boolean_value(choose(a, op("not", b), b)))
+define("toBoolean booleanValue", "condition", lambda m, condition: boolean_value(condition))

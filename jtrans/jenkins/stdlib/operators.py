@@ -1,0 +1,123 @@
+"""Groovy's binary operators. Most are the methods that Groovy names for them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from jtrans.ir.build import FALSE, all_of, choose, lift, negate, op
+from jtrans.ir.expr import Expr
+from jtrans.jenkins.evaluator.joins import kind_of, leaves
+from jtrans.jenkins.evaluator.values import (
+    Choice,
+    Closure,
+    Dynamic,
+    HostObject,
+    ListValue,
+    MapValue,
+    Value,
+    boolean_value,
+    is_number,
+    is_unknown,
+    text_value,
+)
+from jtrans.jenkins.stdlib import types
+from jtrans.jenkins.stdlib.patterns import Pattern
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+_METHODS = {
+    "+": "plus", "-": "minus", "*": "multiply", "/": "div", "%": "mod", "**": "power", "<<": "leftShift",
+    ">>": "rightShift", ">>>": "rightShiftUnsigned", "&": "and", "|": "or", "^": "xor",
+}  # fmt: skip
+_NUMERIC = ("integer", "decimal", "json", "unknown")
+
+
+def binary(m: Interpreter, operator: str, left: Value, right: Value) -> Value:
+    match operator:
+        case "==":
+            return boolean_value(m.equal(left, right))
+        case "!=":
+            return boolean_value(negate(m.equal(left, right)))
+        case "<" | "<=":
+            return boolean_value(less(m, left, right, operator == "<="))
+        case ">" | ">=":
+            return boolean_value(less(m, right, left, operator == ">="))
+        case "<=>":
+            return compare(m, left, right)
+        case "in":
+            return is_case(m, right, left)
+        case "=~":
+            return m.call_method(_as_text(m, left), "=~", [_as_text(m, right)], m.span)
+        case "==~":
+            return _matches(m, left, right)
+        case "+" if kind_of(left) == "text" and all(leaf is not None for leaf in leaves(left)):
+            return text_value(m.rope([m.text(left), m.text(right)]))
+    return m.call_method(left, _METHODS[operator], [right], m.span)
+
+
+def _as_text(m: Interpreter, value: Value) -> Value:
+    return value if isinstance(value, Pattern) else text_value(m.text(value))
+
+
+def _matches(m: Interpreter, subject: Value, pattern: Value) -> Value:
+    span, present = m.span, negate(m.equal(subject, None))
+    if is_unknown(subject):
+        return subject
+    found: list[Expr] = []
+    test = lambda: m.call_method(_as_text(m, subject), "matches", [_as_text(m, pattern)], span)  # noqa: E731
+    m.branch(present, lambda: found.append(m.truth(test())), None, span)
+    needs_text = isinstance(subject, Dynamic) and found and _rejects_empty(m, pattern)
+    return boolean_value(found[0] if needs_text else all_of(present, *found))
+
+
+def _rejects_empty(m: Interpreter, pattern: Value) -> bool:
+    source = pattern.source if isinstance(pattern, Pattern) else pattern
+    return isinstance(source, str) and m.call_method("", "matches", [source], m.span) is False
+
+
+def less(m: Interpreter, left: Value, right: Value, or_equal: bool = False) -> Expr:
+    left, right = m.resolve(left), m.resolve(right)
+    if isinstance(left, Choice):
+        sides = (less(m, side, right, or_equal) for side in (left.then, left.otherwise))
+        return m.bounded(choose(left.condition, *sides))
+    if isinstance(right, Choice):
+        return negate(less(m, right, left, not or_equal))
+    if left is None or right is None:
+        return m.equal(left, None) if or_equal else all_of(m.equal(left, None), negate(m.equal(right, None)))
+    if Dynamic in (type(left), type(right)) and kind_of(left) in _NUMERIC and kind_of(right) in _NUMERIC:
+        return op("less_equal" if or_equal else "less", m.text_or_empty(left), m.text_or_empty(right))
+    order = compare(m, left, right)
+    return lift(order < or_equal) if isinstance(order, int) else less(m, order, 0, or_equal)
+
+
+def compare(m: Interpreter, left: Any, right: Any) -> Value:
+    if left is None or right is None:
+        return (left is not None) - (right is not None)
+    if (is_number(left) and is_number(right)) or (type(left) is type(right) and isinstance(left, str | bool)):
+        return (left > right) - (left < right)  # type: ignore[operator, no-any-return]
+    order = m.call_method(left, "compareTo", [right], m.span)
+    if isinstance(order, int):
+        return (order > 0) - (order < 0)
+    return order if kind_of(order) in _NUMERIC else m.unknown(m.cause([left, right], "compareTo"))
+
+
+def is_case(m: Interpreter, pattern: Value, subject: Value) -> Value:
+    """What `case pattern:` and `subject in pattern` test."""
+    span = m.span
+    match pattern := m.resolve(pattern):
+        case Choice():
+            return m.each_leaf(pattern, lambda leaf: is_case(m, leaf, subject), span)
+        case ListValue() | Dynamic(kind="json"):
+            return m.call_method(pattern, "contains", [subject], span)
+        case MapValue():
+            return boolean_value(m.truth(m.call_method(pattern, "getAt", [subject], span)))
+        case Pattern():
+            return _matches(m, subject, pattern)
+        case Closure():
+            return boolean_value(m.truth(m.call_closure(pattern, [subject])))
+        case str() if kind_of(subject) in ("integer", "boolean"):
+            return boolean_value(op("equals", m.text(subject), pattern))
+        case HostObject() if (name := types.class_name(pattern)) is not None:
+            return boolean_value(types.has_type(m, subject, name) if name else FALSE)
+    return boolean_value(m.equal(subject, pattern))

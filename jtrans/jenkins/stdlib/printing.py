@@ -1,0 +1,29 @@
+"""How Java writes numbers, JSON strings and formats."""
+
+from __future__ import annotations
+
+import json
+import math
+from decimal import Decimal
+
+
+def number_text(number: int | float | Decimal) -> str:
+    if not isinstance(number, float):
+        return str(number)
+    if not math.isfinite(number):
+        return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
+    if number == 0 or 1e-3 <= abs(number) < 1e7:
+        return repr(number)
+    digits, _, exponent = f"{Decimal(repr(number)).normalize():E}".partition("E")
+    return f"{digits}{'' if '.' in digits else '.0'}E{int(exponent)}"
+
+
+def json_string(text: str) -> str:
+    return json.dumps(text)
+
+
+def hash_code(text: str) -> int:
+    code = 0
+    for character in text:
+        code = (31 * code + ord(character)) & 0xFFFFFFFF
+    return code - (1 << 32) if code >> 31 else code

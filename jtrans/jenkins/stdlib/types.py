@@ -1,0 +1,148 @@
+"""Classes of values: `instanceof`, casts, and the types of parameters."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from jtrans.ir.build import FALSE, TRUE, all_of, choose, lift, negate, op
+from jtrans.ir.expr import Expr
+from jtrans.jenkins.evaluator.joins import kind_of
+from jtrans.jenkins.evaluator.scopes import Frame
+from jtrans.jenkins.evaluator.values import (
+    Choice,
+    Closure,
+    Dynamic,
+    ErrorValue,
+    HostObject,
+    ListValue,
+    MapValue,
+    Value,
+    boolean_value,
+    is_unknown,
+    text_value,
+)
+from jtrans.jenkins.stdlib import errors
+
+if TYPE_CHECKING:
+    from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+PRIMITIVE_DEFAULTS: dict[str, Value] = {"int": 0, "long": 0, "short": 0, "boolean": False, "double": 0.0, "float": 0.0}
+_TEXT = ("String", "GString", "CharSequence", "Comparable")
+_WHOLE = ("Integer", "int", "Long", "long", "Short", "short", "BigInteger")
+_FLOATING = ("Double", "double", "Float", "float")
+_LISTS = ("ArrayList", "List", "Collection", "Iterable", "LinkedList")
+_SETS = ("LinkedHashSet", "Set", "HashSet", "SortedSet", "TreeSet")
+_MAPS = ("LinkedHashMap", "Map", "HashMap", "TreeMap", "Properties")
+_BY_KIND: dict[str | None, tuple[str, ...]] = {
+    "text": _TEXT, "field": _TEXT, "pom": _TEXT, "file": ("FileWrapper",), "properties": _MAPS,
+    "integer": (*_WHOLE, "Number", "Comparable"), "boolean": ("Boolean", "boolean"),
+    "decimal": ("BigDecimal", *_FLOATING, "Number", "Comparable"),
+}  # fmt: skip
+_BY_FLAVOUR = {"list": _LISTS, "range": ("IntRange", "Range", *_LISTS), "set": (*_SETS, "Collection", "Iterable")}
+
+
+def simple(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def names_of(value: Value) -> tuple[str, ...]:
+    """The names of a value's class and of what that extends, nearest first."""
+    match value:
+        case ListValue():
+            return _BY_FLAVOUR.get(value.flavour, ("String[]",))
+        case MapValue():
+            return _MAPS
+        case Closure():
+            return ("Closure", "Runnable", "Callable")
+        case float():
+            return (*_FLOATING, "Number", "Comparable")
+        case Decimal():
+            return ("BigDecimal", "Number", "Comparable")
+        case HostObject():
+            kind = getattr(value, "kind", None)
+            return tuple(kind.ancestor_names()) if kind and hasattr(kind, "ancestor_names") else (value.type_name,)
+    return _BY_KIND.get(kind_of(value), ())
+
+
+def class_name(value: HostObject) -> str | None:
+    """The name of the class that `value` is, if it is one."""
+    is_class = type(value).__name__ in ("UserClass", "JdkClass", "AbsentClass", "ErrorClass")
+    return value.type_name if is_class else None
+
+
+def has_type(m: Interpreter, value: Value, name: str) -> Expr:
+    name = simple(name)
+    match value := m.resolve(value):
+        case None:
+            return FALSE
+        case Choice(condition, then, otherwise):
+            return choose(condition, has_type(m, then, name), has_type(m, otherwise, name))
+        case Dynamic(expr, "unknown"):
+            return op("nonempty", expr)
+        case ErrorValue():
+            return errors.has_type(m, value, name)
+        case Dynamic(expr, "json") if name != "Object":
+            starts = "[" if name in (*_LISTS, "JSONArray") else "{" if name in (*_MAPS, "JSONObject") else ""
+            unknown = m.unknown(m.cause([value], "instanceof")).expr
+            return op("starts_with", expr, starts) if starts else op("nonempty", unknown)
+        case ListValue(flavour="array") if name.endswith("[]"):
+            return TRUE
+    fits = name in ("Object", "Serializable") or any(errors.extends(own, name) for own in names_of(value))
+    return all_of(lift(fits), negate(m.equal(value, None)))
+
+
+def is_instance(m: Interpreter, value: Value, name: str, frame: Frame) -> Expr:
+    imported = next((item.name for item in frame.activation.source.tree.imports if item.alias == name), name)
+    return has_type(m, value, imported)
+
+
+def accepts(m: Interpreter, value: Value, name: str, frame: Frame) -> Expr:
+    """Whether a parameter of this type can take the value, which Groovy may widen."""
+    if len(name) == 1 or (kind_of(value) == "integer" and simple(name) in (*_FLOATING, "BigDecimal")):
+        return TRUE
+    return TRUE if isinstance(value, Dynamic) and value.kind == "json" else is_instance(m, value, name, frame)
+
+
+def cast(m: Interpreter, value: Value, name: str, frame: Frame, coerce: bool = False) -> Value:
+    """`value as Name` with `coerce`, else what assigning it to a variable of that type does."""
+    name, span, kind = simple(name), m.span, kind_of(value)
+    if name == "boolean" or (name == "Boolean" and (kind == "boolean" or m.equal(value, None) == FALSE)):
+        return boolean_value(m.truth(value))
+    if value is None or is_unknown(value):
+        return value
+    if isinstance(value, Choice):
+        return m.choice(
+            value.condition, *(cast(m, side, name, frame, coerce) for side in (value.then, value.otherwise))
+        )
+    if name == "Boolean":
+        return m.choice(m.equal(value, None), None, boolean_value(m.truth(value)))
+    if name == "String":
+        return value if kind in ("text", "field") else text_value(m.text(value))
+    if name in (*_WHOLE, *_FLOATING, "BigDecimal"):
+        if isinstance(value, str) and len(value) == 1 and not coerce:
+            return ord(value)
+        conversion = "toInteger" if name in _WHOLE else "toDouble" if name in _FLOATING else "toBigDecimal"
+        return m.branch(negate(m.equal(value, None)), lambda: m.call_method(value, conversion, [], span), None, span)
+    if isinstance(value, ListValue):
+        return _collection(m, value, name)
+    if isinstance(value, str) and name in _LISTS and coerce:
+        return m.new_list(value)
+    if isinstance(value, MapValue) and name not in (*_MAPS, "Object"):
+        target = m.loader.find_class(name, frame)
+        if type(target).__name__ == "UserClass" and target.node.kind == "class":  # type: ignore[union-attr]
+            return m.call_method(target, "new", [value], span)
+    if isinstance(value, str) and getattr(target := m.loader.find_class(name, frame), "constants", None) is not None:
+        return m.call_method(target, "valueOf", [value], span)
+    return value
+
+
+def _collection(m: Interpreter, value: ListValue, name: str) -> Value:
+    if name in _SETS and (value.flavour != "set" or "Sorted" in name or "Tree" in name):
+        items = m.call_method(value, "toSorted", [], m.span) if name in ("SortedSet", "TreeSet") else value
+        return m.call_method(items, "as-Set", [], m.span)
+    if name.endswith("[]") and value.flavour != "array":
+        return ListValue(m.cell(value.content.get()), "array")
+    if name in _LISTS and value.flavour in ("set", "array") and name not in ("Collection", "Iterable"):
+        return ListValue(m.cell(value.content.get()))
+    return value
