@@ -111,8 +111,8 @@ class TestReport(Step):
     includes: Expr
     allow_empty: bool = False
     marks_build: bool = True
-    counts: tuple[tuple[Literal["total", "failed", "skipped"], str], ...] = ()
-    """The variables that take the numbers of tests."""
+    counts: tuple[tuple[Literal["total", "failed", "skipped", "flag"], str], ...] = ()
+    """The variables that take the numbers of tests. A `flag` becomes `true` if a test failed, and is never cleared."""
 
 
 @dataclass(frozen=True, slots=True)

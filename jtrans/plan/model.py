@@ -22,6 +22,20 @@ class JobMatrix:
     """Empty when `items` gives the values of the one axis at run time."""
     fail_fast: bool = False
     items: Expr = EMPTY
+    named: bool = False
+    """The first axis is the name of each cell, as when separate branches were merged."""
+
+
+@dataclass(frozen=True, slots=True)
+class Transfer:
+    """A stash that crosses between jobs."""
+
+    name: Expr
+    """Fit for a file name. Only a matrix's values can be unknown in it."""
+    jobs: tuple[str, ...]
+    """The jobs at the other end, in order."""
+    certain: bool = True
+    """It exists whenever the jobs that make it have passed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +60,16 @@ class Job:
     """Variables that all of its steps have, which are no longer in their scopes."""
     outputs: tuple[str, ...] = ()
     """The variables that later jobs read."""
+    downloads: tuple[Transfer, ...] = ()
+    uploads: tuple[Transfer, ...] = ()
     timeout: int = 0
     """In seconds."""
     locks: tuple[Expr, ...] = ()
     fail_fast: bool = False
     """Its failure should stop the jobs that run beside it."""
     comments: tuple[str, ...] = ()
+    workspace: int = 0
+    """Equal, and not 0, for the jobs that one stay on an agent was cut into."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,128 @@
+"""Containers and secret files live from the first step that uses them to the last."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, concat, op
+from jtrans.ir.expr import Context, Expr, Op, Secret, SecretFile, Var
+from jtrans.ir.machine import Container, Scope, Variables
+from jtrans.ir.steps import Assign, Block, Parallel, Run, Statement, Step, Try
+from jtrans.ir.walk import blocks, find, find_all, map_blocks, rewrite, substitute_all, walk
+from jtrans.plan import rules
+from jtrans.plan.effects import is_notice
+from jtrans.plan.machines import docker_words
+from jtrans.plan.model import Job
+from jtrans.plan.names import Names, slug
+from jtrans.shell.nodes import Command, Exec, command
+
+_WORKSPACE, _TEMP = Context("WORKSPACE"), Context("WORKSPACE_TMP")
+
+
+def _around_uses(block: Block, uses: Callable[[Statement], bool], wrap: Callable[[Block], Block]) -> Block:
+    """Wraps the smallest stretch of statements that holds every use."""
+    using = [at for at, statement in enumerate(block) if any(map(uses, walk((statement,))))]
+    if not using:
+        return block
+    first, last = using[0], using[-1]
+    only = block[first]
+    parts = [(branch,) for branch in only.branches] if isinstance(only, Parallel) else blocks(only)
+    if first == last and not uses(only) and sum(any(map(uses, walk(inner))) for inner in parts) == 1:
+        return (*block[:first], map_blocks(only, lambda inner: _around_uses(inner, uses, wrap)), *block[last + 1 :])
+    return (*block[:first], *wrap(block[first : last + 1]), *block[last + 1 :])
+
+
+def only_container(job: Job) -> Container | None:
+    """The container that every command of the job runs in."""
+    found = {s.scope.container for s in walk(job.body) if isinstance(s, Run) and not is_notice(s) and not _is_login(s)}
+    return found.pop() if len(found) == 1 else None
+
+
+def _is_login(step: Run) -> bool:
+    """A platform logs in for its own container."""
+    return step.role == "plugin" and step.label.startswith(("Log in to", "Log out"))
+
+
+def hosted(job: Job, container: Container) -> Job:
+    def inside(statement: Statement) -> Statement:
+        if isinstance(statement, Step) and statement.scope.container:
+            return replace(statement, scope=replace(statement.scope, container=None))
+        return statement
+
+    return replace(job, container=container, body=rewrite(job.body, inside))
+
+
+def start_containers(job: Job, shared: tuple[str, ...], names: Names, findings: list[Finding]) -> Job:
+    """Does what Jenkins does: `docker run` once, then `docker exec` for each script.
+
+    `shared` are the variables that every script sees.
+    """
+    body = job.body
+    runs = [statement for statement in walk(body) if isinstance(statement, Run) and not is_notice(statement)]
+    for container, first in {run.scope.container: run for run in reversed(runs) if run.scope.container}.items():
+        variable = names.claim(f"{slug(container.name, '_')}_container".lstrip("_0123456789"))
+        message = "only a part of the job runs in this container, or the platform cannot start it, so the job uses `docker run`"
+        findings.append(rules.OWN_CONTAINER.at(container.span, message, "give the job a runner that has Docker"))
+
+        def enter(statement: Statement, container: Container = container, variable: str = variable) -> Statement:
+            if not isinstance(statement, Run) or statement.scope.container != container or is_notice(statement):
+                return statement
+            passed = tuple(dict.fromkeys((*shared, *(name for name, _ in statement.scope.env))))
+            own = {field.name: getattr(statement, field.name) for field in fields(Run)}
+            own["scope"] = replace(statement.scope, container=None)
+            return Exec(**own, container=Var(variable), passed=passed)
+
+        def wrap(inner: Block, container: Container = container, first: Run = first, variable: str = variable) -> Block:
+            stop = command(container.span, "docker rm -f ", Var(variable), " >/dev/null")
+            return (
+                *_start(container, first.scope.env, variable),
+                Try(rewrite(inner, enter), None, (stop,), span=container.span),
+            )
+
+        body = _around_uses(
+            body, lambda s, c=container: isinstance(s, Run) and s.scope.container == c and not is_notice(s), wrap
+        )  # type: ignore[misc]
+    return replace(job, body=body)
+
+
+def _start(container: Container, env: Variables, variable: str) -> Block:
+    def quoted(value: Expr) -> Expr:
+        return op("quote", value)
+
+    words: list[Expr | str] = ["--entrypoint cat" if container.name else '-u "$(id -u):$(id -g)"']
+    for word in docker_words(container, env):
+        words.append(word.args[0] if isinstance(word, Op) and word.name == "tokenize" else quoted(word))
+    words += [concat("-e ", quoted(concat(name, "=", value))) for name, value in container.env]
+    words += ["--pull always"] if container.always_pull and not container.built_here else []
+    mounts = concat("-v ", quoted(concat(_WORKSPACE, ":", _WORKSPACE)), " -v ", quoted(concat(_TEMP, ":", _TEMP)))
+    options = concat(*(part for word in words for part in (" ", word)))
+    script = concat(
+        "docker run -d -t", options, " \\\n  ", mounts, " ", quoted(container.image), "" if container.name else " cat"
+    )
+    scope = Scope(env=tuple(entry for entry in env if entry[0].startswith("DOCKER_")))
+    login: Block = ()
+    if (registry := container.registry) and registry.credential and not any(name == "DOCKER_CONFIG" for name, _ in env):
+        scope = Scope(env=(*scope.env, ("DOCKER_CONFIG", concat(_TEMP, "/docker"))))
+        user, password = (Secret(registry.credential, part) for part in ("username", "password"))
+        server: tuple[str | Expr, ...] = () if registry.url == EMPTY else (" ", registry.url)
+        pieces = ("printf %s ", password, " | docker login -u ", user, " --password-stdin", *server)
+        login = (Command(pieces, scope=scope, span=container.span),)
+    start = Run(script, stdout=variable, label="Start the container", role="plugin", scope=scope, span=container.span)
+    return (*login, start, Assign(variable, op("trim", Var(variable)), span=container.span))
+
+
+def write_secret_files(job: Job) -> Job:
+    """Each file is private, outside the workspace, and gone after its last use."""
+    body = job.body
+    for file in find_all(body, SecretFile):
+        path = concat(_TEMP, "/", slug(file.secret.credential) or "secret", ".", file.secret.part)
+
+        def wrap(inner: Block, file: SecretFile = file, path: Expr = path) -> Block:
+            span = inner[0].span
+            write = command(span, "(umask 077 && printf '%s\\n' ", file.secret, " >", path, ")")
+            return (write, Try(substitute_all(inner, {file: path}), None, (command(span, "rm -f ", path),), span=span))
+
+        body = _around_uses(body, lambda statement, file=file: file in find(statement, SecretFile), wrap)  # type: ignore[misc]
+    return replace(job, body=body)

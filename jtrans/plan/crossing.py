@@ -1,0 +1,143 @@
+"""Works out which variables cross between jobs, and simplifies each job with what is then known."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, terms_of
+from jtrans.ir.expr import Axis, Expr, Lit, Op, Output, Passed, Secret, SecretFile, Var
+from jtrans.ir.steps import Assign, Block, Checkout, Echo, Fail, If, Remark, Statement, Untranslated
+from jtrans.ir.walk import find, find_all, map_values, read, rewrite, substitute, substitute_all, walk, written
+from jtrans.plan import rules
+from jtrans.plan.effects import WRAPPERS, flags, is_portable, only_logs
+from jtrans.plan.loose import Values
+from jtrans.plan.model import Job
+from jtrans.plan.prune import simplify
+
+
+def settings_of(job: Job) -> tuple[object, ...]:
+    """The values of a job that are not in its body."""
+    return (
+        job.title,
+        job.condition,
+        job.agent,
+        job.locks,
+        job.gate,
+        job.container,
+        job.env,
+        job.matrix and job.matrix.items,
+    )
+
+
+def outputs_read(job: Job) -> list[Output]:
+    return list(dict.fromkeys(find(settings_of(job), Output) + find_all(job.body, Output)))
+
+
+def connect(jobs: list[Job], imports: dict[str, Values], findings: list[Finding]) -> list[Job]:
+    wanted: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    awaited: set[str] = set()
+    result = []
+    for job in reversed(jobs):
+        job = _with_imports(job, imports[job.id], tuple(wanted[job.id]))
+        job = _with_hoisted_condition(job) if not job.outputs else job
+        if job.id not in awaited and _repeats_a_failure(job):
+            continue
+        for output in outputs_read(job):
+            wanted[output.job][output.name] = None
+        awaited.update(job.needs)
+        result.append(_without_leaks(job, findings))
+    return result[::-1]
+
+
+def _with_imports(job: Job, values: Values, outputs: tuple[str, ...]) -> Job:
+    own, raised, reads = written(job.body), flags(job.body), read(job.body)
+    direct: dict[Expr, Expr] = {}
+    first: list[Statement] = []
+    for name in dict.fromkeys([*reads, *(name for name in outputs if name not in raised)]):
+        value = assuming(values.get(name, EMPTY), job.condition)
+        if name not in own and (_is_small(value) or sum(Var(name) in find(s, Var) for s in walk(job.body)) == 1):
+            direct[Var(name)] = value
+        elif value != EMPTY:
+            first.append(Assign(name, value, span=job.span))
+    body = (*first, *substitute_all(job.body, direct))
+    return replace(
+        job, body=simplify(body, outputs, all_of(*filter(is_portable, terms_of(job.condition)))), outputs=outputs
+    )
+
+
+def _is_small(value: Expr) -> bool:
+    return not isinstance(value, Op) or all(not isinstance(arg, Op) for arg in value.args)
+
+
+def _with_hoisted_condition(job: Job) -> Job:
+    """A job that would take a machine only to find that it has nothing to do is not started."""
+    while (test := _only_test(job.body)) and is_portable(test.condition):
+        terms = terms_of(test.condition)
+        by_cell = all_of(*(term for term in terms if find(term, Axis)))
+        condition = all_of(job.condition, *(term for term in terms if not find(term, Axis)))
+        inner: Block = (replace(test, condition=by_cell),) if by_cell != TRUE else test.then
+        body = rewrite(job.body, lambda s, test=test, inner=inner: inner if s is test else s)  # type: ignore[misc]
+        job = replace(job, body=body, condition=condition, comments=job.comments + test.comments)
+        if by_cell != TRUE:
+            return _without_idle_cells(job, by_cell)
+    return job
+
+
+def _only_test(block: Block) -> If | None:
+    active = [statement for statement in block if not isinstance(statement, Checkout | Remark)]
+    if len(active) != 1:
+        return None
+    if isinstance(only := active[0], WRAPPERS):
+        return _only_test(only.body)
+    return only if isinstance(only, If) and not only.otherwise else None
+
+
+def _without_idle_cells(job: Job, condition: Expr) -> Job:
+    if not job.matrix:
+        return job
+    axes = [Axis(axis) for axis in job.matrix.axes]
+    tests = {cell: substitute(condition, dict(zip(axes, map(Lit, cell), strict=True))) for cell in job.matrix.cells}
+    cells = tuple(cell for cell, test in tests.items() if test != FALSE)
+    if not cells:
+        return job
+    holds = condition if all(tests[cell] == TRUE for cell in cells) else TRUE
+    return replace(job, matrix=replace(job.matrix, cells=cells), body=simplify(job.body, (), holds))
+
+
+def _repeats_a_failure(job: Job) -> bool:
+    """All it would do is fail a run that has failed already."""
+    if job.agent or job.gate or not any(isinstance(statement, Fail) for statement in walk(job.body)):
+        return False
+    if not only_logs(rewrite(job.body, lambda s: () if isinstance(s, Fail) else s)):
+        return False
+    whole = rewrite(
+        (If(job.condition, job.body, span=job.span),),
+        lambda statement: map_values(statement, lambda value: TRUE if isinstance(value, Passed) else value),
+    )
+    return not simplify(whole) and not any(isinstance(statement, Echo) for statement in walk(job.body))
+
+
+def _without_leaks(job: Job, findings: list[Finding]) -> Job:
+    """A secret never becomes an output."""
+    if not job.outputs:
+        return job
+    secret: set[str] = set()
+    for statement in 2 * list(walk(job.body)):
+        if isinstance(statement, Assign) and not _is_test(statement.value):
+            sources = find(statement, Secret) or find(statement, SecretFile)
+            if sources or any(variable.name in secret for variable in find(statement, Var)):
+                secret.add(statement.variable)
+    gaps = []
+    for name in (name for name in job.outputs if name in secret):
+        message = f"`{name}` is made from a secret and read by a later job, and secrets do not cross jobs"
+        findings.append(
+            finding := rules.SECRET_CROSSES.at(job.span, message, "bind the credential again there", subject=name)
+        )
+        gaps.append(Untranslated(name, finding, span=job.span))
+    return replace(job, body=(*gaps, *job.body), outputs=tuple(name for name in job.outputs if name not in secret))
+
+
+def _is_test(value: Expr) -> bool:
+    return isinstance(value, Op) and value.name in ("equals", "nonempty", "not", "and", "or")

@@ -1,0 +1,135 @@
+"""Questions about what statements can do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from jtrans.ir.build import IMPURE, TRUE
+from jtrans.ir.expr import Context, Env, Expr, Op, Var
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Call,
+    Echo,
+    Fail,
+    If,
+    Input,
+    Lock,
+    Node,
+    Parallel,
+    Remark,
+    Retry,
+    Run,
+    SetResult,
+    Sleep,
+    Stage,
+    Statement,
+    Step,
+    TestReport,
+    Timeout,
+    Try,
+    Untranslated,
+)
+from jtrans.ir.walk import blocks, subexpressions, walk, writes
+
+WRAPPERS = (Stage, Call, Timeout, Lock)
+"""Statements that run their body exactly once, where they stand."""
+_MACHINE_FACTS = ("WORKSPACE", "WORKSPACE_TMP", "NODE_NAME")
+_READS_COMMITS = ("changed", "changed_files", "commit_messages")
+
+
+def is_notice(statement: Statement) -> bool:
+    return isinstance(statement, Run) and statement.role == "notice"
+
+
+def needs_agent(block: Iterable[Statement]) -> bool:
+    return any(
+        (isinstance(s, Step) and not is_notice(s))
+        or any(isinstance(v, Op) and v.name in ("file_exists", "find_files", "tool_home") for v in subexpressions(s))
+        for s in walk(block)
+    )
+
+
+def reads_commits(holder: object) -> bool:
+    return any(isinstance(value, Op) and value.name in _READS_COMMITS for value in subexpressions(holder))
+
+
+def is_pure(value: Expr) -> bool:
+    """It gives the same at any time, so long as its variables do not change."""
+    return not any(
+        isinstance(v, Op) and v.name in IMPURE and v.name not in _READS_COMMITS for v in subexpressions(value)
+    )
+
+
+def is_portable(value: Expr) -> bool:
+    """It gives the same in any job."""
+    return is_pure(value) and not any(
+        isinstance(v, Var | Env) or (isinstance(v, Context) and v.name in _MACHINE_FACTS) for v in subexpressions(value)
+    )
+
+
+def can_fail(block: Iterable[Statement]) -> bool:
+    return any(map(_can_fail, block))
+
+
+def _can_fail(statement: Statement) -> bool:
+    match statement:
+        case Run():
+            return not statement.status and statement.role != "notice"
+        case Step() | Fail() | Input() | Untranslated():
+            return True
+        case Try(body=body, handler=handler, cleanup=cleanup):
+            return can_fail(cleanup) or (can_fail(body) and (handler is None or can_fail(handler)))
+        case Timeout(body=body):
+            return any(isinstance(inner, Run | Sleep) for inner in walk(body)) or can_fail(body)
+    return any(map(can_fail, blocks(statement)))
+
+
+def completes(block: Iterable[Statement]) -> bool:
+    """False if the block surely ends in an error."""
+    return all(map(_completes, block))
+
+
+def _completes(statement: Statement) -> bool:
+    match statement:
+        case Fail():
+            return False
+        case If():
+            return completes(statement.then) or completes(statement.otherwise)
+        case Try(body=body, handler=handler, cleanup=cleanup):
+            return completes(cleanup) and (completes(body) or (handler is not None and completes(handler)))
+        case Stage() | Call() | Timeout() | Lock() | Node() | Retry() | Parallel():
+            return all(map(completes, blocks(statement)))
+    return True
+
+
+def swallows(statement: Try) -> bool:
+    return statement.handler is not None and completes(statement.handler)
+
+
+def surely(block: Iterable[Statement]) -> Iterable[Statement]:
+    """The statements that have all run once the block has ended well."""
+    for statement in block:
+        yield statement
+        if isinstance(statement, Try):
+            yield from surely(statement.cleanup if swallows(statement) else statement.body + statement.cleanup)
+        elif isinstance(statement, Stage | Call | Timeout | Lock | Node | Retry | Parallel):
+            yield from surely(blocks(statement)[0])
+
+
+def only_logs(block: Iterable[Statement]) -> bool:
+    return all(isinstance(s, Echo | Remark | SetResult | If | Stage | Call) for s in walk(block))
+
+
+def flags(block: Block) -> set[str]:
+    """The variables that the block can only raise to `true`. Their values merge by `or`."""
+    raised, other = set(), set()
+    for statement in walk(block):
+        if isinstance(statement, Assign) and statement.value == TRUE:
+            raised.add(statement.variable)
+        elif isinstance(statement, TestReport):
+            for kind, name in statement.counts:
+                (raised if kind == "flag" else other).add(name)
+        else:
+            other.update(writes(statement))
+    return raised - other

@@ -1,0 +1,82 @@
+"""Gives scripts the variables that Jenkins would, and moves what all of a job's steps share up to the job."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jtrans.ir.build import EMPTY, parts_of
+from jtrans.ir.expr import Env, Expr, Lit, Op, Param, SecretFile, Var
+from jtrans.ir.machine import Scope, Variables
+from jtrans.ir.steps import Assign, Parameter, Run, Statement, Step
+from jtrans.ir.variables import JENKINS_VARIABLES, jenkins_variable
+from jtrans.ir.walk import find, rewrite, substitute, walk
+from jtrans.plan.effects import is_notice, is_pure
+from jtrans.plan.model import Job
+from jtrans.plan.names import Names
+from jtrans.shell.nodes import Command
+from jtrans.shell.scripts import mentions
+
+
+def user_scripts(job: Job) -> list[str]:
+    runs = (statement for statement in walk(job.body) if isinstance(statement, Run))
+    return ["".join(part.text if isinstance(part, Lit) else "?" for part in parts_of(run.script)) for run in runs]
+
+
+def implied_variables(job: Job, parameters: tuple[Parameter, ...], read_elsewhere: set[str]) -> Variables:
+    """Every parameter, and those of Jenkins' own variables that something can read."""
+    if not any(isinstance(s, Run) and s.role == "user" for s in walk(job.body)):
+        parameters = ()
+    mentioned = read_elsewhere.union(*map(mentions, user_scripts(job)))
+    own = [(name, value) for name in JENKINS_VARIABLES if name in mentioned and (value := jenkins_variable(name))]
+    given: Variables = tuple((p.name, Param(p.name)) for p in parameters if p.kind != "password")
+    return tuple((dict(own) | dict(given)).items())
+
+
+def _starts_process(statement: Statement) -> bool:
+    return isinstance(statement, Run) or (isinstance(statement, Command) and bool(statement.scope.env))
+
+
+def hoist_environment(job: Job, implied: Variables, names: Names) -> Job:
+    scopes = [dict(s.scope.env) for s in walk(job.body) if isinstance(s, Run) and not is_notice(s)]
+    common = {
+        name: value
+        for name, value in (scopes[0].items() if scopes else ())
+        if all(scope.get(name) == value for scope in scopes) and _holds_throughout(value)
+    }
+    for statement in walk(job.body):
+        # The machine's value of a variable is gone once the job has set it.
+        rest = replace(statement, scope=_without(statement, common)) if isinstance(statement, Step) else statement
+        for value in find(rest, Env):
+            common.pop(value.name, None)
+    shared = dict(implied) | common
+
+    def lower(statement: Statement) -> Statement | tuple[Statement, ...]:
+        if not isinstance(statement, Step):
+            return statement
+        env = (
+            [(k, v) for k, v in statement.scope.env if shared.get(k, EMPTY) != v] if _starts_process(statement) else []
+        )
+        statement = replace(statement, scope=replace(statement.scope, env=tuple(env)))
+        if not isinstance(statement, Run):
+            return statement
+        hidden: dict[Expr, Expr] = {
+            value: Var(names.claim(f"outer_{value.name.lower()}"))
+            for value in dict.fromkeys(find(statement.script, Env))
+            if value.name in dict(env)
+        }
+        copies = (
+            Assign(copy.name, value, span=statement.span) for value, copy in hidden.items() if isinstance(copy, Var)
+        )
+        return (*copies, replace(statement, script=substitute(statement.script, hidden)))
+
+    env = tuple((name, value) for name, value in shared.items() if value != EMPTY or name in dict(implied))
+    return replace(job, env=env, body=rewrite(job.body, lower))
+
+
+def _without(step: Step, names: dict[str, Expr]) -> Scope:
+    return replace(step.scope, env=tuple(entry for entry in step.scope.env if entry[0] not in names))
+
+
+def _holds_throughout(value: Expr) -> bool:
+    reads_commits = any(part.name.startswith(("changed", "commit_")) for part in find(value, Op))
+    return is_pure(value) and not reads_commits and not find(value, Var) and not find(value, SecretFile)

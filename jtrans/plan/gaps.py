@@ -1,0 +1,152 @@
+"""Puts a failing placeholder wherever a value that could not be translated is really needed."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jtrans.config.model import Config
+from jtrans.findings import Finding
+from jtrans.ir.build import FALSE, concat, is_condition
+from jtrans.ir.expr import Env, Expr, Op, Unknown, Var
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Call,
+    Echo,
+    Fail,
+    If,
+    Input,
+    Matrix,
+    Parallel,
+    ParallelEach,
+    Remark,
+    SetResult,
+    Stage,
+    Statement,
+    Step,
+    Untranslated,
+)
+from jtrans.ir.walk import blocks, find, map_values, rewrite, walk, writes, written
+from jtrans.plan import rules
+from jtrans.plan.effects import flags, is_notice
+from jtrans.shell.values import unsupported
+
+PLACEHOLDER = "UNTRANSLATED"
+"""An unset variable that stands for an unknown value, behind the step that fails."""
+
+
+def mark_gaps(block: Block, config: Config, findings: list[Finding]) -> Block:
+    block = rewrite(block, _without_shell_form)
+    tainted = _tainted(block)
+
+    def mark(statement: Statement) -> Statement | Block:
+        if isinstance(statement, Untranslated):
+            return Remark(statement.source, span=statement.span) if config.accepts(statement.finding) else statement
+        if isinstance(statement, Parallel | Matrix | ParallelEach):
+            races = _races(statement)
+            findings.extend(races)
+            gaps = tuple(Untranslated(race.subject, race, span=race.span) for race in races if not config.accepts(race))
+        else:
+            gaps = ()
+        unknowns = find(statement, Unknown)
+        unknowns += [unknown for variable in find(statement, Var) for unknown in tainted.get(variable.name, ())]
+        if not unknowns:
+            return (*gaps, statement)
+        if _only_shows(statement):
+            return map_values(_without_unknown_scope(statement), _as_text)
+        unknowns = list(dict.fromkeys(unknowns))
+        findings.extend(unknown.finding for unknown in unknowns)
+        blocking = [u for u in unknowns if u.finding.level == "manual" and not config.accepts(u.finding)]
+        gaps += tuple(Untranslated(u.source, u.finding, span=statement.span) for u in blocking[:1])
+        return (*gaps, map_values(statement, _as_unset))
+
+    return rewrite(block, mark)
+
+
+def _only_shows(statement: Statement) -> bool:
+    """Its values only reach a log, a name or a notification, or a variable that is checked where it is read."""
+    if isinstance(statement, If):
+        return all(isinstance(s, Echo | Remark | If | Call | Stage) for s in walk((statement,)))
+    return isinstance(statement, Echo | Fail | SetResult | Stage | Input | Assign) or is_notice(statement)
+
+
+def _without_unknown_scope(statement: Statement) -> Statement:
+    if not isinstance(statement, Step):
+        return statement
+    env = tuple(entry for entry in statement.scope.env if not find(entry, Unknown))
+    return replace(statement, scope=replace(statement.scope, env=env))
+
+
+def _as_text(value: Expr) -> Expr:
+    if isinstance(value, Op) and value.name in ("not", "and", "or", "if"):
+        tests = value.args[:1] if value.name == "if" else value.args
+        if not all(map(is_condition, tests)):
+            return value.args[2] if value.name == "if" else FALSE
+    return (
+        concat("<", value.source.replace("'", "").replace('"', "")[:60], ">") if isinstance(value, Unknown) else value
+    )
+
+
+def _as_unset(value: Expr) -> Expr:
+    return Env(PLACEHOLDER) if isinstance(value, Unknown) else value
+
+
+def _without_shell_form(statement: Statement) -> Statement:
+    def check(value: Expr) -> Expr:
+        if not isinstance(value, Op) or not (why := unsupported(value)):
+            return value
+        finding = rules.NO_SHELL_FORM.at(
+            statement.span,
+            f"`{value.name}` on a run-time value cannot be done in shell: {why}",
+            "work the value out in an `sh` step instead",
+            subject=value.name,
+        )
+        unknown = Unknown(finding, value.name)
+        return Op("nonempty", (unknown,)) if is_condition(value) else unknown
+
+    return map_values(statement, check)
+
+
+def _tainted(block: Block) -> dict[str, list[Unknown]]:
+    """The unknown values that each variable may hold a part of."""
+    assignments = [statement for statement in walk(block) if isinstance(statement, Assign)]
+    tainted: dict[str, list[Unknown]] = {}
+    changed = True
+    while changed:
+        changed = False
+        for assignment in assignments:
+            if assignment.variable not in tainted:
+                inherited = (u for variable in find(assignment, Var) for u in tainted.get(variable.name, ()))
+                if found := [*find(assignment, Unknown), *inherited]:
+                    tainted[assignment.variable], changed = found[:1], True
+    return tainted
+
+
+def _races(statement: Parallel | Matrix | ParallelEach) -> list[Finding]:
+    """Variables that one branch builds on, or that later code reads, while another branch changes them."""
+    branches = (
+        [(branch,) for branch in statement.branches] if isinstance(statement, Parallel) else blocks(statement) * 2
+    )
+    seen: set[str] = set()
+    shared: dict[str, None] = {}
+    for branch in branches:
+        names = written(branch)
+        shared |= dict.fromkeys(name for name in names if name in seen)
+        seen.update(names)
+    raised = flags((statement,))
+    racing = [name for name in shared if name not in raised and _accumulates(name, (statement,))]
+    return [
+        rules.PARALLEL_VARIABLE.at(
+            statement.span,
+            f"parallel branches each add to `{name}`, but they run apart, so all but one change would be lost",
+            "let each branch write a file and stash it, or keep one variable for each branch",
+            subject=name,
+        )
+        for name in racing
+    ]
+
+
+def _accumulates(name: str, block: Block) -> bool:
+    """The first thing that happens to the variable is an assignment that reads it."""
+    first = next(statement for statement in walk(block) if name in writes(statement))
+    return isinstance(first, Assign) and Var(name) in find(first, Var)

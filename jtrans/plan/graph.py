@@ -1,0 +1,76 @@
+"""The order of jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jtrans.ir.build import TRUE, terms_of
+from jtrans.ir.expr import Expr, Passed
+from jtrans.ir.walk import find, find_all, map_values, rewrite
+from jtrans.plan.crossing import outputs_read
+from jtrans.plan.model import Job
+
+
+def ancestors(jobs: Sequence[Job]) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for job in jobs:
+        found[job.id] = set(job.needs).union(*(found[need] for need in job.needs))
+    return found
+
+
+def depths(jobs: Sequence[Job]) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for job in jobs:
+        found[job.id] = max((found[need] + 1 for need in job.needs), default=0)
+    return found
+
+
+def results_read(job: Job) -> list[str]:
+    tests = find((job.condition, job.env), Passed) + find_all(job.body, Passed)
+    return list(dict.fromkeys(name for test in tests for name in test.jobs))
+
+
+def sources(job: Job) -> list[str]:
+    """The jobs whose variables or files this one takes."""
+    names = [output.job for output in outputs_read(job)] + [name for stash in job.downloads for name in stash.jobs]
+    return list(dict.fromkeys(names))
+
+
+def without_redundant_needs(jobs: Sequence[Job]) -> list[Job]:
+    """A need goes if another implies it. A job that may be left out implies nothing: order is lost through it."""
+    by_id = {job.id: job for job in jobs}
+
+    def reduced(job: Job) -> tuple[str, ...]:
+        holds = set(terms_of(job.condition))
+        implied = {
+            earlier
+            for need in map(by_id.__getitem__, job.needs)
+            if holds.issuperset(terms_of(need.condition)) and (job.after_failure or not need.after_failure)
+            for earlier in need.needs
+        }
+        return tuple(need for need in job.needs if need not in implied)
+
+    return [replace(job, needs=reduced(job)) for job in jobs]
+
+
+def replacing(jobs: Sequence[Job], standing_for: dict[str, tuple[str, ...]]) -> list[Job]:
+    """The jobs, with each reference to one that is gone leading to those that stand for it."""
+
+    def renamed(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(new for name in names for new in standing_for.get(name, (name,))))
+
+    def change(value: Expr) -> Expr:
+        if not isinstance(value, Passed):
+            return value
+        return Passed(names) if (names := renamed(value.jobs)) else TRUE
+
+    return [
+        replace(
+            job,
+            needs=renamed(job.needs),
+            condition=map_values(job.condition, change),
+            body=rewrite(job.body, lambda statement: map_values(statement, change)),
+        )
+        for job in jobs
+    ]

@@ -1,0 +1,106 @@
+"""Moves up to the job what a platform does for a whole job: the checkout, the time limit and the locks."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import ceil
+
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Lit
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Checkout,
+    Delete,
+    Echo,
+    Lock,
+    Parallel,
+    Remark,
+    Retry,
+    Run,
+    Statement,
+    Step,
+    Timeout,
+    Try,
+)
+from jtrans.ir.walk import contains, rewrite, walk
+from jtrans.plan import rules
+from jtrans.plan.effects import WRAPPERS, is_notice, is_portable, needs_agent, reads_commits
+from jtrans.plan.model import Job
+from jtrans.plan.prune import prune
+
+
+def hoist_checkout(job: Job) -> Job:
+    """A checkout that nothing comes before becomes the job's first statement, which the platform does itself."""
+    leading: list[Step] = []
+    _lead(job.body, leading)
+    checkouts = [step for step in leading if isinstance(step, Checkout)]
+    if checkouts and isinstance(leading[-1], Delete):
+        leading = leading[: leading.index(checkouts[0]) + 1]
+        checkouts = checkouts[:1]
+    reads_history = reads_commits((job.condition, job.env)) or any(map(reads_commits, walk(job.body)))
+    if not checkouts and reads_history and not contains(job.body, Checkout):
+        checkouts = [Checkout(span=job.span)]
+    dropped = set(map(id, leading))
+    body = prune(rewrite(job.body, lambda s: () if id(s) in dropped else s), job.outputs) if leading else job.body
+    return replace(job, body=(*checkouts[-1:], *body))
+
+
+def _lead(block: Block, leading: list[Step]) -> bool:
+    """Collects the checkouts and wipes that the block starts with, and says whether that is all it has."""
+    for statement in block:
+        if isinstance(statement, Checkout | Delete) and statement.scope.folder == EMPTY:
+            leading.append(statement)
+        elif isinstance(statement, (*WRAPPERS, Try, Retry)):
+            found: list[Step] = []
+            whole = _lead(statement.body, found)
+            leading += found if whole or not isinstance(statement, Retry) else []
+            if not whole or (isinstance(statement, Try) and needs_agent(statement.cleanup)):
+                return False
+        elif needs_agent((statement,)):
+            return False
+    return True
+
+
+def hoist_limits(job: Job, findings: list[Finding]) -> Job:
+    """A lock is held for the whole job. A timeout is the job's own if all the work is inside it."""
+    locks = [statement for statement in walk(job.body) if isinstance(statement, Lock)]
+    for lock in locks:
+        if is_portable(lock.resource):
+            message = f"the lock is held for the whole of the job `{job.id}`"
+            findings.append(
+                rules.LOCK.at(lock.span, message, "to hold it for less time, convert with `--jobs per-stage`")
+            )
+        else:
+            message = "the lock's name is only known inside the job, so it is not taken"
+            findings.append(
+                rules.LOCK_SCOPE.at(lock.span, message, "give it a fixed name, or one made from parameters")
+            )
+    held = tuple(dict.fromkeys([*job.locks, *(lock.resource for lock in locks if is_portable(lock.resource))]))
+    job = replace(job, locks=held, body=rewrite(job.body, lambda s: s.body if isinstance(s, Lock) else s))
+    while (whole := _covering_timeout(job.body)) and isinstance(whole.seconds, Lit):
+        seconds = ceil(float(whole.seconds.text))
+        body = rewrite(job.body, lambda s, whole=whole: whole.body if s is whole else s)  # type: ignore[misc]
+        job = replace(job, timeout=min(seconds, job.timeout or seconds), body=body)
+    for statement in walk(job.body):
+        if isinstance(statement, Timeout) and sum(isinstance(s, Run) for s in walk(statement.body)) > 1:
+            message = (
+                "this limit holds for each command inside it, and a run that exceeds it fails instead of being aborted"
+            )
+            findings.append(rules.TIMEOUT.at(statement.span, message, "check that the limit suits you"))
+        elif isinstance(statement, Parallel) and statement.fail_fast:
+            message = "these branches share one job, where a failure does not stop the others early"
+            findings.append(rules.FAIL_FAST.at(statement.span, message))
+    return job
+
+
+def _covering_timeout(block: Block) -> Timeout | None:
+    def is_quick(statement: Statement) -> bool:
+        return is_notice(statement) or isinstance(statement, Checkout | Delete | Remark | Echo | Assign)
+
+    active = [statement for statement in block if not is_quick(statement)]
+    if len(active) != 1:
+        return None
+    only = active[0]
+    return only if isinstance(only, Timeout) else _covering_timeout(only.body) if isinstance(only, WRAPPERS) else None

@@ -1,0 +1,92 @@
+"""Names for jobs, files and variables that are valid everywhere and never collide."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from jtrans.ir.build import parts_of
+from jtrans.ir.expr import Env, Expr, Lit, Var
+from jtrans.ir.steps import Assign, Block, ForEach, Input, Parameter, ReadFile, Run, Statement, Step, TestReport, Try
+from jtrans.ir.walk import find_all, rewrite, substitute, walk, written
+from jtrans.shell.scripts import mentions
+
+_SHELL_NAMES = frozenset({"attempt", "deadline", "error", "path", "ci", "home", "ifs", "pwd", "user"})
+
+
+def slug(text: str, separator: str = "-", most: int = 60) -> str:
+    plain = unicodedata.normalize("NFKD", text.replace("++", "pp")).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9]+", separator, plain.lower())[:most].strip(separator)
+
+
+def known_text(value: Expr) -> str:
+    return "".join(part.text for part in parts_of(value) if isinstance(part, Lit))
+
+
+class Names:
+    """Hands out each name once, whatever its case."""
+
+    def __init__(self, taken: Iterable[str] = (), separator: str = "-") -> None:
+        self._taken = {name.lower() for name in taken}
+        self._separator = separator
+        self._counts: dict[str, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._taken
+
+    def copy(self) -> Names:
+        return Names(self._taken, self._separator)
+
+    def claim(self, wanted: str) -> str:
+        name = wanted
+        while name in self:
+            self._counts[wanted] = self._counts.get(wanted, 1) + 1
+            name = f"{wanted}{self._separator}{self._counts[wanted]}"
+        self._taken.add(name.lower())
+        return name
+
+
+def environment_names(block: Block, parameters: Collection[Parameter]) -> set[str]:
+    """Every name that the author's scripts can see or set."""
+    names = {parameter.name for parameter in parameters} | {value.name for value in find_all(block, Env)}
+    for statement in walk(block):
+        if isinstance(statement, Step):
+            names.update(name for name, _ in statement.scope.env)
+        if isinstance(statement, Run):
+            text = " ".join(part.text for part in parts_of(statement.script) if isinstance(part, Lit))
+            names |= mentions(text) | set(re.findall(r"(?:^|[\s;&|(])(?:for\s+(?=\w+\s+in\b)|(?=\w+=))(\w+)", text))
+    return names
+
+
+def keep_variables_apart(block: Block, parameters: Collection[Parameter], reserved: Iterable[str]) -> Block:
+    """A Groovy variable is invisible to scripts on Jenkins, so it must not take a name that they use."""
+    names = Names(environment_names(block, parameters) | _SHELL_NAMES | set(reserved), "_")
+    renamed = {}
+    for name in written(block):
+        new = names.claim(f"{name.lower()}_value" if name in names or name.isupper() else name)
+        if new != name:
+            renamed[name] = new
+    if not renamed:
+        return block
+    values: dict[Expr, Expr] = {Var(old): Var(new) for old, new in renamed.items()}
+
+    def rename(statement: Statement) -> Statement:
+        def new(name: str) -> str:
+            return renamed.get(name, name)
+
+        match statement := substitute(statement, values):
+            case Assign() | ReadFile() | ForEach():
+                return replace(statement, variable=new(statement.variable))
+            case Run():
+                return replace(statement, stdout=new(statement.stdout), status=new(statement.status))
+            case Try():
+                return replace(statement, failed=new(statement.failed))
+            case TestReport():
+                return replace(statement, counts=tuple((kind, new(name)) for kind, name in statement.counts))
+            case Input():
+                return replace(statement, answers=tuple((new(name), asked) for name, asked in statement.answers))
+        return statement
+
+    return rewrite(block, rename)

@@ -1,0 +1,94 @@
+"""The planning passes, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from jtrans.config.model import Config
+from jtrans.findings import Finding
+from jtrans.ir.build import any_of, negate, op
+from jtrans.ir.expr import Context
+from jtrans.ir.machine import Container
+from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.steps import Block, If
+from jtrans.ir.variables import JENKINS_VARIABLES
+from jtrans.ir.walk import written
+from jtrans.plan.containers import hosted, only_container, start_containers, write_secret_files
+from jtrans.plan.crossing import connect
+from jtrans.plan.environment import hoist_environment, implied_variables, user_scripts
+from jtrans.plan.gaps import mark_gaps
+from jtrans.plan.graph import without_redundant_needs
+from jtrans.plan.hoisting import hoist_checkout, hoist_limits
+from jtrans.plan.model import Job, JobsMode, Plan
+from jtrans.plan.names import Names, environment_names, keep_variables_apart
+from jtrans.plan.prune import simplify
+from jtrans.plan.repository import variables_read
+from jtrans.plan.results import FLAGS, TESTS_FAILED, lower_results, never_cancelled, uncatchable_gaps
+from jtrans.plan.schedule import Scheduler
+from jtrans.plan.soften import soften_caught_errors
+from jtrans.plan.stashes import pair_stashes
+from jtrans.plan.stays import cut_into_stays
+from jtrans.plan.workspaces import hand_on_workspaces
+from jtrans.span import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Platform:
+    """What planning has to know about a target."""
+
+    holds_matrix: Callable[[Job], bool]
+    sees_cancellation: bool
+    can_host: Callable[[Job, Container], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    platform: Platform
+    config: Config
+    mode: JobsMode
+    root: Path | None
+    findings: list[Finding]
+    files_read: list[str]
+
+
+def plan(pipeline: Pipeline, request: Request) -> Plan:
+    config, findings, start = request.config, request.findings, Span.point(pipeline.source)
+    body = keep_variables_apart(pipeline.body, pipeline.parameters, (*FLAGS.values(), TESTS_FAILED))
+    body = body if request.platform.sees_cancellation else never_cancelled(body, findings)
+    body = mark_gaps(simplify(lower_results(body, config, start)), config, findings)
+    body = simplify(uncatchable_gaps(body, start))
+    names = Names([*environment_names(body, pipeline.parameters), *written(body)], "_")
+    body = cut_into_stays(_on_weekdays(body, pipeline), request.mode, request.platform.holds_matrix, findings)
+    scheduler = Scheduler(names, findings)
+    scheduler.schedule(soften_caught_errors(body, names, findings), start)
+    jobs = connect(list(scheduler.jobs.values()), scheduler.imports, findings)
+    jobs = pair_stashes(hand_on_workspaces(jobs, config, findings), findings)
+    jobs = [_equipped(job, pipeline, request, names) for job in without_redundant_needs(jobs)]
+    return Plan(pipeline, tuple(jobs))
+
+
+def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> Job:
+    job = hoist_limits(hoist_checkout(job), request.findings)
+    read_by_files, files = variables_read(request.root, user_scripts(job), JENKINS_VARIABLES)
+    request.files_read.extend(files)
+    implied = implied_variables(job, pipeline.parameters, read_by_files)
+    container = only_container(job)
+    if container and request.platform.can_host(job, container):
+        job = hosted(job, container)
+    else:
+        job = start_containers(job, tuple(name for name, _ in implied), names.copy(), request.findings)
+    return hoist_environment(write_secret_files(job), implied, names.copy())
+
+
+def _on_weekdays(body: Block, pipeline: Pipeline) -> Block:
+    """A schedule that names both days and weekdays starts on the days, and the run stops unless the weekday fits."""
+    if not any(schedule.weekdays for schedule in pipeline.schedules):
+        return body
+    fits = []
+    for schedule in pipeline.schedules:
+        weekday = op("now", "u", schedule.timezone or "UTC")
+        fits += [op("equals", weekday, day or 7) for day in schedule.weekdays or range(7)]
+    scheduled = op("equals", Context("CAUSE"), "schedule")
+    return (If(any_of(negate(scheduled), *fits), body, span=pipeline.schedules[0].span),)

@@ -1,0 +1,157 @@
+"""Removes assignments that nothing reads, and blocks with nothing left in them."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+from jtrans.ir.build import TRUE, all_of, negate, op
+from jtrans.ir.expr import Expr, Var
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Call,
+    ForEach,
+    If,
+    Input,
+    Lock,
+    Matrix,
+    Node,
+    Parallel,
+    ParallelEach,
+    ReadFile,
+    Remark,
+    Retry,
+    Run,
+    Stage,
+    Statement,
+    TestReport,
+    Timeout,
+    Try,
+)
+from jtrans.ir.walk import blocks, find, map_blocks, map_values, rewrite, substitute, walk, writes
+from jtrans.plan.propagate import propagate
+
+_ONLY_FLOW = (If, Stage, Call, Node, Timeout, Lock, Retry, ForEach, Matrix, ParallelEach, Parallel, Try)
+
+
+def simplify(block: Block, live: Collection[str] = (), holds: Expr = TRUE) -> Block:
+    """`live` are the variables that are read afterwards."""
+    for _ in range(4):
+        before, block = block, prune(propagate(block, holds), live)
+        if block == before:
+            break
+    return _inline_single_uses(_trim_at_capture(block, live), live)
+
+
+def prune(block: Block, live: Collection[str] = ()) -> Block:
+    needed = _needed(block, live)
+    return rewrite(block, lambda statement: _pruned(statement, needed))
+
+
+def _needed(block: Block, live: Collection[str]) -> set[str]:
+    """The variables that reach a step, directly, through other variables, or by deciding whether it runs."""
+    sources: defaultdict[str, set[str]] = defaultdict(set)
+    roots = set(live)
+
+    def visit(statements: Block, deciding: frozenset[str]) -> None:
+        for statement in statements:
+            reads = deciding.union(variable.name for variable in find(statement, Var))
+            if isinstance(statement, Assign):
+                sources[statement.variable] |= reads
+            elif not isinstance(statement, (*_ONLY_FLOW, Remark)):
+                roots.update(reads)
+            for inner in blocks(statement):
+                visit(inner, reads)
+
+    visit(block, frozenset())
+    pending = list(roots)
+    while pending:
+        found = sources.pop(pending.pop(), set()) - roots
+        roots |= found
+        pending += found
+    return roots
+
+
+def _is_idle(block: Block) -> bool:
+    return all(isinstance(statement, Remark) for statement in block)
+
+
+def _pruned(statement: Statement, needed: set[str]) -> Statement | Block:
+    match statement:
+        case Assign(variable=name) if name not in needed:
+            return ()
+        case TestReport(counts=counts):
+            return replace(statement, counts=tuple(count for count in counts if count[1] in needed))
+        case Input(answers=answers):
+            return replace(statement, answers=tuple(answer for answer in answers if answer[0] in needed))
+        case Try():
+            return _pruned_try(replace(statement, failed=statement.failed if statement.failed in needed else ""))
+        case Parallel(branches=branches):
+            kept = tuple(branch for branch in branches if isinstance(branch, Stage))
+            remarks = tuple(branch for branch in branches if not isinstance(branch, Stage))
+            return remarks + ((replace(statement, branches=kept),) if len(kept) > 1 else kept)
+        case _ if isinstance(statement, _ONLY_FLOW) and all(map(_is_idle, blocks(statement))):
+            return tuple(remark for inner in blocks(statement) for remark in inner)
+        case If(then=(), otherwise=otherwise):
+            return replace(statement, condition=negate(statement.condition), then=otherwise, otherwise=())
+        case If(then=(If(otherwise=()) as inner,), otherwise=()):
+            both = all_of(statement.condition, inner.condition)
+            return replace(statement, condition=both, then=inner.then, comments=statement.comments + inner.comments)
+    return statement
+
+
+def _pruned_try(statement: Try) -> Statement | Block:
+    if _is_idle(statement.body) and not statement.failed:
+        return statement.body + statement.cleanup
+    if statement.handler is None and _is_idle(statement.cleanup) and not statement.failed:
+        return statement.body + statement.cleanup
+    return statement
+
+
+def _trim_at_capture(block: Block, live: Collection[str]) -> Block:
+    """Output that is only ever read trimmed is trimmed once, where it is captured."""
+    statements = list(walk(block))
+    assignments = Counter(name for statement in statements for name in writes(statement))
+    captured = {
+        name
+        for statement in statements
+        if (name := statement.stdout if isinstance(statement, Run) else getattr(statement, "variable", ""))
+        and isinstance(statement, Run | ReadFile)
+        and assignments[name] == 1
+        and name not in live
+    }
+    if not captured:
+        return block
+    trims = {op("trim", Var(name)): name for name in captured}
+    for statement in statements:
+        rest = map_values(statement, lambda value: TRUE if value in trims else value)
+        captured -= {variable.name for variable in find(rest, Var)}
+    captured &= {variable.name for statement in statements for variable in find(statement, Var)}
+
+    def change(statement: Statement) -> Block:
+        statement = map_values(statement, lambda v: Var(trims[v]) if trims.get(v) in captured else v)
+        names = captured.intersection(writes(statement))
+        return (statement, *(Assign(name, op("trim", Var(name)), span=statement.span) for name in names))
+
+    return rewrite(block, change) if captured else block
+
+
+def _inline_single_uses(block: Block, live: Collection[str]) -> Block:
+    """`x = value; if (x)` becomes `if (value)`."""
+    reads = Counter(variable.name for statement in walk(block) for variable in find(statement, Var))
+
+    def inline(statements: Block) -> Block:
+        result: list[Statement] = []
+        for statement in statements:
+            statement = map_blocks(statement, inline)
+            while result and isinstance(last := result[-1], Assign) and isinstance(statement, If | Assign):
+                if reads[last.variable] != 1 or last.variable in live or Var(last.variable) not in find(statement, Var):
+                    break
+                statement = substitute(statement, {Var(last.variable): last.value})
+                statement = replace(statement, comments=result.pop().comments + statement.comments)
+            result.append(statement)
+        return tuple(result)
+
+    return inline(block) if reads else block

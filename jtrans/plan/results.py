@@ -1,0 +1,89 @@
+"""Turns the build's result into flags, which merge by `or` wherever they are raised."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jtrans.config.model import Config
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, FALSE, TRUE, any_of, choose, op
+from jtrans.ir.expr import BuildResult, Context, Expr, Lit, Var
+from jtrans.ir.steps import Assign, Block, Fail, If, SetResult, Statement, TestReport, Try, Untranslated
+from jtrans.ir.walk import map_blocks, rewrite, substitute
+from jtrans.plan import rules
+from jtrans.plan.effects import swallows
+from jtrans.span import Span
+
+FLAGS = {
+    "ABORTED": "build_aborted",
+    "NOT_BUILT": "build_not_built",
+    "FAILURE": "build_failed",
+    "UNSTABLE": "build_unstable",
+    "SUCCESS": "build_result_set",
+}
+TESTS_FAILED = "tests_failed"
+_GAP_REACHED = "untranslated_step_reached"
+
+
+def _raised(name: str) -> Expr:
+    return op("nonempty", Var(name))
+
+
+def lower_results(block: Block, config: Config, span: Span) -> Block:
+    """The failure comes last, where it cannot skip anything that Jenkins would run."""
+    result: Expr = EMPTY
+    for name, flag in reversed(FLAGS.items()):
+        result = choose(any_of(_raised(flag), _raised(TESTS_FAILED) if name == "UNSTABLE" else FALSE), name, result)
+
+    def lower(statement: Statement) -> Statement | Block:
+        match statement := substitute(statement, {BuildResult(): result}):
+            case SetResult(result=name):
+                raising = Assign(FLAGS[name], TRUE, span=statement.span)
+                return (raising,) if name == "SUCCESS" else (statement, raising)
+            case TestReport(marks_build=True):
+                return replace(statement, counts=(*statement.counts, ("flag", TESTS_FAILED)))
+        return statement
+
+    failed = [_raised(FLAGS[name]) for name in ("FAILURE", "ABORTED", "NOT_BUILT")]
+    failed += [_raised(FLAGS["UNSTABLE"])] if config.unstable == "fail" else []
+    endings = [(any_of(*failed), "An earlier step failed the build")]
+    endings += [(_raised(TESTS_FAILED), "Some tests failed")] if config.unstable != "pass" else []
+    checks = tuple(If(test, (Fail(Lit(message), span=span),), span=span) for test, message in endings)
+    return rewrite(block, lower) + checks
+
+
+def uncatchable_gaps(block: Block, span: Span) -> Block:
+    """A placeholder fails the build even where a `catch` would hide its error."""
+
+    def flag(statement: Statement) -> Statement | Block:
+        is_gap = isinstance(statement, Untranslated)
+        return (Assign(_GAP_REACHED, TRUE, span=statement.span), statement) if is_gap else statement
+
+    def mark(statements: Block) -> Block:
+        return tuple(
+            replace(s, body=rewrite(s.body, flag), handler=mark(s.handler or ()), cleanup=mark(s.cleanup))
+            if isinstance(s, Try) and swallows(s)
+            else map_blocks(s, mark)
+            for s in statements
+        )
+
+    check = Fail(Lit("A step that was not translated was reached"), span=span)
+    return (*mark(block), If(_raised(_GAP_REACHED), (check,), span=span))
+
+
+def never_cancelled(block: Block, findings: list[Finding]) -> Block:
+    """For a platform that runs nothing more once a run is cancelled."""
+    cancelled = Context("CANCELLED")
+
+    def settle(statement: Statement) -> Statement:
+        settled = substitute(statement, {cancelled: EMPTY})
+        if (
+            settled is not statement
+            and isinstance(settled, If)
+            and substitute(settled.condition, {BuildResult(): EMPTY}) == FALSE
+        ):
+            message = "the platform runs nothing after a run is cancelled, so this does not run then"
+            findings.append(rules.CANCELLED.at(statement.span, message))
+        return settled
+
+    return rewrite(block, settle)

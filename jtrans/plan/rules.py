@@ -1,0 +1,43 @@
+"""Findings about how a pipeline is cut into jobs."""
+
+from jtrans.findings import Rule
+
+SPLIT_AGENT = Rule(
+    "split-agent",
+    "review",
+    "One stay on an agent became several jobs. The workspace is handed on; nothing else on the machine is.",
+)
+SPLIT_AGENT_STATE = Rule(
+    "split-agent-state",
+    "manual",
+    "One stay on an agent became several jobs, and an earlier one leaves something outside the workspace "
+    "(an image, a package, a server) that a later one may need.",
+)
+LOOP_AROUND_JOBS = Rule(
+    "loop-around-jobs", "manual", "A loop whose length is only known at run time holds several agents or an `input`."
+)
+DYNAMIC_PARALLEL = Rule(
+    "dynamic-parallel", "manual", "A `parallel` over a run-time list has branches that the platform cannot create."
+)
+PARALLEL_VARIABLE = Rule(
+    "parallel-variable", "manual", "Parallel branches share a variable, but run as separate processes or jobs."
+)
+DYNAMIC_STASH = Rule("dynamic-stash", "manual", "A stash that crosses jobs has a name that is only known at run time.")
+SECRET_CROSSES = Rule("secret-crosses-jobs", "manual", "A value made from a secret is needed by a later job.")
+NO_SHELL_FORM = Rule("groovy-run-time-operation", "manual", "An operation on a run-time value has no form in shell.")
+SCRIPT_VALUE = Rule("script-value", "manual", "A run-time value stands where a script cannot take it as data.")
+DECLINED_GATE = Rule(
+    "declined-gate", "review", "Jenkins goes on after a declined `input` here. The platform's gate stays shut instead."
+)
+TIMEOUT = Rule(
+    "timeout",
+    "review",
+    "A `timeout` ends as a failure, not as an abort, and one around several jobs or commands holds for each of them.",
+)
+FAIL_FAST = Rule("fail-fast", "review", "After a failure, sibling branches run to their end. The result is the same.")
+LOCK = Rule("lock", "note", "A lock is held for a whole job.")
+LOCK_SCOPE = Rule("lock-scope", "review", "A lock is released between jobs, or the platform cannot hold it.")
+OWN_CONTAINER = Rule(
+    "docker-on-runner", "note", "The job starts a container itself, so its runner needs Docker and a local workspace."
+)
+CANCELLED = Rule("after-cancel", "review", "A block for aborted builds does not run when a run is cancelled.")

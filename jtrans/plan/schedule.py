@@ -1,0 +1,395 @@
+"""Turns the flow around stays into a graph of jobs, each with its needs and its condition."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from math import ceil
+
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, choose, concat, negate, op
+from jtrans.ir.expr import Expr, Lit, Output, Passed, Var
+from jtrans.ir.machine import Agent
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Call,
+    Echo,
+    Fail,
+    If,
+    Input,
+    Lock,
+    Matrix,
+    Node,
+    Parallel,
+    ParallelEach,
+    Remark,
+    SetResult,
+    Stage,
+    Statement,
+    Timeout,
+    Try,
+)
+from jtrans.ir.walk import contains, find, map_values, substitute_all, walk, written
+from jtrans.plan import rules
+from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, only_logs
+from jtrans.plan.loose import Values, absorb, can_absorb, merge, resolve
+from jtrans.plan.model import Job, JobMatrix
+from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.stays import Stay
+from jtrans.span import Span
+
+RESERVED_IDS = ("image", "services", "stages", "variables", "cache", "include", "default", "workflow", "spec", "pages",
+                "true", "false", "nil", "types")  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Place:
+    """What the blocks around a job mean for it."""
+
+    stages: tuple[Expr, ...] = ()
+    condition: Expr = TRUE
+    timeout: int = 0
+    locks: tuple[Expr, ...] = ()
+    fail_fast: bool = False
+    matrix: JobMatrix | None = None
+    purpose: str = ""
+    """`cleanup` or `on-failure`, for naming."""
+
+
+@dataclass
+class Progress:
+    """How far one path through the pipeline has got."""
+
+    frontier: tuple[str, ...] = ()
+    """The jobs that the next one waits for."""
+    watched: tuple[str, ...] = ()
+    """The jobs whose failure stops the next one."""
+    tolerant: bool = False
+    """Some job before may have failed without stopping this path, so the platform's own gating does not do."""
+    values: Values = field(default_factory=dict)
+    throws: list[tuple[Expr, Values]] = field(default_factory=list)
+    """For each place that can fail, the test that it did, and the variables then."""
+    pending: Block = ()
+    """Code outside any agent that has yet to find a job."""
+    comments: tuple[str, ...] = ()
+    open: str = ""
+    """The job that this path has just added, whose failure would be handled like one here."""
+
+    def fork(self) -> Progress:
+        return replace(self, values=dict(self.values), throws=[], pending=(), comments=(), open="")
+
+
+def passed(jobs: tuple[str, ...]) -> Expr:
+    return Passed(jobs) if jobs else TRUE
+
+
+def _union(*groups: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(job for group in groups for job in group))
+
+
+def _at_failure(throws: list[tuple[Expr, Values]], otherwise: Values) -> Values:
+    for failed, values in reversed(throws):
+        otherwise = merge(failed, values, otherwise)
+    return otherwise
+
+
+class Scheduler:
+    def __init__(self, variables: Names, findings: list[Finding]) -> None:
+        self.jobs: dict[str, Job] = {}
+        self.imports: dict[str, Values] = {}
+        """The variables as they are when each job starts."""
+        self.ids, self.variables, self.findings = Names(RESERVED_IDS), variables, findings
+
+    def schedule(self, block: Block, span: Span) -> None:
+        self.complete(block, Place(), progress := Progress())
+        if not self.jobs:
+            self.add(None, (*progress.pending, Echo(Lit("Nothing to do"), span=span)), Place(), progress, span)
+
+    def complete(self, block: Block, place: Place, progress: Progress) -> Progress:
+        self.block(block, place, progress)
+        self.flush(place, progress)
+        return progress
+
+    def block(self, block: Block, place: Place, progress: Progress) -> None:
+        groups = [(jobs, tuple(group)) for jobs, group in groupby(block, lambda s: contains((s,), Node, Input))]
+        carried: Block = ()
+        for at, (has_jobs, group) in enumerate(groups):
+            if has_jobs:
+                for statement in (_entered_with(carried, group[0]) or group[0], *group[1:]) if carried else group:
+                    self.statement(statement, place, progress)
+                carried = ()
+            elif can_absorb(group):
+                progress.pending += absorb(group, progress.values)
+            elif groups[at + 1 :] and _entered_with(group, groups[at + 1][1][0]):
+                carried = group
+            else:
+                self.add(None, group, place, progress, group[0].span)
+
+    def statement(self, statement: Statement, place: Place, progress: Progress) -> None:
+        progress.comments += statement.comments
+        if not isinstance(statement, (*WRAPPERS, Stay)) and not only_logs(progress.pending):
+            self.flush(place, progress)
+        known = map_values(statement, lambda v: resolve(v, progress.values) if isinstance(v, Var) else v)
+        match known:
+            case Stay():
+                self.add(known.agent, known.body, place, progress, known.span, workspace=known.workspace)
+            case Input():
+                self.add(None, (), place, progress, known.span, gate=known)
+            case Stage():
+                self.block(known.body, replace(place, stages=(*place.stages, known.name)), progress)
+            case Call():
+                self.block(known.body, place, progress)
+            case Timeout():
+                self.timeout(known, place, progress)
+            case Lock():
+                before = len(self.jobs)
+                self.block(known.body, replace(place, locks=(*place.locks, known.resource)), progress)
+                if len(self.jobs) > before + 1:
+                    message = "each of the jobs inside takes this lock in turn, so another run can come between them"
+                    self.findings.append(rules.LOCK_SCOPE.at(known.span, message, "keep the locked work on one agent"))
+            case If():
+                self.branch(known, place, progress)
+            case Try():
+                self.attempt(known, place, progress)
+            case Parallel():
+                self.parallel(known, place, progress)
+            case Matrix():
+                matrix = JobMatrix(known.axes, known.cells, known.fail_fast)
+                self.block(known.body, replace(place, matrix=matrix), progress)
+            case ParallelEach():
+                matrix = JobMatrix((known.axis,), (), known.fail_fast, known.items)
+                self.block(known.body, replace(place, matrix=matrix), progress)
+
+    def timeout(self, statement: Timeout, place: Place, progress: Progress) -> None:
+        seconds = ceil(float(statement.seconds.text)) if isinstance(statement.seconds, Lit) else 0
+        before = len(self.jobs)
+        self.block(
+            statement.body, replace(place, timeout=min(filter(None, (seconds, place.timeout)), default=0)), progress
+        )
+        inside = list(self.jobs.values())[before:]
+        if any(job.gate for job in inside):
+            message = "a gate has no time limit of its own, so it waits until the platform gives up"
+        elif not seconds:
+            message = "this limit is only known at run time, so the jobs inside it have none"
+        elif any(need in self.jobs and self.jobs[need] in inside for job in inside for need in job.needs):
+            message = "this limit holds for each of the jobs inside it, not for all of them together"
+        else:
+            return
+        self.findings.append(rules.TIMEOUT.at(statement.span, message, "check that the limits suit you"))
+
+    def branch(self, statement: If, place: Place, progress: Progress) -> None:
+        condition = assuming(statement.condition, place.condition)
+        if isinstance(condition, Lit):
+            return self.block(statement.then if condition == TRUE else statement.otherwise, place, progress)
+        if not is_portable(condition):
+            name = self.variables.claim("condition")
+            self.add(None, (Assign(name, condition, span=statement.span),), place, progress, statement.span)
+            condition = op("equals", progress.values[name], TRUE)
+        sides = []
+        for body, test in ((statement.then, condition), (statement.otherwise, negate(condition))):
+            side = progress.fork()
+            side.comments, progress.comments = progress.comments, ()
+            inner = replace(place, condition=all_of(place.condition, test))
+            self.block(body, inner, side)
+            if side.frontier == progress.frontier and only_logs(side.pending):
+                progress.pending += (If(test, side.pending, span=statement.span),) if side.pending else ()
+            else:
+                self.flush(inner, side)
+            sides.append(side)
+        self.join(progress, sides)
+        progress.values = merge(condition, sides[0].values, sides[1].values)
+        progress.throws += sides[0].throws + sides[1].throws
+
+    def join(self, progress: Progress, sides: list[Progress]) -> None:
+        moved = [side for side in sides if side.frontier != progress.frontier]
+        progress.frontier = _union(*(side.frontier for side in moved)) or progress.frontier
+        progress.watched = _union(*(side.watched for side in moved)) or progress.watched
+        progress.tolerant = any(side.tolerant for side in sides)
+
+    def parallel(self, statement: Parallel, place: Place, progress: Progress) -> None:
+        inner = replace(place, fail_fast=place.fail_fast or statement.fail_fast)
+        sides = [progress.fork() for _ in statement.branches]
+        for branch, side in zip(statement.branches, sides, strict=True):
+            side.comments, side.pending, progress.comments, progress.pending = (
+                progress.comments,
+                progress.pending,
+                (),
+                (),
+            )
+            self.complete((branch,), inner, side)
+        self.join(progress, sides)
+        raised = flags((statement,))
+        failing = _gathered(progress.values, [_at_failure(side.throws, side.values) for side in sides], raised)
+        progress.values = _gathered(progress.values, [side.values for side in sides], raised)
+        progress.throws.append((all_of(place.condition, negate(passed(progress.watched))), failing))
+
+    def attempt(self, statement: Try, place: Place, progress: Progress) -> None:
+        entered, before, outer = all_of(place.condition, passed(progress.watched)), progress.watched, progress.throws
+        progress.throws, progress.open = [], ""
+        self.complete(statement.body, place, progress)
+        failed = negate(passed(progress.watched)) if progress.watched != before else FALSE
+        failing = _at_failure(progress.throws[:-1], progress.throws[-1][1] if progress.throws else progress.values)
+        if statement.failed:
+            failing, progress.values[statement.failed] = failing | {statement.failed: TRUE}, EMPTY
+        escaped = failed
+        if statement.handler is not None and failed != FALSE:
+            inner = replace(place, condition=all_of(entered, failed), purpose="on-failure")
+            handled = Progress(progress.frontier, (), True, dict(failing))
+            self.complete(_without_final_error(statement.handler), inner, handled)
+            progress.frontier, failing = handled.frontier, _at_failure(handled.throws, handled.values)
+            if completes(statement.handler):
+                progress.values = merge(failed, handled.values, progress.values)
+                progress.watched, progress.tolerant = _union(before, handled.watched), True
+                escaped = negate(passed(handled.watched))
+        if statement.cleanup:
+            inner = replace(place, condition=entered, purpose="cleanup")
+            start = merge(escaped, failing, progress.values)
+            cleaned = self.complete(statement.cleanup, inner, Progress(progress.frontier, (), True, dict(start)))
+            progress.frontier, progress.watched = cleaned.frontier, _union(progress.watched, cleaned.watched)
+            progress.values |= {name: value for name, value in cleaned.values.items() if value != start.get(name)}
+            failing = _at_failure(cleaned.throws, cleaned.values)
+        progress.throws = [*outer, (all_of(entered, negate(passed(progress.watched))), failing)]
+
+    def flush(self, place: Place, progress: Progress) -> None:
+        """Finds a job for the pending code: the one just before it if that is the same thing, else a small new one."""
+        pending, progress.pending = progress.pending, ()
+        if not pending:
+            return
+        last = self.jobs[progress.frontier[-1]] if progress.frontier else None
+        if last and all(isinstance(s, Remark | SetResult | If | Stage | Call) for s in walk(pending)):
+            remarks = tuple(s for s in walk(pending) if isinstance(s, Remark))
+            if not any(isinstance(s, SetResult) and s.result == "UNSTABLE" for s in walk(pending)):
+                self.jobs[last.id] = replace(last, body=last.body + remarks)
+                return
+        if last and self.ends_with(last, pending, place, progress):
+            own: dict[Expr, Expr] = {Output(last.id, name): Var(name) for name in written(last.body)}
+            self.jobs[last.id] = replace(last, body=last.body + substitute_all(pending, own))
+        else:
+            self.add(None, pending, place, progress, pending[0].span)
+
+    def ends_with(self, last: Job, pending: Block, place: Place, progress: Progress) -> bool:
+        """The pending code runs exactly when `last` ends well, and nothing else waits for that job."""
+        if (
+            last.gate
+            or last.matrix
+            or last.id not in progress.watched
+            or any(last.id in j.needs for j in self.jobs.values())
+        ):
+            return False
+        if any(last.id in test.jobs for statement in walk(pending) for test in find(statement, Passed)):
+            return False
+        earlier = tuple(job for job in progress.watched if job != last.id)
+        wanted = all_of(place.condition, passed(earlier)) if progress.tolerant else place.condition
+        same = last.after_failure == progress.tolerant and last.condition == wanted
+        owned = only_logs(pending) or last.id == progress.open
+        return same and owned and set(progress.frontier) <= {last.id, *last.needs}
+
+    def add(
+        self,
+        agent: Agent | None,
+        body: Block,
+        place: Place,
+        progress: Progress,
+        span: Span,
+        workspace: int = 0,
+        gate: Input | None = None,
+    ) -> None:
+        if progress.pending and not gate:
+            if place.matrix and not only_logs(progress.pending):
+                self.flush(replace(place, matrix=None), progress)
+            body, progress.pending = progress.pending + body, ()
+        title, name = self.name(place, body, gate)
+        condition = all_of(place.condition, passed(progress.watched) if progress.tolerant else TRUE)
+        job = Job(
+            name, title, span, agent, body, tuple(map(known_text, place.stages)), progress.frontier,
+            progress.tolerant, condition, place.matrix, gate, timeout=0 if gate else place.timeout,
+            locks=place.locks, fail_fast=place.fail_fast, comments=progress.comments, workspace=workspace,
+        )  # fmt: skip
+        self.jobs[name], self.imports[name], progress.comments = job, dict(progress.values), ()
+        progress.open = name
+        certain = condition == TRUE and not progress.tolerant
+        progress.frontier = (name,) if certain else (*progress.frontier, name)
+        progress.watched = (name,) if certain else (*progress.watched, name)
+        raised = flags(body)
+        for variable in written((gate,) if gate else body):
+            output, old = Output(name, variable), progress.values.get(variable, EMPTY)
+            progress.values[variable] = op("default", output, old) if variable in raised else output
+        if gate or can_fail(body):
+            progress.throws.append((all_of(condition, negate(Passed((name,)))), dict(progress.values)))
+
+    def name(self, place: Place, body: Block, gate: Input | None) -> tuple[Expr, str]:
+        inner = [s.name for s in _top_stages(body)]
+        titles = [*place.stages, *(inner if len(inner) == 1 else ())]
+        words = [word for title in titles if (word := slug(known_text(title)))]
+        if gate:
+            titles, words = (
+                [concat("Approve ", titles[-1]) if titles else Lit("Approve")],
+                ["approve-" + w for w in words],
+            )
+        elif place.purpose and not inner:
+            label = place.purpose.replace("-", " ")
+            titles = [concat(titles[-1], f" ({label})") if titles else Lit(label.capitalize())]
+            words = [f"{word}-{place.purpose}" for word in words]
+        fallback = "approve" if gate else place.purpose or ("result" if _only_fails(body) else "build")
+        title = titles[-1] if titles else EMPTY
+        wanted = words[-1] if words else fallback
+        if wanted in self.ids and len(words) > 1 and not gate:
+            wanted = f"{words[-2]}-{wanted}"
+            title = concat(titles[-2], " / ", title) if len(titles) > 1 else title
+        return title, self.ids.claim(wanted if wanted[0].isalpha() else f"job-{wanted}")
+
+
+def _top_stages(block: Block) -> list[Stage]:
+    found: list[Stage] = []
+    for statement in block:
+        if isinstance(statement, Stage):
+            found.append(statement)
+        elif isinstance(statement, (*WRAPPERS, Try)):
+            found += _top_stages(statement.body)
+        elif isinstance(statement, If):
+            found += _top_stages(statement.then + statement.otherwise)
+    return found
+
+
+def _only_fails(block: Block) -> bool:
+    return all(isinstance(statement, Fail | If | Remark) for statement in walk(block))
+
+
+def _entered_with(first: Block, statement: Statement) -> Statement | None:
+    """The statement with `first` at the start of the job that it starts with, if that means the same."""
+    if isinstance(statement, Stay):
+        reads_it = any(variable.name in written(first) for variable in find(statement, Var))
+        return None if reads_it else replace(statement, body=first + statement.body)
+    transparent = isinstance(statement, WRAPPERS) or (isinstance(statement, Try) and not can_fail(first))
+    if not transparent or not isinstance(statement, (*WRAPPERS, Try)) or not statement.body or find(statement, Var):
+        return None
+    inner = _entered_with(first, statement.body[0])
+    return inner and replace(statement, body=(inner, *statement.body[1:]))
+
+
+def _without_final_error(handler: Block) -> Block:
+    """The job that failed has made the run red already."""
+    last = handler[-1] if handler else None
+    if isinstance(last, Call):
+        return (*handler[:-1], replace(last, body=_without_final_error(last.body)))
+    if not isinstance(last, Fail):
+        return handler
+    return handler[:-1] if last.rethrows else (*handler[:-1], Echo(last.message, span=last.span))
+
+
+def _gathered(before: Values, branches: list[Values], raised: set[str]) -> Values:
+    """The variables after parallel branches: each has the value of the branch that changed it."""
+    result = dict(before)
+    for values in branches:
+        for name, value in values.items():
+            old, so_far = before.get(name, EMPTY), result.get(name, EMPTY)
+            if value == old:
+                continue
+            if so_far == old:
+                result[name] = value
+            elif name in raised and (old == EMPTY or not isinstance(old, Lit)):
+                result[name] = op("default", so_far, value)
+            else:
+                result[name] = choose(op("equals", value, old), so_far, value)
+    return result

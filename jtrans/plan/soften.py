@@ -1,0 +1,108 @@
+"""An error that is caught across jobs must not fail its job, or the run would be red. It becomes a flag instead."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, TRUE, any_of, negate, op
+from jtrans.ir.expr import Expr, Var
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Echo,
+    Fail,
+    If,
+    Input,
+    Matrix,
+    Node,
+    Parallel,
+    ParallelEach,
+    SetResult,
+    Statement,
+    Try,
+    Untranslated,
+)
+from jtrans.ir.walk import blocks, contains, map_blocks
+from jtrans.plan import rules
+from jtrans.plan.effects import WRAPPERS, can_fail, surely, swallows
+from jtrans.plan.names import Names
+
+
+def dooms(handler: Block) -> bool:
+    """The build fails once this has run, so the job whose error it handles may as well be red."""
+    return any(isinstance(s, SetResult) and s.result != "UNSTABLE" for s in surely(handler))
+
+
+def soften_caught_errors(block: Block, names: Names, findings: list[Finding]) -> Block:
+    return _Softener(names, findings).hard(block)
+
+
+def _raised(flag: str) -> Expr:
+    return op("nonempty", Var(flag))
+
+
+class _Softener:
+    def __init__(self, names: Names, findings: list[Finding]) -> None:
+        self.names, self.findings = names, findings
+
+    def hard(self, block: Block) -> Block:
+        result: list[Statement] = []
+        for statement in block:
+            if isinstance(statement, Node) or not contains((statement,), Node, Input):
+                result.append(statement)
+            elif isinstance(statement, Try) and swallows(statement) and not dooms(statement.handler or ()):
+                flag, span = statement.failed or self.names.claim("caught"), statement.span
+                handler = If(_raised(flag), self.hard(statement.handler or ()), span=span)
+                body = (*self.soft(statement.body, flag), handler)
+                result += [Try(body, None, self.hard(statement.cleanup), span=span)] if statement.cleanup else body
+            else:
+                result.append(map_blocks(statement, self.hard))
+        return tuple(result)
+
+    def soft(self, block: Block, flag: str) -> Block:
+        """The block, raising `flag` and skipping the rest where it would have failed."""
+        result: list[Statement] = []
+        guarded = False
+        for statement in block:
+            new = self.statement(statement, flag)
+            result += [If(negate(_raised(flag)), new, span=statement.span)] if guarded else new
+            guarded = guarded or can_fail((statement,))
+        return tuple(result)
+
+    def statement(self, statement: Statement, flag: str) -> Block:
+        span = statement.span
+        raising = Assign(flag, TRUE, span=span)
+        match statement:
+            case Untranslated():
+                return (statement,)
+            case _ if not can_fail((statement,)):
+                return self.hard((statement,))
+            case Input():
+                message = "a `catch` lets the build go on when this `input` is declined or times out; a gate cannot"
+                advice = "cancel the run instead of declining, or ask with a parameter"
+                self.findings.append(rules.DECLINED_GATE.at(span, message, advice))
+                return (statement,)
+            case Fail():
+                return (raising,) if statement.message == EMPTY else (Echo(statement.message, span=span), raising)
+            case Node():
+                return (replace(statement, body=(Try(statement.body, (raising,), span=span),)),)
+            case Try() if contains((statement,), Node, Input):
+                return self.attempt(statement, raising)
+            case Parallel():
+                branches = tuple(replace(b, body=self.soft(b.body, flag)) for b in statement.branches)
+                return (replace(statement, branches=branches),)
+            case _ if isinstance(statement, (*WRAPPERS, If, Matrix, ParallelEach)) and blocks(statement):
+                return (map_blocks(statement, lambda inner: self.soft(inner, flag)),)
+        return (Try((statement,), (raising,), span=span),)
+
+    def attempt(self, statement: Try, raising: Assign) -> Block:
+        span = statement.span
+        escaping = own = statement.failed or self.names.claim("caught")
+        result = self.soft(statement.body, own)
+        if statement.handler is not None:
+            escaping = self.names.claim("caught")
+            result += (If(_raised(own), self.soft(statement.handler, escaping), span=span),)
+        cleaning = self.names.claim("caught")
+        result += self.soft(statement.cleanup, cleaning)
+        return (*result, If(any_of(_raised(escaping), _raised(cleaning)), (raising,), span=span))

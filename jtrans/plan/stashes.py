@@ -1,0 +1,108 @@
+"""Pairs each `unstash` with the jobs that may have made its stash."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from jtrans.findings import Finding
+from jtrans.ir.build import TRUE, concat, parts_of
+from jtrans.ir.expr import Axis, Expr, Lit, Var
+from jtrans.ir.steps import Stash, Statement, Unstash, Untranslated
+from jtrans.ir.walk import find, rewrite, subexpressions, substitute, walk
+from jtrans.plan import rules
+from jtrans.plan.effects import surely
+from jtrans.plan.graph import ancestors
+from jtrans.plan.model import Job, Transfer
+from jtrans.plan.names import Names
+
+
+def pair_stashes(jobs: list[Job], findings: list[Finding]) -> list[Job]:
+    if not any(isinstance(statement, Stash | Unstash) for job in jobs for statement in walk(job.body)):
+        return jobs
+    namer = _FileNames()
+    jobs = [replace(job, body=rewrite(job.body, namer.rename)) for job in jobs]
+    before = ancestors(jobs)
+    makers: defaultdict[Expr, list[tuple[Job, Stash]]] = defaultdict(list)
+    takers: defaultdict[tuple[str, Expr], dict[str, None]] = defaultdict(dict)
+    result = []
+    for job in jobs:
+        downloads, made, gaps = [], set(), []
+        certain = {id(statement) for statement in surely(job.body)}
+        for step in walk(job.body):
+            if isinstance(step, Stash):
+                made |= {step.name} if id(step) in certain else set()
+                for name in _in_cells(step.name, job):
+                    makers[name].append((job, step))
+            elif isinstance(step, Unstash) and step.name not in made:
+                own = any(maker is job for name in _in_cells(step.name, job) for maker, _ in makers[name])
+                found = [
+                    pair for name in _in_cells(step.name, job) for pair in makers[name] if pair[0].id in before[job.id]
+                ]
+                for maker, stash in found:
+                    takers[maker.id, stash.name][job.id] = None
+                if found:
+                    sure = not job.after_failure and all(_surely_makes(*pair) for pair in found)
+                    downloads.append(Transfer(step.name, tuple(dict.fromkeys(maker.id for maker, _ in found)), sure))
+                if len(jobs) > 1 and not own and namer.is_doubtful(step.name, bool(found)):
+                    message = (
+                        "the name of this stash is only known at run time, so the job that makes it cannot be told"
+                    )
+                    findings.append(
+                        finding := rules.DYNAMIC_STASH.at(step.span, message, "give the stash a fixed name")
+                    )
+                    gaps.append(Untranslated("unstash", finding, span=step.span))
+        result.append(replace(job, downloads=tuple(dict.fromkeys(downloads)), body=(*gaps, *job.body)))
+    return [replace(job, uploads=_uploads(job, takers)) for job in result]
+
+
+def _uploads(job: Job, takers: dict[tuple[str, Expr], dict[str, None]]) -> tuple[Transfer, ...]:
+    stashes = {step.name: step for step in walk(job.body) if isinstance(step, Stash)}
+    return tuple(
+        Transfer(name, tuple(takers[job.id, name]), _surely_makes(replace(job, condition=TRUE), stash))
+        for name, stash in stashes.items()
+        if (job.id, name) in takers
+    )
+
+
+def _surely_makes(job: Job, stash: Stash) -> bool:
+    return job.condition == TRUE and any(statement is stash for statement in surely(job.body))
+
+
+def _in_cells(name: Expr, job: Job) -> list[Expr]:
+    if not job.matrix or not job.matrix.cells or not find(name, Axis):
+        return [name]
+    axes = [Axis(axis) for axis in job.matrix.axes]
+    return [substitute(name, dict(zip(axes, map(Lit, cell), strict=True))) for cell in job.matrix.cells]
+
+
+class _FileNames:
+    """A part of a name that is the same throughout a run need not be in the file's name; its own name stands for it."""
+
+    def __init__(self) -> None:
+        self.names: dict[Expr, Expr] = {}
+        self.taken = Names()
+        self.dynamic: set[Expr] = set()
+
+    def rename(self, statement: Statement) -> Statement:
+        if not isinstance(statement, Stash | Unstash):
+            return statement
+        if statement.name not in self.names:
+            new = concat(*map(_file_part, parts_of(statement.name)))
+            self.names[statement.name] = new = (
+                Lit(self.taken.claim(new.text or "stash")) if isinstance(new, Lit) else new
+            )
+            self.dynamic |= set() if all(isinstance(p, Lit | Axis) for p in parts_of(statement.name)) else {new}
+        return replace(statement, name=self.names[statement.name])
+
+    def is_doubtful(self, name: Expr, found: bool) -> bool:
+        return bool(find(name, Var)) or (not found and bool(self.dynamic or find(tuple(self.names.values()), Axis)))
+
+
+def _file_part(part: Expr) -> Expr:
+    if isinstance(part, Lit):
+        return Lit(re.sub(r"[^\w.+-]", "_", part.text, flags=re.A))
+    if isinstance(part, Axis) or find(part, Var) or find(part, Axis):
+        return part
+    return Lit("-".join(getattr(value, "name", "") for value in subexpressions(part) if hasattr(value, "name")))

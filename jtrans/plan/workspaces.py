@@ -1,0 +1,154 @@
+"""Hands a workspace on between the jobs that one stay on an agent was cut into."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from jtrans.config.model import Config
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, TRUE, parts_of
+from jtrans.ir.expr import Lit
+from jtrans.ir.steps import Block, Checkout, Delete, Remark, Run, Stash, Statement, Step, Try, Unstash, Untranslated
+from jtrans.ir.walk import rewrite, walk
+from jtrans.plan import rules
+from jtrans.plan.effects import is_notice, needs_agent, surely
+from jtrans.plan.graph import ancestors, replacing
+from jtrans.plan.model import Job
+
+_ANY_COMMAND = r"\S"
+_STATE = (
+    ("builds or starts something in Docker", r"\bdocker(-compose| compose)?\b.*\b(build|load|login|tag|up|run\s.*-d)\b", r"\bdocker\b"),
+    ("installs into Maven's local repository", r"\bmvnw?\b.*\binstall\b", r"\bmvnw?\b"),
+    ("installs a package", r"\b(apt(-get)?|yum|dnf|apk|brew|conda|gem|make)\b.*\b(install|add)\b|\bnpm\b.* -g\b", _ANY_COMMAND),
+    ("installs a Python package", r"\A(?!(.|\n)*\b(activate|venv)\b)(.|\n)*\bpip3?\s+install\b", _ANY_COMMAND),
+    ("starts a server", r"\bnohup\b|\b(systemctl|service)\b.*\b(re)?start\b|[^&]&[ \t]*$", _ANY_COMMAND),
+    ("changes the home folder", r"\bgit config --global\b|> ?\"?(~|\$HOME)/|\bssh-agent\b", _ANY_COMMAND),
+    ("writes outside the workspace", r"(>|\s-o|\b(cp|mv)\s.*)\s*/tmp/", r"/tmp/"),
+)  # fmt: skip
+
+
+def hand_on_workspaces(jobs: list[Job], config: Config, findings: list[Finding]) -> list[Job]:
+    by_id, before = {job.id: job for job in jobs}, ancestors(jobs)
+    pieces: defaultdict[int, list[Job]] = defaultdict(list)
+    for job in jobs:
+        if job.workspace and job.agent:
+            pieces[job.workspace].append(job)
+    for group in pieces.values():
+        if len(group) > 1:
+            by_id |= _Workspace(group, before, config, findings).handed_on()
+    return _without_idle_jobs(list(by_id.values()))
+
+
+def _steps(block: Block) -> list[Step]:
+    return [statement for statement in walk(block) if isinstance(statement, Step) and not is_notice(statement)]
+
+
+def _wipes(step: Statement) -> bool:
+    return isinstance(step, Delete) and step.includes == step.excludes == step.scope.folder == EMPTY
+
+
+def _needs_files(job: Job) -> bool:
+    first = next(iter(_steps(job.body)), None)
+    if first and _wipes(first) and any(statement is first for statement in surely(job.body)):
+        return False
+    return needs_agent(rewrite(job.body, lambda s: () if isinstance(s, Delete) else s))
+
+
+def _scripts(job: Job) -> list[tuple[Run, str]]:
+    runs = [step for step in _steps(job.body) if isinstance(step, Run)]
+    return [
+        (run, "".join(part.text if isinstance(part, Lit) else "X" for part in parts_of(run.script))) for run in runs
+    ]
+
+
+class _Workspace:
+    def __init__(self, group: list[Job], before: dict[str, set[str]], config: Config, findings: list[Finding]) -> None:
+        self.group, self.before, self.config, self.findings = group, before, config, findings
+        certain = {id(s) for job in group if job.condition == TRUE for s in surely(job.body)}
+        self.changing = [
+            job for job in group if any(not isinstance(s, Checkout) or id(s) not in certain for s in _steps(job.body))
+        ]
+
+    def handed_on(self) -> dict[str, Job]:
+        jobs = {job.id: job for job in self.group}
+        takers: defaultdict[str, list[Job]] = defaultdict(list)
+        for job in filter(_needs_files, self.group):
+            earlier = [other for other in self.group if other.id in self.before[job.id]]
+            changed = [other for other in earlier if other in self.changing]
+            givers = [other for other in changed if not self.is_superseded(other, changed, job)]
+            sure = any(self.has_run(giver, job) for giver in givers)
+            checkouts = [step for other in earlier for step in _steps(other.body) if isinstance(step, Checkout)]
+            first: list[Statement] = [] if sure else [replace(step, comments=()) for step in checkouts[:1]]
+            names = dict.fromkeys(map(self.name, givers))
+            first += [Unstash(name, optional=not sure or len(names) > 1, span=job.span) for name in names]
+            jobs[job.id] = replace(job, body=(*first, *self.report(changed, job), *job.body))
+            for giver in givers:
+                takers[giver.id].append(job)
+        for name, later in takers.items():
+            job = jobs[name]
+            save = Stash(self.name(job), Lit("**"), allow_empty=True, default_excludes=False, span=job.span)
+            always = any(taker.after_failure for taker in later)
+            jobs[name] = replace(
+                job, body=(Try(job.body, None, (save,), span=job.span),) if always else (*job.body, save)
+            )
+        return jobs
+
+    def has_run(self, giver: Job, taker: Job) -> bool:
+        return (
+            giver.condition in (TRUE, taker.condition)
+            and not giver.after_failure
+            and (not taker.after_failure or not giver.needs)
+        )
+
+    def is_superseded(self, giver: Job, others: list[Job], taker: Job) -> bool:
+        return any(giver.id in self.before[other.id] and self.has_run(other, taker) for other in others)
+
+    def name(self, giver: Job) -> Lit:
+        """Jobs that follow each other share a name, so that the last one to have run counts."""
+        in_line = all(
+            other is giver or other.id in self.before[giver.id] or giver.id in self.before[other.id]
+            for other in self.changing
+        )
+        suffix = "" if giver.workspace == 1 else f"-{giver.workspace}"
+        return Lit(f"workspace{suffix}" if in_line else f"workspace-{giver.id}")
+
+    def report(self, earlier: list[Job], job: Job) -> Block:
+        if not earlier:
+            return ()
+        later = "\n".join(text for _, text in _scripts(job))
+        for run, text in (script for other in earlier for script in _scripts(other)):
+            for what, evidence, use in _STATE:
+                if re.search(evidence, text, re.M) and re.search(use, later):
+                    message = f"this step {what}, which the later job `{job.id}` does not get: only the workspace is handed on"
+                    advice = "repeat the step in the later job, or accept this finding if both jobs land on one machine"
+                    self.findings.append(
+                        finding := rules.SPLIT_AGENT_STATE.at(run.span, message, advice, subject=job.id)
+                    )
+                    return () if self.config.accepts(finding) else (Untranslated(message, finding, span=run.span),)
+        message = f"the agent's work goes on in the job `{job.id}`, which gets the workspace but no state outside it"
+        self.findings.append(
+            rules.SPLIT_AGENT.at(job.span, message, "check that it needs nothing else from the machine")
+        )
+        return ()
+
+
+def _without_idle_jobs(jobs: list[Job]) -> list[Job]:
+    """A job that only checks out or cleans up its own new workspace does nothing."""
+    gone: dict[str, tuple[str, ...]] = {}
+    kept: list[Job] = []
+    carried: Block = ()
+    for job in jobs:
+        leaves = [s for s in walk(job.body) if not hasattr(s, "body") and not hasattr(s, "then")]
+        idle = not job.gate and not job.outputs and all(isinstance(s, Checkout | Delete | Remark) for s in leaves)
+        if idle and (kept or job is not jobs[-1]):
+            gone[job.id] = tuple(new for need in job.needs for new in gone.get(need, (need,)))
+            carried += tuple(statement for statement in leaves if isinstance(statement, Remark))
+        else:
+            kept.append(job if job.gate else replace(job, body=carried + job.body))
+            carried = carried if job.gate else ()
+    if not gone:
+        return jobs
+    kept[-1] = replace(kept[-1], body=kept[-1].body + carried)
+    return replacing(kept, gone)

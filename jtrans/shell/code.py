@@ -1,0 +1,85 @@
+"""Complete shell commands, and the ways to put them together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from jtrans.shell.quoting import Lines
+
+_WIDTH = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """One complete command."""
+
+    lines: Lines
+    comments: tuple[str, ...] = ()
+    has_or: bool = False
+    """It needs braces to be one operand of `&&`."""
+    origin: str = ""
+    """The helper that it came from."""
+
+
+def code(lines: Iterable[str]) -> list[Code]:
+    """Each line is a command of its own."""
+    return [Code([line]) for line in lines]
+
+
+def indent(lines: Iterable[str]) -> Lines:
+    return [f"  {line}" if line else line for line in lines]
+
+
+def comment_lines(comments: Iterable[str]) -> Lines:
+    return [f"# {line}".rstrip() for comment in comments for line in comment.splitlines() or [""]]
+
+
+def in_sequence(commands: Iterable[Code]) -> Lines:
+    """For a shell that stops at a failure by itself."""
+    return [line for command in commands for line in (*comment_lines(command.comments), *command.lines)]
+
+
+def as_body(commands: list[Code]) -> Lines:
+    """The inside of a compound command, which must not be empty."""
+    return indent(in_sequence(commands) + [":"] * (not any(command.lines for command in commands)))
+
+
+def in_chain(commands: list[Code]) -> Lines:
+    """For a place where `set -e` is off: one and-list, on one line if it fits."""
+    active = [braced(command) if command.has_or else command for command in commands if command.lines]
+    if not active:
+        return [":"]
+    short = " && ".join(command.lines[0] for command in active)
+    if len(short) <= _WIDTH and "\n" not in short and all(len(c.lines) == 1 and not c.comments for c in active):
+        return [short]
+    return in_sequence([*(wrapped("", command, " &&") for command in active[:-1]), active[-1]])
+
+
+def wrapped(before: str, command: Code, after: str) -> Code:
+    lines = [before + command.lines[0], *command.lines[1:]]
+    return replace(command, lines=[*lines[:-1], lines[-1] + after])
+
+
+def braced(command: Code) -> Code:
+    return replace(wrapped("{ ", command, "; }"), has_or=False)
+
+
+def grouped(commands: list[Code], brackets: str = "{}") -> Code:
+    """The commands as one, chained. Round brackets make a subshell."""
+    active = [command for command in commands if command.lines]
+    if len(active) == 1 and brackets == "{}":
+        return braced(active[0]) if active[0].has_or else active[0]
+    lines = in_chain(commands)
+    if len(lines) > 1:
+        return Code([brackets[0], *indent(lines), brackets[1]])
+    return Code([f"{{ {lines[0]}; }}" if brackets == "{}" else subshell_line(lines[0])])
+
+
+def subshell_line(line: str) -> str:
+    """Two brackets in a row would be arithmetic."""
+    return f"( {line} )" if line.startswith("(") else f"({line})"
+
+
+def is_short(lines: Lines) -> bool:
+    return len(lines) == 1 and len(lines[0]) <= _WIDTH and "\n" not in lines[0] and "#" not in lines[0]

@@ -1,0 +1,340 @@
+"""Statements as shell, for a shell that has `set -e` on.
+
+`set -e` is off wherever a status is tested, so a body whose failure is handled is either chained with `&&`, if it is
+short and simple, or run in a subshell that turns `set -e` on again. Variables leave a subshell through files.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+
+from jtrans.ir.build import EMPTY, TRUE, concat, op
+from jtrans.ir.expr import Axis, Context, Expr, Lit, Var
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Call,
+    Echo,
+    Fail,
+    ForEach,
+    If,
+    Parallel,
+    ParallelEach,
+    Remark,
+    Retry,
+    Run,
+    SetResult,
+    Sleep,
+    Stage,
+    Statement,
+    Step,
+    Timeout,
+    Try,
+    Untranslated,
+    While,
+)
+from jtrans.ir.walk import contains, find, substitute_all, walk, writes, written
+from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, indent, is_short, wrapped
+from jtrans.shell.leaves import Leaves, Position
+from jtrans.shell.quoting import Lines, quote
+from jtrans.shell.scopes import PLAIN, common_scope, without_scope
+
+_LONGEST_CHAIN = 8
+_LOAD = 'load_var() { if [ -f "$2" ]; then _value=$(cat "$2" && echo .) && eval "$1=\\${_value%.}" && rm "$2"; fi; }'
+_WAIT = 'wait_all() { _status=0; for _pid; do wait "$_pid" || _status=$?; done; return "$_status"; }'
+
+
+def _reads(block: Block) -> Counter[str]:
+    return Counter(variable.name for statement in walk(block) for variable in find(statement, Var))
+
+
+class Flow:
+    def __init__(self, whole: Block, leaves: Leaves, heading: str, warning: Callable[[SetResult], Block]) -> None:
+        """`whole` is all the code that shares this shell's variables, and `heading` goes before a stage's name."""
+        self.leaves, self.values, self.heading, self.warning = leaves, leaves.values, heading, warning
+        self.reads = _reads(whole)
+        self.subshells: list[tuple[int, set[str]]] = []
+        """For each enclosing subshell, its number and the variables that have to leave it."""
+        self.numbers = count(1)
+        self.depth = 0
+
+    def block(self, block: Block, at: Position) -> list[Code]:
+        commands: list[Code] = []
+        start = 0
+        while start < len(block):
+            end = _end_of_shared_scope(block, start)
+            here = replace(at, last=at.last and end == len(block))
+            statement = block[start]
+            if end > start + 1 and (scope := common_scope(block[start:end])):
+                inner = self.block(without_scope(block[start:end]), replace(here, last=not at.chained))
+                commands += self.leaves.scoped(scope, inner, here, isolated=not at.chained)
+            else:
+                new = self.statement(statement, here, block[end] if end < len(block) else None)
+                if statement.comments:
+                    new = new or [Code([])]
+                    new[0] = replace(new[0], comments=statement.comments + new[0].comments)
+                commands += new
+            start = end
+        return commands
+
+    def statement(self, statement: Statement, at: Position, following: Statement | None) -> list[Code]:
+        match statement:
+            case Step():
+                name = statement.stdout if isinstance(statement, Run) else ""
+                trimmed = following == Assign(name, op("trim", Var(name)), span=statement.span)
+                return self.leaves.step(statement, at, trimmed) + self.saving(*writes(statement))
+            case Assign():
+                return code(self.values.assign(statement.variable, statement.value)) + self.saving(statement.variable)
+            case Echo():
+                return self.echo(statement.text)
+            case Remark():
+                return [Code([], (statement.text,))]
+            case Sleep():
+                seconds = self.values.word(statement.seconds)
+                return code([*seconds.setup, f"sleep {seconds.text}"])
+            case SetResult():
+                return self.block(self.warning(statement), replace(at, last=False))
+            case Fail():
+                said = [] if statement.rethrows or statement.message == EMPTY else self.echo(statement.message, " >&2")
+                return [*said, Code(["false" if at.chained else "exit 1"])]
+            case Untranslated():
+                return self.placeholder(statement, at)
+            case Stage():
+                return self.echo(concat(self.heading, statement.name)) + self.block(statement.body, at)
+            case Call():
+                return [replace(c, origin=statement.name) for c in self.block(statement.body, at)]
+            case Timeout():
+                return self.block(statement.body, replace(at, limit=statement.seconds))
+            case If():
+                return self.branch(statement, at)
+            case Try():
+                return self.attempt(statement, replace(at, last=False))
+            case Retry():
+                return self.retry(statement, replace(at, last=False))
+            case While() | ForEach():
+                return self.loop(statement, replace(at, last=False))
+            case Parallel() | ParallelEach():
+                return self.parallel(statement, at)
+        raise TypeError(f"a {type(statement).__name__} cannot be inside a job")
+
+    def echo(self, text: Expr, redirect: str = "") -> list[Code]:
+        word = self.values.word(text)
+        plain = "\\" not in word.text and not (isinstance(text, Lit) and text.text in ("-n", "-e", "-E"))
+        return code([*word.setup, f"{'echo' if plain else 'printf %s' + chr(92) * 2 + 'n'} {word.text}{redirect}"])
+
+    def placeholder(self, gap: Untranslated, at: Position) -> list[Code]:
+        finding = gap.finding
+        source = gap.source.strip().splitlines()
+        comments = (f"TODO({finding.code}): {finding.message}", *source[:12] * (gap.source != finding.message))
+        said = quote(f"Not translated: {finding.file}:{finding.line} ({finding.code})")
+        return [Code([f"echo {said} >&2"], comments), Code(["false" if at.chained else "exit 1"])]
+
+    def body(self, block: Block, at: Position) -> Lines:
+        commands = self.block(block, at)
+        return indent(in_chain(commands)) if at.chained else as_body(commands)
+
+    def branch(self, statement: If, at: Position) -> list[Code]:
+        test = self.values.test(statement.condition, bare=True)
+        lines = [f"if {test.text}; then", *self.body(statement.then, at)]
+        rest = statement.otherwise
+        while len(rest) == 1 and isinstance(inner := rest[0], If) and not inner.comments:
+            if (further := self.values.test(inner.condition, bare=True)).setup:
+                break
+            lines += [f"elif {further.text}; then", *self.body(inner.then, at)]
+            rest = inner.otherwise
+        lines += ["else", *self.body(rest, at)] if rest else []
+        one_line = f"{lines[0]} {lines[1].strip()}; fi"
+        short = len(lines) == 2 and is_short([one_line]) and not lines[1].endswith(("&", ";"))
+        return [*code(test.setup), Code([one_line] if short else [*lines, "fi"])]
+
+    def is_chainable(self, block: Block) -> bool:
+        leaves = 0
+        for statement in walk(block):
+            if isinstance(statement, Retry | While | ForEach | Parallel | ParallelEach):
+                return False
+            if isinstance(statement, Try) and (statement.cleanup or statement.failed or statement.handler is None):
+                return False
+            if isinstance(statement, Run) and not self.leaves.is_one_command(statement):
+                return False
+            leaves += not isinstance(statement, Call | Timeout | Try | If | Remark)
+        return leaves <= _LONGEST_CHAIN
+
+    def guarded(self, block: Block, at: Position, flag: str) -> list[Code]:
+        """Runs the block without failing. If it fails, `flag` is raised."""
+        reaction = f"{flag}=true" if flag else "true"
+        if not block or not self.can_fail(block):
+            return self.block(block, at)
+        if len(block) == 1 and isinstance(test := block[0], If) and not test.otherwise:
+            condition = self.values.test(test.condition, bare=True)
+            inner = as_body(self.guarded(test.then, at, flag))
+            return [*code(condition.setup), Code([f"if {condition.text}; then", *inner, "fi"], test.comments)]
+        if self.is_chainable(block):
+            chain = in_chain(self.block(block, replace(at, chained=True)))
+            return [Code([*chain[:-1], f"{chain[-1]} || {reaction}"], has_or=True)]
+        with self.subshell(block) as loads:
+            inner = as_body(self.block(block, replace(at, last=True)))
+        closing = f"); [ $? = 0 ] || {reaction}; set -e" if flag else "); set -e"
+        return [Code(["set +e; (set -e", *inner, closing]), *loads]
+
+    @staticmethod
+    def can_fail(block: Block) -> bool:
+        return any(
+            isinstance(s, Fail | Untranslated) or (isinstance(s, Step) and getattr(s, "role", "") != "notice")
+            for s in walk(block)
+        )
+
+    def attempt(self, statement: Try, at: Position) -> list[Code]:
+        if statement.handler is not None and not statement.cleanup and not statement.failed:
+            if not statement.handler:
+                return self.guarded(statement.body, at, "")
+            if self.is_chainable(statement.body):
+                body = grouped(self.block(statement.body, replace(at, chained=True)))
+                test = wrapped("if ! ", replace(body, comments=()), "; then")
+                return [Code([*test.lines, *self.body(statement.handler, at), "fi"], body.comments)]
+        with self.nested() as suffix:
+            error = f"error{suffix}"
+            commands = self.deferring(statement, at, error, outermost=True)
+        if statement.handler is not None and not statement.cleanup:
+            return commands
+        return [Code([f"{error}="]), *commands, Code([f'[ -z "${error}" ]'])]
+
+    def deferring(self, statement: Try, at: Position, error: str, outermost: bool = False) -> list[Code]:
+        """All of a `Try`, leaving in `error` the failure that it would pass on."""
+        body, flag, cleanup = statement.body, statement.failed, statement.cleanup
+        if statement.handler is None:
+            inner = body[0] if len(body) == 1 else None
+            chains = isinstance(inner, Try) and inner.cleanup and not inner.comments
+            commands = (
+                self.deferring(inner, at, error) if chains and isinstance(inner, Try) else self.guarded(body, at, error)
+            )
+            if flag and self.reads[flag] == _reads(cleanup)[flag]:
+                cleanup = substitute_all(cleanup, {Var(flag): Var(error)})
+            elif flag:
+                commands += code([f"{flag}=${error}"]) + self.saving(flag)
+        else:
+            flag = flag or f"{error}_caught"
+            commands = [Code([f"{flag}="]), *self.guarded(body, at, flag), *self.saving(flag)]
+            handling = (
+                (If(op("nonempty", Var(flag)), statement.handler, span=statement.span),) if statement.handler else ()
+            )
+            commands += self.guarded(handling, at, error) if cleanup else self.block(handling, at)
+        return commands + (self.block(cleanup, at) if outermost else self.guarded(cleanup, at, error))
+
+    def retry(self, statement: Retry, at: Position) -> list[Code]:
+        with self.nested() as suffix:
+            attempt, attempts = f"attempt{suffix}", self.values.word(statement.attempts)
+            known = int(attempts.text) if attempts.text.isdigit() else 0
+            numbers = " ".join(map(str, range(1, known + 1))) if 0 < known <= 5 else f"$(seq {attempts.text})"
+            if self.is_chainable(statement.body):
+                chain = in_chain(self.block(statement.body, replace(at, chained=True)))
+                lines = [*chain[:-1], f"{chain[-1]} && break"]
+            else:
+                self.reads.update(written(statement.body))
+                failed = f"{attempt}_failed"
+                lines = [
+                    f"{failed}=",
+                    *in_sequence(self.guarded(statement.body, at, failed)),
+                    f'[ -n "${failed}" ] || break',
+                ]
+        last = f'[ "${attempt}" -lt {attempts.text} ]'
+        return [*code(attempts.setup), Code([f"for {attempt} in {numbers}; do", *indent([*lines, last]), "done"])]
+
+    def loop(self, statement: While | ForEach, at: Position) -> list[Code]:
+        self.reads.update(name for name in written(statement.body) if self.reads[name])
+        if isinstance(statement, ForEach):
+            opening, closing = self.values.each(statement.variable, statement.items)
+            commands = self.saving(statement.variable) + self.block(statement.body, at)
+            return [Code([*opening, *as_body(commands), *closing])]
+        first: list[Code] = []
+        rounds = self.block(statement.before, at)
+        if at.limit != EMPTY:
+            limit, deadline = self.values.word(at.limit), f"deadline_{next(self.numbers)}"
+            first = code([*limit.setup, f"{deadline}=$(($(date +%s) + {limit.text.strip(chr(34))}))"])
+            rounds.insert(0, Code([f'[ "$(date +%s)" -le "${deadline}" ] || {{ echo \'Timed out\' >&2; exit 1; }}']))
+        test = self.values.test(statement.condition)
+        body = self.block(statement.body, at)
+        if not rounds and not test.setup:
+            return [Code([f"while {test.text}; do", *as_body(body), "done"])]
+        ending = code([*test.setup, f"{test.text} || break"] if statement.condition != TRUE else [])
+        return [*first, Code(["while true; do", *as_body(rounds + ending + body), "done"])]
+
+    def parallel(self, statement: Parallel | ParallelEach, at: Position) -> list[Code]:
+        self.values.helpers["wait_all"] = _WAIT
+        inside = replace(at, last=True)
+        with self.nested() as suffix, self.subshell((statement,)) as loads:
+            pids = f"pids{suffix}"
+            started = f'& {pids}="${pids} $!"'
+            if isinstance(statement, Parallel):
+                branches = [(branch.name, self.block(branch.body, inside)) for branch in statement.branches]
+                commands = [_in_background(name, body, started) for name, body in branches]
+            else:
+                item = f"item{suffix}"
+                opening, closing = self.values.each(item, statement.items)
+                body = self.block(substitute_all(statement.body, {Axis(statement.axis): Var(item)}), inside)
+                commands = [Code([*opening, *as_body([_in_background(EMPTY, body, started)]), *closing])]
+        if not loads:
+            return [Code([f"{pids}="]), *commands, Code([f"wait_all ${pids}"])]
+        waiting = code([f"{pids}_failed=", f"wait_all ${pids} || {pids}_failed=true"])
+        return [Code([f"{pids}="]), *commands, *waiting, *loads, Code([f'[ -z "${pids}_failed" ]'])]
+
+    @contextmanager
+    def nested(self) -> Iterator[str]:
+        """Gives a suffix that keeps this construct's variables apart from those of the ones around it."""
+        self.depth += 1
+        try:
+            yield "" if self.depth == 1 else f"_{self.depth}"
+        finally:
+            self.depth -= 1
+
+    @contextmanager
+    def subshell(self, block: Block) -> Iterator[list[Code]]:
+        """Gives the commands that bring back the variables which the block assigns and other code reads."""
+        own = _reads(block)
+        leaving = [name for name in written(block) if self.reads[name] > own[name]]
+        number = next(self.numbers)
+        if leaving:
+            self.values.helpers["load_var"] = _LOAD
+        self.subshells.append((number, set(leaving)))
+        try:
+            yield code(f"load_var {name} {self.file(name, number)}" for name in leaving)
+        finally:
+            self.subshells.pop()
+
+    def saving(self, *names: str) -> list[Code]:
+        return code(
+            f'printf %s "${name}" >{self.file(name, number)}'
+            for name in names
+            for number, leaving in self.subshells
+            if name in leaving
+        )
+
+    def file(self, name: str, number: int) -> str:
+        return self.values.word(concat(Context("WORKSPACE_TMP"), f"/{name}.{number}")).text
+
+
+def _in_background(name: Expr, body: list[Code], started: str) -> Code:
+    lines, comments = in_sequence(body), (name.text,) if isinstance(name, Lit) and name.text else ()
+    if is_short(lines) and not lines[0].startswith("("):
+        return Code([f"({lines[0]}) {started}"], comments)
+    return Code(["(", *as_body(body), f") {started}"], comments)
+
+
+def _end_of_shared_scope(block: Block, start: int) -> int:
+    """Neighbours with the same folder and variables enter them together."""
+    end = start + 1
+    if (
+        not isinstance(block[start], Step)
+        or written(block[start:end])
+        or common_scope(block[start:end]) in (None, PLAIN)
+    ):
+        return end
+    for following in range(start + 1, len(block)):
+        candidate = block[following : following + 1]
+        if written(candidate) or contains(candidate, Stage) or common_scope((block[start], *candidate)) is None:
+            break
+        end = following + 1 if contains(candidate, Step) else end
+    return end

@@ -1,0 +1,208 @@
+"""Single steps as shell."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from jtrans.ir.build import EMPTY, concat, parts_of
+from jtrans.ir.expr import Context, Expr, Lit
+from jtrans.ir.machine import Scope
+from jtrans.ir.steps import (
+    Archive,
+    Delete,
+    ReadFile,
+    Run,
+    Stash,
+    Statement,
+    Step,
+    TestReport,
+    Unstash,
+    WriteFile,
+)
+from jtrans.shell import files
+from jtrans.shell.code import Code, as_body, code, grouped, in_sequence, is_short, subshell_line, wrapped
+from jtrans.shell.nodes import Collect, Command, Exec, ToJson
+from jtrans.shell.scopes import PLAIN, assignments, entering, is_identifier, scope_of
+from jtrans.shell.scripts import script
+from jtrans.shell.values import Values
+from jtrans.shell.windows import windows_script
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Where in a shell some code stands."""
+
+    chained: bool = False
+    """`set -e` is off, and the commands are joined with `&&`."""
+    last: bool = False
+    """Nothing follows in this shell, so nothing has to be undone."""
+    limit: Expr = EMPTY
+    """The seconds that a script may take."""
+
+
+class Leaves:
+    def __init__(self, values: Values, bash: bool, in_bash: bool, stash_file: Callable[[Expr], Expr]) -> None:
+        """`bash` says that Jenkins ran every script with bash, and `in_bash` that this shell is bash."""
+        self.values, self.bash, self.in_bash, self.stash_file = values, bash, in_bash, stash_file
+        self.exported: set[str] = set()
+        """Variables that are known to be in the environment."""
+        self.has_pipes = False
+        """Some script's result depends on `pipefail` being off."""
+
+    def step(self, step: Step, at: Position, trimmed: bool = False) -> list[Code]:
+        """`trimmed` says that nothing reads the newlines at the end of its output."""
+        if isinstance(step, Run):
+            return self.run(step, at, trimmed)
+        if isinstance(step, ReadFile):
+            return code(files.read_file(self.values, _in_folder(step, step.path), step.variable))
+        if isinstance(step, WriteFile):
+            return code(files.write_file(self.values, _in_folder(step, step.path), step.text))
+        if isinstance(step, TestReport):
+            return self.test_report(step, at)
+        return self.scoped(scope_of(step), self.file_commands(step), at)
+
+    def file_commands(self, step: Statement) -> list[Code]:
+        values = self.values
+        match step:
+            case Command():
+                return self.command(step)
+            case Stash():
+                return code(files.pack(values, step, self.stash_file(step.name)))
+            case Unstash():
+                return code(files.unpack(values, self.stash_file(step.name), step.optional))
+            case Archive():
+                return [] if step.allow_empty else code(files.require(values, step.includes, step.excludes))
+            case Collect():
+                return code(files.collect(values, step.includes, step.excludes, step.allow_empty, step.target))
+            case ToJson():
+                setup, word = values.json_list(step.items)
+                return code([*setup, f"{step.variable}={word}"])
+            case Delete():
+                return code(files.delete(values, step.includes, step.excludes))
+        raise TypeError(f"a {type(step).__name__} should have been lowered by its backend")
+
+    def command(self, step: Command) -> list[Code]:
+        self.values.helpers.update(step.helpers)
+        setup, text = [], ""
+        for piece in step.pieces:
+            lines, word = ([], piece) if isinstance(piece, str) else self.values.word(piece)
+            setup, text = [*setup, *lines], text + word
+        return [*code(setup), Code([text], has_or=" || " in text)]
+
+    def test_report(self, step: TestReport, at: Position) -> list[Code]:
+        values, scope = self.values, Scope(folder=step.scope.folder)
+        commands = [] if step.allow_empty else code(files.require_tests(values, step.includes))
+        commands = self.scoped(scope, commands, replace(at, last=False)) if commands else []
+        for kind, name in step.counts:
+            is_flag = kind == "flag"
+            text = (
+                files.tests_failed(values, step.includes)
+                if is_flag
+                else f"echo {files.count_tests(values, step.includes, kind)}"
+            )
+            inside = grouped(self.scoped(scope, code([text]), Position(chained=True)))
+            commands.append(
+                wrapped("if ", inside, f"; then {name}=true; fi") if is_flag else wrapped(f"{name}=$( ", inside, " )")
+            )
+        return commands
+
+    def scoped(self, scope: Scope, commands: list[Code], at: Position, isolated: bool = False) -> list[Code]:
+        """The commands, with nothing that they or the scope change reaching later ones."""
+        if not commands or (scope == PLAIN and not isolated):
+            return commands
+        commands = entering(scope, self.values) + commands
+        if at.last and not at.chained:
+            return commands
+        if at.chained:
+            return [grouped(commands, "()")]
+        one_line = " && ".join(in_sequence(commands))
+        if not isolated and is_short([one_line]) and all(len(c.lines) == 1 and not c.has_or for c in commands):
+            return [Code([subshell_line(one_line)])]
+        if len(commands) == 1 and is_short(commands[0].lines):
+            return [Code([subshell_line(one_line)])]
+        return [Code(["(", *as_body(commands), ")"])]
+
+    def run(self, step: Run, at: Position, trimmed: bool) -> list[Code]:
+        tested = bool(step.stdout or step.status or step.role == "notice")
+        setup, commands = self.script(step, replace(at, chained=True, last=False) if tested else at)
+        if not tested:
+            return setup + commands
+        whole = grouped(commands)
+        if step.role == "notice":
+            return [*setup, replace(wrapped("", whole, " || true"), has_or=True)]
+        if step.status:
+            return [
+                *setup,
+                Code([f"{step.status}=0"]),
+                replace(wrapped("", whole, f" || {step.status}=$?"), has_or=True),
+            ]
+        space = " " * whole.lines[0].startswith("(")
+        if trimmed:
+            return [*setup, wrapped(f"{step.stdout}=$({space}", whole, f"{space})")]
+        # The dot keeps the newlines at the end of the output.
+        capture = wrapped(f"{step.stdout}=$({space}", whole, " && echo .)")
+        return [*setup, capture, Code([f"{step.stdout}=${{{step.stdout}%.}}"])]
+
+    def script(self, step: Run, at: Position) -> tuple[list[Code], list[Code]]:
+        scope = scope_of(step)
+        setup, prefix = self.prefix(step, at)
+        odd = Scope(env=tuple(entry for entry in scope.env if not is_identifier(entry[0])))
+        if odd.env:
+            first, words = assignments(odd, self.values)
+            setup, prefix = setup + first, f"env {' '.join(words)} {prefix}"
+            scope = replace(scope, env=tuple(entry for entry in scope.env if entry not in odd.env))
+        if step.shell != "sh":
+            foreign = windows_script(step.script, step.shell, self.values)
+            exports = self.exports(foreign.variables)
+            return setup + code(foreign.setup), self.scoped(scope, [*exports, Code(foreign.process())], at)
+        text = script(step.script, self.values, self.bash, self.in_bash and not isinstance(step, Exec))
+        setup += code(text.setup)
+        self.has_pipes |= text.pipes
+        if not text.lines:
+            return setup, code([":"])
+        if isinstance(step, Exec):
+            passed = " ".join(f"-e {name}" for name in dict.fromkeys((*step.passed, *text.variables)))
+            container = self.values.word(step.container).text
+            prefix += f'docker exec -w "$PWD" {passed}{" " * bool(passed)}{container} '
+        direct = text.simple and text.isolation == "none" and not (isinstance(step, Exec) and text.expands)
+        if direct and scope.env and scope.folder == EMPTY and not text.expands:
+            first, words = assignments(scope, self.values)
+            if is_short([line := f"{' '.join(words)} {prefix}{text.lines[0]}"]) and len(text.lines) == 1:
+                return setup + first, code([line])
+        if prefix and direct:
+            return setup, self.scoped(scope, [wrapped(prefix, Code(text.lines), "")], at)
+        if prefix or text.isolation == "process" or (at.chained and not text.single and step.role != "notice"):
+            return setup, self.scoped(scope, [*self.exports(text.variables), Code(text.process(prefix))], at)
+        pasted = Code(text.lines, has_or=not text.simple)
+        if at.chained and not text.single:
+            return setup, [Code(["(", *as_body([*entering(scope, self.values), pasted]), ")"])]
+        isolated = text.isolation == "subshell" or (scope != PLAIN and not text.single)
+        return setup, self.scoped(scope, [pasted], at, isolated)
+
+    def is_one_command(self, step: Run) -> bool:
+        """It can be chained as it is."""
+        if step.shell != "sh" or isinstance(step, Exec) or step.stdout or step.status or step.role == "notice":
+            return True
+        text = script(step.script, self.values, self.bash, self.in_bash and not isinstance(step, Exec))
+        return text.single or text.isolation == "process"
+
+    def exports(self, variables: tuple[str, ...]) -> list[Code]:
+        names = [name for name in variables if name not in self.exported]
+        return code([f"export {' '.join(names)}"] if names else [])
+
+    def prefix(self, step: Run, at: Position) -> tuple[list[Code], str]:
+        if at.limit == EMPTY or step.shell != "sh" or step.role == "notice":
+            return [], ""
+        if isinstance(at.limit, Lit) and at.limit.text.isdigit():
+            seconds = int(at.limit.text)
+            unit, size = next((u, n) for u, n in (("h", 3600), ("m", 60), ("s", 1)) if seconds % n == 0)
+            return [], f"timeout {seconds // size}{unit} "
+        limit = self.values.word(at.limit)
+        return code(limit.setup), f"timeout {limit.text} "
+
+
+def _in_folder(step: Step, path: Expr) -> Expr:
+    first = next(iter(parts_of(path)), EMPTY)
+    absolute = isinstance(first, Context) or (isinstance(first, Lit) and first.text.startswith("/"))
+    return path if absolute or step.scope.folder == EMPTY else concat(step.scope.folder, "/", path)

@@ -1,0 +1,50 @@
+"""Statements that only planning and the backends make, on the way to shell."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Expr
+from jtrans.ir.steps import Run, Step
+from jtrans.span import Span
+
+
+@dataclass(frozen=True, slots=True)
+class Command(Step):
+    """One command of jtrans' own. A text is code, and a value is one word; no space is put between them."""
+
+    pieces: tuple[str | Expr, ...]
+    helpers: tuple[tuple[str, str], ...] = ()
+    """The names and definitions of the shell functions that it calls."""
+
+
+@dataclass(frozen=True, slots=True)
+class Exec(Run):
+    """A script that runs in a container that the job started itself."""
+
+    container: Expr = EMPTY
+    passed: tuple[str, ...] = ()
+    """The variables that enter the container."""
+
+
+def command(span: Span, *pieces: str | Expr, helpers: dict[str, str] | None = None) -> Command:
+    return Command(pieces, tuple((helpers or {}).items()), span=span)
+
+
+@dataclass(frozen=True, slots=True)
+class Collect(Step):
+    """Copies files into a folder that is uploaded when the job ends."""
+
+    includes: Expr
+    excludes: Expr
+    allow_empty: bool
+    target: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class ToJson(Step):
+    """Assigns a list as a JSON array."""
+
+    variable: str
+    items: Expr

@@ -1,0 +1,77 @@
+"""The folder and the variables that statements run with."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from jtrans.ir.build import EMPTY, IMPURE
+from jtrans.ir.expr import Env, Lit, Op, Var
+from jtrans.ir.machine import Scope
+from jtrans.ir.steps import Block, Statement, Step
+from jtrans.ir.walk import find, rewrite, walk, written
+from jtrans.shell.code import Code, code
+from jtrans.shell.values import Values
+
+PLAIN = Scope()
+
+
+def is_identifier(name: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z_]\w*", name, re.A))
+
+
+def scope_of(step: Step) -> Scope:
+    return Scope(step.scope.env, step.scope.folder)
+
+
+def common_scope(block: Block) -> Scope | None:
+    """The scope of all the block's steps, if it can be entered once around the whole block."""
+    scopes = {scope_of(statement) for statement in walk(block) if isinstance(statement, Step)}
+    if len(scopes) != 1:
+        return None if scopes else PLAIN
+    scope = scopes.pop()
+    if scope == PLAIN:
+        return scope
+    names = dict(scope.env)
+    if any(variable.name in written(block) for variable in find(scope, Var)) or not all(map(is_identifier, names)):
+        return None
+    for statement in walk(without_scope(block)):
+        if any(value.name in names for value in find(statement, Env)):
+            return None
+        if scope.folder != EMPTY and any(value.name in IMPURE for value in find(statement, Op)):
+            return None
+    return scope
+
+
+def without_scope(block: Block) -> Block:
+    def strip(statement: Statement) -> Statement:
+        return replace(statement, scope=PLAIN) if isinstance(statement, Step) else statement
+
+    return rewrite(block, strip)
+
+
+def assignments(scope: Scope, values: Values) -> tuple[list[Code], list[str]]:
+    """What must run first, and a `NAME=value` word for each variable."""
+    setup, words = [], []
+    for name, value in scope.env:
+        fragment = values.word(value)
+        setup += code(fragment.setup)
+        text = fragment.text
+        if "$(" in text and not isinstance(value, Lit):
+            # `export` would hide a failure.
+            setup += code(values.assign(temporary := values.temporary(value), value))
+            text = f'"${temporary}"'
+        words.append(f"{name}={text}" if is_identifier(name) else f"'{name.replace(chr(39), '')}'={text}")
+    return setup, words
+
+
+def entering(scope: Scope, values: Values) -> list[Code]:
+    """Commands that put the current shell in the scope."""
+    commands, words = assignments(scope, values)
+    folder = values.word(scope.folder)
+    if scope.folder != EMPTY:
+        path = folder.text if not folder.text.lstrip("'\"").startswith("-") else f"./{folder.text}"
+        commands += code([*folder.setup, f"mkdir -p {path}", f"cd {path}"])
+    if any(find(value, Env) for _, value in scope.env) or sum(map(len, words)) < 90:
+        return commands + code([f"export {' '.join(words)}"] if words else [])
+    return commands + code(f"export {word}" for word in words)

@@ -1,0 +1,276 @@
+"""What the three backends share."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, TRUE, concat, op
+from jtrans.ir.expr import Axis, Context, Expr, Lit, Secret, Var
+from jtrans.ir.machine import Container
+from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Fail,
+    ForEach,
+    If,
+    Run,
+    Stage,
+    Stash,
+    Statement,
+    Step,
+    TestReport,
+    Try,
+    Unstash,
+    Untranslated,
+)
+from jtrans.ir.walk import find, map_blocks, map_values, rewrite, substitute, walk, writes
+from jtrans.plan import rules as plan_rules
+from jtrans.plan.model import Job
+from jtrans.plan.names import Names, known_text
+from jtrans.plan.planner import Platform, Request, plan
+from jtrans.shell.facts import Facts, learn
+from jtrans.shell.scopes import is_identifier
+from jtrans.shell.scripts import script
+from jtrans.shell.values import Values
+from jtrans.shell.windows import windows_script
+from jtrans.span import Span
+from jtrans.targets import rules, versions
+from jtrans.targets.translation import Options, SecretUse, Translation
+
+TEMP = Context("WORKSPACE_TMP")
+_PART_SUFFIXES = {"username": "_USR", "password": "_PSW", "key": "_KEY", "passphrase": "_PASSPHRASE"}
+
+
+class Backend(ABC):
+    most_cells: int
+    sees_cancellation = False
+    reserved_prefixes: tuple[str, ...]
+    """Of names that the platform keeps for itself."""
+    facts: Mapping[str, Expr]
+    """Jenkins' facts about a run, in terms of the platform's variables and of each other."""
+
+    def __init__(self, pipeline: Pipeline, options: Options) -> None:
+        self.pipeline, self.options, self.config = pipeline, options, options.config
+        self.translation = Translation()
+        self.start = Span.point(pipeline.source)
+        self.parameters = {p.name: p for p in pipeline.parameters if p.kind != "password"}
+        self.programs: set[str] = set()
+        self._secrets: dict[Secret, str] = {}
+
+    @abstractmethod
+    def can_host(self, job: Job, container: Container) -> bool: ...
+
+    @abstractmethod
+    def can_place(self, job: Job) -> bool: ...
+
+    def holds_matrix(self, job: Job) -> bool:
+        cells = job.matrix.cells if job.matrix else ()
+        named_by_cell = any(find(s.name, Axis) for s in walk(job.body) if isinstance(s, Stash | Unstash))
+        fit_for_files = all(re.fullmatch(r"[\w.+-]+", value, re.A) for cell in cells for value in cell)
+        return len(cells) <= self.most_cells and (fit_for_files or not named_by_cell) and self.can_place(job)
+
+    @abstractmethod
+    def native(self, value: Expr, /) -> str | None: ...
+
+    @abstractmethod
+    def write(self, jobs: list[Job]) -> None:
+        """Adds the documents to the translation."""
+
+    def translate(self) -> Translation:
+        platform = Platform(self.holds_matrix, self.sees_cancellation, self.can_host)
+        found, files = self.translation.findings, self.translation.files_read
+        planned = plan(
+            self.pipeline, Request(platform, self.config, self.options.jobs, self.options.root, found, files)
+        )
+        facts = self.shapes(list(planned.jobs))
+        self.write([self._with_script_gaps(self._with_own_facts(job), facts) for job in planned.jobs])
+        for name in self.pipeline.upstream:
+            message = f"a successful build of `{name}` no longer starts this pipeline"
+            self.report(rules.UPSTREAM.at(self.start, message, "start it from that pipeline's last job", subject=name))
+        for program in sorted(self.programs):
+            message = f"the generated shell uses `{program}`"
+            self.report(
+                rules.PROGRAM.at(self.start, message, "make sure that the runner or image has it", subject=program)
+            )
+        return self.translation
+
+    def report(self, finding: Finding) -> Finding:
+        self.translation.findings.append(finding)
+        return finding
+
+    def gaps(self, problems: list[Finding]) -> Block:
+        """Placeholders for manual findings, which are reported."""
+        self.translation.findings += problems
+        return tuple(Untranslated(p.message, p, span=p.span) for p in problems if not self.config.accepts(p))
+
+    def uses(self, name: str, /) -> str:
+        self.translation.dependencies.append(pinned := versions.pinned(name, self.config, self.options.target))
+        return pinned
+
+    def secret(self, secret: Secret, /) -> str:
+        if secret not in self._secrets:
+            setting = self.config.credentials.get(secret.credential)
+            stem = re.sub(r"[^A-Z0-9]+", "_", secret.credential.upper()).strip("_")[:80] or "SECRET"
+            wanted = stem + _PART_SUFFIXES.get(secret.part, "")
+            if wanted[0].isdigit() or wanted.startswith(self.reserved_prefixes) or self.hides(wanted, secret):
+                wanted = f"SECRET_{wanted}"
+            name = (setting and setting.names.get(secret.part)) or self._secret_names.claim(wanted)
+            self._secrets[secret] = name
+            self.translation.secrets.append(SecretUse(name, secret.credential, secret.part))
+        return self._secrets[secret]
+
+    def hides(self, name: str, secret: Secret) -> bool:
+        """The pipeline, or any shell, uses the name for something else."""
+        return (
+            name in ("PATH", "HOME", "USER", "CI", "ENV", "IFS", "PWD")
+            or name in self.parameters
+            or any(value != secret for value in self.assigned.get(name, ()))
+        )
+
+    @cached_property
+    def _secret_names(self) -> Names:
+        return Names((name for setting in self.config.credentials.values() for name in setting.names.values()), "_")
+
+    @cached_property
+    def assigned(self) -> dict[str, set[Expr]]:
+        """The values that the pipeline gives each environment variable."""
+        found: dict[str, set[Expr]] = {}
+        for scope in {s.scope for s in walk(self.pipeline.body) if isinstance(s, Step)}:
+            for name, value in scope.env:
+                found.setdefault(name, set()).add(value)
+        return found
+
+    def is_overridden(self, name: str, value: Expr) -> bool:
+        shadowed = isinstance(value, Context) and name in self.parameters
+        return shadowed or any(other != value for other in self.assigned.get(name, ()))
+
+    def parameter_name(self, name: str) -> str:
+        """The parameter's name as a variable of the platform."""
+        valid = re.sub(r"\W", "_", name, flags=re.A)
+        reserved = valid.upper().startswith(self.reserved_prefixes[:2]) or valid in ("CI", "PATH", "HOME")
+        return valid if is_identifier(valid) and not reserved else f"PARAM_{valid}"
+
+    def report_renamed_parameters(self) -> None:
+        for name, parameter in self.parameters.items():
+            if (new := self.parameter_name(name)) != name:
+                message = f"`{name}` cannot be a variable on this platform, so the parameter is called `{new}`"
+                self.report(rules.PARAMETER.at(parameter.span, message, "give it under that name", subject=name))
+
+    def shapes(self, jobs: list[Job]) -> Facts:
+        return learn(tuple(statement for job in jobs for statement in job.body), self.pipeline.parameters)
+
+    def record_stages(self, job: Job, name: str) -> None:
+        inner = (known_text(statement.name) for statement in walk(job.body) if isinstance(statement, Stage))
+        for stage in filter(None, (*job.stages, *inner)):
+            if name not in (names := self.translation.stage_jobs.setdefault(stage, [])):
+                names.append(name)
+
+    def expanded(self, value: Expr, keep: Collection[str] = ()) -> Expr:
+        """With each fact replaced by what it is made of."""
+
+        def change(part: Expr) -> Expr:
+            if isinstance(part, Context) and part.name not in keep and part.name in self.facts:
+                return self.expanded(self.facts[part.name], keep)
+            return part
+
+        return map_values(value, change)
+
+    def _with_own_facts(self, job: Job) -> Job:
+        """Applies the settings that change a fact, and gives texts for people the job's name without its escapes."""
+        number, branch = Context("BUILD_NUMBER"), Context("BRANCH_NAME")
+        changes: dict[Expr, Expr] = {}
+        if self.config.build_number_offset:
+            changes[number] = op("add", number, self.config.build_number_offset)
+        if self.config.default_branch:
+            primary = op("equals", branch, self.config.default_branch)
+            changes[Context("BRANCH_IS_PRIMARY")] = op("if", primary, TRUE, EMPTY)
+        readable = changes | {
+            Context("JOB_BASE_NAME"): branch,
+            Context("JOB_NAME"): substitute(self.facts["JOB_NAME"], {Context("JOB_BASE_NAME"): branch}),
+        }
+
+        def change(statement: Statement) -> Statement:
+            for_people = not isinstance(statement, Step | Assign | If) or getattr(statement, "role", "") == "notice"
+            return substitute(statement, readable if for_people else changes)
+
+        env, condition = substitute(job.env, changes), substitute(job.condition, changes)
+        return replace(
+            job, body=rewrite(job.body, change), env=env, condition=condition, gate=substitute(job.gate, readable)
+        )
+
+    def _with_script_gaps(self, job: Job, facts: Facts) -> Job:
+        def check(statement: Statement) -> Statement | Block:
+            if not isinstance(statement, Run) or isinstance(statement.script, Lit) or statement.role == "notice":
+                return statement
+            values = Values(lambda atom: "VALUE", facts)
+            if statement.shell == "sh":
+                problem = script(statement.script, values).problem
+            else:
+                problem = windows_script(statement.script, statement.shell, values).problem
+            advice = "pass the value in an environment variable, and read that in the script"
+            return (
+                *self.gaps([plan_rules.SCRIPT_VALUE.at(statement.span, problem, advice)] if problem else []),
+                statement,
+            )
+
+        return replace(job, body=rewrite(job.body, check))
+
+
+def after_writes(block: Block, names: Collection[str], publish: Callable[[str, Expr, Span], Statement]) -> Block:
+    """Follows each assignment of these variables with the statement that makes it known outside the shell."""
+
+    def change(statement: Statement) -> Statement | Block:
+        span = statement.span
+        if not (wanted := [name for name in writes(statement) if name in names]):
+            return statement
+        match statement:
+            case Assign(variable=name, value=value):
+                return statement, publish(name, value if isinstance(value, Lit) else Var(name), span)
+            case ForEach(variable=name):
+                return replace(statement, body=(publish(name, Var(name), span), *statement.body))
+            case Try(failed=name):
+                raising = (Assign(name, TRUE, span=span), publish(name, TRUE, span))
+                handler = (
+                    *raising,
+                    *(statement.handler if statement.handler is not None else (Fail(rethrows=True, span=span),)),
+                )
+                return Assign(name, EMPTY, span=span), replace(statement, handler=handler, failed="")
+            case TestReport(counts=counts):
+                return statement, *(
+                    If(op("nonempty", Var(name)), (publish(name, TRUE, span),), span=span)
+                    if kind == "flag"
+                    else publish(name, Var(name), span)
+                    for kind, name in counts
+                    if name in names
+                )
+        return statement, *(publish(name, Var(name), span) for name in wanted)
+
+    def without_repeats(statements: Block) -> Block:
+        """Output that is trimmed at once is published only after that."""
+        kept = [
+            statement
+            for at, statement in enumerate(statements)
+            if not (0 < at < len(statements) - 1 and _is_trimmed_next(statements[at - 1], statements[at + 1]))
+        ]
+        return tuple(map_blocks(statement, without_repeats) for statement in kept)
+
+    return without_repeats(rewrite(block, change)) if names else block
+
+
+def _is_trimmed_next(capture: Statement, trim: Statement) -> bool:
+    name = capture.stdout if isinstance(capture, Run) else ""
+    return trim == Assign(name, op("trim", Var(name)), span=trim.span)
+
+
+def job_name_facts(repository: Expr) -> dict[str, Expr]:
+    """A multibranch job is named after its repository and its branch, with slashes in that escaped."""
+    return {
+        "JOB_BASE_NAME": op("replace", Context("BRANCH_NAME"), "/", "%2F"),
+        "JOB_NAME": concat(repository, "/", Context("JOB_BASE_NAME")),
+    }

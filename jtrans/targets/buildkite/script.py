@@ -1,0 +1,154 @@
+"""A Buildkite step's commands."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jtrans.ir.build import EMPTY, concat
+from jtrans.ir.expr import Atom, Context, Env, Expr, Lit, Output, Secret
+from jtrans.ir.steps import (
+    Archive,
+    Block,
+    Checkout,
+    FetchArtifacts,
+    PlatformStep,
+    Run,
+    SetResult,
+    StartJob,
+    Stash,
+    Statement,
+    TestReport,
+    Unstash,
+)
+from jtrans.ir.walk import find
+from jtrans.plan.model import Job
+from jtrans.shell.code import Code, code
+from jtrans.shell.facts import Facts, Shape
+from jtrans.shell.nodes import Collect, Command, command
+from jtrans.span import Span
+from jtrans.targets.backend import TEMP, Backend
+from jtrans.targets.buildkite.remote import fetch_artifacts, start_job
+from jtrans.targets.git import checkout_commands
+from jtrans.targets.job_script import JobScript
+
+AGENT = "buildkite-agent"
+_MAKE_TEMP = "WORKSPACE_TMP=$(mktemp -d) && trap 'rm -rf \"$WORKSPACE_TMP\"' EXIT"
+
+
+def key_of(job: str, name: str) -> str:
+    return f"{job}-{name}"
+
+
+class BuildkiteScript(JobScript):
+    heading = "--- "
+
+    def __init__(self, backend: Backend, job: Job, facts: Facts, gates: set[str], flags: set[str]) -> None:
+        super().__init__(backend, job, facts, in_bash=job.container is None and not backend.config.tools)
+        self.gates, self.flags = gates, flags
+        self.plugins: list[dict[str, Any]] = []
+        self.shared_secrets = set(find(job.env, Secret))
+        """Those that every command sees, which the step itself asks for."""
+
+    def define(self, atom: Atom) -> str:
+        if atom == TEMP:
+            self.prologue += code([_MAKE_TEMP])
+            return "WORKSPACE_TMP"
+        if atom == Context("WORKSPACE"):
+            # A container has the checkout at another path than the agent's.
+            name = "JENKINS_WORKSPACE" if self.backend.is_overridden("WORKSPACE", atom) else "WORKSPACE"
+            self.prologue += code([f"{name}=$PWD"])
+            return name
+        if isinstance(atom, Secret) and atom in self.shared_secrets:
+            return self.variable(Env(self.backend.secret(atom)))
+        return super().define(atom)
+
+    def stash_file(self, name: Expr) -> Expr:
+        return concat(TEMP, "/", name, ".tar")
+
+    def is_plain(self, name: str) -> bool:
+        """Meta-data cannot be blank or end in a newline, so other text is stored with a dot after it."""
+        return self.values.facts.variables.get(name, Shape.RAW) == Shape.NUMBER or name in self.flags
+
+    def publish(self, name: str, value: Expr, span: Span) -> Statement:
+        stored = value if self.is_plain(name) else concat(value, ".")
+        key = Lit(key_of(self.job.id, name))
+        if self.is_plain(name):
+            return command(span, f"{AGENT} meta-data set ", key, " -- " * (value != Lit("true")) or " ", stored)
+        return command(span, "printf %s ", stored, f" | {AGENT} meta-data set ", key)
+
+    def fetch(self, output: Output, name: str) -> list[Code]:
+        if output.name == "outcome":
+            return code([f"{name}=$({AGENT} step get outcome --step {output.job})"])
+        get = f"{name}=$({AGENT} meta-data get {key_of(output.job, output.name)} --default '')"
+        return code([get] if self.is_plain(output.name) or output.job in self.gates else [get, f"{name}=${{{name}%.}}"])
+
+    def warning(self, statement: SetResult) -> Block:
+        said = concat(": ", statement.message) if statement.message != EMPTY else EMPTY
+        style = "warning" if statement.result == "UNSTABLE" else "error"
+        text = concat(f"The build is {statement.result}", said)
+        return (command(statement.span, f"{AGENT} annotate --style {style} --context {self.job.id} ", text),)
+
+    def lower(self, statement: Statement) -> Statement | Block:
+        lowered = self.own_form(statement)
+        secrets = dict.fromkeys(s for step in lowered for s in find(step, Secret) if s not in self.shared_secrets)
+        lenient = " 2>/dev/null || true" * (isinstance(statement, Run) and statement.role == "notice")
+        gets = (
+            Command((f"{name}=$({AGENT} secret get {name}{lenient})",), span=statement.span)
+            for name in map(self.backend.secret, secrets)
+        )
+        return (*gets, *lowered)
+
+    def own_form(self, statement: Statement) -> Block:
+        span = statement.span
+        match statement:
+            case Checkout():
+                return checkout_commands(statement, '"$BUILDKITE_REPO"', '"$BUILDKITE_COMMIT"')
+            case Stash(name=name) if any(stash.name == name for stash in self.job.uploads):
+                return statement, command(
+                    span, "(cd ", TEMP, f" && {AGENT} artifact upload ", concat(name, ".tar"), ")"
+                )
+            case Unstash():
+                return (*self.download(statement), statement)
+            case Archive():
+                return self.upload(statement, statement.excludes)
+            case TestReport():
+                self.reports += [("junit", glob) for glob in self.globs(statement) or ["reports/**/*.xml"]]
+                return self.upload(statement, EMPTY)
+            case PlatformStep():
+                for target, plugin, settings in statement.uses:
+                    texts = {name: self.backend.native(value) for name, value in settings}
+                    if target == "buildkite" and None not in texts.values():
+                        self.plugins.append({self.backend.uses(plugin): texts})
+                        return ()
+                return self.fallback(statement)
+            case StartJob():
+                return start_job(statement, self.backend)
+            case FetchArtifacts():
+                return fetch_artifacts(statement, self.backend)
+        return (statement,)
+
+    def download(self, step: Unstash) -> Block:
+        """From the last of the jobs that may have made the stash."""
+        transfer = next((stash for stash in self.job.downloads if stash.name == step.name), None)
+        if not transfer:
+            return ()
+        pieces: list[str | Expr] = []
+        for job in reversed(transfer.jobs):
+            pieces += [
+                f"{AGENT} artifact download ",
+                concat(step.name, ".tar"),
+                " ",
+                concat(TEMP, "/"),
+                f" --step {job}",
+                " || ",
+            ]
+        return (command(step.span, *(pieces + ["true"] if not transfer.certain else pieces[:-1])),)
+
+    def upload(self, step: Archive | TestReport, excludes: Expr) -> Block:
+        if globs := self.globs(step):
+            self.artifacts += globs
+            return (step,)
+        folder = "reports" if isinstance(step, TestReport) else "artifacts"
+        collect = Collect(step.includes, excludes, True, concat(TEMP, f"/{folder}"), scope=step.scope, span=step.span)
+        send = command(step.span, "(cd ", TEMP, f" && {AGENT} artifact upload '{folder}/**/*' && rm -rf {folder})")
+        return step, collect, send

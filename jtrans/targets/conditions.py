@@ -1,0 +1,104 @@
+"""The condition language that GitLab's `rules` and Buildkite's `if` have in common."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from jtrans.ir.build import FALSE, TRUE, all_of, ant_regex, any_of, choose, negate, op, terms_of
+from jtrans.ir.expr import Concat, Expr, Lit, Op
+
+_RE2 = re.compile(r"(?:\\[dwsDWS\W]|\((?!\?)|\(\?:|[^\\(&])*")
+_POSSESSIVE = re.compile(r"[*+?}]\+")
+
+
+def split(condition: Expr, printer: Callable[[Expr], str | None]) -> tuple[Expr, Expr]:
+    """The part of a condition that the platform can decide, and the rest."""
+    terms = terms_of(condition)
+    return all_of(*(t for t in terms if printer(t) is not None)), all_of(*(t for t in terms if printer(t) is None))
+
+
+def as_regex(test: Op) -> str | None:
+    """A test against known text as an RE2 literal."""
+    if len(test.args) != 2 or not isinstance(other := test.args[1], Lit) or not other.text.isprintable():
+        return None
+    text = re.sub(r"[][.*+?(){}^$|\\]", r"\\\g<0>", other.text)
+    if test.name in ("matches", "finds") and (not _RE2.fullmatch(other.text) or _POSSESSIVE.search(other.text)):
+        return None
+    patterns = {
+        "equals": f"^{text}$",
+        "equals_ignore_case": f"^{text}$",
+        "contains": text,
+        "starts_with": f"^{text}",
+        "ends_with": f"{text}$",
+        "glob": f"^{ant_regex(other.text)}$",
+        "matches": f"^({other.text})$" if "|" in other.text else f"^{other.text}$",
+        "finds": other.text,
+    }
+    if not (pattern := patterns.get(test.name)):
+        return None
+    pattern = re.sub(r"\\.|/", lambda found: r"\/" if found[0] == "/" else found[0], pattern)
+    flags = "i" if test.name in ("glob", "equals_ignore_case") else ""
+    return f"/{pattern if len(pattern) > 1 else f'({pattern})'}/{flags}"
+
+
+def by_case(test: Expr) -> Expr:
+    """A test of a conditional or joined value, as tests of its parts."""
+    if not isinstance(test, Op) or not test.args or test.name in ("not", "and", "or"):
+        return test
+    subject, *rest = test.args
+    if isinstance(subject, Op) and subject.name == "if":
+        return choose(subject.args[0], *(by_case(op(test.name, side, *rest)) for side in subject.args[1:]))
+    if isinstance(subject, Op) and subject.name == "default":
+        return choose(op("nonempty", subject.args[0]), *(by_case(op(test.name, side, *rest)) for side in subject.args))
+    if isinstance(subject, Concat) and rest and isinstance(rest[0], Lit) and isinstance(head := subject.parts[0], Lit):
+        return _given_start(test, head.text, rest[0].text)
+    return test
+
+
+def _given_start(test: Op, start: str, other: str) -> Expr:
+    """What can be told from the known start of a text, such as the `PR-` of a pull request's name."""
+    if test.name == "starts_with" and len(other) <= len(start):
+        return op("starts_with", start, other)
+    if test.name not in ("equals", "equals_ignore_case", "starts_with", "glob", "matches"):
+        return test
+    if test.name == "glob" and other.lower() in (f"{start}*".lower(), f"{start}**".lower()):
+        return TRUE
+    wild = {"glob": r"[*?].*", "matches": r".?[*?{].*|[\\\[(.+^$].*"}.get(test.name, "$^")
+    if test.name == "matches" and "|" in other:
+        return test
+    known = re.sub(wild, "", other).lower()
+    return test if known.startswith(start.lower()) or start.lower().startswith(known) else FALSE
+
+
+class Printer:
+    """Neither `!` nor a missing variable is safe everywhere, so negation is pushed down to the comparisons."""
+
+    def __init__(self, comparison: Callable[[Op, bool], str | None]) -> None:
+        self.comparison = comparison
+
+    def __call__(self, condition: Expr, negated: bool = False, inside: str = "") -> str | None:
+        condition = by_case(condition)
+        if not isinstance(condition, Op):
+            return None
+        if condition.name == "not":
+            return self(condition.args[0], not negated, inside)
+        if condition.name not in ("and", "or"):
+            return self.comparison(condition, negated)
+        simpler = (all_of if condition.name == "and" else any_of)(*map(_all_by_case, condition.args))
+        if simpler != condition:
+            return self(simpler, negated, inside)
+        operator = "&&" if (condition.name == "and") != negated else "||"
+        operands = [self(term, negated, operator) for term in condition.args]
+        if None in operands:
+            return None
+        text = f" {operator} ".join(map(str, operands))
+        return f"({text})" if inside and inside != operator else text
+
+
+def _all_by_case(condition: Expr) -> Expr:
+    return (
+        negate(by_case(condition.args[0]))
+        if isinstance(condition, Op) and condition.name == "not"
+        else by_case(condition)
+    )

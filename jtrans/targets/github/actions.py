@@ -1,0 +1,237 @@
+"""Steps that an action does, and their shell forms for where an action cannot stand."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, op, parts_of
+from jtrans.ir.expr import Axis, Env, Expr, Lit, Secret
+from jtrans.ir.steps import (
+    Archive,
+    Assign,
+    Block,
+    Checkout,
+    FetchArtifacts,
+    If,
+    PlatformStep,
+    StartJob,
+    Statement,
+    TestReport,
+    Try,
+)
+from jtrans.plan.model import Job, Transfer
+from jtrans.plan.names import slug
+from jtrans.shell.globs import platform_globs
+from jtrans.shell.nodes import Collect, Command
+from jtrans.targets import rules
+from jtrans.targets.backend import TEMP
+from jtrans.targets.git import checkout_commands, git_verbs
+from jtrans.targets.github.context import Reader
+from jtrans.targets.github.expressions import escape
+from jtrans.targets.github.run_step import STASHES
+
+if TYPE_CHECKING:
+    from jtrans.targets.github.workflow import GitHub
+
+_RUNNER_TEMP = "${{ runner.temp }}"
+_TALKS_TO_REMOTE = frozenset({"fetch", "pull", "push", "submodule", "ls-remote", "lfs", "remote"})
+_AUTHORISED = "-c credential.helper='!f() { echo username=x; echo \"password=$GH_TOKEN\"; }; f' "
+
+
+class Actions:
+    def __init__(self, backend: GitHub, job: Job) -> None:
+        self.backend, self.job, self.reader = backend, job, Reader(backend, "step", job)
+        self.collects = False
+        """Some files are gathered in a folder, to be uploaded when the job ends."""
+
+    def use(self, action: str, /, **inputs: Any) -> dict[str, Any]:
+        given = {key.replace("_", "-"): value for key, value in inputs.items() if value is not None}
+        return {"uses": self.backend.uses(action)} | ({"with": given} if given else {})
+
+    def checkout(self, step: Checkout) -> dict[str, Any]:
+        return self.use(
+            "actions/checkout",
+            fetch_depth=step.depth,
+            persist_credentials=None if git_verbs(self.job.body) & _TALKS_TO_REMOTE else False,
+            submodules={"top": True, "recursive": "recursive"}.get(step.submodules),
+            lfs=step.lfs or None,
+        )
+
+    def download(self, stash: Transfer) -> dict[str, Any]:
+        """By `pattern`, it is content to find nothing."""
+        name, path = f"stash-{self.reader.template(stash.name)}", f"{_RUNNER_TEMP}/{STASHES}"
+        if stash.certain:
+            return self.use("actions/download-artifact", name=name, path=path)
+        if self.backend.config.enterprise_server:
+            return self.use("actions/download-artifact", name=name, path=path) | {"continue-on-error": True}
+        return self.use("actions/download-artifact", pattern=name, merge_multiple=True, path=path)
+
+    def upload(self, stash: Transfer) -> dict[str, Any]:
+        name, jobs = self.reader.template(stash.name), self.backend.jobs
+        shared = sum(other.name == stash.name for job in jobs.values() for other in job.uploads) > 1 or bool(
+            self.job.matrix
+        )
+        step = self.use(
+            "actions/upload-artifact",
+            name=f"stash-{name}",
+            path=f"{_RUNNER_TEMP}/{STASHES}/{name}.tar",
+            if_no_files_found=None if stash.certain else "ignore",
+            overwrite=(shared and not self.backend.config.enterprise_server) or None,
+        )
+        return {"if": "always()", **step} if any(jobs[taker].after_failure for taker in stash.jobs) else step
+
+    def artifact_name(self, subject: str) -> str:
+        name = self.backend.artifact_names.claim("-".join(filter(None, [self.job.id, slug(subject)])))
+        return name + "-${{ strategy.job-index }}" * bool(self.job.matrix)
+
+    def globs(self, step: Archive | TestReport, patterns: Expr) -> list[str] | None:
+        folder = step.scope.folder
+        if not isinstance(patterns, Lit):
+            text = self.reader.template(concat(folder, "/" * (folder != EMPTY), patterns))
+            plain = all(
+                isinstance(part, Axis) or (isinstance(part, Lit) and "," not in part.text)
+                for part in parts_of(patterns)
+            )
+            return [text] if plain and text else None
+        if (prefix := self.reader.template(folder)) is None or prefix.startswith(("/", "..")):
+            return None
+        return [posixpath.join(prefix, escape(glob)) for glob in platform_globs(patterns.text)]
+
+    def can_do(self, step: Statement) -> bool:
+        if isinstance(step, PlatformStep):
+            return self.mapped(step) is not None
+        if isinstance(step, Archive):
+            return bool(self.globs(step, step.includes)) and self.globs(step, step.excludes) is not None
+        is_report = isinstance(step, TestReport) and not self.backend.config.enterprise_server
+        return is_report and isinstance(step, TestReport) and bool(self.globs(step, step.includes))
+
+    def step(self, step: Statement) -> dict[str, Any]:
+        if isinstance(step, PlatformStep):
+            return self.mapped(step) or {}
+        assert isinstance(step, Archive | TestReport)
+        globs = self.globs(step, step.includes) or []
+        if isinstance(step, TestReport):
+            inputs = {"report_paths": _lines(globs), "annotate_only": True} | (
+                {} if step.allow_empty else {"require_tests": True}
+            )
+            return {"uses": self.backend.uses("mikepenz/action-junit-report"), "with": inputs}
+        left_out = [f"!{glob}" for glob in self.globs(step, step.excludes) or ()]
+        left_out += ["!**/.git/**"] * any(re.match(r"(.*/)?\*\*/\*$", glob) and glob.startswith("*") for glob in globs)
+        return self.use(
+            "actions/upload-artifact",
+            name=self.artifact_name(step.title),
+            path=_lines(globs + left_out),
+            if_no_files_found="ignore" if step.allow_empty else "error",
+            include_hidden_files=any(re.search(r"(^|/)[.*]", re.sub(r"(^|/)\*\.\w", "", glob)) for glob in globs)
+            or None,
+            retention_days=min(self.backend.pipeline.keep_days or 0, 90) or None,
+        )
+
+    def mapped(self, step: PlatformStep) -> dict[str, Any] | None:
+        for target, action, inputs in step.uses:
+            texts = {name: self.reader.template(value) for name, value in inputs}
+            if target == "github" and None not in texts.values():
+                return {"uses": self.backend.uses(action)} | ({"with": texts} if texts else {})
+        return None
+
+    def upload_collected(self) -> dict[str, Any]:
+        path = f"{_RUNNER_TEMP}/artifacts"
+        step = self.use(
+            "actions/upload-artifact",
+            name=self.artifact_name("files"),
+            path=path,
+            if_no_files_found="ignore",
+            include_hidden_files=True,
+        )
+        return {"name": "Archive artifacts", "if": "always()", **step}
+
+    def in_shell(self, statement: Statement) -> Statement | Block:
+        span = statement.span
+        match statement:
+            case Checkout():
+                url = '"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"'
+                return checkout_commands(
+                    statement, url, '"$GITHUB_SHA"', _AUTHORISED, (("GH_TOKEN", Env("github.token")),)
+                )
+            case Archive() | TestReport():
+                self.collects = True
+                excludes, lenient = (
+                    (statement.excludes, statement.allow_empty) if isinstance(statement, Archive) else (EMPTY, True)
+                )
+                collect = Collect(
+                    statement.includes, excludes, lenient, concat(TEMP, "/artifacts"), scope=statement.scope, span=span
+                )
+                return (
+                    (statement, collect)
+                    if isinstance(statement, TestReport)
+                    else replace(collect, comments=statement.comments)
+                )
+            case PlatformStep():
+                if statement.fallback or not statement.uses:
+                    return statement.fallback
+                message = (
+                    f"`{statement.name}` has no action here: none is mapped, or it stands inside a loop or `retry`"
+                )
+                return self.backend.gaps(
+                    [rules.UNMAPPED.at(span, message, "give its mapping a `run`", subject=statement.name)]
+                )
+            case StartJob() | FetchArtifacts():
+                return self.other_workflow(statement)
+        return statement
+
+    def other_workflow(self, step: StartJob | FetchArtifacts) -> Block:
+        setting, span = self.backend.config.jobs[step.job], step.span
+        workflow, repository = (
+            Lit(setting.pipeline or f"{slug(step.job)}.yml"),
+            Lit(setting.project) if setting.project else Env("github.repository"),
+        )
+        token: Expr = Secret("workflows-token", "text") if setting.project else Env("github.token")
+        self.backend.permissions.setdefault(self.job.id, {})["actions"] = (
+            "write" if isinstance(step, StartJob) else "read"
+        )
+        self.backend.programs.add("gh")
+        scope = replace(step.scope, env=(("GH_TOKEN", token), ("GH_REPO", repository)))
+        if setting.project:
+            message = f"`{step.job}` is in another repository, which the run's own token cannot reach"
+            self.backend.report(
+                rules.OTHER_PIPELINE.at(span, message, "store a token with Actions access to it", subject=step.job)
+            )
+        if isinstance(step, FetchArtifacts):
+            branch: tuple[str | Expr, ...] = (" --branch ", Lit(setting.ref)) if setting.ref else ()
+            latest = (
+                "_run=$(gh run list --workflow ",
+                workflow,
+                *branch,
+                " --status success --limit 1 --json databaseId --jq '.[0].databaseId')",
+            )
+            fetch = ('_from=$(mktemp -d) && gh run download "$_run" --dir "$_from" && cp -R "$_from"/*/. . || false',)
+            commands = (Command(latest, scope=scope, span=span), Command(fetch, scope=scope, span=span))
+            return (Try(commands, (), span=span),) if step.optional else commands
+        fields = [piece for name, value in step.parameters for piece in (" -f ", concat(name, "=", value))]
+        start = ("gh workflow run ", workflow, *((" --ref ", Lit(setting.ref)) if setting.ref else ()), *fields)
+        if not step.wait:
+            return (Command(start, scope=scope, span=span, comments=step.comments),)
+        watch = 'gh run watch "${_run##*/}"' + " --exit-status" * step.propagate
+        return Command(("_run=$(", *start, ")"), scope=scope, span=span, comments=step.comments), Command(
+            (watch,), scope=scope, span=span
+        )
+
+
+def counts_from_report(step: TestReport, step_id: str) -> Block:
+    """Takes the numbers of tests from the action's outputs."""
+    statements: list[Statement] = []
+    for kind, name in step.counts:
+        output = Env(f"steps.{step_id}.outputs.{'failed' if kind == 'flag' else kind}")
+        if kind == "flag":
+            any_failed = all_of(op("nonempty", output), negate(op("equals", output, "0")))
+            statements.append(If(any_failed, (Assign(name, TRUE, span=step.span),), span=step.span))
+        else:
+            statements.append(Assign(name, op("default", output, "0"), span=step.span))
+    return tuple(statements)
+
+
+def _lines(lines: list[str]) -> str:
+    return lines[0] if len(lines) == 1 else "".join(f"{line}\n" for line in lines)

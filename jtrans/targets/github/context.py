@@ -1,0 +1,137 @@
+"""What an expression can read in each place of a workflow."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Literal
+
+from jtrans.ir.build import all_of, is_condition, negate, op
+from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
+from jtrans.ir.walk import map_values
+from jtrans.plan.model import Job
+from jtrans.targets.github.expressions import Expressions, Inexact, Printed, either, literal
+
+if TYPE_CHECKING:
+    from jtrans.targets.github.workflow import GitHub
+
+Place = Literal["workflow", "condition", "key", "env", "step"]
+"""`condition` is a job's `if`, `key` its runner, container or name, and `env` its variables."""
+
+_DISPATCHED = "github.event_name == 'workflow_dispatch'"
+_OTHERWISE = "github.event_name != 'workflow_dispatch'"
+
+
+def identifier(name: str) -> str:
+    """As the name of an input or of a matrix's axis."""
+    valid = re.sub(r"[^\w-]", "_", name, flags=re.A)
+    return valid if re.match(r"[A-Za-z_]", valid) and valid not in ("include", "exclude") else f"_{valid}"
+
+
+def result_of(job: str) -> Expr:
+    return Env(f"needs.{job}.result")
+
+
+class Reader:
+    def __init__(self, backend: GitHub, place: Place, job: Job | None = None) -> None:
+        self.backend, self.place, self.job = backend, place, job
+        self.printer = Expressions(self.atom, self.choices, has_case=not backend.config.enterprise_server)
+
+    def template(self, value: Expr) -> str | None:
+        return self.printer.template(self.prepared(value))
+
+    def condition(self, condition: Expr) -> str | None:
+        return self.printer.condition(self.prepared(condition))
+
+    def operand(self, condition: Expr, of_and: bool) -> str:
+        """A condition that is known to have a native form."""
+        return self.printer.test(self.prepared(condition)).within(int(of_and))
+
+    def prepared(self, value: Expr) -> Expr:
+        def change(part: Expr) -> Expr:
+            match part:
+                case Passed(jobs):
+                    return all_of(*map(self.passed, jobs))
+                case Op("glob" | "equals_ignore_case", (Context("BRANCH_NAME"), Lit(name))) if _is_branch_name(name):
+                    # A pull request's ref is `N/merge`, which no plain name matches, as none matches `PR-N`.
+                    return op("equals_ignore_case", Env("github.ref_name"), name)
+            return part
+
+        return self.backend.expanded(map_values(value, change))
+
+    def passed(self, name: str) -> Expr:
+        job, result = self.backend.jobs[name], result_of(name)
+        if job.condition == Lit("true") and not job.after_failure:
+            return op("equals", result, "success")
+        return all_of(negate(op("equals", result, "failure")), negate(op("equals", result, "cancelled")))
+
+    def atom(self, atom: Atom) -> Printed:
+        place = self.place
+        match atom:
+            case Env(name) if name.startswith(("github.", "strategy.")) or (
+                name.startswith("needs.") and place != "workflow"
+            ):
+                return Printed(name)
+            case Env(name) if name.startswith(("steps.", "job.")) and place == "step":
+                return Printed(name)
+            case Context("CANCELLED") if place == "step":
+                return Printed("job.status == 'cancelled' || ''", 0)
+            case Context("CANCELLED") if place == "condition":
+                return Printed("cancelled()", is_boolean=True)
+            case Param(name):
+                return self.parameter(name)
+            case Axis(name) if place in ("key", "env", "step"):
+                return Printed(f"matrix.{identifier(name)}")
+            case Output(job, name) if place != "workflow":
+                return Printed(f"needs.{job}.outputs.{name}")
+            case Secret() if place in ("env", "step"):
+                return Printed(f"secrets.{self.backend.secret(atom)}")
+            case Var(name) if place == "step":
+                return Printed(f"env.{name}")
+        raise Inexact
+
+    def parameter(self, name: str) -> Printed:
+        """An input has its default only in a run that was started by hand."""
+        parameter, backend = self.backend.parameters[name], self.backend
+        given, default = f"inputs.{identifier(name)}", parameter.default
+        variable = f"vars.{backend.parameter_name(name)}"
+        if name not in backend.inputs:
+            return either(variable, literal(default)) if default else Printed(variable)
+        scheduled = [
+            f"github.event.schedule == {literal(schedule.cron)} && {literal(value)}"
+            for schedule in backend.pipeline.schedules
+            for key, value in schedule.parameters
+            if key == name and value
+        ]
+        if scheduled:
+            usual = f"{_OTHERWISE} && {literal(default)} || " * bool(default) + f"github.event.{given}"
+            return either(" || ".join(scheduled), usual)
+        if parameter.kind == "boolean":
+            printed = either(_OTHERWISE, given) if default == "true" else Printed(f"{given} == true", 2)
+            return printed._replace(is_boolean=True)
+        if not default:
+            return Printed(given) if parameter.declared else either(given, variable)
+        if parameter.choices and all(parameter.choices):
+            return either(given, literal(default))
+        return either(f"{_OTHERWISE} && {literal(default)}", given)
+
+    def choices(self, value: Expr) -> list[str] | None:
+        match value:
+            case Lit(text):
+                return [text]
+            case _ if is_condition(value):
+                return ["true", "false"]
+            case Param(name) if name in self.backend.inputs:
+                parameter = self.backend.parameters[name]
+                return ["true", "false"] if parameter.kind == "boolean" else list(parameter.choices) or None
+            case Axis(name) if self.job and (matrix := self.job.matrix) and matrix.cells:
+                return [cell[matrix.axes.index(name)] for cell in matrix.cells]
+            case Var(name) | Output(_, name):
+                return self.backend.known_values.get(name)
+            case Op("if" | "default" as name, args):
+                sides = [self.choices(side) for side in args[name == "if" :]]
+                return None if None in sides else [text for side in sides for text in side or ()]
+        return None
+
+
+def _is_branch_name(text: str) -> bool:
+    return not re.search(r"[*?]|^pr-\d|/merge$", text, re.I)

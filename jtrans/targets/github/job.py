@@ -1,0 +1,217 @@
+"""The steps and variables of one GitHub job."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
+from jtrans.ir.expr import Context, Env, Expr, Lit, Passed, Var
+from jtrans.ir.machine import Variables
+from jtrans.ir.steps import Assign, Block, Checkout, Run, Statement
+from jtrans.ir.walk import find, map_values, read, rewrite, written
+from jtrans.plan.machines import system_of_job
+from jtrans.plan.model import Job
+from jtrans.plan.names import Names, environment_names, known_text
+from jtrans.shell.facts import Shape
+from jtrans.shell.nodes import command
+from jtrans.span import Span
+from jtrans.targets import rules
+from jtrans.targets.backend import after_writes
+from jtrans.targets.git import after_checkout
+from jtrans.targets.github.actions import Actions
+from jtrans.targets.github.context import Reader
+from jtrans.targets.github.expressions import escape
+from jtrans.targets.github.run_step import RunStep
+from jtrans.targets.github.steps import FAILING, Draft, Path, Steps
+from jtrans.targets.layout import Noted, Shared
+from jtrans.targets.site import Placement
+
+if TYPE_CHECKING:
+    from jtrans.targets.github.workflow import GitHub
+
+LONGEST_RUN = 21_000
+_SET_ENV = (
+    """set_env() { _end=$(mktemp -u) && printf '%s<<%s\\n%s\\n%s\\n' "$1" "$_end" "$2" "$_end" >>"$GITHUB_ENV"; }"""
+)
+_KEY_ORDER = (
+    "name",
+    "id",
+    "if",
+    "continue-on-error",
+    "timeout-minutes",
+    "uses",
+    "with",
+    "working-directory",
+    "shell",
+    "env",
+    "run",
+)
+
+
+def as_condition(text: str) -> str:
+    """YAML would take a leading `!` for a tag."""
+    return f"${{{{ {text} }}}}" if text.startswith("!") else text
+
+
+class JobWriter:
+    def __init__(self, backend: GitHub, job: Job, placement: Placement) -> None:
+        self.backend, self.job, self.placement = backend, job, placement
+        self.reader, self.actions = Reader(backend, "step", job), Actions(backend, job)
+        self.system = system_of_job(job, backend.config) if job.agent else "linux"
+        self.env: dict[str, str] = {}
+        self.helpers: list[tuple[dict[str, Any], dict[str, str]]] = []
+        """Each `run` step, with the functions that it calls."""
+        self.outputs: dict[str, str] = {}
+
+    def steps(self) -> list[Any]:
+        job, backend = self.job, self.backend
+        checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
+        first = (
+            *backend.gaps(self.placement.problems),
+            *(after_checkout(checkout, submodules=False) if checkout else ()),
+        )
+        body = rewrite((*first, *job.body[bool(checkout) :]), self.prepared)
+        exports = self.set_variables(tuple((dict(self.placement.env) | dict(job.env)).items()))
+        names = Names([*environment_names(body, backend.pipeline.parameters), *written(body)], "_")
+        together = not backend.config.enterprise_server and self.system != "windows"
+        planner = Steps(self.reader, names, self.actions, together)
+        planner.block(body, Path())
+        backend.written_here = set(written(body))
+        self.outputs = {
+            name: str(self.reader.template(planner.known.get(Var(name), Var(name)))) for name in job.outputs
+        }
+        crossing = _crossing(planner.drafts, job.outputs)
+        steps = [self.step(draft, crossing, body) for draft in planner.drafts]
+        opening: list[Any] = [Shared(self.actions.checkout(checkout), "checkout")] if checkout else []
+        opening += [self.named("Set variables", exports)] if exports else []
+        opening += (
+            [{"name": "Prepare the runner", "run": escape("\n".join(self.placement.before))}]
+            if self.placement.before
+            else []
+        )
+        opening += [Shared(step, "setup") for step in self.placement.steps]
+        opening += [Shared(self.actions.download(stash), "unstash") for stash in job.downloads]
+        closing = [self.actions.upload(stash) for stash in job.uploads]
+        closing += [self.actions.upload_collected()] if self.actions.collects else []
+        if planner.comments and (steps or opening):
+            last = (steps or opening).pop()
+            value, comments = (last.value, last.comments) if isinstance(last, Noted) else (last, ())
+            (steps if planner.drafts else opening).append(Noted(value, comments + planner.comments))
+        return [*opening, *steps, *closing] or [{"run": "true"}]
+
+    def prepared(self, statement: Statement) -> Statement:
+        """The shell works out a fact, or another job's result, that no expression can give it as a variable."""
+
+        def change(value: Expr) -> Expr:
+            if isinstance(value, Passed):
+                return self.reader.prepared(value)
+            if isinstance(value, Context) and value.name in ("JOB_NAME", "JOB_BASE_NAME"):
+                return self.backend.expanded(value, keep=("BRANCH_NAME",))
+            return value
+
+        return map_values(statement, change)
+
+    def set_variables(self, env: Variables) -> Block:
+        """Gives the job those that GitHub can work out, and the statements that set the others."""
+        reader, span, statements = Reader(self.backend, "env", self.job), self.job.span, []
+        for name, value in env:
+            text = None if self.backend.is_runner_variable(name) else reader.template(value)
+            if text is not None:
+                self.env[name] = text
+            else:
+                statements.append(self.prepared(self.publish(name, value, span)))
+        return tuple(statements)
+
+    def publish(self, name: str, value: Expr, span: Span) -> Statement:
+        if self.backend.shapes_of_variables.shape(value) <= Shape.LINE or _is_path_list(value):
+            line = concat(name, "=", value)
+            return command(
+                span,
+                "echo " if isinstance(value, Lit) and "\\" not in value.text else "printf '%s\\n' ",
+                line,
+                ' >>"$GITHUB_ENV"',
+            )
+        return command(span, "set_env ", Lit(name), " ", value, helpers={"set_env": _SET_ENV})
+
+    def step(self, draft: Draft, crossing: set[str], whole: Block) -> Any:
+        if draft.members:
+            members = [self.step(member, crossing, whole) for member in draft.members]
+            return Noted({"parallel": members}, draft.comments)
+        if len(draft.body) == 1 and not isinstance(draft.body[0], Run) and self.actions.can_do(draft.body[0]):
+            keys = self.actions.step(draft.body[0])
+        else:
+            body = _without_local_copies(after_writes(draft.body, crossing, self.publish), draft.body)
+            keys = self.run_step(rewrite(body, self.actions.in_shell), whole + body)
+        keys["id"] = draft.id
+        if draft.name != EMPTY:
+            keys["name"] = self.reader.template(draft.name) or escape(known_text(draft.name))
+        keys |= {"if": condition} if (condition := self.condition(draft)) else {}
+        keys |= {"continue-on-error": True} if draft.tolerated else {}
+        keys |= {"timeout-minutes": draft.limit // 60} if draft.limit else {}
+        return Noted(Shared(keys, draft.origin or draft.id), draft.comments)
+
+    def named(self, name: str, body: Block) -> dict[str, Any]:
+        keys = self.run_step(body, body)
+        keys["name"] = name
+        return keys
+
+    def run_step(self, body: Block, whole: Block) -> dict[str, Any]:
+        writer = RunStep(self.backend, self.job, whole, self.env, self.system)
+        keys = writer.keys(body)
+        if len(keys["run"]) > LONGEST_RUN:
+            message = f"a step has more than the {LONGEST_RUN:,} characters that GitHub allows"
+            problem = rules.LIMIT.at(body[0].span, message, "move the script into a file of the repository")
+            return self.run_step(self.backend.gaps([problem]), ())
+        self.helpers.append((keys, writer.values.helpers))
+        return keys
+
+    def condition(self, draft: Draft) -> str:
+        terms = terms_of(draft.guard)
+        status = "always()" if draft.always else ""
+        if FAILING in terms and draft.always:
+            status = "failure()"
+        elif negate(FAILING) in terms:
+            status = ""
+        rest = all_of(*(term for term in terms if term != negate(FAILING) and (term != FAILING or not draft.always)))
+        text = "" if rest == TRUE else self.reader.operand(rest, bool(status))
+        return as_condition(" && ".join(filter(None, [status, text])))
+
+
+def _is_path_list(value: Expr) -> bool:
+    return all(
+        isinstance(part, Env | Context) or (isinstance(part, Lit) and "\n" not in part.text) for part in parts_of(value)
+    )
+
+
+def _crossing(drafts: list[Draft], outputs: tuple[str, ...]) -> set[str]:
+    """The variables that one step assigns and another reads."""
+    crossing = set(outputs)
+    assigned: set[str] = set()
+    for draft in drafts:
+        guards = (draft.guard, draft.name, *(member.guard for member in draft.members))
+        crossing |= assigned.intersection([*read(draft.body), *(variable.name for variable in find(guards, Var))])
+        assigned.update(written(draft.body))
+    return crossing
+
+
+def _without_local_copies(body: Block, original: Block) -> Block:
+    """A constant that only later steps read goes straight to them."""
+    local = set(read(original))
+    return rewrite(
+        body, lambda s: () if isinstance(s, Assign) and isinstance(s.value, Lit) and s.variable not in local else s
+    )
+
+
+def finish_steps(steps: list[Any], text: str) -> None:
+    """Orders each step's keys, and drops the ids that `text`, the rest of the job, does not name."""
+    for item in steps:
+        while isinstance(item, Noted | Shared):
+            item = item.value
+        if "parallel" in item:
+            finish_steps(item["parallel"], text)
+            continue
+        ordered = {key: item[key] for key in (*_KEY_ORDER, *item) if item.get(key) not in (None, {}, "")}
+        if f"steps.{ordered.get('id')}." not in text:
+            ordered.pop("id", None)
+        item.clear()
+        item.update(ordered)

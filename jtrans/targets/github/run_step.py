@@ -1,0 +1,166 @@
+"""The keys of a `run` step."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from jtrans.ir.build import EMPTY, concat
+from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Output, Param, Passed, Secret, Var
+from jtrans.ir.machine import Scope
+from jtrans.ir.steps import Block, Checkout, Delete, Run, SetResult, Step
+from jtrans.ir.walk import contains, walk
+from jtrans.plan.model import Job
+from jtrans.plan.names import Names, known_text, slug
+from jtrans.shell.code import in_sequence
+from jtrans.shell.flow import Flow
+from jtrans.shell.leaves import Leaves, Position
+from jtrans.shell.nodes import Exec, command
+from jtrans.shell.scopes import PLAIN, common_scope, entering, is_identifier, without_scope
+from jtrans.shell.scripts import script
+from jtrans.shell.values import Values
+from jtrans.shell.windows import windows_script
+from jtrans.targets.backend import TEMP
+from jtrans.targets.github.context import Reader
+from jtrans.targets.github.expressions import escape
+from jtrans.targets.github.facts import VARIABLES
+
+if TYPE_CHECKING:
+    from jtrans.targets.github.workflow import GitHub
+
+STASHES = "stashes"
+_OWN_SHELLS = ("bash", "sh")
+
+
+def warning(statement: SetResult) -> Block:
+    said = concat(": ", statement.message) if statement.message != EMPTY else EMPTY
+    level = "warning" if statement.result == "UNSTABLE" else "error"
+    return (command(statement.span, "echo ", concat(f"::{level}::The build is {statement.result}", said)),)
+
+
+class RunStep:
+    """Writes one step. Every value that GitHub knows reaches the script through `env`."""
+
+    def __init__(self, backend: GitHub, job: Job, whole: Block, shared: dict[str, str], system: str) -> None:
+        """`shared` are the variables of the job, to which the step may add."""
+        self.backend, self.job, self.whole, self.shared, self.system = backend, job, whole, shared, system
+        self.reader = Reader(backend, "step", job)
+        self.env: dict[str, str] = {}
+        self.hidden: set[str] = set()
+        """Names that the step's own scopes set."""
+        self.values = Values(self.variable, backend.shapes_of_variables)
+        in_bash = system == "windows" or not backend.in_container
+        self.leaves = Leaves(
+            self.values,
+            backend.config.shell == "bash",
+            in_bash,
+            lambda name: concat(TEMP, f"/{STASHES}/", name, ".tar"),
+        )
+
+    def variable(self, atom: Atom) -> str:
+        if isinstance(atom, Var):
+            return atom.name
+        if isinstance(atom, Context) and isinstance(fact := self.backend.facts.get(atom.name), Env):
+            return self.variable(fact)
+        if isinstance(atom, Env) and ("." not in atom.name or atom.name in VARIABLES):
+            self.leaves.exported.add(name := VARIABLES.get(atom.name, atom.name))
+            return name
+        text = str(self.reader.template(atom))
+        visible = {name: value for name, value in (self.shared | self.env).items() if name not in self.hidden}
+        name = next((name for name, value in visible.items() if value == text and is_identifier(name)), "")
+        if not name:
+            name = Names([*self.shared, *self.env, *self.hidden], "_").claim(self.name_for(atom))
+            for_all = isinstance(atom, Param | Axis | Output) or (
+                isinstance(atom, Context) and atom.name != "CANCELLED"
+            )
+            clear = name not in self.backend.assigned
+            (self.shared if for_all and clear else self.env)[name] = text
+        self.leaves.exported.add(name)
+        return name
+
+    def name_for(self, atom: Atom) -> str:
+        match atom:
+            case Secret():
+                return self.backend.secret(atom)
+            case Param(name) | Axis(name):
+                return self.backend.parameter_name(name)
+            case Context(name):
+                return name
+            case Output(job, name):
+                return f"{slug(job, '_')}_{name}" if name in self.backend.written_here else name
+            case Env(name):
+                return slug(name.removeprefix("github.event.").removeprefix("steps."), "_").upper()
+        return "PASSED" if isinstance(atom, Passed) else "VALUE"
+
+    def keys(self, body: Block) -> dict[str, Any]:
+        body, scope = self.lifted(body)
+        keys: dict[str, Any] = {}
+        if scope.folder != EMPTY and self.exists(scope.folder):
+            keys["working-directory"], scope = self.reader.template(scope.folder), replace(scope, folder=EMPTY)
+        only = body[0] if len(body) == 1 and scope == PLAIN else None
+        native = self.in_own_shell(only) if isinstance(only, Run) and not isinstance(only, Exec) else None
+        if native:
+            shell, lines = native
+        else:
+            flow = Flow(self.whole, self.leaves, "--- ", warning)
+            shell, lines = (
+                "",
+                in_sequence(entering(scope, self.values) + flow.block(body, Position(last=True))) or ["true"],
+            )
+        self.backend.programs |= self.values.programs
+        text = escape("\n".join(lines))
+        return keys | ({"shell": shell} if shell else {}) | {"env": self.env, "run": text + "\n" * ("\n" in text)}
+
+    def lifted(self, body: Block) -> tuple[Block, Scope]:
+        """Moves to the step's keys what all of its statements share and GitHub can set."""
+        scope = common_scope(body)
+        self.hidden = {
+            name for statement in walk(body) if isinstance(statement, Step) for name, _ in statement.scope.env
+        }
+        if scope is None or scope == PLAIN:
+            return body, PLAIN
+        texts = {
+            name: self.reader.template(value) for name, value in scope.env if not self.backend.is_runner_variable(name)
+        }
+        native = {name: text for name, text in texts.items() if text is not None}
+        self.env |= native
+        self.hidden -= set(native)
+        self.leaves.exported |= set(native)
+        return without_scope(body), replace(scope, env=tuple(entry for entry in scope.env if entry[0] not in native))
+
+    def exists(self, folder: Expr) -> bool:
+        """`dir` makes its folder, and `working-directory` does not."""
+        root, body = self.backend.options.root, self.job.body
+        if not root or not isinstance(folder, Lit) or not body or not isinstance(body[0], Checkout):
+            return False
+        path = posixpath.normpath(folder.text)
+        removed = any(
+            isinstance(s, Run) and re.search(rf"\b(rm|mv)\b.*({re.escape(path)}|\*)", known_text(s.script))
+            for s in walk(body)
+        )
+        return (
+            not path.startswith(("/", "..")) and not contains(body, Delete) and not removed and (root / path).is_dir()
+        )
+
+    def in_own_shell(self, step: Run) -> tuple[str, list[str]] | None:
+        """A script that GitHub can hand to its interpreter directly."""
+        if step.stdout or step.status or step.role == "notice":
+            return None
+        if step.shell != "sh":
+            foreign = windows_script(step.script, step.shell, self.values)
+            if foreign.setup:
+                return None
+            # GitHub makes PowerShell stop at any error, and Jenkins does not.
+            return (
+                ("cmd", foreign.lines)
+                if step.shell == "bat"
+                else (step.shell, ["$ErrorActionPreference = 'Continue'", *foreign.lines])
+            )
+        text = script(step.script, self.values, self.leaves.bash, self.leaves.in_bash)
+        usual = text.isolation != "process"
+        program = text.interpreter.split()[0].rpartition("/")[2]
+        if usual or text.setup or program not in _OWN_SHELLS or self.system == "windows" or "'" in text.interpreter:
+            return None
+        return f"{text.interpreter} {{0}}", text.lines

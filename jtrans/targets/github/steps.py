@@ -1,0 +1,328 @@
+"""A job's statements as steps. Flow becomes `if` conditions where that is exact, and shell inside one step where not."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, choose, concat, negate, op
+from jtrans.ir.expr import Env, Expr, Lit, Secret, Var
+from jtrans.ir.steps import (
+    Archive,
+    Assign,
+    Block,
+    Call,
+    Fail,
+    If,
+    Parallel,
+    PlatformStep,
+    Remark,
+    Run,
+    Stage,
+    Statement,
+    Step,
+    TestReport,
+    Timeout,
+    Try,
+    Untranslated,
+)
+from jtrans.ir.walk import contains, find, find_all, substitute, substitute_all, walk, written
+from jtrans.plan.effects import can_fail, completes, is_notice, swallows
+from jtrans.plan.names import Names, known_text, slug
+from jtrans.shell.scopes import common_scope
+from jtrans.targets.github.actions import Actions, counts_from_report
+from jtrans.targets.github.context import Reader
+
+FAILING = negate(op("equals", Env("job.status"), "success"))
+_MOST_PARALLEL_STEPS = 10
+
+
+@dataclass
+class Draft:
+    """A step before its text is written: what crosses between steps is only known when all of them are."""
+
+    id: str
+    name: Expr
+    body: Block
+    guard: Expr
+    always: bool
+    tolerated: bool
+    limit: int = 0
+    comments: tuple[str, ...] = ()
+    origin: str = ""
+    members: list[Draft] = field(default_factory=list)
+    """The steps of a parallel group."""
+
+    def outcome_is(self, outcome: str) -> Expr:
+        return op("equals", Env(f"steps.{self.id}.outcome"), outcome)
+
+
+@dataclass
+class Path:
+    """How far one path through the job has got."""
+
+    guard: Expr = TRUE
+    always: bool = False
+    """It goes on although the job is failing, so `guard` alone decides."""
+    tolerated: bool = False
+    """A failure here is caught, and must not fail the job."""
+    limit: int = 0
+    failures: list[Expr] = field(default_factory=list)
+    """A test for each step whose failure would end this path."""
+
+    def fork(self, **changes: Any) -> Path:
+        return replace(self, failures=[], **changes)
+
+    def resume(self, guard: Expr, failures: list[Expr]) -> None:
+        self.failures += failures
+        self.guard = all_of(guard, *map(negate, failures)) if self.always or self.tolerated else guard
+
+
+def is_own_step(statement: Statement) -> bool:
+    """An action does it, or another shell."""
+    return isinstance(statement, Archive | TestReport | PlatformStep) or (
+        isinstance(statement, Run) and statement.shell != "sh"
+    )
+
+
+class Steps:
+    def __init__(self, reader: Reader, variables: Names, actions: Actions, can_run_together: bool) -> None:
+        self.reader, self.variables, self.actions, self.can_run_together = reader, variables, actions, can_run_together
+        self.drafts: list[Draft] = []
+        self.ids = Names()
+        self.known: dict[Expr, Expr] = {}
+        """Variables that the steps' outcomes stand for."""
+        self.stage: Expr = EMPTY
+        self.is_named = True
+        """The current stage has a step with its name."""
+        self.origin = ""
+        self.comments: tuple[str, ...] = ()
+
+    def block(self, block: Block, path: Path) -> None:
+        group: list[Statement] = []
+        for statement in block:
+            statement = substitute(statement, self.known) if self.known else statement
+            if self.is_shell(statement) and not is_own_step(statement):
+                (statement,) = substitute_all((statement,), self.known)
+                if group and not _belong_together(group, statement):
+                    self.add(tuple(group), path)
+                    group = []
+                group.append(statement)
+                continue
+            if group:
+                self.add(tuple(group), path)
+                group = []
+            self.statement(statement, path)
+        if group:
+            self.add(tuple(group), path)
+
+    def is_shell(self, statement: Statement) -> bool:
+        """It is best written inside one step."""
+        block = (statement,)
+        match statement:
+            case Stage() | Timeout():
+                return isinstance(statement, Timeout) and not _is_whole_minutes(statement)
+            case Call():
+                return not _needs_steps(block) and len(list(walk(block))) <= 2
+            case If():
+                native = self.reader.condition(statement.condition) is not None and not find(statement, Secret)
+                return not _needs_steps(block) and (
+                    not native or bool(find(statement, Var)) or not contains(block, Step)
+                )
+            case Try():
+                small = swallows(statement) or not contains(statement.cleanup + (statement.handler or ()), Run)
+                return not _needs_steps(block) and small and not any(map(is_notice, walk(block)))
+            case Parallel():
+                return not self.is_native_parallel(statement)
+        return True
+
+    def is_native_parallel(self, statement: Parallel) -> bool:
+        bodies = [branch.body for branch in statement.branches]
+        simple = all(not _needs_steps(body) and not written(body) for body in bodies)
+        return self.can_run_together and simple and len(bodies) <= _MOST_PARALLEL_STEPS
+
+    def statement(self, statement: Statement, path: Path) -> None:
+        if isinstance(statement, TestReport) and self.actions.can_do(statement):
+            self.add((replace(statement, counts=()),), path)
+            for taking in counts_from_report(statement, self.drafts[-1].id):
+                test, body = (taking.condition, taking.then) if isinstance(taking, If) else (TRUE, (taking,))
+                self.add(body, path.fork(guard=all_of(path.guard, test)), Lit("Remember the test results"))
+            return None
+        if is_own_step(statement):
+            return self.add((statement,), path)
+        self.comments += statement.comments
+        match statement:
+            case Stage():
+                outer, self.stage, self.is_named = self.stage, statement.name, False
+                self.block(statement.body, path)
+                self.stage, self.is_named = outer, True
+            case Call():
+                caller, self.origin = self.origin, statement.name
+                self.block(statement.body, path)
+                self.origin = caller
+            case Timeout(seconds=Lit(seconds)):
+                outer_limit, path.limit = path.limit, min(filter(None, (int(seconds), path.limit)))
+                self.block(statement.body, path)
+                path.limit = outer_limit
+            case If():
+                self.branch(statement, path)
+            case Try():
+                self.attempt(statement, path)
+            case Parallel():
+                self.parallel(statement, path)
+
+    def add(self, body: Block, path: Path, name: Expr = EMPTY) -> None:
+        self.comments += body[0].comments
+        body = (replace(body[0], comments=()), *body[1:])
+        if all(isinstance(statement, Remark) for statement in body):
+            self.comments += tuple(statement.text for statement in body if isinstance(statement, Remark))
+            return
+        name = name if name != EMPTY else self.name_for(body)
+        wanted = slug(known_text(name), most=30)
+        step = Draft(
+            self.ids.claim(wanted if wanted[:1].isalpha() else "step"), name, body, path.guard, path.always,
+            path.tolerated and not contains(body, Untranslated), path.limit, self.comments, self.origin,
+        )  # fmt: skip
+        self.drafts.append(step)
+        self.comments = ()
+        if can_fail(body):
+            path.failures.append(step.outcome_is("failure"))
+            path.guard = step.outcome_is("success") if path.always or path.tolerated else path.guard
+
+    def name_for(self, body: Block) -> Expr:
+        labels = [s.label for s in walk(body) if isinstance(s, Run) and s.label]
+        own = _own_name(body[0]) if is_own_step(body[0]) else self.origin or (labels[0] if labels else "")
+        if not self.is_named and not (isinstance(body[0], Archive | TestReport)) and contains(body, Step):
+            self.is_named = True
+            return self.stage
+        if own:
+            return Lit(own)
+        return (
+            concat(self.stage, " (continued)")
+            if self.stage != EMPTY and self.is_named and _is_long(body)
+            else self.stage
+            if not self.is_named
+            else EMPTY
+        )
+
+    def branch(self, statement: If, path: Path) -> None:
+        condition = statement.condition
+        changes = any(variable.name in written((statement,)) for variable in find(condition, Var))
+        if changes or find(condition, Secret) or self.reader.condition(condition) is None:
+            first = next((s.name for s in walk((statement,)) if isinstance(s, Stage)), self.stage)
+            name = self.variables.claim(f"run_{slug(known_text(first), '_', 30) or 'next'}")
+            check = Assign(name, condition, span=statement.span)
+            self.add(
+                (check,), path, concat("Check whether to run ", first) if first != EMPTY else Lit("Check a condition")
+            )
+            self.reader.backend.known_values[name] = ["true", "false"]
+            condition = op("equals", Var(name), TRUE)
+        guard, failures, named = path.guard, [], self.is_named
+        for body, test in ((statement.then, condition), (statement.otherwise, negate(condition))):
+            side, self.is_named = path.fork(guard=all_of(guard, test)), named and self.is_named
+            self.block(body, side)
+            failures += side.failures
+        path.resume(guard, failures)
+
+    def attempt(self, statement: Try, path: Path) -> None:
+        guard, start, caught = path.guard, len(self.drafts), swallows(statement)
+        body = path.fork(tolerated=path.tolerated or caught)
+        self.block(statement.body, body)
+        failed = any_of(*body.failures)
+        if body.always or body.tolerated:
+            last = body.guard if len(body.failures) > 1 and completes(statement.body) else None
+            failed = all_of(self.entered(path, start), negate(last)) if last else failed
+        # While the job has only this one way of failing, its own status tells.
+        plain = not (path.always or body.tolerated)
+        entered, escaping = self.entered(path, start), body.failures
+        if statement.failed:
+            self.known[Var(statement.failed)] = choose(FAILING if plain and body.failures else failed, TRUE, EMPTY)
+        if statement.handler is not None and body.failures:
+            if caught:
+                handler = path.fork(guard=failed)
+            else:
+                handler = path.fork(
+                    guard=all_of(entered, FAILING) if plain else failed, always=not path.tolerated or path.always
+                )
+            self.block(statement.handler if caught else _without_rethrow(statement.handler), handler)
+            escaping = handler.failures if caught else escaping
+        cleanup = path.fork(guard=entered, always=path.always or not path.tolerated)
+        self.block(statement.cleanup, cleanup)
+        if statement.failed:
+            self.known[Var(statement.failed)] = choose(failed, TRUE, EMPTY)
+        path.resume(guard, escaping + cleanup.failures)
+
+    def entered(self, path: Path, start: int) -> Expr:
+        """The test that the job got as far as the step at `start`."""
+        if path.always or not any(can_fail(step.body) and not step.tolerated for step in self.drafts[:start]):
+            return path.guard
+        first = self.drafts[start] if start < len(self.drafts) else None
+        if first and first.guard == path.guard and not first.always and not first.members:
+            return negate(first.outcome_is("skipped"))
+        if not first or first.body or first.members:
+            marker = Draft(
+                self.ids.claim("reached"), Lit("Note that the job got this far"), (), path.guard, False, False
+            )
+            self.drafts.insert(start, first := marker)
+        return first.outcome_is("success")
+
+    def parallel(self, statement: Parallel, path: Path) -> None:
+        start, guard, failures = len(self.drafts), path.guard, []
+        comments, self.comments = self.comments, ()
+        for branch in statement.branches:
+            self.add(substitute_all(branch.body, self.known), side := path.fork(), branch.name)
+            failures += side.failures
+        members, self.drafts[start:] = self.drafts[start:], []
+        body = tuple(inner for member in members for inner in member.body)
+        self.drafts.append(
+            Draft("", EMPTY, body, guard, path.always, path.tolerated, comments=comments, members=members)
+        )
+        self.is_named = True
+        path.resume(guard, failures)
+
+
+def _needs_steps(block: Block) -> bool:
+    """One step would lose a stage's name, an action, or the limits on who sees a secret."""
+    steps = [statement for statement in walk(block) if isinstance(statement, Run)]
+    secrets = {frozenset(find(step, Secret)) for step in steps}
+    return len(secrets) > 1 or any(isinstance(s, Stage) or is_own_step(s) for s in walk(block))
+
+
+def _belong_together(group: list[Statement], statement: Statement) -> bool:
+    if any(map(is_notice, walk(group))) != any(map(is_notice, walk((statement,)))):
+        return not contains(group, Step) or not contains((statement,), Step)
+    if not contains(group, Step) or not contains((statement,), Step):
+        return True
+    first, second = common_scope(tuple(s for s in walk(group) if isinstance(s, Step))[-1:]), common_scope((statement,))
+    same_secrets = set(find_all(group, Secret)) == set(find_all((statement,), Secret))
+    return same_secrets and (first == second or not contains((statement,), Run) or not contains(group, Run))
+
+
+def _is_whole_minutes(timeout: Timeout) -> bool:
+    seconds = timeout.seconds.text if isinstance(timeout.seconds, Lit) else ""
+    return (
+        seconds.isdigit()
+        and int(seconds) % 60 == 0
+        and 0 < int(seconds) <= 360 * 60
+        and not contains(timeout.body, Try)
+    )
+
+
+def _own_name(statement: Statement) -> str:
+    match statement:
+        case Archive():
+            return statement.title or "Archive artifacts"
+        case TestReport():
+            return "Test report"
+        case PlatformStep():
+            return statement.name
+    return getattr(statement, "label", "")
+
+
+def _is_long(body: Block) -> bool:
+    """GitHub names a step after its first line, which does for a single command."""
+    return len(body) > 1 or not isinstance(body[0], Run) or "\n" in known_text(body[0].script).strip()
+
+
+def _without_rethrow(handler: Block) -> Block:
+    return handler[:-1] if handler and isinstance(handler[-1], Fail) and handler[-1].rethrows else handler

@@ -1,0 +1,79 @@
+"""What starts a workflow, and its inputs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from jtrans.ir.steps import Parameter
+from jtrans.targets import rules
+from jtrans.targets.github.context import identifier
+from jtrans.targets.layout import Inline, InlineMap
+from jtrans.targets.triggers import events
+
+if TYPE_CHECKING:
+    from jtrans.targets.github.workflow import GitHub
+
+MOST_INPUTS = 25
+
+
+def on(backend: GitHub) -> Any:
+    wanted, found = events(backend), dict[str, Any]()
+    if "push" in wanted or "tag" in wanted:
+        filters = {"branches": Inline(backend.config.branches or ["**"])} if "push" in wanted else {}
+        filters |= {"tags": Inline(["**"])} if "tag" in wanted else {}
+        found["push"] = filters if len(filters) == 1 or backend.config.branches else None
+    found |= {"pull_request": None} if "pull_request" in wanted else {}
+    if "push" in wanted and "pull_request" in wanted and not backend.config.branches:
+        message = "GitHub builds a branch with an open pull request twice: for the push, and for the request"
+        backend.report(
+            rules.TRIGGERS.at(backend.start, message, "list the long-lived branches under `branches` in jtrans.yml")
+        )
+    if "schedule" in wanted and backend.pipeline.schedules:
+        found["schedule"] = _schedules(backend)
+    if "manual" in wanted or not found:
+        inputs = {identifier(name): _input(backend.parameters[name]) for name in backend.inputs}
+        found["workflow_dispatch"] = {"inputs": inputs} if inputs else None
+    for name, parameter in backend.parameters.items():
+        if name not in backend.inputs:
+            message = f"GitHub's form takes {MOST_INPUTS} inputs, so `{name}` is not in it"
+            advice = f"set the repository variable {backend.parameter_name(name)} to change it"
+            backend.report(rules.PARAMETER.at(parameter.span, message, advice, subject=name))
+    return found if any(found.values()) else Inline(found)
+
+
+def _schedules(backend: GitHub) -> list[dict[str, str]]:
+    entries = []
+    for schedule in backend.pipeline.schedules:
+        zone = "" if schedule.timezone in ("", "UTC") else schedule.timezone
+        minutes, _, rest = schedule.cron.partition(" ")
+        cron, notes = schedule.cron, ["GitHub runs a schedule on the default branch only"]
+        if _shortest_gap(minutes) < 5:
+            cron = f"*/5 {rest}"
+            notes.append("and every 5 minutes at most")
+        if zone and backend.config.enterprise_server:
+            notes.append(f"and in UTC, not in {zone}")
+        entries.append({"cron": cron} | ({"timezone": zone} if zone and not backend.config.enterprise_server else {}))
+        backend.report(rules.SCHEDULE.at(schedule.span, ", ".join(notes)))
+    return [entry for at, entry in enumerate(entries) if entry not in entries[:at]]
+
+
+def _shortest_gap(field: str) -> int:
+    minutes: set[int] = set()
+    for part in field.split(","):
+        span, _, step = part.partition("/")
+        first, _, last = ("0-59" if span == "*" else span).partition("-")
+        minutes.update(range(int(first), int(last or (59 if step else first)) + 1, int(step or 1)))
+    ordered = sorted(minutes)
+    return min(later - earlier for earlier, later in zip(ordered, [*ordered[1:], ordered[0] + 60], strict=True))
+
+
+def _input(parameter: Parameter) -> dict[str, Any]:
+    entry: dict[str, Any] = (
+        {"description": parameter.description.strip().replace("${{", "$ {{")} if parameter.description.strip() else {}
+    )
+    if parameter.kind == "boolean":
+        return entry | {"type": "boolean", "default": parameter.default == "true"}
+    if parameter.choices and all(parameter.choices):
+        entry |= {"type": "choice", "options": Inline(dict.fromkeys(parameter.choices))}
+    entry |= {"default": parameter.default} if parameter.default else {}
+    return entry or InlineMap(type="string")

@@ -1,0 +1,298 @@
+"""A plan as a workflow."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import replace
+from itertools import product
+from math import ceil, prod
+from typing import Any
+
+from jtrans.ir.build import all_of, is_condition, negate, terms_of
+from jtrans.ir.expr import Expr, Lit, Param, Passed
+from jtrans.ir.machine import Container
+from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.steps import Assign, Input, Run
+from jtrans.ir.walk import walk, writes
+from jtrans.plan import rules as plan_rules
+from jtrans.plan.graph import ancestors
+from jtrans.plan.model import Job, JobMatrix
+from jtrans.plan.names import Names, known_text
+from jtrans.shell.facts import Facts
+from jtrans.targets import rules
+from jtrans.targets.backend import Backend
+from jtrans.targets.git import git_verbs
+from jtrans.targets.github import machine
+from jtrans.targets.github.context import Reader, identifier
+from jtrans.targets.github.decisions import with_deciding_jobs
+from jtrans.targets.github.expressions import escape
+from jtrans.targets.github.facts import FACTS
+from jtrans.targets.github.job import JobWriter, as_condition, finish_steps
+from jtrans.targets.github.triggers import MOST_INPUTS, on
+from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
+from jtrans.targets.sharing import take_common
+from jtrans.targets.translation import Document, Options
+
+_KEY_ORDER = (
+    "name", "needs", "if", "strategy", "runs-on", "container", "services", "environment", "concurrency", "permissions",
+    "timeout-minutes", "outputs", "defaults", "env", "steps",
+)  # fmt: skip
+_HELPERS_FILE = '"$RUNNER_TEMP/helpers.sh"'
+_REVIEWERS = """\
+reviewers=$(gh api "repos/$GITHUB_REPOSITORY/environments/{0}" --jq '[.protection_rules[].reviewers[]?] | length')
+[ "$reviewers" -gt 0 ] || {{ echo "::error::The environment {0} has no required reviewers"; exit 1; }}
+"""
+
+
+class GitHub(Backend):
+    most_cells = 256
+    sees_cancellation = True
+    reserved_prefixes = ("GITHUB_", "RUNNER_")
+    facts = FACTS
+
+    def __init__(self, pipeline: Pipeline, options: Options) -> None:
+        super().__init__(pipeline, options)
+        self.jobs: dict[str, Job] = {}
+        self.known_values: dict[str, list[str]] = {}
+        """All the texts that a variable can hold, where they are known."""
+        self.shapes_of_variables = Facts()
+        self.artifact_names = Names()
+        self.permissions: dict[str, dict[str, str]] = {}
+        self.written_here: set[str] = set()
+        self.in_container = False
+
+    @property
+    def inputs(self) -> list[str]:
+        names = {identifier(name).lower(): name for name in reversed(self.parameters)}
+        return [name for name in self.parameters if name in names.values()][
+            : 10 if self.config.enterprise_server else MOST_INPUTS
+        ]
+
+    def can_host(self, job: Job, container: Container) -> bool:
+        return machine.can_host(job, container, self)
+
+    def can_place(self, job: Job) -> bool:
+        return machine.can_place(job, self)
+
+    def native(self, value: Expr, /) -> str | None:
+        return Reader(self, "key").template(value)
+
+    def is_runner_variable(self, name: str) -> bool:
+        """GitHub ignores or refuses an `env` entry of this name."""
+        return name in ("PATH", "HOME") or name.startswith("RUNNER_") or name in _DEFAULT_VARIABLES
+
+    def write(self, jobs: list[Job]) -> None:
+        jobs = [self.with_answers(job) for job in jobs]
+        self.jobs, self.known_values = {job.id: job for job in jobs}, _known_values(jobs)
+        jobs = with_deciding_jobs(jobs, Reader(self, "condition").condition, self.native)
+        self.jobs, self.known_values = {job.id: job for job in jobs}, _known_values(jobs)
+        self.shapes_of_variables = self.shapes(jobs)
+        before = ancestors(jobs)
+        writers = {job.id: JobWriter(self, job, machine.place(job, self)) for job in jobs}
+        entries = {job.id: self.job(writers[job.id], before[job.id]) for job in jobs}
+        _define_helpers(list(writers.values()), entries)
+        document = self.head(list(entries.values()))
+        document["jobs"] = {}
+        for job in jobs:
+            entry = entries[job.id]
+            finish_steps(entry["steps"], str(plain(entry)))
+            ordered = {key: entry[key] for key in _KEY_ORDER if entry.get(key)}
+            document["jobs"][job.id] = Noted(ordered, job.comments, spaced=job is not jobs[0])
+        path = self.options.path or f".github/workflows/{self.options.name}.yml"
+        self.translation.documents.append(Document(path, document, "github"))
+
+    def head(self, entries: list[dict[str, Any]]) -> dict[str, Any]:
+        head = {
+            "name": "CI" if self.options.name == "ci" else self.options.name,
+            "on": on(self),
+            "permissions": {"contents": "read"},
+        }
+        if self.pipeline.concurrency:
+            order = {"cancel-in-progress": True} if self.pipeline.concurrency == "cancel" else self.queue()
+            head["concurrency"] = {"group": "${{ github.workflow }}-${{ github.ref }}", **order}
+        working = [entry["env"] for entry in entries if entry["env"] or entry.pop("works")]
+        anywhere = [
+            name
+            for name, text in (working[0].items() if working else ())
+            if not re.search(r"\b(needs|matrix|secrets)\.", text)
+        ]
+        env = take_common(working, anywhere)
+        return head | ({"env": env} if env else {})
+
+    def queue(self) -> dict[str, str]:
+        if not self.config.enterprise_server:
+            return {"queue": "max"}
+        message = "GitHub keeps one waiting run in a group, and cancels an older one that is still waiting"
+        self.report(rules.CONCURRENCY.at(self.start, message))
+        return {}
+
+    def with_answers(self, job: Job) -> Job:
+        """An approval asks nothing, so its questions are asked when the run is started."""
+        if not job.gate or not job.gate.answers:
+            return job
+        answers = []
+        for variable, asked in job.gate.answers:
+            name = Names(self.parameters, "_").claim(asked.name or variable)
+            self.parameters[name] = replace(asked, name=name)
+            answers.append(Assign(variable, Param(name), span=job.span))
+        message = "an approval takes no answers, so they are inputs of the workflow, with the defaults unless it is started by hand"
+        self.report(rules.GATE_ANSWERS.at(job.span, message))
+        return replace(job, body=(*answers, *job.body))
+
+    def job(self, writer: JobWriter, before: set[str]) -> dict[str, Any]:
+        job = writer.job
+        self.in_container = "container" in writer.placement.keys
+        title = self.native(job.title) or escape(known_text(job.title))
+        self.record_stages(job, title or job.id)
+        entry = {"name": "" if title == job.id else title, **writer.placement.keys, "steps": writer.steps()}
+        entry |= {
+            "env": writer.env,
+            "outputs": writer.outputs,
+            "works": any(isinstance(s, Run) for s in walk(job.body)),
+        }
+        entry["if"] = self.condition(job, before)
+        named = re.findall(r"\bneeds\.([\w-]+)\.", str(plain(entry)))
+        needs = list(dict.fromkeys([*job.needs, *(name for name in named if name in before)]))
+        entry["needs"] = needs[0] if len(needs) == 1 else Inline(needs)
+        entry |= {"strategy": self.strategy(job.matrix)} if job.matrix else {}
+        entry |= (
+            {"defaults": {"run": {"shell": "bash -e {0}"}}}
+            if writer.system == "windows" and _has_plain_run(entry)
+            else {}
+        )
+        entry |= self.limits(job)
+        if job.gate:
+            self.add_gate(job, job.gate, entry)
+        granted = self.permissions.get(job.id, {}) | ({"contents": "write"} if "push" in git_verbs(job.body) else {})
+        return entry | ({"permissions": {"contents": "read"} | granted} if granted else {})
+
+    def condition(self, job: Job, before: set[str]) -> str:
+        """A skipped job skips all that follow it, unless they use a status function."""
+        terms, status = terms_of(job.condition), ""
+        if job.after_failure:
+            status = "always()"
+            for term in terms:
+                if isinstance(test := negate(term), Passed) and self.implied_by(test) == before:
+                    status, terms = "failure()", tuple(other for other in terms if other != term)
+        elif any(self.may_be_skipped(self.jobs[name], job) for name in before):
+            status = "!failure() && !cancelled()"
+        rest = Reader(self, "condition", job).operand(all_of(*terms), bool(status)) if terms else ""
+        return as_condition(" && ".join(filter(None, [status, rest])))
+
+    def may_be_skipped(self, earlier: Job, job: Job) -> bool:
+        return not set(terms_of(job.condition)).issuperset(terms_of(earlier.condition))
+
+    def implied_by(self, test: Passed) -> set[str]:
+        implied = set(test.jobs)
+        for name in reversed(self.jobs):
+            if name in implied and not self.jobs[name].after_failure:
+                implied.update(self.jobs[name].needs)
+        return implied
+
+    def strategy(self, matrix: JobMatrix) -> dict[str, Any]:
+        axes = list(map(identifier, matrix.axes))
+        if not matrix.cells:
+            items = str(self.native(matrix.items)).removeprefix("${{ ").removesuffix(" }}")
+            return {"fail-fast": matrix.fail_fast, "matrix": {axes[0]: f"${{{{ fromJSON({items}) }}}}"}}
+        cells = [tuple(map(escape, cell)) for cell in matrix.cells]
+        columns = [list(dict.fromkeys(column)) for column in zip(*cells, strict=True)]
+        values: dict[str, Any] = {"include": [_cell(axes, cell) for cell in cells]}
+        if prod(map(len, columns)) <= min(self.most_cells, 1.5 * len(cells)):
+            excluded = [_cell(axes, cell) for cell in product(*columns) if cell not in cells]
+            values = dict(zip(axes, map(Inline, columns), strict=True)) | ({"exclude": excluded} if excluded else {})
+        return {"fail-fast": matrix.fail_fast, "matrix": values}
+
+    def limits(self, job: Job) -> dict[str, Any]:
+        keys: dict[str, Any] = {"timeout-minutes": ceil(job.timeout / 60)} if job.timeout else {}
+        groups = [text for lock in job.locks if (text := self.native(lock))]
+        if len(job.locks) > len(groups[:1]):
+            message = f"GitHub gives `{job.id}` one lock at most, named by an expression"
+            self.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
+        if job.fail_fast:
+            self.report(
+                plan_rules.FAIL_FAST.at(
+                    job.span, "GitHub stops siblings only inside a matrix, so after a failure they go on"
+                )
+            )
+        return keys | ({"concurrency": {"group": groups[0], **self.queue()}} if groups else {})
+
+    def add_gate(self, job: Job, gate: Input, entry: dict[str, Any]) -> None:
+        """GitHub creates an unknown environment unprotected, so the job checks that somebody had to approve it."""
+        environment = job.id
+        who = f" ({gate.submitters} on Jenkins)" if gate.submitters else ""
+        advice = f"create it under Settings > Environments with required reviewers{who}; until then the job fails"
+        self.report(
+            rules.GATE.at(job.span, f"the `input` is the environment `{environment}`", advice, subject=environment)
+        )
+        check = {
+            "name": "Check that an approval was needed",
+            "env": {"GH_TOKEN": "${{ github.token }}"},
+            "run": _REVIEWERS.format(environment),
+        }
+        entry["steps"] = [check, *(entry["steps"] if job.body else ())]
+        entry |= {"environment": environment, "name": self.native(gate.message) or entry["name"]}
+        self.permissions[job.id] = {"actions": "read"}
+
+
+_DEFAULT_VARIABLES = frozenset(
+    f"GITHUB_{name}"
+    for name in (
+        "ACTOR",
+        "API_URL",
+        "ENV",
+        "JOB",
+        "OUTPUT",
+        "PATH",
+        "REF",
+        "REPOSITORY",
+        "RUN_ID",
+        "SHA",
+        "WORKFLOW",
+        "WORKSPACE",
+    )
+)
+
+
+def _cell(axes: list[str], cell: tuple[str, ...]) -> dict[str, str]:
+    return (InlineMap if sum(map(len, (*axes, *cell))) + 4 * len(axes) < 100 else dict)(zip(axes, cell, strict=True))
+
+
+def _has_plain_run(entry: dict[str, Any]) -> bool:
+    return any("run" in step and "shell" not in step for step in plain(entry["steps"]))
+
+
+def _known_values(jobs: list[Job]) -> dict[str, list[str]]:
+    known: dict[str, list[str]] = {}
+    open_ended: set[str] = set()
+    for statement in (statement for job in jobs for statement in walk(job.body)):
+        value = statement.value if isinstance(statement, Assign) else None
+        for name in writes(statement):
+            if isinstance(value, Lit):
+                known.setdefault(name, [""]).append(value.text)
+            elif value is not None and is_condition(value):
+                known.setdefault(name, [""]).extend(("true", "false"))
+            else:
+                open_ended.add(name)
+    return {name: texts for name, texts in known.items() if name not in open_ended}
+
+
+def _define_helpers(writers: list[JobWriter], entries: dict[str, dict[str, Any]]) -> None:
+    """A function that one step calls is defined there. The others are defined once, by a step that jobs share."""
+    distinct = {keys["run"]: helpers for writer in writers for keys, helpers in writer.helpers}
+    uses = Counter(name for helpers in distinct.values() for name in helpers)
+    texts = {name: text for helpers in distinct.values() for name, text in helpers.items()}
+    shared = [name for name, text in texts.items() if (uses[name] - 1) * (text.count("\n") + 1) > uses[name] + 2]
+    if sum((uses[name] - 1) * (texts[name].count("\n") + 1) for name in shared) < 10:
+        shared = []
+    file = "".join(f"{texts[name]}\n" for name in shared)
+    defining = Shared(
+        {"name": "Define shell helpers", "run": f"cat >{_HELPERS_FILE} <<'SH'\n{escape(file)}SH\n"}, "helpers"
+    )
+    for writer in writers:
+        for keys, helpers in writer.helpers:
+            first = [f". {_HELPERS_FILE}"] * any(name in shared for name in helpers)
+            first += [escape(text) for name, text in helpers.items() if name not in shared]
+            keys["run"] = "\n".join([*first, keys["run"].removesuffix("\n")]) + "\n" if first else keys["run"]
+        if any(name in shared for _, helpers in writer.helpers for name in helpers):
+            entries[writer.job.id]["steps"].insert(0, defining)

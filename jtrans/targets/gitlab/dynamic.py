@@ -1,0 +1,87 @@
+"""A matrix over a run-time list: one job writes the cells, and a child pipeline runs them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from jtrans.ir.build import TRUE, choose, concat, op
+from jtrans.ir.expr import Lit, Var
+from jtrans.ir.steps import Assign, Echo
+from jtrans.plan import rules
+from jtrans.plan.graph import replacing, results_read, sources
+from jtrans.plan.model import Job
+from jtrans.shell.nodes import ToJson, command
+from jtrans.targets.backend import Backend
+from jtrans.targets.dynamic import helper_job, is_dynamic
+from jtrans.targets.gitlab.script import HANDOVER, handover
+from jtrans.targets.layout import plain
+from jtrans.targets.translation import Document
+
+_CELLS = "cells.yml"
+_NOTHING = '{"nothing":{"script":"true","variables":{"GIT_STRATEGY":"none"},"inherit":{"default":false}}}'
+
+
+def with_list_jobs(jobs: list[Job], backend: Backend) -> list[Job]:
+    asked = {name for job in jobs for name in results_read(job)}
+    result: list[Job] = []
+    joins: dict[str, tuple[str, ...]] = {}
+    for job in jobs:
+        job = replacing([job], joins)[0] if joins else job
+        if not job.matrix or not is_dynamic(job):
+            result.append(job)
+            continue
+        span, axis = job.span, backend.parameter_name(job.matrix.axes[0])
+        if job.outputs or job.uploads or job.after_failure:
+            message = "GitLab runs these branches in a child pipeline, which can hand nothing back and cannot follow a failure"
+            job = replace(
+                job, body=backend.gaps([rules.DYNAMIC_PARALLEL.at(span, message, "use a fixed list")]) + job.body
+            )
+        items = choose(job.condition, job.matrix.items, op("list"))
+        template = f'{{"{job.id}":{{"extends":".cell","parallel":{{"matrix":[{{"{axis}":'
+        cells = concat(template, op("replace", Var("cells"), "$", "$$"), "}]}}}")
+        text = choose(op("equals", Var("cells"), "[]"), _NOTHING, cells)
+        lister = helper_job(job, "list", (ToJson("cells", items, span=span), Assign("pipeline", text, span=span)))
+        lister = replace(lister, condition=TRUE, outputs=(_CELLS,))
+        write = command(span, "printf %s ", Var("pipeline"), " >", handover(f"{lister.id}.{_CELLS}"))
+        result.append(replace(lister, body=(*lister.body, write)))
+        result.append(replace(job, needs=(lister.id,), condition=TRUE, after_failure=False))
+        if job.id in asked:
+            join = helper_job(result[-1], "passed", (Echo(Lit("All branches passed"), span=span),))
+            result.append(replace(join, needs=(job.id,)))
+            joins[job.id] = (join.id,)
+    return result
+
+
+def _child_path(job: Job, backend: Backend) -> str:
+    return f".gitlab/ci/{backend.options.name}.{job.id}.yml"
+
+
+def trigger_keys(job: Job, backend: Backend) -> dict[str, Any]:
+    (lister,) = job.needs
+    include = [{"local": _child_path(job, backend)}, {"artifact": f"{HANDOVER}/{lister}.{_CELLS}", "job": lister}]
+    inherited = {"PARENT_PIPELINE_ID": "$CI_PIPELINE_ID", "PARENT_PIPELINE_IID": "$CI_PIPELINE_IID"}
+    return {
+        "variables": inherited | {"PARENT_PIPELINE_SOURCE": "$CI_PIPELINE_SOURCE"},
+        "inherit": {"variables": False},
+        "trigger": {"include": include, "strategy": "mirror", "forward": {"pipeline_variables": True}},
+    }
+
+
+def child_document(job: Job, entry: dict[str, Any], parent: dict[str, Any], backend: Backend) -> Document:
+    """The child has a number and a source of its own, so its job reads those of the parent."""
+    needs = [{"pipeline": "$PARENT_PIPELINE_ID", "job": name} for name in sources(replace(job, matrix=None))]
+    request = [rule for rule in parent["workflow"]["rules"] if "variables" in rule]
+    data = {"workflow": {"rules": [*request, {"when": "always"}]}}
+    data |= {key: parent[key] for key in ("variables", "default") if key in parent}
+    data[".cell"] = ({"needs": needs} if needs else {}) | {key: value for key, value in entry.items() if value}
+    return Document(_child_path(job, backend), _in_child(plain(data)), "gitlab")
+
+
+def _in_child(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {key: _in_child(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return list(map(_in_child, data))
+    return re.sub(r"\bCI_PIPELINE_(IID|SOURCE)\b", r"PARENT_PIPELINE_\1", data) if isinstance(data, str) else data

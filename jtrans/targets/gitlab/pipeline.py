@@ -1,0 +1,321 @@
+"""A plan as `.gitlab-ci.yml`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import groupby, product
+from math import ceil
+from typing import Any
+
+from jtrans.findings import Finding
+from jtrans.ir.build import EMPTY, TRUE, parts_of
+from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Param, Secret
+from jtrans.ir.machine import Container, Variables
+from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.steps import Assign, Block, Checkout, Echo
+from jtrans.plan import rules as plan_rules
+from jtrans.plan.graph import sources
+from jtrans.plan.machines import system_of_job
+from jtrans.plan.model import Job, JobMatrix
+from jtrans.plan.names import known_text
+from jtrans.shell.code import Code, code, in_sequence
+from jtrans.shell.scopes import is_identifier
+from jtrans.targets import rules, windows
+from jtrans.targets.backend import TEMP, Backend
+from jtrans.targets.conditions import Printer, as_regex
+from jtrans.targets.git import after_checkout
+from jtrans.targets.gitlab import machine, script
+from jtrans.targets.gitlab.dynamic import child_document, trigger_keys, with_list_jobs
+from jtrans.targets.gitlab.facts import BRANCH, facts
+from jtrans.targets.gitlab.order import Order
+from jtrans.targets.gitlab.script import HANDOVER, GitLabScript
+from jtrans.targets.gitlab.triggers import parameter_variables, workflow_rules
+from jtrans.targets.job_script import as_items, repeated_helpers
+from jtrans.targets.layout import Inline, InlineMap, Noted, Shared
+from jtrans.targets.sharing import take_common
+from jtrans.targets.translation import Document, Options
+
+DEFAULT_PATH = ".gitlab-ci.yml"
+_NO_LIMIT = "24h"
+_KEY_ORDER = (
+    "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "parallel", "tags",
+    "image", "services", "resource_group", "timeout", "variables", "cache", "before_script", "script", "after_script",
+    "artifacts", "inherit", "trigger",
+)  # fmt: skip
+
+
+class GitLab(Backend):
+    most_cells = 200
+    reserved_prefixes = ("CI_", "GITLAB_")
+
+    def __init__(self, pipeline: Pipeline, options: Options) -> None:
+        super().__init__(pipeline, options)
+        self.path = options.path or DEFAULT_PATH
+        self.facts = facts(is_child=self.path != DEFAULT_PATH)
+        self.condition = Printer(self.comparison)
+        self.branch_name = ""
+        """The variable that holds Jenkins' name for the branch, once something has read it."""
+        self.helpers: dict[str, str] = {}
+        self.needs_temp = self.needs_handover = self.has_pipes = False
+
+    def can_host(self, job: Job, container: Container) -> bool:
+        return machine.can_host(job, container, self)
+
+    def can_place(self, job: Job) -> bool:
+        return machine.can_place(job, self)
+
+    def branch_variable(self) -> str:
+        self.branch_name = "JENKINS_BRANCH_NAME" if self.is_overridden("BRANCH_NAME", BRANCH) else "BRANCH_NAME"
+        return self.branch_name
+
+    def name_of(self, value: Expr) -> str | None:
+        match value:
+            case Param(name) | Axis(name):
+                return self.parameter_name(name)
+            case Env(name) if name.startswith(("CI_", "GITLAB_", "PARENT_PIPELINE_")):
+                return name
+            case Secret():
+                return self.secret(value)
+        return self.branch_variable() if value == BRANCH else None
+
+    def native(self, value: Expr, /) -> str | None:
+        parts = parts_of(self.expanded(value, keep=("BRANCH_NAME",)))
+        text = ""
+        for at, part in enumerate(parts):
+            if isinstance(part, Lit):
+                text += part.text.replace("$", "$$")
+            elif name := self.name_of(part):
+                text += f"${name}" if at + 1 == len(parts) else f"${{{name}}}"
+            else:
+                return None
+        return None if re.search(r"%\w+%", text) else text
+
+    def rule(self, condition: Expr) -> str | None:
+        return self.condition(self.expanded(condition))
+
+    def comparison(self, test: Op, negated: bool) -> str | None:
+        subject = test.args[0] if test.args else EMPTY
+        if isinstance(subject, Secret) or not (name := self.name_of(subject)):
+            return None
+        if test.name == "nonempty":
+            unset = f'${name} == ""' if isinstance(subject, Param) else f"${name} == null"
+            return unset if negated else f"${name}"
+        other, operator = test.args[-1], "!=" if negated else "=="
+        if test.name == "equals" and isinstance(other, Lit) and re.fullmatch(r'[^"\\$\n]*', other.text):
+            return f'${name} {operator} "{other.text}"'
+        if test.name == "equals" and not isinstance(other, Secret) and (second := self.name_of(other)):
+            return f"${name} {operator} ${second}"
+        return (regex := as_regex(test)) and f"${name} {'!~' if negated else '=~'} {regex}"
+
+    def write(self, jobs: list[Job]) -> None:
+        jobs = with_list_jobs(jobs, self)
+        order, repeated, shapes = Order(jobs, self.rule), repeated_helpers(jobs), self.shapes(jobs)
+        feeding = {name for job in order.jobs for name in sources(job)}
+        scripts = {job.id: GitLabScript(self, _as_work(job), shapes, job.id in feeding) for job in order.jobs}
+        entries = {job.id: self.job(scripts[job.id], order, repeated) for job in order.jobs}
+        with_files = {name for name, entry in entries.items() if "paths" in entry.get("artifacts", ())}
+        children = {}
+        for job in order.jobs:
+            if job.matrix and not job.matrix.cells:
+                children[job.id] = entries[job.id]
+                entries[job.id] = trigger_keys(job, self)
+            entries[job.id] |= self.start_keys(job, order) | order.keys(job, with_files)
+            if len(order.stages) > 1:
+                entries[job.id]["stage"] = order.stages[order.depths[job.id]]
+        document = self.head(order, [entry for entry in entries.values() if "script" in entry] if not children else [])
+        for job in order.jobs:
+            entry = entries[job.id]
+            document[job.id] = Noted({key: entry[key] for key in _KEY_ORDER if key in entry}, job.comments, spaced=True)
+        self.translation.documents.append(Document(self.path, document, "gitlab"))
+        self.translation.documents += [child_document(order.by_id[n], e, document, self) for n, e in children.items()]
+
+    def head(self, order: Order, entries: list[dict[str, Any]]) -> dict[str, Any]:
+        workflow: dict[str, Any] = {}
+        default = take_common(entries, ("tags", "image", "services", "cache")) if len(entries) > 1 else {}
+        variables = parameter_variables(self)
+        variables |= {self.branch_name: "$CI_COMMIT_REF_NAME"} if self.branch_name else {}
+        variables |= {"WORKSPACE_TMP": "$CI_PROJECT_DIR.tmp/$CI_JOB_ID"} if self.needs_temp else {}
+        variables |= take_common([entry.setdefault("variables", {}) for entry in entries])
+        for entry in entries:
+            if not entry["variables"]:
+                del entry["variables"]
+        if self.pipeline.concurrency == "cancel":
+            workflow["auto_cancel"], default["interruptible"] = {"on_new_commit": "interruptible"}, True
+        workflow["rules"] = workflow_rules(self, self.branch_name, self.path != DEFAULT_PATH)
+        before = [
+            Noted("set +o pipefail", ("As on Jenkins, only the last command of a pipe decides",))
+        ] * self.has_pipes
+        before += [Shared(self.helper_text(), "helpers")] if self.helpers else []
+        default |= {"before_script": [*before, *self.opening()], "after_script": self.closing()}
+        stages = Inline(order.stages) if len(order.stages) > 1 else []
+        head = {
+            "workflow": workflow,
+            "stages": stages,
+            "variables": variables,
+            "default": {k: v for k, v in default.items() if v},
+        }
+        return {key: value for key, value in head.items() if value}
+
+    def helper_text(self) -> str:
+        return "".join(f"{definition}\n" for definition in self.helpers.values())
+
+    def opening(self) -> list[str]:
+        return [script.TAKE_HANDOVER] if self.needs_handover else [script.MAKE_TEMP] * self.needs_temp
+
+    def closing(self) -> list[str]:
+        return [script.RETURN_HANDOVER] * self.needs_handover + [script.REMOVE_TEMP] * self.needs_temp
+
+    def start_keys(self, job: Job, order: Order) -> dict[str, Any]:
+        start = order.starts[job.id]
+        keys: dict[str, Any] = {} if start.when == "on_success" else {"when": start.when}
+        if job.gate:
+            keys = {"when": "manual"}
+        if start.rule != TRUE:
+            keys = {"rules": [{"if": self.rule(start.rule), **keys}]}
+        if job.gate:
+            keys |= {"manual_confirmation": known_text(job.gate.message) or "Proceed?", "allow_failure": False}
+        return keys
+
+    def job(self, writer: GitLabScript, order: Order, repeated: set[str]) -> dict[str, Any]:
+        job = writer.job
+        self.record_stages(job, job.id)
+        placement = machine.place(job, self)
+        entry = dict(placement.keys)
+        native, exported = self.split_env(tuple((dict(placement.env) | dict(job.env)).items()))
+        checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
+        entry["variables"] = (
+            _git_variables(checkout) | entry.get("variables", {}) | native | self.gate_variables(job, order)
+        )
+        first: Block = (
+            *self.gaps(placement.problems + self.order_problems(job, order)),
+            *(after_checkout(checkout, False) if checkout else ()),
+        )
+        last = (writer.passing(),) if job.id in order.asked else ()
+        commands = code(placement.before) + writer.commands(exported, job.condition, first, last)
+        files = [f"{job.id}.{name}" for name in job.outputs] + [f"{job.id}.passed*"] * bool(last)
+        files += [f"{self.native(stash.name)}.tar" for stash in job.uploads]
+        self.helpers |= writer.values.helpers
+        self.has_pipes |= writer.leaves.has_pipes
+        self.needs_temp |= TEMP in writer.names
+        self.needs_handover |= any(HANDOVER in line for command in commands for line in command.lines)
+        entry |= {"parallel": {"matrix": self.matrix(job.matrix)}} if job.matrix and job.matrix.cells else {}
+        entry |= self.limits(job, len(order.jobs)) | self.artifacts(writer, files)
+        if job.agent and system_of_job(job, self.config) == "windows":
+            return self.on_windows(entry, commands, writer)
+        return entry | {"script": as_items(commands, repeated)}
+
+    def split_env(self, env: Variables) -> tuple[dict[str, str], Variables]:
+        """A pipeline's variables and secrets outrank a job's, so only `export` can override those."""
+        native, exported = {}, []
+        for name, value in env:
+            text = self.native(value)
+            if text == f"${name}":
+                continue
+            outranked = name in self.parameters or name.startswith(self.reserved_prefixes) or name in _OWN_VARIABLES
+            if text is None or outranked or not is_identifier(name) or re.search(rf"\$\{{?{name}\b", text):
+                exported.append((name, value))
+            else:
+                native[name] = text
+        return native, tuple(exported)
+
+    def gate_variables(self, job: Job, order: Order) -> dict[str, str]:
+        if not job.gate:
+            return {}
+        who = f"; only {job.gate.submitters} may approve it on Jenkins" if job.gate.submitters else ""
+        advice = "anyone who may run pipelines on the branch can play it; a protected environment narrows that"
+        self.report(rules.GATE.at(job.span, f"the `input` is the blocking manual job `{job.id}`{who}", advice))
+        if order.starts[job.id].guard != TRUE:
+            message = "whether this `input` is reached is only known at run time, so the pipeline always waits here"
+            self.report(
+                rules.GATE_CONDITION.at(job.span, message, "play the job; what follows still checks the condition")
+            )
+        if job.gate.answers:
+            message = (
+                "the answers are variables of the manual job, with the defaults unless they are given when it is played"
+            )
+            self.report(rules.GATE_ANSWERS.at(job.span, message))
+        return {self.parameter_name(asked.name): asked.default.replace("$", "$$") for _, asked in job.gate.answers}
+
+    def order_problems(self, job: Job, order: Order) -> list[Finding]:
+        if job in order.too_wide:
+            return [rules.LIMIT.at(job.span, f"`{job.id}` waits for more than 50 jobs", "group them into a matrix")]
+        if job.gate and job.after_failure:
+            message = (
+                "a manual job cannot be played after an earlier job has failed, and this `input` can follow a failure"
+            )
+            return [rules.LIMIT.at(job.span, message, "move the `input` out of the failure handling")]
+        return []
+
+    def limits(self, job: Job, jobs: int) -> dict[str, Any]:
+        keys: dict[str, Any] = (
+            {"timeout": f"{ceil(job.timeout / 60)}m" if job.timeout else _NO_LIMIT} if job.agent else {}
+        )
+        groups = [text for lock in job.locks if (text := self.native(lock))]
+        if len(job.locks) > len(groups[:1]):
+            message = f"GitLab gives `{job.id}` one lock at most, named by plain variables"
+            self.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
+        if self.pipeline.concurrency == "queue" and job.agent:
+            groups.append(f"{job.id}-$CI_COMMIT_REF_SLUG")
+            if jobs > 1 or job.locks or job.matrix:
+                message = "GitLab queues jobs, not pipelines: two runs of a branch can overlap, but not in the same job"
+                self.report(rules.CONCURRENCY.at(self.start, message))
+                groups = groups[:-1] if job.matrix else groups
+        if job.fail_fast or (job.matrix and job.matrix.fail_fast):
+            self.report(
+                plan_rules.FAIL_FAST.at(job.span, "GitLab cannot stop only the siblings of a failed job, so they go on")
+            )
+        return keys | ({"resource_group": re.sub(r"[^\w /${}.-]", "-", groups[0], flags=re.A)} if groups else {})
+
+    def matrix(self, matrix: JobMatrix) -> list[dict[str, Any]]:
+        """There is no `exclude`, so a matrix with gaps is listed row by row."""
+        names = [self.parameter_name(axis) for axis in matrix.axes]
+        cells = [tuple(value.replace("$", "$$") for value in cell) for cell in matrix.cells]
+        columns = [list(dict.fromkeys(column)) for column in zip(*cells, strict=True)]
+        if set(cells) == set(product(*columns)):
+            return [dict(zip(names, map(Inline, columns), strict=True))]
+        rows = [(start, [cell[-1] for cell in group]) for start, group in groupby(cells, lambda cell: cell[:-1])]
+        return [
+            InlineMap(zip(names, [*start, Inline(ends) if ends[1:] else ends[0]], strict=True)) for start, ends in rows
+        ]
+
+    def artifacts(self, writer: GitLabScript, files: list[str]) -> dict[str, Any]:
+        paths = list(dict.fromkeys([*writer.artifacts, *(f"{HANDOVER}/{name}" for name in files)]))
+        reports: dict[str, Any] = {}
+        for kind, glob in dict.fromkeys(writer.reports):
+            if kind == "junit":
+                reports["junit"] = Inline([*reports.get("junit", ()), glob])
+            else:
+                reports["coverage_report"] = {"coverage_format": kind, "path": glob}
+        keys: dict[str, Any] = {"when": "always", "paths": Inline(paths) if len(paths) < 3 else paths} if paths else {}
+        keys |= {"expire_in": f"{self.pipeline.keep_days} days"} if writer.artifacts and self.pipeline.keep_days else {}
+        keys |= {"reports": reports} if reports else {}
+        return {"artifacts": keys} if keys else {}
+
+    def on_windows(self, entry: dict[str, Any], commands: list[Code], writer: GitLabScript) -> dict[str, Any]:
+        windows.report_git_bash(self)
+        ending = [f"trap 'cd \"$CI_PROJECT_DIR\"; {script.RETURN_HANDOVER}; {script.REMOVE_TEMP}' EXIT"]
+        helpers = [*writer.values.helpers.values(), *([script.TAKE_HANDOVER, *ending] if TEMP in writer.names else [])]
+        texts = {windows.HELPERS: "\n".join(helpers), windows.SCRIPT: "\n".join(in_sequence(commands))}
+        for name, text in texts.items():
+            entry["variables"][name] = Shared({"expand": False, "value": text + "\n"}, f"windows_{name[5:].lower()}")
+        start = f"& \"$env:ProgramFiles\\Git\\bin\\bash.exe\" -ec '{windows.SOURCE}'"
+        return entry | {"before_script": Inline(), "script": start, "after_script": Inline()}
+
+
+_OWN_VARIABLES = ("PATH", "HOME", "GIT_STRATEGY", "GIT_DEPTH", "WORKSPACE_TMP")
+
+
+def _as_work(job: Job) -> Job:
+    """A gate is a manual job that does nothing but hand its answers on."""
+    if not job.gate:
+        return job
+    answers = tuple(Assign(name, Axis(asked.name), span=job.span) for name, asked in job.gate.answers)
+    return replace(job, body=(Echo(Lit("Approved"), span=job.span), *answers, *job.body))
+
+
+def _git_variables(checkout: Checkout | None) -> dict[str, str]:
+    if not checkout:
+        return {"GIT_STRATEGY": "empty"}
+    submodules = {"top": "normal", "recursive": "recursive"}.get(checkout.submodules)
+    return {"GIT_DEPTH": str(checkout.depth)} | ({"GIT_SUBMODULE_STRATEGY": submodules} if submodules else {})

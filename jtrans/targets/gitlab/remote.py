@@ -1,0 +1,80 @@
+"""Other GitLab pipelines, through the API: a trigger job could not stand in the middle of a script."""
+
+from __future__ import annotations
+
+from urllib.parse import quote
+
+from jtrans.ir.build import concat
+from jtrans.ir.expr import Env, Expr, Lit, Secret
+from jtrans.ir.steps import Block, FetchArtifacts, StartJob, Try
+from jtrans.shell.globs import split_patterns
+from jtrans.shell.nodes import Command
+from jtrans.targets import rules
+from jtrans.targets.backend import Backend
+
+_START = """start_pipeline() {
+  _api=$CI_API_V4_URL/projects/$1 && shift
+  _id=$(curl -fsS --form-string "token=$CI_JOB_TOKEN" "$@" "$_api/trigger/pipeline") && _id=$(echo "$_id" | jq .id)
+}"""
+_WAIT = """wait_for_pipeline() {
+  while sleep 15; do
+    _pipeline=$(curl -fsS -H "PRIVATE-TOKEN: $1" "$_api/pipelines/$_id") || return
+    case $(echo "$_pipeline" | jq -r .status) in success) return ;; failed | canceled | skipped) return 1 ;; esac
+  done
+}"""
+_FETCH = """fetch_artifacts() {
+  _zip=$(mktemp) && _url=$CI_API_V4_URL/projects/$1/jobs/artifacts/$2/download &&
+    curl -fsSL -H "JOB-TOKEN: $CI_JOB_TOKEN" -G --data-urlencode "job=$3" -o "$_zip" "$_url" &&
+    shift 3 && unzip -qo "$_zip" "$@" && rm "$_zip"
+}"""
+
+
+def _place(job: str, backend: Backend) -> tuple[Expr, Expr]:
+    setting = backend.config.jobs[job]
+    project = Lit(quote(setting.project, safe="")) if setting.project else Env("CI_PROJECT_ID")
+    return project, Lit(setting.ref) if setting.ref else Env("CI_DEFAULT_BRANCH")
+
+
+def start_job(step: StartJob, backend: Backend) -> Block:
+    project, ref = _place(step.job, backend)
+    message = f"`{step.job}` is started through GitLab's API"
+    advice = "add this project to its job token allowlist; waiting needs a token with `read_api`"
+    backend.report(rules.OTHER_PIPELINE.at(step.span, message, advice, subject=step.job))
+    backend.programs.add("jq")
+    fields = [concat("ref=", ref), *(concat(f"variables[{name}]=", value) for name, value in step.parameters)]
+    pieces = ("start_pipeline ", project, *(piece for field in fields for piece in (" --form-string ", field)))
+    start = Command(pieces, (("start_pipeline", _START),), span=step.span, comments=step.comments)
+    token = Secret("gitlab-api-token", "text")
+    wait = Command(
+        ("wait_for_pipeline ", token, *(() if step.propagate else (" || true",))),
+        (("wait_for_pipeline", _WAIT),),
+        span=step.span,
+    )
+    return (start, wait) if step.wait else (start,)
+
+
+def fetch_artifacts(step: FetchArtifacts, backend: Backend) -> Block:
+    project, ref = _place(step.job, backend)
+    message = f"the artifacts of `{step.job}` are read through GitLab's API"
+    backend.report(
+        rules.OTHER_PIPELINE.at(step.span, message, "add this project to its job token allowlist", subject=step.job)
+    )
+    backend.programs.add("unzip")
+    patterns = [piece for pattern in patterns_of(step.includes) for piece in (" ", pattern)]
+    pieces = (
+        "fetch_artifacts ",
+        project,
+        " ",
+        ref,
+        " ",
+        Lit(backend.config.jobs[step.job].pipeline or "build"),
+        *patterns,
+    )
+    fetch = Command(pieces, (("fetch_artifacts", _FETCH),), scope=step.scope, span=step.span, comments=step.comments)
+    return (Try((fetch,), (), span=step.span) if step.optional else fetch,)
+
+
+def patterns_of(includes: Expr) -> list[Expr]:
+    if not isinstance(includes, Lit):
+        return [includes]
+    return [Lit(pattern.replace("**/", "*")) for pattern in split_patterns(includes.text)]

@@ -1,0 +1,124 @@
+"""A GitLab job's script.
+
+Artifacts can only be inside the project's folder, which a job may wipe or stash. So what crosses between jobs is in
+`HANDOVER`, which each job moves to its temporary folder when it starts, and back when it ends.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from jtrans.ir.build import EMPTY, concat
+from jtrans.ir.expr import Atom, Env, Expr, Output, Secret
+from jtrans.ir.steps import (
+    Archive,
+    Block,
+    Checkout,
+    Echo,
+    FetchArtifacts,
+    PlatformStep,
+    SetResult,
+    StartJob,
+    Statement,
+    TestReport,
+)
+from jtrans.plan.model import Job
+from jtrans.shell.code import Code, code
+from jtrans.shell.facts import Facts, Shape
+from jtrans.shell.nodes import Collect, command
+from jtrans.span import Span
+from jtrans.targets.backend import TEMP
+from jtrans.targets.git import checkout_commands
+from jtrans.targets.gitlab.facts import BRANCH
+from jtrans.targets.gitlab.remote import fetch_artifacts, start_job
+from jtrans.targets.job_script import JobScript
+
+if TYPE_CHECKING:
+    from jtrans.targets.gitlab.pipeline import GitLab
+
+HANDOVER = ".handover"
+TAKE_HANDOVER = f'mkdir -p {HANDOVER} "$WORKSPACE_TMP" && mv {HANDOVER} "$WORKSPACE_TMP"'
+RETURN_HANDOVER = f'mv "$WORKSPACE_TMP/{HANDOVER}" .'
+MAKE_TEMP = 'mkdir -p "$WORKSPACE_TMP"'
+REMOVE_TEMP = 'rm -rf "$WORKSPACE_TMP"'
+NATIVE_REPORTS = ("cobertura", "jacoco")
+
+
+def handover(*name: Expr | str) -> Expr:
+    return concat(TEMP, f"/{HANDOVER}/", *name)
+
+
+class GitLabScript(JobScript):
+    heading = "==> "
+
+    def __init__(self, backend: GitLab, job: Job, facts: Facts, feeds_others: bool) -> None:
+        """A job that `feeds_others` has its artifacts unpacked in their workspaces."""
+        super().__init__(backend, job, facts)
+        self.gitlab, self.feeds_others = backend, feeds_others
+
+    def define(self, atom: Atom) -> str:
+        if atom == BRANCH:
+            return self.variable(Env(self.gitlab.branch_variable()))
+        if isinstance(atom, Secret):
+            return self.variable(Env(self.backend.secret(atom)))
+        return super().define(atom)
+
+    def stash_file(self, name: Expr) -> Expr:
+        return handover(name, ".tar")
+
+    def publish(self, name: str, value: Expr, span: Span) -> Statement:
+        return command(span, "printf %s ", value, " >", handover(f"{self.job.id}.{name}"))
+
+    def passing(self) -> Statement:
+        """Each cell of a matrix leaves a dot, so that the dots can be counted."""
+        cell = (".", Env("CI_NODE_INDEX")) if self.job.matrix else ()
+        return command(self.job.span, "printf . >", handover(f"{self.job.id}.passed", *cell))
+
+    def fetch(self, output: Output, name: str) -> list[Code]:
+        file = self.values.word(handover(f"{output.job}.{output.name}")).text + "*" * (output.name == "passed")
+        if output.name != "passed" and self.values.facts.shape(output) == Shape.RAW:
+            return code([f"{name}=$(cat {file} 2>/dev/null || :; echo .) && {name}=${{{name}%.}}"])
+        return code([f"{name}=$(cat {file} 2>/dev/null || :)"])
+
+    def warning(self, statement: SetResult) -> Block:
+        said = concat(": ", statement.message) if statement.message != EMPTY else EMPTY
+        return (Echo(concat(f"WARNING: the build is {statement.result}", said), span=statement.span),)
+
+    def lower(self, statement: Statement) -> Statement | Block:
+        match statement:
+            case Checkout():
+                return checkout_commands(statement, '"$CI_REPOSITORY_URL"', '"$CI_COMMIT_SHA"')
+            case Archive():
+                return self.archive(statement)
+            case TestReport():
+                return self.test_report(statement)
+            case PlatformStep():
+                return self.fallback(statement)
+            case StartJob():
+                return start_job(statement, self.backend)
+            case FetchArtifacts():
+                return fetch_artifacts(statement, self.backend)
+        return statement
+
+    def archive(self, step: Archive) -> Statement:
+        globs = self.globs(step)
+        self.reports += [(step.report, glob) for glob in globs or () if step.report in NATIVE_REPORTS]
+        if globs and not self.feeds_others:
+            self.artifacts += globs
+            return step
+        self.artifacts.append(f"{HANDOVER}/artifacts/")
+        return self.collect(step, step.excludes, "artifacts", step.allow_empty)
+
+    def test_report(self, step: TestReport) -> Block:
+        if globs := self.globs(step):
+            self.reports += [("junit", glob) for glob in globs]
+            return (step,)
+        self.reports.append(("junit", f"{HANDOVER}/reports/**/*.xml"))
+        return step, replace(self.collect(step, EMPTY, "reports", allow_empty=True), comments=())
+
+    def collect(self, step: Archive | TestReport, excludes: Expr, folder: str, allow_empty: bool) -> Collect:
+        target = handover(folder)
+        return Collect(
+            step.includes, excludes, allow_empty, target, scope=step.scope, span=step.span, comments=step.comments
+        )

@@ -1,0 +1,212 @@
+"""A whole job as one shell script, for the platforms that have no steps inside a job."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from jtrans.ir.build import EMPTY, TRUE, negate
+from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Output, Param, Secret, Var
+from jtrans.ir.machine import Scope, Variables
+from jtrans.ir.steps import (
+    Archive,
+    Block,
+    Call,
+    Checkout,
+    Delete,
+    If,
+    PlatformStep,
+    Run,
+    SetResult,
+    Stage,
+    Statement,
+    TestReport,
+)
+from jtrans.ir.walk import rewrite, walk, written
+from jtrans.plan.crossing import outputs_read
+from jtrans.plan.model import Job
+from jtrans.plan.names import known_text, slug
+from jtrans.shell.code import Code, code, in_sequence
+from jtrans.shell.facts import Facts
+from jtrans.shell.flow import Flow
+from jtrans.shell.globs import platform_globs
+from jtrans.shell.leaves import Leaves, Position
+from jtrans.shell.nodes import command
+from jtrans.shell.scopes import entering, is_identifier
+from jtrans.shell.values import Values
+from jtrans.span import Span
+from jtrans.targets import rules
+from jtrans.targets.backend import Backend, after_writes
+from jtrans.targets.layout import Noted, Shared
+
+_REMOVES_FILES = re.compile(r"\b(rm|mv|\w*clean\w*)\b")
+_SHARED_FROM_LINES = 3
+
+
+class JobScript(ABC):
+    heading: str
+    """What goes before a stage's name in the log."""
+
+    def __init__(self, backend: Backend, job: Job, facts: Facts, in_bash: bool = True) -> None:
+        self.backend, self.job = backend, job
+        self.values = Values(self.variable, facts)
+        self.leaves = Leaves(self.values, backend.config.shell == "bash", in_bash, self.stash_file)
+        self.prologue: list[Code] = []
+        self.names: dict[Atom, str] = {}
+        """The shell variable of each atom that has been read."""
+        self.artifacts: list[str] = []
+        self.reports: list[tuple[str, str]] = []
+        """Kinds of report, and their files."""
+        self._outputs = [output.name for output in outputs_read(job)]
+
+    @abstractmethod
+    def stash_file(self, name: Expr) -> Expr: ...
+
+    @abstractmethod
+    def publish(self, name: str, value: Expr, span: Span) -> Statement: ...
+
+    @abstractmethod
+    def fetch(self, output: Output, name: str) -> list[Code]:
+        """Puts an earlier job's output into a variable."""
+
+    @abstractmethod
+    def warning(self, statement: SetResult) -> Block: ...
+
+    @abstractmethod
+    def lower(self, statement: Statement) -> Statement | Block:
+        """The platform's own form of a step."""
+
+    def variable(self, atom: Atom) -> str:
+        if atom not in self.names:
+            self.names[atom] = self.define(atom)
+        return self.names[atom]
+
+    def define(self, atom: Atom) -> str:
+        backend = self.backend
+        match atom:
+            case Var(name):
+                return name
+            case Env(name):
+                self.leaves.exported.add(name)
+                return name
+            case Axis(name):
+                return self.variable(Env(backend.parameter_name(name)))
+            case Secret():
+                return backend.secret(atom)
+            case Param(name) if backend.is_overridden(name, atom):
+                return self.assigned(f"PARAM_{backend.parameter_name(name)}", Env(backend.parameter_name(name)))
+            case Param(name):
+                return self.variable(Env(backend.parameter_name(name)))
+            case Context(name):
+                if isinstance(value := backend.facts[name], Env | Context):
+                    return self.variable(value)
+                return self.assigned(f"JENKINS_{name}" if backend.is_overridden(name, atom) else name, value)
+            case Output(job, name):
+                is_clear = self._outputs.count(name) == 1 and name not in written(self.job.body) and name not in _STATES
+                own = name if is_clear else f"{slug(job, '_')}_{name}"
+                self.prologue += self.fetch(atom, own)
+                return own
+        raise TypeError(f"{atom} should have been lowered by planning")
+
+    def assigned(self, name: str, value: Expr) -> str:
+        lines = self.values.assign(name, value)
+        self.prologue += code(lines)
+        return name
+
+    def commands(self, env: Variables, guard: Expr, first: Block = (), last: Block = ()) -> list[Code]:
+        """`env` is what the platform cannot set. The job ends at once, after `last`, unless `guard` holds."""
+        job, span = self.job, self.job.span
+        body = job.body[1:] if job.body and isinstance(job.body[0], Checkout) else job.body
+        body = after_writes(_without_lone_heading(body), job.outputs, self.publish)
+        body = rewrite((*first, *body), self.lower)
+        skip = (If(negate(guard), (*last, command(span, "exit 0")), span=span),) if guard != TRUE else ()
+        flow = Flow(body, self.leaves, self.heading, self.warning)
+        self.leaves.exported.update(name for name, _ in job.env)
+        guarding, exporting = flow.block(skip, Position()), self.exports(env)
+        commands = flow.block((*body, *last), Position(last=True))
+        self.backend.programs |= self.values.programs
+        return [*self.prologue, *guarding, *exporting, *commands]
+
+    def exports(self, env: Variables) -> list[Code]:
+        env = tuple(entry for entry in env if is_identifier(entry[0]))
+        defined = [name for name, value in env if isinstance(value, Context) and self.variable(value) == name]
+        rest = Scope(env=tuple(entry for entry in env if entry[0] not in defined))
+        return code([f"export {' '.join(defined)}"] if defined else []) + entering(rest, self.values)
+
+    def globs(self, step: Archive | TestReport) -> list[str] | None:
+        """The step's files as the platform can name them at the job's end, if they will be there then."""
+        steps = list(walk(self.job.body))
+        later = steps[next((at for at, other in enumerate(steps) if other.span == step.span), 0) :]
+        if any(
+            isinstance(s, Delete) or (isinstance(s, Run) and _REMOVES_FILES.search(known_text(s.script))) for s in later
+        ):
+            return None
+        folder = step.scope.folder
+        if (
+            not isinstance(step.includes, Lit)
+            or not isinstance(folder, Lit)
+            or getattr(step, "excludes", EMPTY) != EMPTY
+        ):
+            return None
+        found = [posixpath.normpath(posixpath.join(folder.text, glob)) for glob in platform_globs(step.includes.text)]
+        return None if any(glob.startswith(("/", "..")) or "$" in glob or ";" in glob for glob in found) else found
+
+    def fallback(self, step: PlatformStep) -> Block:
+        if step.fallback or not step.uses:
+            return step.fallback
+        message = f"`{step.name}` is mapped for other platforms only"
+        advice = "give its mapping in jtrans.yml a `run`"
+        return self.backend.gaps([rules.UNMAPPED.at(step.span, message, advice, subject=step.name)])
+
+
+_STATES = ("passed", "outcome")
+
+
+def _without_lone_heading(block: Block) -> Block:
+    """A job with one stage is named after it."""
+    stages = [statement for statement in walk(block) if isinstance(statement, Stage)]
+    if len(stages) != 1:
+        return block
+    return rewrite(block, lambda s: Call("", s.body, span=s.span, comments=s.comments) if s is stages[0] else s)
+
+
+def as_items(commands: list[Code], repeated: set[str], escape: Callable[[str], str] = str) -> list[Any]:
+    """The commands as a YAML list. A helper that several jobs call is one item, so that it can be an anchor."""
+    items: list[Any] = []
+    comments: tuple[str, ...] = ()
+    for origin, group in groupby(commands, lambda c: c.origin if c.origin in repeated else ""):
+        members = list(group)
+        if origin and len(members) > 1:
+            members = [Code(in_sequence([replace(members[0], comments=()), *members[1:]]), members[0].comments)]
+        for member in members:
+            comments += member.comments
+            if not member.lines:
+                continue
+            text = escape("\n".join(member.lines))
+            item: Any = text + "\n" if "\n" in text else text
+            if text.count("\n") + 1 >= (2 if origin else _SHARED_FROM_LINES):
+                item = Shared(item, origin or member.origin or "script")
+            items.append(Noted(item, comments) if comments else item)
+            comments = ()
+    return [*items, Noted("true", comments)] if not items else _with_closing_comments(items, comments)
+
+
+def _with_closing_comments(items: list[Any], comments: tuple[str, ...]) -> list[Any]:
+    if not comments:
+        return items
+    last = items[-1]
+    return [
+        *items[:-1],
+        Noted(last.value, last.comments + comments) if isinstance(last, Noted) else Noted(last, comments),
+    ]
+
+
+def repeated_helpers(jobs: list[Job]) -> set[str]:
+    calls = Counter(s.name for job in jobs for s in walk(job.body) if isinstance(s, Call))
+    return {name for name, number in calls.items() if number > 1}

@@ -1,0 +1,15 @@
+"""A Windows job's script, for the platforms whose own shell there is PowerShell or cmd."""
+
+from __future__ import annotations
+
+from jtrans.targets import rules
+from jtrans.targets.backend import Backend
+
+HELPERS, SCRIPT = "BASH_HELPERS", "BASH_SCRIPT"
+SOURCE = f"source <(printenv {HELPERS} {SCRIPT})"
+"""The script goes through the environment, where neither PowerShell nor cmd reads it."""
+
+
+def report_git_bash(backend: Backend) -> None:
+    message = "Windows jobs run their flow in Git for Windows' Bash, which hands each script to cmd or PowerShell"
+    backend.report(rules.GIT_BASH.at(backend.start, message, "install Git for Windows in its default folder"))
