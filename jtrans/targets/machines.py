@@ -15,10 +15,11 @@ from jtrans.ir.labels import cases, choices, known_text
 from jtrans.ir.machine import Container, Gpu, Variables
 from jtrans.ir.walk import find, substitute
 from jtrans.plan.machines import rules
-from jtrans.plan.machines.arguments import Flag, variable_of
+from jtrans.plan.machines.arguments import Flag, job_flags, variable_of
 from jtrans.plan.machines.cache_kinds import CacheKind
 from jtrans.plan.machines.caches import Caches, FolderCache, cache_mounts, caches_of, movable, moved_variables
 from jtrans.plan.machines.commands import containers_in, host_runs, programs, script_of
+from jtrans.plan.machines.gpus import asks_for_gpu
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
 from jtrans.plan.machines.runners import Machine, entered_names, machine_for, system_of_job, used_containers
 from jtrans.plan.machines.tools import configured_image, conflicts, from_runner, image_for, installed_tools, tools_of
@@ -62,6 +63,7 @@ def place_on_runner(
     config = site.options.config
     found = _cases(job, site, config, render)
     texts = _native(found, site, render, absent)
+    is_mapped = texts is not None
     if texts is None and config.runners:
         unmapped = _cases(job, site, replace(config, runners={}), render)
         if (texts := _native(unmapped, site, render, absent)) is not None:
@@ -80,10 +82,18 @@ def place_on_runner(
                 "give its stage a runner under `stage_runners` in jtrans.yml, or write one stage for each label",
             )
         )
-    for _, machine in found:
+    for machine in _of_cells(job, site) if is_mapped and job.matrix and job.matrix.cells else [m for _, m in found]:
         placement.problems += [finding for finding in machine.findings if finding.level == "manual"]
         _report(job, site, machine, render)
     return texts, found[-1][1]
+
+
+def _of_cells(job: Job, site: Site) -> list[Machine]:
+    """A matrix's machines, with the labels that runners have to be given."""
+    label = job.agent.label if job.agent else EMPTY
+    values, exhaustive = _known_values(job, label, site.options.config)
+    labels = [one for given in (values if exhaustive else [{}]) for _, one in cases(_given(label, given))]
+    return [machine_for(job, one, site.options.config, site.options.target) for one in dict.fromkeys(labels)]
 
 
 def has_native_labels(job: Job, site: Site, render: Render, absent: Absent) -> bool:
@@ -170,11 +180,13 @@ def _report(job: Job, site: Site, machine: Machine, render: Render) -> None:
     if machine.gpu:
         message = f"this job needs {_in_words(machine.gpu)} ({', '.join(machine.gpu.evidence)}), so it runs on {listed}"
         help = f"give these labels only to runners with the GPU and its driver, {mapping}"
+        if job.container and not asks_for_gpu(job_flags(job, job.container)):
+            help += "; its container asks for no device, so make the vendor's container runtime the default there"
         say(site, rules.GPU_RUNNER.at(job.span, message, help, subject=", ".join(labels)))
     elif machine.kept:
         message = f"a job runs on {listed}, and waits until there is such a runner"
         say(site, rules.RUNNER_LABEL.at(job.span, message, f"register one, {mapping}", subject=", ".join(labels)))
-    elif not machine.labels and not job.container and not config.default_runner and host_runs(job.body):
+    elif not (machine.labels or job.container or config.default_runner) and _has_own_scripts(job):
         message = f"a job that took any agent runs on {listed}, which must have the programs that it calls"
         say(
             site,
@@ -186,6 +198,10 @@ def _report(job: Job, site: Site, machine: Machine, render: Render) -> None:
     if is_own and not site.options.trial and (config.triggers is None or "pull_request" in config.triggers):
         message = "if the repository takes pull requests from forks, their code could run on your own runners"
         say(site, rules.FORK_RUNNER.at(job.span, message, _FORK_SETTINGS[target]))
+
+
+def _has_own_scripts(job: Job) -> bool:
+    return any(run.role == "user" and not run.scope.tools for run in host_runs(job.body))
 
 
 def _shown(value: Expr, site: Site) -> str:

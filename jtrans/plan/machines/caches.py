@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -16,7 +17,7 @@ from jtrans.ir.steps import Archive, Checkout, Delete, Stage, Stash, Step, TestR
 from jtrans.ir.walk import contains, walk
 from jtrans.plan.machines.arguments import WORKSPACE, Flag, job_flags, mount_of, under, variable_of
 from jtrans.plan.machines.cache_kinds import KINDS, CacheKind, kind_of_folder
-from jtrans.plan.machines.commands import host_runs, script_of, steps_in, text_of
+from jtrans.plan.machines.commands import host_runs, in_own_container, script_of, steps_in, text_of
 from jtrans.plan.model import Job
 from jtrans.plan.repository import Repository
 from jtrans.span import Span
@@ -100,7 +101,13 @@ def _inferred(job: Job, repository: Repository, caches: Caches) -> list[CacheKin
     settings = "\n".join(f"{name}={text_of(value)}" for name, value in variables_of(job).items())
     found = [kind for kind in KINDS if re.search(kind.command, f"{scripts}\n{_launchers(settings)}", re.M)]
     if any(kind.name in ("pip", "uv") for kind in found):
-        files = repository.matching("requirements*.txt") + repository.matching("pyproject.toml")
+        folders = _working_folders(job, [kind for kind in found if kind.name in ("pip", "uv")])
+        files = [
+            f
+            for at in folders
+            for name in ("requirements*.txt", "pyproject.toml")
+            for f in repository.matching(at + name)
+        ]
         for kind in (kind for kind in KINDS if kind.packages):
             users = [f for f in files if re.search(rf"(?m)(^|[\"'])({kind.packages})\b", repository.text(f))]
             found += [kind] if users else []
@@ -168,9 +175,7 @@ def lock_files(job: Job, kinds: list[CacheKind], root: Path | None) -> tuple[lis
     repository = Repository(root)
     patterns, files = [], []
     for kind in kinds:
-        runs = [run for run in host_runs(job.body) if re.search(kind.command, script_of(run), re.M)]
-        folders = [known_text(tidy_path(run.scope.folder)) for run in runs if isinstance(run.scope.folder, Lit)]
-        for folder in dict.fromkeys(f"{f}/".removeprefix("./") for f in folders or ["."] if not f.startswith("/")):
+        for folder in _working_folders(job, [kind]):
             found = [(folder + name, repository.matching(folder + name)) for name in kind.lock_files]
             for pattern, matches in [pair for pair in found if pair[1] or root is None][:1]:
                 patterns.append(matches[0] if len(matches) == 1 and "**" not in pattern else pattern)
@@ -178,19 +183,33 @@ def lock_files(job: Job, kinds: list[CacheKind], root: Path | None) -> tuple[lis
     return list(dict.fromkeys(patterns)), list(dict.fromkeys(files))
 
 
+def _working_folders(job: Job, kinds: list[CacheKind]) -> list[str]:
+    """Where in the repository these tools run, each as a prefix for a file's name."""
+    folders = []
+    for run in host_runs(job.body):
+        script = script_of(run)
+        found = next(filter(None, (re.search(kind.command, script, re.M) for kind in kinds)), None)
+        if found and isinstance(run.scope.folder, Lit):
+            entered = re.findall(r"(?m)(?:^|[;&(])\s*cd +([\w./-]+)(?![^\s;&])", script[: found.start()])
+            folders.append(posixpath.normpath(posixpath.join(run.scope.folder.text, *entered)))
+    return list(dict.fromkeys(f"{f}/".removeprefix("./") for f in folders or ["."] if not f.startswith(("/", ".."))))
+
+
 def movable(job: Job, kinds: list[CacheKind], clean_home: bool) -> list[CacheKind]:
     """The caches that can be moved into the workspace without any step noticing.
 
     `clean_home` says that the machine is known to have nothing of the team's in its home folder.
     """
-    if not kinds or _SEES_WHOLE_WORKSPACE.search(_scripts(job)) or any(map(_sees_moved_folder, steps_in(job.body))):
+    scripts = _scripts(job)
+    kinds = [kind for kind in kinds if not re.search(kind.marks, scripts, re.M | re.I)]
+    if not kinds or _SEES_WHOLE_WORKSPACE.search(scripts) or any(map(_sees_moved_folder, steps_in(job.body))):
         return []
     names = {name.upper() for name in variables_of(job)}
     return [kind for kind in kinds if (clean_home or not kind.stateful) and kind.variable.upper() not in names]
 
 
 def _sees_moved_folder(step: Step) -> bool:
-    if step.scope.container:
+    if in_own_container(step):
         return True
     if not isinstance(step, Stash | Archive | TestReport | Delete):
         return False

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.ir.build import EMPTY, concat, parts_of
+from jtrans.ir.expr import Concat, Expr, Lit, Op, Var
 from jtrans.ir.machine import Container
 from jtrans.ir.steps import Block, Node, Run, Statement, Step
 from jtrans.ir.walk import blocks, map_blocks, walk
+from jtrans.shell.nodes import Exec
 
 UNKNOWN = "\ue000"
 """Stands for a part of a script that is only known at run time."""
@@ -78,8 +80,22 @@ def map_own_steps(block: Block, change: Callable[[Step], Step]) -> Block:
 
 def host_runs(block: Iterable[Statement]) -> list[Run]:
     """The scripts that run where the job does, and not in a container that it starts."""
-    return [step for step in steps_in(block) if isinstance(step, Run) and step.scope.container is None]
+    return [step for step in steps_in(block) if isinstance(step, Run) and not in_own_container(step)]
+
+
+def in_own_container(step: Step) -> bool:
+    return step.scope.container is not None or isinstance(step, Exec)
 
 
 def containers_in(block: Iterable[Statement]) -> list[Container]:
-    return list(dict.fromkeys(step.scope.container for step in steps_in(block) if step.scope.container))
+    """The containers that the job starts itself, whether or not planning has written their `docker run` yet."""
+    steps = steps_in(block)
+    entered = {step.container for step in steps if isinstance(step, Exec)}
+    started = [_started_by(step) for step in steps if isinstance(step, Run) and Var(step.stdout) in entered]
+    return list(dict.fromkeys([*(step.scope.container for step in steps if step.scope.container), *started]))
+
+
+def _started_by(run: Run) -> Container:
+    """It has the whole command as its arguments, and its variable's name, which starts with its name in the pod."""
+    parts = (p.args[0] if isinstance(p, Op) and p.name == "quote" else p for p in parts_of(run.script))
+    return Container(EMPTY, run.span, concat(*parts), run.stdout)

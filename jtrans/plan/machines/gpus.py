@@ -13,7 +13,7 @@ from jtrans.ir.machine import Agent, Container, Gpu
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, Node, Parameter, Run, Statement, Step
 from jtrans.ir.walk import find, rewrite, substitute
-from jtrans.plan.machines.arguments import docker_words
+from jtrans.plan.machines.arguments import Flag, docker_words
 from jtrans.plan.machines.commands import UNKNOWN, map_own_steps, own_steps, script_of, text_of
 from jtrans.plan.machines.pods import Pod, pod_of
 from jtrans.plan.machines.tool_homes import with_switched_tools
@@ -34,7 +34,8 @@ _VENDORS = {
 _AMBIGUOUS_MODEL = re.compile(r"[lt]4|a[134]0|h20|b[12]00|vega|s\d000")
 _NO_GPU = re.compile(r"(?<![a-z])(no|non|without)[-_]?(gpu|cuda|rocm)|(?<![a-z])cpu(?![a-z])(?!.*gpu)")
 _FLAGS = {
-    "nvidia": r"--gpus[= ]+[^\s\\]+|--runtime[= ]+[\"']?nvidia|--device[= ]+[\"']?(/dev/nvidia\w*|nvidia\.com/gpu\S*)",
+    "nvidia": r"--gpus[= ]+[^\s\\]+|--runtime[= ]+[\"']?nvidia|--device[= ]+[\"']?(/dev/nvidia\w*|nvidia\.com/gpu\S*)"
+    r"|NVIDIA_VISIBLE_DEVICES=(all|[\d,]+)",
     "amd": r"--device[= ]+[\"']?(/dev/kfd|amd\.com/gpu\S*)|--runtime[= ]+[\"']?amd",
     "mthreads": r"--runtime[= ]+[\"']?mthreads|--device[= ]+[\"']?/dev/mtgpu\S*|MTHREADS_VISIBLE_DEVICES=[^\s\\]+",
     "": r"--device[= ]+[\"']?/dev/dri[\w/]*",
@@ -77,6 +78,10 @@ def gpu_in_label(name: str) -> Gpu | None:
         return None
     count = re.search(r"(?<![a-z\d.])([1-8])(?:[-_x]?gpus?|x(?=[a-z]\d))|gpus?[-_]?x([1-8])(?!\d)", text)
     return Gpu(vendor or maker, model, int(count[1] or count[2]) if count else None, (f"label {name.strip()}",))
+
+
+def asks_for_gpu(flags: list[Flag]) -> bool:
+    return any(_matches(_FLAGS, " ".join(map(str, flags))))
 
 
 def merged(found: list[Gpu]) -> Gpu | None:

@@ -184,7 +184,9 @@ class Pod:
         own |= {"env": container.cluster_env, "volumeMounts": [mount for mount, _ in self.mounts(container)]}
         own = _filled(own)
         rest = {key: value for key, value in self.spec.items() if key not in ("containers", "restartPolicy")}
-        rest["volumes"] = [v for v in mappings(self.spec.get("volumes")) if v.get("name") != AGENT_VOLUME]
+        others = [*self.sidecars([container.name]), *map(PodContainer, mappings(self.spec.get("initContainers")))]
+        mounted = [volume for user in (container, *others) for _, volume in self.mounts(user)]
+        rest["volumes"] = [volume for volume in mappings(self.spec.get("volumes")) if volume in mounted]
         return _filled({"containers": [{"name": name, **own}] if own else [], **rest})
 
     def docker_args(self, container: PodContainer, entered: Collection[str]) -> str:

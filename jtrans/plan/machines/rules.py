@@ -12,6 +12,7 @@ DYNAMIC_LABEL = Rule("dynamic-label", "manual", "A label is not known by the tim
 STAGE_RUNNERS = Rule("stage-runners", "note", "Stages that share a job are mapped to different runners.")
 FORK_RUNNER = Rule("fork-on-own-runner", "note", "A pull request from a fork could run its code on your own machines.")
 GPU_RUNNER = Rule("gpu-runner", "note", "A job needs a GPU, so its runner must have one.")
+GPU_POSSIBLE = Rule("gpu-possible", "note", "A job speaks of a GPU, but nothing shows that its runner must have one.")
 GPU_MISSING = Rule("gpu-missing", "manual", "A job needs a GPU, and `jtrans.yml` gives it a runner without one.")
 NEEDS_DOCKER = Rule("needs-docker", "note", "A job starts containers itself, so its runner needs a Docker daemon.")
 CONTAINER_SETTING = Rule("container-setting", "note", "A container's argument has to be set on the runner.")

@@ -8,20 +8,22 @@ from fnmatch import fnmatchcase
 
 from jtrans.config.model import Config, Runner, Target
 from jtrans.findings import Finding
-from jtrans.ir.build import EMPTY, parts_of
+from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.labels import Choice, choices, known_text, mapped_runner, system_named, system_of
 from jtrans.ir.machine import Gpu, System
 from jtrans.ir.steps import Run, Stage
 from jtrans.ir.walk import walk
 from jtrans.plan.machines import rules
-from jtrans.plan.machines.commands import containers_in
+from jtrans.plan.machines.commands import containers_in, host_runs, script_of
 from jtrans.plan.machines.gpus import gpu_in_label, gpus_in_choice, merged
 from jtrans.plan.machines.pods import AGENT_CONTAINER, Pod, PodContainer, pod_of
 from jtrans.plan.model import Job
+from jtrans.plan.names import slug
 
 HOSTED = re.compile(r"(ubuntu|windows|macos)-(latest|slim|\d[\d.]*)(-arm|-intel|-x?large)?|saas-(?!.*gpu).*")
 """The labels of the platforms' own runners that have no GPU."""
+_GPU_HINT = re.compile(r"(CUDA|HIP|ROCR|MUSA)_VISIBLE_DEVICES|nvidia-smi|rocm-smi")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +75,11 @@ def _stage_runners(job: Job, config: Config) -> list[Runner]:
 
 def entered_names(job: Job) -> list[str]:
     """The containers of the job's pod that its steps run in."""
-    return list(dict.fromkeys(c.name for c in (job.container, *containers_in(job.body)) if c and c.name))
+    pod = pod_of(job.agent)
+    found = [container.name for container in (job.container, *containers_in(job.body)) if container]
+    started = {re.sub(r"_?container(_\d+)?$", "", name) for name in found}
+    names = [container.name for container in pod.containers] if pod else []
+    return [name for name in names if name in found or slug(name, "_").lstrip("_0123456789") in started]
 
 
 def used_containers(job: Job, pod: Pod) -> list[PodContainer]:
@@ -147,7 +153,11 @@ def _labelled(machine: Machine, job: Job, choice: Choice, config: Config, target
         # A hosted runner has no other labels, so such a mapping only holds for a name on its own.
         mapped = {name: () if _all_hosted(labels) else labels for name, labels in mapped.items()}
     labels = tuple(dict.fromkeys(label for name, labels in mapped.items() for label in labels or (name,)))
-    machine = replace(machine, labels=labels, kept=not all(mapped.values()))
+    machine = replace(machine, kept=not all(mapped.values()))
+    if machine.kept:
+        # Without it, a job that keeps off the GPU machines could take one.
+        labels += tuple(concat("not-", name) for name in choice.excluded)
+    machine = replace(machine, labels=labels)
     label = job.agent.label if job.agent else EMPTY
     if len(choices(label)) == 1 and not choice.excluded:
         return machine
@@ -155,7 +165,7 @@ def _labelled(machine: Machine, job: Job, choice: Choice, config: Config, target
     finding = rules.LABEL_CHOICE.at(
         job.span,
         f"runner labels have no `||` or `!`, so `{text}` asks for {asked or 'the default runner'}",
-        f"give a label of its own to the runners that fit, and map `{text}` to it under `runners` in jtrans.yml",
+        f"give that to every runner that fits, or map `{text}` under `runners` in jtrans.yml",
         subject=text,
     )
     return replace(machine, findings=(*machine.findings, finding))
@@ -163,6 +173,21 @@ def _labelled(machine: Machine, job: Job, choice: Choice, config: Config, target
 
 def _all_hosted(labels: tuple[Expr, ...]) -> bool:
     return bool(labels) and all(HOSTED.fullmatch(known_text(label)) for label in labels)
+
+
+def _gpu_hints(job: Job) -> list[Finding]:
+    """Names and variables that speak of a GPU are too weak to move a job, since compiling for one needs none."""
+    label = job.agent.label if job.agent else EMPTY
+    if not isinstance(label, Lit) or re.search(r"cpu|!", label.text, re.I):
+        return []
+    names = [*job.stages, *(known_text(stage.name) for stage in walk(job.body) if isinstance(stage, Stage))]
+    texts = [*(name for name, _ in job.env), *map(script_of, host_runs(job.body))]
+    hints = ["its stage's name" for name in names if re.search(r"(?<![a-z])(gpu|cuda|rocm)", name, re.I)]
+    hints += [f"`{match[0]}`" for text in texts if (match := _GPU_HINT.search(text))]
+    agent = f"`{label.text}`" if label.text else "any agent"
+    message = f"a job on {agent} may use a GPU, going by {next(iter(hints), '')}, but nothing shows that it needs one"
+    help = "if it does, give its stage a GPU runner under `stage_runners` in jtrans.yml"
+    return [rules.GPU_POSSIBLE.at(job.span, message, help, subject=label.text)] if hints else []
 
 
 def _with_gpu(
@@ -174,8 +199,10 @@ def _with_gpu(
     declared = [Gpu(runner.gpu, evidence=("jtrans.yml",)) for runner in runners if runner.gpu]
     denied = not declared and any(runner.gpu == "" for runner in runners)
     gpu = merged([*declared, *([recorded] if recorded and (by_use or by_label) else []), *by_label])
-    if gpu is None or (denied and not by_use):
+    if denied and not by_use:
         return machine
+    if gpu is None:
+        return replace(machine, findings=(*machine.findings, *_gpu_hints(job)))
     machine = replace(machine, gpu=gpu)
     is_mapped = any(labels_of(runner, target) for runner in runners)
     says_gpu = any(gpu_in_label(known_text(label, "*")) for label in machine.labels)

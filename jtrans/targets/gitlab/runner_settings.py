@@ -123,7 +123,7 @@ def for_pod(
     what += [f"`{key}`" for key in patch if key != "containers"]
     what += [f"`{key}`" for container in mappings(patch.get("containers")) for key in container if key != "name"]
     message = f"a GitLab job cannot describe its pod, so the runner has to provide {', '.join(dict.fromkeys(what))}"
-    return variables, rules.POD_SETTING.at(job.span, f"{message} (for `{own.image or own.name}`)", ", ".join(steps))
+    return variables, rules.POD_SETTING.at(job.span, f"{message} (for `{own.image or 'the agent'}`)", ", ".join(steps))
 
 
 def _has_more_than_sizes(patch: dict[str, Any]) -> bool:

@@ -10,8 +10,10 @@ from jtrans.ir.expr import Axis, Lit, Op, Param
 from jtrans.ir.machine import Agent, Container, Scope
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Checkout, Node, Run
+from jtrans.plan.containers import start_containers
 from jtrans.plan.machines import with_gpus
 from jtrans.plan.model import Job
+from jtrans.plan.names import Names
 from jtrans.span import Span
 from jtrans.targets.translation import Options, Translation
 from jtrans.targets.versions import pinned
@@ -58,6 +60,8 @@ class Placed:
         self.hosted = bool(inside) and module.can_host(job, inside, site)
         if self.hosted:
             job = replace(job, container=inside, body=(node.body[0], replace(run, scope=scope or Scope()), *also))
+        elif inside:
+            job = start_containers(job, (), Names([], "_"), [])
         self.fits = module.can_place(job, site)
         placement = module.place(job, site, *([list(variables)] if target == "buildkite" else []))
         self.keys, self.steps, self.env = placement.keys, placement.steps, dict(placement.env)

@@ -108,6 +108,11 @@ def test_a_cache_mount(place):
     assert (buildkite.plugins("docker")[0]["volumes"], cached(buildkite)) == (["$${HOME}/.m2:/root/.m2"], [])
 
 
+def test_a_cache_mount_of_a_container_that_the_job_starts(place):
+    placed = place("github", script="mvn verify", image="maven:3", args="--network host -v $HOME/.m2:/var/maven/.m2")
+    assert (placed.hosted, cached(placed)) == (False, ["~/.m2/repository"])
+
+
 def test_the_cache_step_restores_only_a_valid_entry(place):
     scope = Scope(caches=(Cache(Lit("node_modules"), "yarn.lock"),))
     given = {"scope": scope, "config": Config(infer_caches=False)}

@@ -25,7 +25,7 @@ def test_any_agent(place):
 
 def test_one_alternative_is_chosen_and_named(place, target):
     placed = place(target, "(gpu || small) && !spot")
-    assert placed.labels == ["small"]
+    assert placed.labels == ["small", "not-spot"]
     assert "(gpu || small) && !spot" in placed.said["label-choice"]
     assert place(target, "a || b", config=Config(runners={"b": Runner(("mine",))})).labels == ["mine"]
 
@@ -57,6 +57,13 @@ def test_a_gpu_job_on_a_cpu_runner_is_manual_work(place, runner):
     assert placed.problems == ["gpu-missing"]
 
 
+def test_a_stage_named_for_a_gpu_keeps_its_runner_and_is_pointed_out(place):
+    placed = place("github", "shared", stages=("Test on GPU",))
+    assert placed.labels == ["shared"]
+    assert "stage_runners" in placed.said["gpu-possible"]
+    assert "gpu-possible" not in place("github", "shared-cpu", stages=("Build for GPU",)).said
+
+
 def test_a_job_without_commands_never_takes_a_gpu(place, target):
     config = Config(default_runner=Runner(("a100",), gpu="nvidia"))
     assert place(target, "a100", agent=None, config=config).labels in ([], ["ubuntu-latest"])
@@ -76,6 +83,7 @@ def test_labels_from_parameters_and_axes(place, target):
     placed = place(target, concat("linux && ", Axis("KIND")), matrix=JobMatrix(("KIND",), (("cpu",), ("gpu",))))
     assert sorted(placed.labels) == ["<KIND>", "linux"]
     assert placed.fits
+    assert [runner.gpu for runner in placed.translation.runners] == ["", "any"]
 
 
 def test_a_mapping_applies_to_a_matrix_cell(place):
