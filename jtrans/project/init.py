@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,11 +44,11 @@ _FURTHER = """
 def new_entries(text: str, name: str, config: Config, entries: Iterable[Entry]) -> list[Entry]:
     """Those that neither the file has, even as a comment, nor one that it extends."""
     data = read_settings(text, name).data or {}
-    commented = set(re.findall(r"""(?m)^\s*#\s*["']?(.+?)["']?:(?:\s|$)""", text))
+    comments = [line.lstrip("# \t") for line in text.split("\n") if line.lstrip().startswith("#")]
     distinct: dict[tuple[str, str], Entry] = {}
     for entry in entries:
-        known = (data.get(entry.section) or {}, getattr(config, entry.section), commented)
-        if entry.name and not any(entry.name in names for names in known):
+        known = entry.name in (data.get(entry.section) or {}) or entry.name in getattr(config, entry.section)
+        if entry.name and not known and not any(line.startswith(f"{_scalar(entry.name)}:") for line in comments):
             distinct.setdefault(entry[:2], entry)
     return list(distinct.values())
 
@@ -93,9 +92,11 @@ def _insert(text: str, name: str, section: str, lines: list[str]) -> str | None:
 
 
 def _append(text: str, name: str, lines: list[str]) -> str:
-    new = "\n".join([text, *lines, ""])
-    as_comments = [line if line.startswith("#") else f"# {line}" for line in lines]
-    return new if _keeps(text, new, name) else "\n".join([text, *as_comments, ""])
+    """After a blank line, unless that would lengthen a block scalar."""
+    block = "".join(f"{line}\n" for line in lines)
+    comments = "".join(f"{line}\n" if line.startswith("#") else f"# {line}\n" for line in lines)
+    attempts = (text + gap + addition for addition in (block, comments) for gap in ("\n", ""))
+    return next((new for new in attempts if _keeps(text, new, name)), text)
 
 
 def _keeps(old: str, new: str, name: str) -> bool:

@@ -6,6 +6,7 @@ and triggers serves here too.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -33,8 +34,7 @@ def evaluate_job(source: Source, root: Path | None, evaluate: Callable[[str, str
     script = job.script(root)
     parameters = ", ".join(job.parameters())
     prelude = f"properties([parameters([{parameters}])]); " if parameters else ""
-    first, newline, rest = script.text.partition("\n")
-    pipeline = evaluate(prelude + ("" if first.startswith("#!") else first) + newline + rest, script.name)
+    pipeline = evaluate(prelude + re.sub(r"\A(\n*)#!.*", r"\1", script.text), script.name)
     # The script may set properties of its own, which then win as they do on Jenkins.
     settings = evaluate(f"{prelude}properties([{', '.join(job.properties())}])\nnode {{ sh 'true' }}", source.name)
     declared = {parameter.name for parameter in pipeline.parameters if parameter.declared}

@@ -43,12 +43,12 @@ def test_an_inline_script_gets_the_jobs_settings_and_keeps_its_lines(script):
     assert [(p.name, p.kind, p.default) for p in pipeline.parameters] == [
         ("FAST", "boolean", "true"),
         ("NOTE", "string", "it's $a\\b"),
-        ("KEY", "password", ""),
         ("ENV", "choice", "dev"),
     ]
     assert ([schedule.cron for schedule in pipeline.schedules], pipeline.concurrency) == (["5 2 * * *"], "queue")
     lines = {finding.subject: finding.line for finding in result.findings}
     assert (lines["mystery"], lines["OddProperty"], lines["triggers"]) == (22, 16, 2)
+    assert "AQAAAB" not in repr(pipeline)
     assert "a && b" in result.files[".github/workflows/ci.yml"]
 
 
