@@ -42,6 +42,7 @@ TITLES = {
     "reports": "Reports",
     "web": "HTTP, SonarQube and Nexus",
     "cloud": "Clouds, clusters and other machines",
+    "artifactory": "Artifactory",
     "builders": "Build tools",
 }
 

@@ -23,7 +23,7 @@ Needs: TypeAlias = Literal["", "workspace", "machine"]
 
 TOPICS = (
     "scripts", "flow", "agents", "files", "scm", "credentials", "job", "tools", "data", "docker", "pods",
-    "notices", "reports", "other_jobs", "web", "cloud", "builders",
+    "notices", "reports", "other_jobs", "web", "cloud", "artifactory", "builders",
 )  # fmt: skip
 """The modules that declare steps. They are imported in this order, until one has the step that is wanted."""
 

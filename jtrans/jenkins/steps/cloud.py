@@ -2,25 +2,68 @@
 
 from __future__ import annotations
 
-from jtrans.ir.build import concat, op
-from jtrans.ir.expr import Expr, Lit
+from jtrans.ir.build import EMPTY, choose, concat, op
+from jtrans.ir.expr import Context, Expr, Lit
 from jtrans.jenkins.evaluator.values import Dynamic, Value
 from jtrans.jenkins.steps import rules
-from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.credentials import secret_value
-from jtrans.jenkins.steps.text import joined, lines, option, outline, quote, words
+from jtrans.jenkins.steps.catalogue import on_some_agent, step
+from jtrans.jenkins.steps.credentials import secret_value, with_cleanup
+from jtrans.jenkins.steps.text import TEMPORARY, joined, leading, lines, option, outline, quote, words
 from jtrans.jenkins.steps.use import Use
 
+_ASSUME_ROLE = r"""umask 077
+{
+  printf '[profile role]\nrole_arn = %s\nrole_session_name = %s\n' "$ROLE" "$SESSION"
+  [ -z "$EXTERNAL_ID" ] || printf 'external_id = %s\n' "$EXTERNAL_ID"
+  printf 'duration_seconds = %s\n' "$DURATION"
+  if [ -n "$AWS_ACCESS_KEY_ID" ]; then
+    printf 'source_profile = source\n[profile source]\n'
+    printf 'aws_access_key_id = %s\naws_secret_access_key = %s\n' "$AWS_ACCESS_KEY_ID" "$AWS_SECRET_ACCESS_KEY"
+  else
+    echo 'credential_source = Ec2InstanceMetadata'
+  fi
+} > "$PROFILES"
+""".rstrip()
 
-@step("withAWS", "credentials region profile endpointUrl")
+
+@step(
+    "withAWS", "credentials region profile endpointUrl role roleAccount roleSessionName externalId duration", "useNode"
+)
 def _with_aws(use: Use) -> Value:
-    """The variables that the AWS tools read. Assuming a role is not translated."""
+    """The variables that the AWS tools read. A role becomes a private profile, from which they assume it."""
     names = {"region": "AWS_REGION AWS_DEFAULT_REGION", "profile": "AWS_PROFILE", "endpointUrl": "AWS_ENDPOINT_URL"}
     variables = [(name, use.text(key)) for key, group in names.items() if use.has(key) for name in group.split()]
     if use.has("credentials"):
         variables.append(("AWS_ACCESS_KEY_ID", use.credential("username", "credentials")))
         variables.append(("AWS_SECRET_ACCESS_KEY", use.credential("password", "credentials")))
-    return use.with_variables(tuple(variables))
+    if not use.has("role"):
+        return use.with_variables(tuple(variables))
+    return use.build.with_variables(tuple(variables), lambda: on_some_agent(use.build, lambda: _as_role(use), use.span))
+
+
+def _as_role(use: Use) -> Value:
+    role, path = use.text("role"), concat(TEMPORARY, f"/aws-config-{use.span.line}")
+    if use.has("roleAccount"):
+        role = choose(
+            op("starts_with", role, "arn:"), role, concat("arn:aws:iam::", use.text("roleAccount"), ":role/", role)
+        )
+    if use.has("profile") or not (use.has("roleAccount") or leading(role).startswith("arn:")):
+        use.unsupported("a role with a `profile`, or without its account,")
+    settings = (
+        ("ROLE", role),
+        ("SESSION", use.text("roleSessionName", concat("ci-", Context("BUILD_NUMBER")))),
+        ("EXTERNAL_ID", use.text("externalId")),
+        ("DURATION", use.text("duration", "3600")),
+        ("PROFILES", path),
+    )
+    message = "the AWS tools now assume this role through a profile, so its keys are not in the environment"
+    use.report(rules.PLUGIN_COMMAND, message, "let the given keys, or else the runner's instance role, assume it")
+    use.run(_ASSUME_ROLE, "Set up the AWS role", settings)
+    cleared = tuple((name, EMPTY) for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"))
+    variables = ("AWS_CONFIG_FILE", path), ("AWS_PROFILE", Lit("role")), *cleared
+    return with_cleanup(
+        use, variables, lambda: None, lambda: use.run('rm -f "$AWS_CONFIG_FILE"', "Forget the AWS role")
+    )
 
 
 def _aws(use: Use, label: str, *arguments: Expr | str) -> Value:
@@ -170,7 +213,6 @@ def _remote(use: Use, program: str) -> tuple[Expr, Expr]:
     """The start of an `ssh` or `scp` command, and the destination."""
     use.required("remote")
     remote = use.symbol(use.value("remote"))
-    remote.name = use.name
     remote.expect("host user port identityFile allowAnyHosts knownHosts", "name logLevel timeoutSec fileTransfer")
     start = words(
         program,
@@ -228,12 +270,22 @@ def _openshift_build(use: Use) -> Value:
     return _oc(use, "Build on OpenShift", words("start-build", quote(use.required("buildConfig bldCfg")), *flags))
 
 
-@step("openshiftDeploy openshiftVerifyDeployment", "deploymentConfig depCfg namespace", _OC_SETTINGS, "machine")
+@step(
+    "openshiftDeploy openshiftVerifyDeployment",
+    "deploymentConfig depCfg namespace replicaCount verifyReplicaCount",
+    _OC_SETTINGS,
+    "machine",
+)
 def _openshift_deploy(use: Use) -> Value:
     """`oc rollout`."""
     target = quote(concat("dc/", use.required("deploymentConfig depCfg")))
     verbs = ("latest", "status") if use.name == "openshiftDeploy" else ("status",)
-    return _oc(use, "Roll out on OpenShift", *(words("rollout", verb, target) for verb in verbs))
+    commands = [words("rollout", verb, target) for verb in verbs]
+    if use.flag("verifyReplicaCount") and use.has("replicaCount"):
+        commands.append(
+            words("wait", target, quote(concat("--for=jsonpath={.status.readyReplicas}=", use.text("replicaCount"))))
+        )
+    return _oc(use, "Roll out on OpenShift", *commands)
 
 
 @step("openshiftScale", "deploymentConfig depCfg replicaCount namespace", _OC_SETTINGS, "machine")
@@ -259,4 +311,43 @@ def _openshift_tag(use: Use) -> Value:
         use.unsupported("a list of destinations")
     return _oc(
         use, "Tag on OpenShift", words("tag", "--alias" if use.flag("alias") else "", quote(source), quote(target))
+    )
+
+
+@step("sauce", "credentialsId", needs="workspace")
+def _sauce(use: Use) -> Value:
+    """The variables for Sauce Labs."""
+    return use.with_variables(
+        (
+            ("SAUCE_USERNAME", user := use.credential("username")),
+            ("SAUCE_USER_NAME", user),
+            ("SAUCE_ACCESS_KEY", key := use.credential("password")),
+            ("SAUCE_API_KEY", key),
+        )
+    )
+
+
+@step("sauceconnect", "useGeneratedTunnelIdentifier", "verboseLogging useLatestSauceConnect", "workspace")
+def _sauce_connect(use: Use) -> Value:
+    """A Sauce Connect 5 tunnel, named in `TUNNEL_NAME`, while the block runs."""
+    if not use.flag("useGeneratedTunnelIdentifier"):
+        use.unsupported("a tunnel without a name")
+    name = concat("ci-", Context("BUILD_NUMBER"), "-", op("substring", Context("GIT_COMMIT"), 0, 8))
+    variables = ("TUNNEL_NAME", name), ("TUNNEL_IDENTIFIER", name)
+    state = (("STATE", concat(TEMPORARY, "/tunnel")),)
+    start = lines(
+        'sc run --region "${SAUCE_REGION:-us-west}" --tunnel-name "$TUNNEL_NAME" > "$STATE.log" 2>&1 &',
+        'echo "$!" > "$STATE.pid"',
+        'until grep -qs "Sauce Connect is up" "$STATE.log"; do',
+        '  kill -0 "$!" || { cat "$STATE.log"; exit 1; }',
+        "  sleep 2",
+        "done",
+    )
+    message = "the tunnel is now opened with `sc`, which has no local Selenium relay"
+    use.report(rules.PLUGIN_COMMAND, message, "install Sauce Connect 5, and have the tests use TUNNEL_NAME", "sc")
+    return with_cleanup(
+        use,
+        variables,
+        lambda: use.run(start, "Open a tunnel", state),
+        lambda: use.run('kill "$(cat "$STATE.pid")" || true', "Close the tunnel", state),
     )

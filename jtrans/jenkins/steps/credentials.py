@@ -200,3 +200,13 @@ def _with_vault(use: Use) -> Value:
     message = "these values now come from the platform's secrets, not from Vault"
     use.report(rules.IGNORED_OPTION, message, "copy them there, or connect the platform to Vault")
     return use.with_variables(tuple(variables))
+
+
+@step("withSecrets", "secrets", "config")
+def _with_one_password(use: Use) -> Value:
+    """A secret of the platform for each 1Password reference."""
+    entries = [entry.expect("envVar secretRef") for entry in use.symbols("secrets")]
+    references = [(entry.known("envVar"), entry.known("secretRef").removeprefix("op://")) for entry in entries]
+    message = "these values now come from the platform's secrets, not from 1Password"
+    use.report(rules.IGNORED_OPTION, message, "copy them there, or connect the platform to 1Password")
+    return use.with_variables(tuple((name, use.build.secret(item, "text", use.span)) for name, item in references))

@@ -8,10 +8,9 @@ from collections.abc import Callable
 from jtrans.ir.build import TRUE, concat, negate, op
 from jtrans.ir.expr import Context, Expr, Lit
 from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, HostObject, Value, boolean_value, text_value
-from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.causes import causes, change_sets, find_cause
 from jtrans.jenkins.steps.environment import EnvObject
-from jtrans.jenkins.steps.internals import EarlierBuild, Inert, OwnJob, earlier
+from jtrans.jenkins.steps.internals import EarlierBuild, Inert, OwnJob, earlier, page_only
 from jtrans.jenkins.steps.results import RESULTS, at_least, result_named, set_result, visible_result
 from jtrans.jenkins.steps.state import Build
 from jtrans.span import Span
@@ -28,11 +27,6 @@ _FACTS: dict[str, Value] = {
 }
 _LABELS: dict[str, Value] = {"displayName": Dynamic(concat("#", _NUMBER)), "description": None, "keepLog": False}
 _CLOCKS = ("duration", "durationString", "startTimeInMillis", "timeInMillis")
-
-
-def page_only(build: Build, span: Span, what: str) -> None:
-    message = f"`{what}` only changes the build's page in Jenkins, and is left out"
-    build.report(rules.BUILD_PAGE, span, message, "write it to the job's log or summary if people need it", what)
 
 
 class CurrentBuild(HostObject):

@@ -84,7 +84,7 @@ class Environment:
         """`params.NAME`."""
         known = self.parameters.get(name)
         if known is None or not known.declared:
-            if jenkins_variable(name) or not IDENTIFIER.fullmatch(name):
+            if (jenkins_variable(name) and name not in GIT_VARIABLES) or not IDENTIFIER.fullmatch(name):
                 return None
             value = self.undeclared(name, span)
             if name in _BOOLEAN_PARAMETER.findall(self._build.source(span)):  # It is declared further down.
@@ -123,7 +123,7 @@ class Environment:
         layers = [(name, value) for name, value in layers if not self._declared(name)]
         layers += self.stand_ins.items()
         if not place.has_git_variables:
-            layers += [(name, EMPTY) for name in GIT_VARIABLES if name in mentioned and not self._declared(name)]
+            layers += [(name, EMPTY) for name in GIT_VARIABLES if name in mentioned and name not in self.parameters]
         hidden = {name.upper() for name, _ in place.overlay}
         for key, (name, cell, initial) in self._assigned.items():
             if key not in hidden and (value := host.text_or_empty(cell.get())) != initial:

@@ -173,14 +173,13 @@ def _archive(use: Use) -> Value:
 
 @step(
     "junit $JUnitResultArchiver",
-    "testResults allowEmptyResults skipMarkingBuildUnstable skipMarkingStageUnstable testDataPublishers",
+    "testResults allowEmptyResults skipMarkingBuildUnstable skipMarkingStageUnstable",
     "keepLongStdio healthScaleFactor skipPublishingChecks checksName keepProperties keepTestNames stdioRetention"
-    " skipOldReports",
+    " skipOldReports testDataPublishers",
     "workspace",
 )
 def _junit(use: Use) -> Value:
     """A test report. A failed test makes the build UNSTABLE, and a missing report fails it."""
-    use.symbols("testDataPublishers")
     pattern, allow_empty = use.build.env.expand(use.required("testResults")), use.flag("allowEmptyResults")
     marks = not use.flag("skipMarkingBuildUnstable") and not use.flag("skipMarkingStageUnstable")
     total, failed, skipped = (use.host.fresh(f"tests_{name}") for name in ("total", "failed", "skipped"))

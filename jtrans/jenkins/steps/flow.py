@@ -134,7 +134,7 @@ def _catching(use: Use, result: Result, stage_result: Result) -> Value:
 def _retry(use: Use) -> Value:
     """Repeats its block until it passes. With `conditions`, which are about lost agents, the block runs once."""
     if use.has("conditions"):
-        use.symbols("conditions")
+        use.describes("conditions")
         message = "this retries only when Jenkins loses the agent; now the block runs once"
         use.report(rules.IGNORED_OPTION, message, "use the platform's retry for lost runners")
         return use.body()
@@ -270,6 +270,4 @@ def _load(use: Use) -> Value:
 def _library(use: Use) -> Value:
     """The library's code, from the checkout that `--library` names."""
     name, at, _ = leading(use.required("identifier")).partition("@")
-    if use.has("retriever"):
-        use.symbols("retriever")
     return use.host.load_library(name if at else use.known("identifier"), use.span)

@@ -20,6 +20,11 @@ def earlier(build: Build, span: Span, subject: str, message: str = "") -> Value:
     return build.unknown(rules.EARLIER_BUILD, span, message, "give it a constant under `values` in jtrans.yml", subject)
 
 
+def page_only(build: Build, span: Span, what: str) -> None:
+    message = f"`{what}` only changes a page in Jenkins, and is left out"
+    build.report(rules.BUILD_PAGE, span, message, "write it to the job's log or summary if people need it", what)
+
+
 def cancel_earlier_builds(build: Build, span: Span) -> None:
     build.job.concurrency = "cancel"
     message = "this stops the job's earlier builds; now a new run cancels the one before it on the same branch"
@@ -30,6 +35,10 @@ def jenkins_class(build: Build, name: str) -> Value:
     short = re.split(r"[.$]", name)[-1]
     if short in ("Jenkins", "Hudson"):
         return _Controller(build)
+    if name == "Artifactory":
+        from jtrans.jenkins.steps.artifactory import Artifactory
+
+        return Artifactory(build)
     if short == "Result":
         return _Results()
     if short.endswith(("Cause", "Interruption")) or short in ("TimerTrigger", "SCMTrigger"):
@@ -110,6 +119,15 @@ class OwnJob(HostObject):
             return EarlierBuild(self._build)
         names = {"name": Dynamic(Context("JOB_BASE_NAME")), "fullName": Dynamic(Context("JOB_NAME"))}
         return names.get(name, MISSING)
+
+    def set(self, name: str, value: Value, span: Span) -> bool:
+        if name in ("displayName", "description"):
+            page_only(self._build, span, f"job.{name}")
+        return name in ("displayName", "description")
+
+    def call(self, call: Call) -> Value:
+        name = call.name[3:4].lower() + call.name[4:]
+        return None if call.name.startswith("set") and self.set(name, None, call.span) else MISSING
 
 
 class EarlierBuild(HostObject):

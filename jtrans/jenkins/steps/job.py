@@ -66,12 +66,14 @@ def apply_property(use: Use, condition: Expr = TRUE) -> None:
         if condition != TRUE or not isinstance(cancels, Lit):
             use.report(rules.IGNORED_OPTION, "a second run now always waits or cancels, whatever the condition says")
     elif use.name not in _WITHOUT_EFFECT:
+        use.describes(" ".join(use.arguments))
         message = f"the job setting `{use.name}` has no equivalent, and is left out"
         use.report(rules.IGNORED_OPTION, message, "look for it in the platform's project settings")
 
 
 def apply_trigger(use: Use, condition: Expr = TRUE) -> None:
     job = use.build.job
+    use.describes(" ".join(use.arguments))
     if use.name in _TIMERS:
         for guard, case in use.host.cases(use.expect("spec", "*").value("spec parameterizedSpecification")):
             spec = use.host.text_or_empty(case)

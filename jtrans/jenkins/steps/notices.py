@@ -13,11 +13,10 @@ from jtrans.ir.walk import map_values, subexpressions
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
-from jtrans.jenkins.steps.current_build import page_only
-from jtrans.jenkins.steps.internals import Inert
+from jtrans.jenkins.steps.internals import Inert, page_only
 from jtrans.jenkins.steps.results import visible_result
 from jtrans.jenkins.steps.text import joined, lines, outline, quote, slug, words
-from jtrans.jenkins.steps.use import NeedsCases, Untranslatable, Use
+from jtrans.jenkins.steps.use import Use
 
 _RUN = concat(Context("JOB_NAME"), " #", Context("BUILD_NUMBER"))
 _LINK = concat(_RUN, ": ", Context("BUILD_URL"))
@@ -76,19 +75,10 @@ for _name, (_service, _keys, _) in _CHATS.items():
     declare(_name, _chat, f"A post to a {_service} webhook, whose URL is a secret.", f"{_keys} channel", "*")
 
 
-def consume(use: Use, keys: str) -> None:
-    """Takes the calls in these arguments for descriptions, not for steps."""
-    for key in keys.split():
-        try:
-            use.symbols(key)
-        except (NeedsCases, Untranslatable):
-            continue
-
-
 @step("mail emailext", "subject body to cc bcc from mimeType", "*")
 def _mail(use: Use) -> Value:
     """A mail sent by `curl`, through the server whose URL is a secret."""
-    consume(use, "recipientProviders")
+    use.describes("recipientProviders")
 
     def field(key: str, default: Expr = EMPTY) -> Expr:
         text = _readable(use.text(key, default))
@@ -137,7 +127,8 @@ declare(
     "hipchatSend telegramSend dingtalk dingTalk zulipSend ircNotify jabberNotify slackUploadFile snsPublish"
     " jiraComment jiraAddComment jiraSendBuildInfo jiraSendDeploymentInfo addGitLabMRComment gerritComment"
     " influxDbPublisher logstashSend qyWechatNotification flowdockNotify sparkSend"
-    " $Mailer $JiraIssueUpdater $InfluxDbPublisher $SlackNotifier $ExtendedEmailPublisher $LogstashNotifier",
+    " pullRequest.comment $Mailer $JiraIssueUpdater $InfluxDbPublisher $SlackNotifier"
+    " $ExtendedEmailPublisher $LogstashNotifier",
     _unsent,
     "A comment. The message is not sent.",
     ignores="*",
@@ -147,7 +138,7 @@ declare(
 @step("emailextrecipients slackUserIdsFromCommitters slackUserIdFromEmail", "providers", "*")
 def _people(use: Use) -> Value:
     """Only Jenkins knows these people. A message to them is not sent."""
-    consume(use, "providers")
+    use.describes("providers")
     return use.build.unknown(
         rules.EARLIER_BUILD, use.span, f"only Jenkins knows the people of `{use.name}`", "", use.name
     )

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
-from jtrans.ir.build import EMPTY, op
+from jtrans.ir.build import EMPTY, TRUE, op
 from jtrans.ir.expr import Expr, Lit, Param
 from jtrans.ir.steps import Parameter
 from jtrans.ir.walk import substitute
+from jtrans.jenkins.evaluator.values import ListValue, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.text import outline
 from jtrans.jenkins.steps.use import Use
@@ -44,7 +45,13 @@ def read_parameter(use: Use) -> tuple[Parameter, Expr]:
     default = on_first_build(use.text("defaultValue defaultValueAsSecret"))
     choices: tuple[str, ...] = ()
     if kind == "choice":
-        texts = [on_first_build(use.host.text(item)) for _, item in use.guarded("choices")]
+        given = use.value("choices")
+        items = (
+            [use.host.call_method(given, "join", ["\n"], use.span)]
+            if _is_open_list(use, given)
+            else use.items("choices")
+        )
+        texts = [on_first_build(use.host.text(item)) for item in items]
         if all(isinstance(text, Lit) for text in texts):
             choices = tuple(dict.fromkeys(line for text in texts for line in outline(text).splitlines() or [""]))
         default = Lit(choices[0]) if choices else op("item", op("lines", texts[0]), 0) if texts else EMPTY
@@ -54,6 +61,12 @@ def read_parameter(use: Use) -> tuple[Parameter, Expr]:
     known = default.text if isinstance(default, Lit) else ""
     parameter = Parameter(name, kind or "string", use.span, known, outline(use.text("description")), choices)
     return parameter, EMPTY if isinstance(default, Lit) else default
+
+
+def _is_open_list(use: Use, value: Value) -> bool:
+    """A list whose elements are not all certain at translation."""
+    elements = use.host.elements(value)
+    return isinstance(value, ListValue) and (elements is None or any(guard != TRUE for guard, _ in elements))
 
 
 def declare_parameter(use: Use) -> None:

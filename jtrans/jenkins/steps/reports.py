@@ -126,8 +126,7 @@ def _allure(use: Use) -> Value:
 @step("recordIssues scanForIssues recordCoverage publishCoverage", "tools tool adapters", "*", "workspace")
 def _by_tool(use: Use) -> Value:
     """Keeps the files that its tools name."""
-    use.symbols("filters")
-    use.symbols("sourceFileResolver")
+    use.describes("filters sourceFileResolver tools tool")
     tools = [tool.expect("pattern", "*") for tool in use.symbols("tools tool adapters")]
     kinds = [outline(tool.text("parser", tool.name)).lower().removesuffix("adapter") for tool in tools]
     kind = kinds[0].removesuffix("report") if len(set(kinds)) == 1 else "analysis"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from jtrans.ir.pipeline import Pipeline
@@ -12,7 +13,7 @@ from jtrans.jenkins.host import Host
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import find_step, run_step
 from jtrans.jenkins.steps.current_build import CurrentBuild, Manager
-from jtrans.jenkins.steps.environment import IDENTIFIER, EnvObject, ParamsObject
+from jtrans.jenkins.steps.environment import GIT_VARIABLES, IDENTIFIER, EnvObject, ParamsObject
 from jtrans.jenkins.steps.finish import finish
 from jtrans.jenkins.steps.internals import jenkins_class
 from jtrans.jenkins.steps.state import Build
@@ -20,7 +21,13 @@ from jtrans.jenkins.steps.symbols import is_symbol
 from jtrans.jenkins.steps.use import Symbol
 from jtrans.span import Span
 
-_PLUGIN_GLOBALS = ("Artifactory", "openshift", "fileLoader", "pullRequest", "gerrit", "jiraIssueSelector", "infra")
+_PLUGIN_GLOBALS = ("openshift", "fileLoader", "pullRequest", "gerrit", "jiraIssueSelector", "infra")
+
+_OF_TEXT = re.compile(
+    r"to(String|Integer|Long|Boolean|LowerCase|UpperCase)|trim|split|tokenize|substring|length|replace(All|First)?"
+    r"|(starts|ends)With|equals(IgnoreCase)?|contains|matches|isEmpty|take|indexOf|capitalize"
+)
+"""Methods that show a name that nothing defines to be a parameter, and no library's object."""
 
 
 class Jenkins:
@@ -45,6 +52,9 @@ class Jenkins:
             return None
         if is_symbol(call) and call.name not in self._build.config.steps:
             return Symbol(call)
+        name, _, method = call.name.partition(".")
+        if _OF_TEXT.fullmatch(method) and call.name not in self._build.config.steps:
+            return self._build.host.call_method(self.undefined_value(name, call.span), method, call.args, call.span)
         return run_step(self._build, call)
 
     def global_value(self, name: str, span: Span) -> Value:
@@ -69,6 +79,8 @@ class Jenkins:
             return self._build.unknown(rules.UNKNOWN_STEP, span, f"`{name}` is not a known global variable", help, name)
         if not IDENTIFIER.fullmatch(name):
             return MISSING
+        if name in GIT_VARIABLES:  # Jenkins would throw, so the job has a parameter of that name.
+            return Dynamic(self._build.env.undeclared(name, span))
         if jenkins_variable(name):
             return None
         value = self._build.env.read(name, span)

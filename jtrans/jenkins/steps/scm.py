@@ -101,7 +101,7 @@ def _checkout(use: Use) -> Value:
     return unknown_step(use.build, replace(scm.call, span=use.span))
 
 
-@step("git", "url branch credentialsId", "changelog poll", "workspace")
+@step("git", "url branch credentialsId", "changelog poll ?", "workspace")
 def _git(use: Use) -> Value:
     """`git` commands that fetch the repository and check out the branch."""
     use.required("url")
@@ -117,10 +117,12 @@ def _short(ref: Expr, remote: str) -> Expr:
 def _read_git(scm: Use) -> _Git:
     scm.expect(
         "userRemoteConfigs branches extensions",
-        "browser gitTool doGenerateSubmoduleConfigurations submoduleCfg changelog poll",
+        "browser gitTool doGenerateSubmoduleConfigurations submoduleCfg changelog poll ?",
     )
+    if scm.has("buildChooser"):
+        scm.unsupported("`buildChooser`")
     scm.required("userRemoteConfigs")
-    remotes = [remote.expect("url credentialsId name refspec") for remote in scm.symbols("userRemoteConfigs")]
+    remotes = [remote.expect("url credentialsId name refspec", "?") for remote in scm.symbols("userRemoteConfigs")]
     branches = [
         scm.symbol(item).expect("name").expanded("name") if scm.host.entries(item) is not None else scm.host.text(item)
         for item in scm.items("branches")
@@ -169,7 +171,7 @@ def _extend(git: _Git, extension: Use) -> None:
         case "UserIdentity":
             extension.expect("name email")
             git.settings = (("user.name", extension.text("name")), ("user.email", extension.text("email")))
-        case name if name and name not in _WITHOUT_EFFECT:
+        case name if name not in (*_WITHOUT_EFFECT, "GitSCM", "scmGit"):  # An empty map has its owner's name.
             message = f"the checkout extension `{name}` is not translated, so the files may differ"
             extension.report(rules.UNKNOWN_ARGUMENT, message, "do its work with `git` in a `sh` step")
 

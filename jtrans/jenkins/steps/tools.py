@@ -45,6 +45,7 @@ _KINDS = {
     "groovy": _Kind("groovy", r"groovy"),
     "allure": _Kind("allure", r"allure"),
     "oc": _Kind("oc", r"^oc(?![a-z])|openshift"),
+    **{name: _Kind(name, name) for name in ("kubectl", "helm", "packer", "yarn", "ruby", "bazel")},
     "git": _Kind("git", r"(?<![a-z])git(tool)?(?![a-z])"),
 }
 
@@ -102,14 +103,13 @@ def _tool(use: Use) -> Value:
 @step(
     "withMaven",
     "maven jdk mavenOpts mavenLocalRepo mavenSettingsConfig mavenSettingsFilePath globalMavenSettingsConfig"
-    " globalMavenSettingsFilePath options",
-    "publisherStrategy tempBinDir traceability",
+    " globalMavenSettingsFilePath",
+    "options publisherStrategy tempBinDir traceability",
     "workspace",
 )
 def _with_maven(use: Use) -> Value:
     """Sets up Maven and the JDK, and passes the settings in `MAVEN_ARGS`, which Maven reads since 3.9."""
     tools = named_tools(use, jdk="jdk") + (named_tools(use, maven="maven") or [Tool("maven", "", use.span)])
-    use.symbols("options")
     ids = {"-s": use.known("mavenSettingsConfig"), "-gs": use.known("globalMavenSettingsConfig")}
     paths = {"-s": use.expanded("mavenSettingsFilePath"), "-gs": use.expanded("globalMavenSettingsFilePath")}
     folder = use.build.place.folder

@@ -21,6 +21,7 @@ from jtrans.jenkins.evaluator.values import (
     Function,
     HostObject,
     ListValue,
+    MapValue,
     Value,
     boolean_value,
 )
@@ -63,13 +64,22 @@ class Use:
         self.arguments = {key: value for key, value in call.named.items() if key != "$class"}
 
     def bind(self, takes: Collection[str], ignores: Collection[str] = ()) -> Use:
-        """Names the positional arguments after the first of `takes`, and reports what is left. `*` ignores all that."""
+        """Gives positional arguments the names in `takes`, and reports those that are in neither list.
+
+        In `ignores`, `*` stands for any argument, and `?` says that the two lists are all that the plugin has.
+        """
         self.arguments = dict(zip(takes, self.positional, strict=False)) | self.arguments
+        self.describes(" ".join(ignores))
         if "*" not in ignores:
             if any(value is not None for value in self.positional[len(takes) :]):
                 self.unsupported(f"argument {len(takes) + 1}")
             for key in self.arguments:
-                if key not in takes and key not in ignores:
+                if key in takes or key in ignores:
+                    continue
+                if "?" in ignores:
+                    message = f"`{self.name}` has no argument `{key}`; Jenkins warns of it and goes on"
+                    self.report(rules.IGNORED_OPTION, message, "remove it, or correct its name")
+                else:
                     self.unsupported(f"`{key}`")
         return self
 
@@ -147,18 +157,41 @@ class Use:
         return [self.symbol(item) for item in self.items(keys) if item is not None]
 
     def symbol(self, value: Value) -> Use:
-        """A description, in any spelling: a call, a map with `$class`, or a plain map, whose name is empty."""
+        """A description, in any spelling: a call, a map with `$class`, or a plain map, which takes this step's name."""
         value = self._single(value, "argument")
         if isinstance(value, Symbol):
             return Use(self.build, value.description)
         unknown = value.expr.finding if isinstance(value, Dynamic) and isinstance(value.expr, Unknown) else None
-        if unknown and unknown in self.build.unknown_calls and not self.host.missing_libraries:
+        if (
+            unknown
+            and unknown in self.build.unknown_calls
+            and not self.host.missing_libraries
+            and "." not in unknown.subject
+        ):
             self.build.descriptions.add(unknown)
             return Use(self.build, self.build.unknown_calls[unknown])
         if self.host.entries(value) is None:
             self.too_late(value, "argument")
         named = dict(Use(self.build, Call(self.name, (), {"argument": value}, self.span)).pairs("argument"))
-        return Use(self.build, Call(self._class_of(named.get("$class")), (), named, self.span))
+        return Use(self.build, Call(self._class_of(named.get("$class")) or self.name, (), named, self.span))
+
+    def describes(self, keys: str) -> None:
+        """Takes the unknown calls anywhere in these arguments for descriptions, not for steps."""
+        pending = [self.arguments[key] for key in keys.split() if key in self.arguments]
+        seen: set[int] = set()
+        while pending and not self.host.missing_libraries:
+            if id(value := pending.pop()) in seen:
+                continue
+            seen.add(id(value))
+            call = value.description if isinstance(value, Symbol) else None
+            if isinstance(value, Dynamic) and isinstance(value.expr, Unknown):
+                if call := self.build.unknown_calls.get(value.expr.finding):
+                    self.build.descriptions.add(value.expr.finding)
+            elif isinstance(value, ListValue):
+                pending += [element for _, element in self.host.elements(value) or ()]
+            elif isinstance(value, MapValue):
+                pending += [entry.value for entry in self.host.entries(value) or ()]
+            pending += [*call.args, *call.named.values()] if call else []
 
     def delegate(self, key: str) -> Use:
         """The description that a step such as `checkout` takes, whose map may be spread over the named arguments."""

@@ -178,3 +178,14 @@ def test_a_schedule_under_a_test_of_the_branch_is_for_that_branch():
 def test_an_operations_job_is_reported_until_its_triggers_are_set():
     assert codes(translate("node { sh 'reboot' }", triggers=None), "review") == ["operations-job"]
     assert codes(translate("node { checkout scm; sh 'make' }", triggers=None), "review") == []
+
+
+def test_calls_inside_an_ignored_argument_are_no_steps():
+    source = "properties([pipelineTriggers([review(events: [patchAdded()])])]); node { sh 'x' }"
+    pipeline = translate(source)
+    assert (codes(pipeline), codes(pipeline, "review"), every(pipeline, Untranslated)) == ([], ["trigger"], [])
+
+
+def test_a_method_of_text_shows_a_name_to_be_a_parameter():
+    pipeline = translate('node { sh "log ${level.toLowerCase()}" }')
+    assert every(pipeline)[0].script == concat("log ", op("lower", Param("level")))

@@ -1,0 +1,110 @@
+"""Artifactory's generic uploads and downloads, with JFrog's command line."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from jtrans.ir.build import concat
+from jtrans.ir.expr import Context, Expr
+from jtrans.ir.machine import Variables
+from jtrans.jenkins.evaluator.values import MISSING, Call, HostObject, Value
+from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.catalogue import run_step, step
+from jtrans.jenkins.steps.files import write_file
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.text import TEMPORARY, option, slug, words
+from jtrans.jenkins.steps.use import Use
+from jtrans.span import Span
+
+_SERVER = "serverId url credentialsId username password buildName buildNumber"
+_METHODS = {"upload": "rtUpload", "download": "rtDownload", "publishBuildInfo": "rtPublishBuildInfo"}
+
+
+def _connection(use: Use) -> Variables:
+    """A server that only the controller knows is reached through a variable and a secret."""
+    name = use.known("serverId")
+    given = use.build.cell(f"artifactory {name}").get()
+    server = use.symbol(given) if given is not None else use
+    url = (
+        server.text("url")
+        if server.has("url")
+        else use.host.text_or_empty(use.build.env.read("ARTIFACTORY_URL", use.span))
+    )
+    user, password = server.text("username"), server.text("password")
+    if not server.has("username"):
+        credential = server.known("credentialsId") or slug(name) or "artifactory"
+        user, password = (use.build.secret(credential, part, use.span) for part in ("username", "password"))
+    return ("JF_SERVER", url), ("JF_LOGIN", user), ("JF_SECRET", password)
+
+
+def _jf(use: Use, label: str, *arguments: Expr | str) -> Value:
+    run = (
+        ("JFROG_CLI_BUILD_NAME", use.text("buildName", Context("JOB_NAME"))),
+        ("JFROG_CLI_BUILD_NUMBER", use.text("buildNumber", Context("BUILD_NUMBER"))),
+    )
+    script = words("jf rt", *arguments, '--url "$JF_SERVER" --user "$JF_LOGIN" --password "$JF_SECRET"')
+    use.needs("jf")
+    use.run(script, label, (*_connection(use), *run))
+    return _BuildInfo()
+
+
+@step("rtServer", "id url credentialsId username password", "timeout bypassProxy retry")
+def _server(use: Use) -> Value:
+    """Names a server for the steps below."""
+    use.build.cell(f"artifactory {use.known('id')}").set(use.host.new_map(use.arguments))
+    return None
+
+
+@step("rtUpload rtDownload", f"spec buildInfo specPath failNoOp {_SERVER}", "module", "workspace")
+def _transfer(use: Use) -> Value:
+    """`jf rt upload` or `download`, with the same file spec."""
+    verb, must_match = use.name.removeprefix("rt").lower(), use.flag("failNoOp")
+    _connection(use)
+    path = use.text("specPath", concat(TEMPORARY, f"/spec-{use.span.line}.json"))
+    if not use.has("specPath"):
+        write_file(use, path, use.build.env.expand(use.required("spec")))
+    # The plugin's default for `flat` is true in an upload, and the command line's is false.
+    flags = "--flat" if verb == "upload" else "", "--fail-no-op" if must_match else ""
+    return _jf(use, f"Artifactory {verb}", verb, option("--spec", path), *flags)
+
+
+@step("rtPublishBuildInfo", f"buildInfo {_SERVER}", needs="workspace")
+def _publish(use: Use) -> Value:
+    """`jf rt build-publish`."""
+    message = "the build information now lists only what this job uploaded and downloaded"
+    use.report(rules.IGNORED_OPTION, message, "publish it from each job that moves files")
+    return _jf(use, "Publish build information", "build-publish")
+
+
+class Artifactory(HostObject):
+    """The `Artifactory` global or, with `settings`, one of its servers. Its Maven and Gradle builds are not known."""
+
+    type_name = "Artifactory"
+
+    def __init__(self, build: Build, settings: dict[str, Value] | None = None) -> None:
+        self._build, self._settings = build, settings
+
+    def set(self, name: str, value: Value, span: Span) -> bool:
+        if self._settings is None or name not in _SERVER.split():
+            return False
+        self._settings[name] = value
+        return True
+
+    def call(self, call: Call) -> Value:
+        if self._settings is not None and call.name in _METHODS:
+            return run_step(
+                self._build, replace(call, name=_METHODS[call.name], named={**self._settings, **call.named})
+            )
+        if call.name in ("server", "newServer"):
+            keys = ("serverId",) if call.name == "server" else ("url", "username", "password")
+            return Artifactory(self._build, {**dict(zip(keys, call.args, strict=False)), **call.named})
+        return _BuildInfo() if call.name == "newBuildInfo" else MISSING
+
+
+class _BuildInfo(HostObject):
+    """The command line gathers it by the build's name and number."""
+
+    type_name = "BuildInfo"
+
+    def call(self, call: Call) -> Value:
+        return self if call.name == "append" else MISSING
