@@ -124,7 +124,9 @@ def corpus(options: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
         counts = json.loads(ours.output.splitlines()[-1])
         detail = f"{ours.seconds:.1f} s / {theirs:.1f} s; {len(files)} files, {counts['failed']} failed"
         yield Figure(f"corpus, {target} / portover file by file", ours.seconds / theirs, 1, detail)
-        yield Figure(f"corpus, {target}: most parses of a library file", counts["parses"], 1)
+        yield Figure(
+            f"corpus, {target}: most parses of a library file", counts["parses"], 1, f"{counts['parsed']} files"
+        )
 
 
 def convert_corpus(index: str, target: Target) -> None:
@@ -151,7 +153,7 @@ def convert_corpus(index: str, target: Target) -> None:
     )
     if not parses:
         sys.exit("no parse was counted: the parser is reached in another way than this tool expects")
-    print(json.dumps({"failed": failed, "parses": max(parses.values())}))
+    print(json.dumps({"failed": failed, "parses": max(parses.values()), "parsed": len(+parses)}))
 
 
 def many_stages(count: int) -> str:

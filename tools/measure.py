@@ -13,7 +13,6 @@ from __future__ import annotations
 import argparse
 import csv
 import json
-import os
 import random
 import re
 import signal
@@ -26,7 +25,6 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 if not __package__:  # started by its path
     sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
@@ -152,7 +150,7 @@ def fill(row: Row, file: Conversion, target: Target) -> None:
     row.status, row.blockers = result.status, blockers_of(result)
     row.source_lines, row.output_lines = len(file.source.text.splitlines()), count_lines(result.files)
     if internal := next((f for f in result.findings if f.code.endswith("internal-error")), None):
-        row.crash = hidden_traceback(file.task, target) or internal.message
+        row.crash = internal.message
     needs_library = entry.needs_library or file.pipeline.libraries
     if result.files and row.status == "complete" and row.source_lines >= SHORTEST_SIZED and not needs_library:
         row.output_lines = count_lines(file.translate(target, infer_caches=False).files)
@@ -165,16 +163,6 @@ def write_outputs(folder: Path, files: Mapping[str, str]) -> None:
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-
-
-def hidden_traceback(task: Task, target: Target) -> str:
-    """Of a fault that jtrans has turned into a finding."""
-    try:
-        with mock.patch.dict(os.environ, JTRANS_DEBUG="1"):
-            Conversion(task).translate(target)
-    except Exception:
-        return traceback.format_exc(limit=-12)
-    return ""
 
 
 def blockers_of(result: Result) -> list[Block]:
@@ -214,7 +202,8 @@ def ranking(rows: Sequence[Row], cause_of: Callable[[Block], Cause], codes: Sequ
         name = min(ranked.pipelines, key=lambda name: len(causes[name]))
         block = causes[name][ranked.cause]
         place = f"{name}{block.place.removeprefix(own)}" if name.endswith(own := block.place.split(":")[0]) else ""
-        yield f"  {ranked.frees:5}  {len(ranked.pipelines):5}  {' '.join(ranked.cause).strip()[:80]}: {block.message[:110]}"
+        title = " ".join(ranked.cause).strip()
+        yield f"  {ranked.frees:5}  {len(ranked.pipelines):5}  {title[:80]}: {block.message[:110]}"
         yield f"{'':18}{place or f'{name} ({block.place})'}"
 
 

@@ -13,6 +13,12 @@ from jtrans.project import paths, rules, sources
 from jtrans.project.repository import AnyPath
 from jtrans.span import Span
 
+_TOP_LEVEL_NAMES = (
+    ".github", ".gitignore", ".gitattributes", ".gitmodules", "LICENSE", "LICENSE.md", "LICENSE.txt",
+    "CMakeLists.txt", "Cargo.toml", "build.gradle", "go.mod", "package.json", "pom.xml", "pyproject.toml", "setup.py",
+)  # fmt: skip
+_PIPELINE_FOLDERS = frozenset({"ci", "cd", "jenkins", "jobs", "pipelines"})
+
 
 class Located(NamedTuple):
     repository: str
@@ -34,8 +40,9 @@ def locate(given: Iterable[AnyPath], root: AnyPath | None = None) -> list[Locate
             raise _nothing(folder, f"`{folder}` does not exist", "give a checkout, or a folder of checkouts")
         top = (folder if folder.is_dir() else folder.parent).resolve()
         files = find_jenkinsfiles(top) if folder.is_dir() else [top / folder.name]
+        is_checkout = _is_checkout(top, files)
         for file in files:
-            roots.setdefault(file, _root(file, top, files[0].parent == top) if root is None else Path(root).resolve())
+            roots.setdefault(file, _root(file, top, is_checkout) if root is None else Path(root).resolve())
     if not roots:
         help = "give a file's own path if it has an unusual name"
         raise _nothing(Path(*folders[:1]), f"there is no Jenkinsfile in `{', '.join(map(str, folders))}`", help)
@@ -45,13 +52,22 @@ def locate(given: Iterable[AnyPath], root: AnyPath | None = None) -> list[Locate
     )
 
 
-def _root(file: Path, top: Path, top_has_jenkinsfile: bool) -> Path:
-    """The git work tree; for an export, the nearest folder with settings, else `top` or its child."""
+def _is_checkout(folder: Path, files: list[Path]) -> bool:
+    """As opposed to a folder of checkouts."""
+    children = {file.relative_to(folder).parts[0].lstrip(".") for file in files}
+    return children <= _PIPELINE_FOLDERS or any(file.parent == folder for file in files)
+
+
+def _root(file: Path, top: Path, top_is_checkout: bool) -> Path:
+    """The git work tree; for an export, the nearest folder with settings, else the outermost that looks like one."""
     if tree := paths.enclosing_work_tree(str(file.parent)):
         return Path(tree)
     folders = [folder for folder in file.parents if folder.is_relative_to(top)]
     configured = [folder for folder in folders if os.path.lexists(folder / paths.CONFIG_NAME)]
-    return configured[0] if configured else top if top_has_jenkinsfile else folders[-2]
+    if configured or top_is_checkout:
+        return configured[0] if configured else top
+    marked = [folder for folder in folders if any(os.path.lexists(folder / name) for name in _TOP_LEVEL_NAMES)]
+    return marked[-1] if marked else folders[-2]
 
 
 def _nothing(folder: Path, message: str, help: str) -> InputError:

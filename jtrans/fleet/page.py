@@ -7,6 +7,7 @@ import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from importlib.resources import files
 
@@ -124,8 +125,7 @@ def _pipeline(pipeline: AuditedPipeline) -> Markup:
     if pipeline.graph:
         details.append(tag("div.graph", _boxes(pipeline.graph), tabindex=0, role="group", aria_label="Stages"))
     if pipeline.findings:
-        findings = sorted(pipeline.findings, key=lambda finding: _LEVELS.index(finding.level))
-        details.append(tag("ul.findings", (_finding(finding, len(pipeline.targets)) for finding in findings)))
+        details.append(tag("ul.findings", _findings(pipeline)))
     keys = sorted({*causes, *(finding.code for finding in pipeline.findings if finding.blocks)})
     return tag(
         "details.pipeline",
@@ -149,7 +149,15 @@ def _box(box: Box) -> Markup:
     return tag(kind, tag("b", box.label), (tag("small", note) for note in notes), inside)
 
 
-def _finding(finding: AuditFinding, targets: int) -> Markup:
+def _findings(pipeline: AuditedPipeline) -> list[Markup]:
+    """The worst first, and each once with all its places."""
+    places: dict[AuditFinding, list[str]] = {}
+    for finding in sorted(pipeline.findings, key=lambda finding: _LEVELS.index(finding.level)):
+        places.setdefault(replace(finding, file="", line=0, column=0), []).append(finding.place)
+    return [_finding(finding, own, len(pipeline.targets)) for finding, own in places.items()]
+
+
+def _finding(finding: AuditFinding, places: list[str], targets: int) -> Markup:
     only = f" (on {', '.join(finding.targets)})" if len(finding.targets) < targets else ""
     return tag(
         "li",
@@ -158,7 +166,7 @@ def _finding(finding: AuditFinding, targets: int) -> Markup:
             "div",
             tag("p", _prose(finding.message)),
             tag("p.help", _prose(finding.help)) if finding.help else "",
-            tag("p.muted", f"{finding.code} at {finding.place}{only}"),
+            tag("p.muted", f"{finding.code} at {', '.join(places)}{only}"),
         ),
     )
 

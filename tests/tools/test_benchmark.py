@@ -1,0 +1,19 @@
+import pytest
+
+import jtrans
+from tools import benchmark
+
+
+def test_a_ratio_is_of_the_best_turns_after_the_first():
+    ours, base = iter([0.1, 6.0, 4.0]), iter([0.1, 2.0, 3.0])
+    figure = benchmark.ratio("x", 1.5, ours.__next__, base.__next__, repeats=2)
+    assert (figure.value, figure.met) == (2, False)
+
+
+def test_the_file_for_the_memory_check_has_5000_lines():
+    assert 5000 <= benchmark.many_stages(500).count("\n") <= 5010
+
+
+@pytest.mark.parametrize("make", [benchmark.many_stages, benchmark.many_branches])
+def test_the_generated_jenkinsfiles_convert_completely(make):
+    assert jtrans.convert(make(3), target="github").status == "complete"
