@@ -21,14 +21,15 @@ from jtrans.plan.machines.caches import Caches, FolderCache, cache_mounts, cache
 from jtrans.plan.machines.commands import containers_in, host_runs, programs, script_of
 from jtrans.plan.machines.gpus import asks_for_gpu
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
-from jtrans.plan.machines.runners import Machine, entered_names, machine_for, system_of_job, used_containers
+from jtrans.plan.machines.runners import HOSTED, Machine, entered_names, machine_for, system_of_job, used_containers
 from jtrans.plan.machines.tools import configured_image, conflicts, from_runner, image_for, installed_tools, tools_of
 from jtrans.plan.model import Job
 from jtrans.targets.site import Placement, Site
 from jtrans.targets.translation import RunnerUse
 
-Render = Callable[[Machine, Config], Mapping[str, Expr]]
+Labels = Mapping[str, Expr]
 """A platform's labels for a machine, each under a key that says where it goes."""
+Render = Callable[[Machine, Config], Labels]
 Absent = Callable[[str, Mapping[str, Expr]], Expr | None]
 """The value of a key in a case that does not have it; None if the platform has no such value."""
 Cases = list[tuple[Expr, Machine]]
@@ -82,18 +83,26 @@ def place_on_runner(
                 "give its stage a runner under `stage_runners` in jtrans.yml, or write one stage for each label",
             )
         )
-    for machine in _of_cells(job, site) if is_mapped and job.matrix and job.matrix.cells else [m for _, m in found]:
+    for machine, labels in _with_labels(job, site, found, render, by_cell=is_mapped):
         placement.problems += [finding for finding in machine.findings if finding.level == "manual"]
-        _report(job, site, machine, render)
+        _report(job, site, machine, labels)
     return texts, found[-1][1]
 
 
-def _of_cells(job: Job, site: Site) -> list[Machine]:
-    """A matrix's machines, with the labels that runners have to be given."""
-    label = job.agent.label if job.agent else EMPTY
-    values, exhaustive = _known_values(job, label, site.options.config)
-    labels = [one for given in (values if exhaustive else [{}]) for _, one in cases(_given(label, given))]
-    return [machine_for(job, one, site.options.config, site.options.target) for one in dict.fromkeys(labels)]
+def _with_labels(job: Job, site: Site, found: Cases, render: Render, by_cell: bool) -> list[tuple[Machine, Labels]]:
+    """The machines to set up. A matrix has one for each value of its label."""
+    config, label = site.options.config, job.agent.label if job.agent else EMPTY
+    rendered = [(machine, render(machine, config)) for _, machine in found]
+    values, exhaustive = _known_values(job, label, config)
+    if not by_cell or not exhaustive or len(rendered) > 1:
+        return rendered
+    return [
+        (
+            machine_for(job, _given(label, given), config, site.options.target),
+            {key: _given(value, given) for key, value in rendered[0][1].items()},
+        )
+        for given in values
+    ]
 
 
 def has_native_labels(job: Job, site: Site, render: Render, absent: Absent) -> bool:
@@ -165,16 +174,16 @@ def _native(found: Cases, site: Site, render: Render, absent: Absent) -> dict[st
     return texts
 
 
-def _report(job: Job, site: Site, machine: Machine, render: Render) -> None:
+def _report(job: Job, site: Site, machine: Machine, rendered: Labels) -> None:
     config, target = site.options.config, site.options.target
     for finding in (finding for finding in machine.findings if finding.level != "manual"):
         say(site, finding)
     if job.agent is None:
         return
-    shown = {key: _shown(value, site) for key, value in render(machine, config).items()}
+    shown = {key: _shown(value, site) for key, value in rendered.items()}
     labels = tuple(text if key.isdigit() else f"{key}={text}" for key, text in shown.items())
     listed = f"`{', '.join(labels)}`" if labels else "the default runner"
-    if labels:
+    if labels and not all(map(HOSTED.fullmatch, labels)):
         site.translation.runners.append(RunnerUse(labels, (machine.gpu.vendor or "any") if machine.gpu else ""))
     mapping = "or map the label under `runners` in jtrans.yml"
     if machine.gpu:
@@ -213,10 +222,10 @@ def _in_words(gpu: Gpu) -> str:
     return f"{gpu.count} {kind}s" if gpu.count and gpu.count > 1 else f"one {kind}" if gpu.count else f"{kind} access"
 
 
-def container_variables(container: Container, flags: list[Flag], job: Job) -> Variables:
-    """What the container gives its steps, less what the pipeline sets for all of them."""
+def container_variables(container: Container, flags: list[Flag], unless_in: Variables = ()) -> Variables:
+    """What the container gives its steps."""
     variables = dict(container.env) | dict(filter(None, map(variable_of, flags)))
-    return tuple((name, value) for name, value in variables.items() if name not in dict(job.env))
+    return tuple((name, value) for name, value in variables.items() if name not in dict(unless_in))
 
 
 def can_pull(job: Job, container: Container, site: Site) -> bool:

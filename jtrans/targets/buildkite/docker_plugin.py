@@ -85,9 +85,12 @@ def settings(job: Job, container: Container, site: Site, placement: Placement, v
         keys["shell"] = Inline(["/bin/sh", "-e", "-c"])
     if job.container and "user" not in keys:
         keys["propagate-uid-gid"] = True
+    elif not job.container:
+        # A tool's image needs root's home folder, and the agent has to clean up what root wrote.
+        keys["chown"] = True
     if AGENT_TOKEN in variables:
         keys["mount-buildkite-agent"] = True
-    placement.env += machines.container_variables(container, flags, job)
+    placement.env += machines.container_variables(container, flags, job.env)
     names = [*keys.pop("environment", ()), *variables, *(name for name, _ in placement.env)]
     if names := [name for name in dict.fromkeys(names) if name != AGENT_TOKEN]:
         keys["environment"] = Inline(names) if len(", ".join(names)) < 90 else names

@@ -103,7 +103,7 @@ def _kubernetes(job: Job, container: Container | None, pod: Pod, site: Site, pla
     if container:
         (first,) = patch.pop("containers", [{}])
         patch = {"containers": [{"name": "container-0", "image": site.native(container.image), **first}], **patch}
-        placement.env += machines.container_variables(container, [], job)
+        placement.env += machines.container_variables(container, [], job.env)
     sidecars = [_escaped(_sidecar(sidecar, pod), site) for sidecar in pod.sidecars(entered_names(job))]
     machines.report_own_commands(job, pod, placement)
     needs = "".join(f", {need}" for need in pod.from_cluster([own]) if need.startswith("the "))

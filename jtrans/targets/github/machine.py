@@ -26,6 +26,10 @@ from jtrans.targets.layout import Inline
 from jtrans.targets.site import Placement, Site
 
 _HOSTED = {"linux": "ubuntu-latest", "windows": "windows-latest", "macos": "macos-latest"}
+_OLD_SYSTEM = re.compile(
+    r"(centos|rhel|ubi|oraclelinux)[:-]?[5-7](?!\d)|ubuntu[:-]?1[2-8]\.?\d\d|debian:[7-9](?!\d)|amazonlinux:[12](?!\d)"
+    r"|manylinux(1|201\d)|\b(wheezy|jessie|stretch|trusty|xenial|bionic)\b"
+)
 _ROOT = re.compile(r"(root|0)(:\w+)?")
 # The runner sets these itself, or reads the file before anything is checked out.
 _REFUSED = frozenset({"", "--cidfile", "--env-file", "--link", "--name", "--network", "--read-only", "--volumes-from"})
@@ -33,6 +37,9 @@ _REFUSED = frozenset({"", "--cidfile", "--env-file", "--link", "--name", "--netw
 
 def can_host(job: Job, container: Container, site: Site) -> bool:
     if not machines.can_pull(job, container, site):
+        return False
+    # Actions run in the container too, and their Node.js needs a newer C library than these have.
+    if _OLD_SYSTEM.search(known_text(container.image)):
         return False
     cached = [flag for flag, _ in cache_mounts(job, container)]
     return all(flag in cached or _can_take(flag, site) for flag in job_flags(job, container))
@@ -94,8 +101,19 @@ def _repeated(key: str, labels: Mapping[str, Expr]) -> Expr:
 
 def _container(job: Job, container: Container, site: Site, placement: Placement, replaced: list[Flag]) -> Any:
     flags = [flag for flag in job_flags(job, container) if flag not in replaced]
-    placement.env += machines.container_variables(container, flags, job)
-    keys: dict[str, Any] = {"image": site.native(container.image), "credentials": {}, "ports": [], "volumes": []}
+    keys: dict[str, Any] = {
+        "image": site.native(container.image),
+        "credentials": {},
+        "env": {},
+        "ports": [],
+        "volumes": [],
+    }
+    # Some are read as the container is made, such as NVIDIA_VISIBLE_DEVICES. The runner would replace HOME there.
+    for name, value in machines.container_variables(container, flags):
+        if name != "HOME" and _known_before(value, site):
+            keys["env"][name] = site.native(value)
+        elif name not in dict(job.env):
+            placement.env += ((name, value),)
     if container.registry and (credential := container.registry.credential):
         username, password = site.secret(Secret(credential, "username")), site.secret(Secret(credential, "password"))
         keys["credentials"] = {

@@ -90,7 +90,7 @@ def _repeated(key: str, tags: Mapping[str, Expr]) -> Expr:
 
 def _image(job: Job, container: Container, site: Site, placement: Placement, replaced: list[Flag]) -> Any:
     flags = [flag for flag in job_flags(job, container) if flag not in replaced]
-    placement.env += machines.container_variables(container, [] if container.name else flags, job)
+    placement.env += machines.container_variables(container, [] if container.name else flags, job.env)
     keys: dict[str, Any] = {"name": site.native(container.image)}
     if container.name or any(flag.name == "--entrypoint" for flag in flags):
         keys["entrypoint"] = Inline([""])

@@ -17,10 +17,18 @@ def test_github_carries_every_argument(place):
     placed = place("github", image="cuda", args=ARGS)
     assert placed.keys["container"] == {
         "image": "cuda",
+        "env": {"MODE": "fast"},
         "volumes": ["/data:/data:ro"],
         "options": '--gpus \\"device=0,1\\" --shm-size 2g --ipc host --cap-add SYS_PTRACE --user root',
     }
-    assert placed.env == {"MODE": Lit("fast")}
+    assert place("github", image="app", args="-e HOME=/tmp").env == {"HOME": Lit("/tmp")}
+
+
+@pytest.mark.parametrize(
+    ("image", "hosted"), [("centos:7", False), ("cuda:10-ubuntu18.04", False), ("debian:12", True)]
+)
+def test_actions_need_a_recent_system(place, image, hosted):
+    assert place("github", image=image).hosted == hosted
 
 
 def test_gitlab_names_the_runners_settings(place):

@@ -84,6 +84,8 @@ def test_labels_from_parameters_and_axes(place, target):
     assert sorted(placed.labels) == ["<KIND>", "linux"]
     assert placed.fits
     assert [runner.gpu for runner in placed.translation.runners] == ["", "any"]
+    if target == "buildkite":
+        assert placed.translation.runners[0].labels == ("queue=cpu", "linux=true")
 
 
 def test_a_mapping_applies_to_a_matrix_cell(place):

@@ -39,7 +39,7 @@ def test_an_image_only_where_it_has_all_that_the_job_runs(place, given, script, 
     assert placed.keys.get("image") == image
     assert ("tool-image" if image else "tool-from-runner") in placed.said
     plugins = place("buildkite", script=script, scope=tools(*given), config=CONFIG).plugins("docker")
-    assert plugins == ([{"image": image}] if image else [])
+    assert plugins == ([{"image": image, "chown": True}] if image else [])
 
 
 def test_a_labelled_agent_has_its_own_tools(place):
