@@ -48,7 +48,9 @@ def lift(value: Expr | str | bool | int) -> Expr:
 
 
 def is_condition(value: Expr) -> bool:
-    return value in (TRUE, FALSE) or isinstance(value, Passed) or (isinstance(value, Op) and value.name in CONDITIONS)
+    if isinstance(value, Op):
+        return value.name in CONDITIONS
+    return value.text in ("true", "false") if isinstance(value, Lit) else isinstance(value, Passed)
 
 
 def parts_of(value: Expr) -> tuple[Expr, ...]:
@@ -93,12 +95,25 @@ def _junction(name: ConditionName, decisive: Lit, conditions: tuple[Expr, ...]) 
         return decisive
     # Inside one operand the others can be taken as settled: `a || (!a && b)` is `a || b`.
     settled = {term: negate(decisive) for term in terms}
-    for term in terms:
+    settled |= {negate(term): decisive for term in terms}
+    for term in terms if len(terms) > 1 else ():
         if isinstance(term, Op) and term.name in ("and", "or", "not"):
-            simpler = _given(term, {other: value for other, value in settled.items() if other is not term})
+            simpler = _given_in_operands(term, settled)
             if simpler != term:
                 return _junction(name, decisive, tuple(simpler if other is term else other for other in terms))
     return Op(name, tuple(terms)) if len(terms) > 1 else next(iter(terms), negate(decisive))
+
+
+def _given_in_operands(term: Op, facts: dict[Expr, Expr]) -> Expr:
+    """Looks through `and`, `or` and `not` only, and not at `term` itself."""
+    args: list[Expr] = []
+    for arg in term.args:
+        if term.name != "not" and arg in facts:
+            arg = facts[arg]
+        elif isinstance(arg, Op) and arg.name in ("and", "or", "not"):
+            arg = _given_in_operands(arg, facts)
+        args.append(arg)
+    return term if tuple(args) == term.args else op(term.name, *args)
 
 
 def assuming(value: Expr, condition: Expr) -> Expr:

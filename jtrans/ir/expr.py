@@ -74,17 +74,34 @@ class Lit:
     text: str
 
 
+class _Compound:
+    """Keeps its hash, which folding asks for again and again."""
+
+    __slots__ = ("_hash",)
+    _hash: int
+
+    def _remember(self, *content: object) -> int:
+        object.__setattr__(self, "_hash", hash(content))
+        return self._hash
+
+
 @dataclass(frozen=True, slots=True)
-class Concat:
+class Concat(_Compound):
     parts: tuple[Expr, ...]
 
+    def __hash__(self) -> int:
+        return getattr(self, "_hash", 0) or self._remember(self.parts)
+
 
 @dataclass(frozen=True, slots=True)
-class Op:
+class Op(_Compound):
     """Paths are absolute, or relative to the workspace."""
 
     name: OperationName | ConditionName
     args: tuple[Expr, ...]
+
+    def __hash__(self) -> int:
+        return getattr(self, "_hash", 0) or self._remember(self.name, self.args)
 
 
 @dataclass(frozen=True, slots=True)

@@ -172,6 +172,8 @@ def call_super(m: Interpreter, name: str, args: Sequence[Value], span: Span, fra
         value = kind.parent.invoke(this, name, args, span)
         if value is not MISSING:
             return value
+    if isinstance(this, Instance) and this.base is not None:
+        return call_method(m, this.base, name, args, span)
     m.span = span
     return m.untranslated(m.beyond(rules.GROOVY_UNSUPPORTED, "calls a superclass that is not at hand", name))
 

@@ -14,11 +14,13 @@ from jtrans.jenkins.evaluator import functions
 from jtrans.jenkins.evaluator.scopes import Activation, Frame, SourceFile
 from jtrans.jenkins.evaluator.values import MISSING, Cell, Closure, GroovyError, HostObject, MapValue, Value
 from jtrans.jenkins.stdlib import registry
+from jtrans.jenkins.stdlib.errors import ErrorClass
 from jtrans.span import Span
 
 if TYPE_CHECKING:
     from jtrans.jenkins.evaluator.interpreter import Interpreter
 
+_COLLECTIONS = ("HashMap", "LinkedHashMap", "ArrayList")
 _POSITIONAL = ("TupleConstructor", "Canonical", "Immutable")
 
 
@@ -77,7 +79,13 @@ class UserClass(HostObject):
     def unknown_ancestor(self) -> Finding | None:
         bases = (kind.supertypes[0] for kind in self.lineage if kind.node.superclass not in ("", "Object"))
         base = next((base for base in bases if not isinstance(base, UserClass)), None)
-        return base.lacks(self.m, base.type_name) if isinstance(base, registry.Native) else None
+        modelled = isinstance(base, ErrorClass) or getattr(base, "type_name", "") in _COLLECTIONS
+        return base.lacks(self.m, base.type_name) if isinstance(base, registry.Native) and not modelled else None
+
+    def new_base(self) -> Value:
+        """The map or list that an instance is, if the class extends one."""
+        name = next((name for name in self.ancestor_names() if name in _COLLECTIONS), None)
+        return None if name is None else self.m.new_map({}) if name.endswith("Map") else self.m.new_list([])
 
     @property
     def statics(self) -> dict[str, Cell]:
@@ -212,6 +220,9 @@ class Instance(HostObject):
     def __init__(self, kind: UserClass, constant: tuple[str, int] | None = None) -> None:
         self.kind, self.constant, self.type_name = kind, constant, kind.type_name
         self.fields: dict[str, Cell] = {}
+        self.creator = kind.m.creator if kind.outer else None
+        """The instance of the outer class that an inner class's code can see."""
+        self.base = kind.new_base()
         self.base_arguments: tuple[Value, ...] = ()
         """What it passed to a superclass that is not the author's, such as an exception's message."""
 
@@ -230,6 +241,10 @@ class Instance(HostObject):
                 return kind.invoke(self, getter, [], span)
         if cell := cell or kind.static_cell(name):
             return kind.m.resolve(cell.get())
+        if self.base is not None:
+            return kind.m.get_property(self.base, name, span)
+        if isinstance(self.creator, Instance) and (value := self.creator.read(name, span, direct)) is not MISSING:
+            return value
         if name == "properties":
             return self.contents()
         if name == "message" and self.base_arguments:
@@ -256,6 +271,10 @@ class Instance(HostObject):
             return self.constant[1] - other[1] if other else self.constant[name == "ordinal"]
         if (value := self._built_in(name, args, span)) is not MISSING:
             return value
+        if self.base is not None and registry.knows(name):
+            return m.call_method(self.base, name, args, span)
+        if isinstance(self.creator, Instance) and (value := self.creator.respond(name, args, span)) is not MISSING:
+            return value
         if kind.outer and (value := kind.outer.invoke(kind.outer, name, args, span)) is not MISSING:
             return value
         return kind.invoke(self, "methodMissing", [name, m.new_list(args)], span)
@@ -264,6 +283,8 @@ class Instance(HostObject):
         prefix = next((prefix for prefix in ("get", "set", "is") if name.startswith(prefix)), "")
         field = name[len(prefix) : len(prefix) + 1].lower() + name[len(prefix) + 1 :]
         match name, list(args):
+            case _, _ if self.base is not None:
+                return MISSING
             case "getAt" | "getProperty", [str(key)]:
                 return self.kind.m.get_property(self, key, span)
             case "putAt" | "setProperty", [str(key), value]:
@@ -284,4 +305,4 @@ class Instance(HostObject):
         return TRUE if value is MISSING else self.kind.m.truth(value)
 
     def contents(self) -> Value:
-        return self.kind.m.new_map({name: cell.get() for name, cell in self.fields.items()})
+        return self.base or self.kind.m.new_map({name: cell.get() for name, cell in self.fields.items()})

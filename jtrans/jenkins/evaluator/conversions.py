@@ -32,10 +32,10 @@ _TEXTS = ("text", "field", "file")
 
 class Conversions(Joins):
     def text(self, value: Value) -> Expr:
-        return Lit(value) if type(value) is str else self.facts.simplify(self._text(self.resolve(value), "null"))
+        return Lit(value) if type(value) is str else self.simplify(self._text(self.resolve(value), "null"))
 
     def text_or_empty(self, value: Value) -> Expr:
-        return self.facts.simplify(self._text(self.resolve(value), ""))
+        return self.simplify(self._text(self.resolve(value), ""))
 
     def _text(self, value: Value, null: str) -> Expr:
         self.spend(1)
@@ -224,6 +224,8 @@ class Conversions(Joins):
             case ListValue() if (elements := self.elements(value)) is not None:
                 items = [(guard, self.to_json(item, indent, level + 1)) for guard, item in elements]
                 return self._json_container("[]", items, indent, level)
+            case ListValue() if not indent and (content := value.content.get()).item in ("integer", "unknown"):
+                return concat("[", op("join", content.expr, ","), "]")
             case MapValue() if not value.repeated:
                 colon = ": " if indent else ":"
                 items = [

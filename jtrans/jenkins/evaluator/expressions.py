@@ -152,6 +152,7 @@ def _new(m: Interpreter, node: ast.New, frame: Frame) -> Value:
     args = _arguments(m, node, frame)
     m.span = node.span
     kind = m.loader.anonymous_class(node, frame) if node.body else m.loader.class_named(node.type, frame)
+    m.creator = frame.activation.this
     return calls.call_method(m, kind, "new", args, node.span)
 
 

@@ -12,15 +12,18 @@ from jtrans.jenkins.evaluator.limits import MAX_FACTS
 class Facts:
     """Immutable. `truths` maps conditions to `TRUE` or `FALSE`, and `values` expressions to the text they equal."""
 
-    __slots__ = ("truths", "values")
+    __slots__ = ("simplified", "truths", "values")
 
     def __init__(self, truths: dict[Expr, Expr], values: dict[Expr, Expr]) -> None:
         self.truths, self.values = truths, values
+        self.simplified: dict[tuple[Expr, bool], Expr] = {}
 
     def given(self, condition: Expr, options: Mapping[Expr, Sequence[str]]) -> Facts:
         if isinstance(condition, Lit):
             return self
-        truths, values = dict(list(self.truths.items())[-MAX_FACTS:]), dict(self.values)
+        truths, values = self.truths.copy(), self.values.copy()
+        if len(truths) > MAX_FACTS:
+            truths = dict(list(truths.items())[-MAX_FACTS // 2 :])
         for term, holds in _literals(condition, True):
             truths[term] = TRUE if holds else FALSE
             match term:
@@ -38,11 +41,16 @@ class Facts:
             return expr
         if substitute and self.values and expr in self.values:
             return self.values[expr]
+        if not isinstance(expr, Concat | Op):
+            return expr
+        if (known := self.simplified.get((expr, substitute))) is None:
+            known = self.simplified[expr, substitute] = self._simplify(expr, substitute)
+        return known
+
+    def _simplify(self, expr: Concat | Op, substitute: bool) -> Expr:
         if isinstance(expr, Concat):
             parts = tuple([self.simplify(part, substitute) for part in expr.parts])
             return expr if parts == expr.parts else concat(*parts)
-        if not isinstance(expr, Op):
-            return expr
         tests = is_condition(expr)
         if tests and expr in self.truths:
             return self.truths[expr]

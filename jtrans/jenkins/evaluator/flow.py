@@ -136,19 +136,16 @@ class Flow(Conversions):
         value = self.resolve(value)
         if not isinstance(value, Choice):
             return action(value)
-        if value.leaves > limits.MAX_CASES // 2 and not is_unknown(whole := self._collapse_scalars(value)):
-            return action(whole)
+        if value.leaves > limits.MAX_CASES // 2 and _all_scalars(value):
+            whole = self.collapse(value)
+            if not isinstance(whole, Choice):
+                return action(whole)
         return self.branch(
             value.condition,
             lambda: self.each_leaf(value.then, action, span),
             lambda: self.each_leaf(value.otherwise, action, span),
             span,
         )
-
-    def _collapse_scalars(self, value: Choice) -> Value:
-        scalars = all(leaf is None or isinstance(leaf, str | int | Dynamic) for leaf in leaves(value))
-        whole = self.collapse(value) if scalars else value
-        return Dynamic(EMPTY, "unknown") if isinstance(whole, Choice) else whole
 
     # Throwing
 
@@ -327,6 +324,10 @@ class Flow(Conversions):
         self.facts = facts_if_passed
         self.assume(negate(failed))
         return _result(path)  # type: ignore[no-any-return]
+
+
+def _all_scalars(value: Choice) -> bool:
+    return all(leaf is None or isinstance(leaf, str | int | Dynamic) for leaf in leaves(value))
 
 
 def _try_finally(body: Block, cleanup: Block, failed: str, span: Span) -> steps.Try:

@@ -10,7 +10,7 @@ from jtrans.ir import steps
 from jtrans.ir.build import FALSE, TRUE
 from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.scopes import Activation, Frame
-from jtrans.jenkins.evaluator.values import Cell, Closure, GroovyError, ListValue, Value
+from jtrans.jenkins.evaluator.values import Cell, Closure, GroovyError, ListValue, Value, is_unknown
 from jtrans.jenkins.stdlib import types
 from jtrans.span import Span
 
@@ -120,6 +120,8 @@ def run_closure(m: Interpreter, closure: Closure, args: Sequence[Value], delegat
     given = _given(m, parameters, args)
     if given is None and len(args) == 1 and isinstance(args[0], ListValue):
         given = {index: m.call_method(args[0], "getAt", [index], span) for index in range(len(parameters))}
+    if given is None and (unknown := next(filter(is_unknown, args), None)):
+        given = dict(enumerate([*args, *[unknown] * len(parameters)][: len(parameters)]))
     if given is None and (args or len(parameters) > 1):
         return m.mistake(GroovyError("MissingMethodException", "the closure takes other arguments"), span)
     _bind(m, parameters, given or {}, frame)

@@ -20,6 +20,7 @@ from jtrans.jenkins.evaluator.loops import Loops
 from jtrans.jenkins.evaluator.scopes import Activation, Frame
 from jtrans.jenkins.evaluator.values import (
     MISSING,
+    Choice,
     Closure,
     Dynamic,
     GroovyError,
@@ -50,6 +51,8 @@ class Interpreter(Loops):
         self.missing_libraries: list[str] = []
         self.active: list[tuple[ast.Block, int]] = []
         """The bodies of the calls under way, each with the depth of branches at which it began."""
+        self.creator: Value = None
+        """`this` at the latest `new`."""
         self.regex_seconds = 0.0
         self.loader = Loader(self, root, libraries)
         self.runtime = runtime(self)
@@ -87,7 +90,8 @@ class Interpreter(Loops):
         """The value that the author is about to give a name, which a variable that captures it will have too."""
         outer, self.naming = self.naming, name or self.naming
         try:
-            return self.value_of(node, frame)
+            value = self.value_of(node, frame)
+            return self.named(name, value) if name and type(value) is Dynamic else value
         finally:
             self.naming = outer
 
@@ -100,7 +104,7 @@ class Interpreter(Loops):
     def undefined(self, name: str, span: Span, sometimes: bool) -> Value:
         return names.undefined(self, name, span, sometimes)
 
-    def cause(self, operands: Iterable[Value], name: str) -> Finding:
+    def cause(self, operands: Sequence[Value], name: str) -> Finding:
         """Why the expression under evaluation cannot be worked out for these operands."""
         options = [leaf for operand in operands for leaf in leaves(operand)]
         inner = [option.content.value for option in options if isinstance(option, ListValue)]
@@ -108,6 +112,7 @@ class Interpreter(Loops):
         options += [
             leaf for item in inner for part in (item if type(item) is tuple else [item]) for leaf in leaves(part)
         ]
+        options += [Dynamic(operand.condition) for operand in operands if isinstance(operand, Choice)]
         dynamic = [option for option in options if isinstance(option, Dynamic)]
         if unknowns := find(tuple(option.expr for option in dynamic), Unknown):
             return unknowns[0].finding

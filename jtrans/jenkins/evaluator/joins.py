@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, choose, concat, is_condition, negate, op, parts_of
-from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.ir.expr import Concat, Expr, Lit, Op, Secret, Var
 from jtrans.ir.walk import subexpressions
 from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.facts import Facts
@@ -25,6 +25,7 @@ from jtrans.jenkins.evaluator.values import (
     Outcome,
     Value,
     boolean_value,
+    is_unknown,
     text_value,
 )
 
@@ -150,9 +151,13 @@ class Joins(State):
             return content
         pairs = [self.presence(item) for item in content]
         kind = common_kind(item for _, item in pairs)
+        if isinstance(unknown := next((x for _, item in pairs for x in leaves(item) if is_unknown(x)), None), Dynamic):
+            return Dynamic(unknown.expr, "list", item="unknown")
         if kind is None:
             reason = "puts lists, maps or objects in a list whose length is known only at run time"
-            return Dynamic(self.unknown(self.beyond(rules.GROOVY_RUN_TIME, reason, "list")).expr, "list")
+            return Dynamic(
+                self.unknown(self.beyond(rules.GROOVY_RUN_TIME, reason, "list")).expr, "list", item="unknown"
+            )
         fixed = next((index for index, (guard, _) in enumerate(pairs) if guard != TRUE), len(pairs))
         items = op("list", *(self.text_or_empty(item) for _, item in pairs[:fixed]))
         for guard, item in pairs[fixed:]:
@@ -175,17 +180,35 @@ class Joins(State):
             return self._join_elements(condition, then, otherwise)
         if isinstance(then, tuple) or (isinstance(then, Dynamic) and then.kind == "list"):
             yes, no = self.list_at_run_time(then), self.list_at_run_time(otherwise)
+            if "unknown" in (yes.item, no.item):
+                return yes if yes.item == "unknown" else no
             item = no.item if then == () else yes.item
             return Dynamic(self.bounded(choose(condition, yes.expr, no.expr)), "list", item=item)
         return self.choice(condition, then, otherwise)
 
     def _join_elements(self, condition: Expr, then: tuple[Value, ...], otherwise: tuple[Value, ...]) -> Any:
         self.spend(len(then) // 4)
+        if len(then) != len(otherwise) and (aligned := self._aligned(condition, then, otherwise)):
+            return aligned
         shared = min(len(then), len(otherwise))
         joined = [self.choice(condition, yes, no) for yes, no in zip(then, otherwise, strict=False)]
         joined += [self.choice(condition, item, MISSING) for item in then[shared:]]
         joined += [self.choice(condition, MISSING, item) for item in otherwise[shared:]]
         return tuple(joined)
+
+    def _aligned(self, condition: Expr, then: tuple[Value, ...], otherwise: tuple[Value, ...]) -> tuple[Value, ...]:
+        """The longer list with guards on what the shorter lacks, if that is all that differs."""
+        longer, shorter = (then, otherwise) if len(then) > len(otherwise) else (otherwise, then)
+        holds = condition if longer is then else negate(condition)
+        joined: list[Value] = []
+        position = 0
+        for item in longer:
+            shared = position < len(shorter) and same(item, shorter[position])
+            joined.append(item if shared else self.choice(holds, item, MISSING))
+            position += shared
+        if len(shorter) - position > 2:
+            return ()
+        return (*joined, *(self.choice(holds, MISSING, item) for item in shorter[position:]))
 
     def choice(self, condition: Expr, then: Value, otherwise: Value) -> Value:
         if isinstance(condition, Lit):
@@ -212,6 +235,8 @@ class Joins(State):
             value = self.collapse(value) if isinstance(value, Choice) else value
             return MISSING if guard == FALSE else Choice(self.bounded(guard), value, MISSING)
         options = leaves(value)
+        if unknown := next(filter(is_unknown, options), None):
+            return unknown
         if all(isinstance(option, ListValue) for option in options):
             return ListValue(Cell(self, self._content(value)))
         if (kind := common_kind(options)) is None:
@@ -228,12 +253,34 @@ class Joins(State):
             return Concat(tuple([self.bounded(part) for part in expr.parts]))
         if not isinstance(expr, Op):
             return expr
-        size = sum(1 for _ in islice(subexpressions(expr), limits.MAX_EXPRESSION + 1))
-        self.spend(size // 2)
-        if size <= limits.MAX_EXPRESSION:
+        if self.size(expr) <= limits.MAX_EXPRESSION:
             return expr
         variable = self.assign(self.fresh("holds" if is_condition(expr) else "value"), expr)
         return op("equals", variable, "true") if is_condition(expr) else variable
+
+    def size(self, expr: Expr) -> int:
+        if not isinstance(expr, Op | Concat):
+            return 1
+        if (size := self.sizes.get(expr)) is None:
+            self.spend(2)
+            size = self.sizes[expr] = 1 + sum(map(self.size, expr.args if isinstance(expr, Op) else expr.parts))
+        return size
+
+    def named(self, name: str, value: Value) -> Value:
+        """A value that takes several operations on what a step gave moves to a variable with the author's name."""
+        if (
+            not isinstance(value, Dynamic)
+            or value.kind not in ("text", "field", "integer")
+            or self.size(value.expr) < 4
+        ):
+            return value
+        inner = list(subexpressions(value.expr))
+        pasted = any(
+            isinstance(e, Concat | Secret) or (isinstance(e, Op) and e.name in ("if", "default")) for e in inner
+        )
+        if pasted or sum(isinstance(e, Op) for e in inner) < 3 or not any(isinstance(e, Var) for e in inner):
+            return value
+        return Dynamic(self.assign(self.fresh(name), value.expr), value.kind, value.nullable)
 
     # Taking apart
 
@@ -252,7 +299,7 @@ class Joins(State):
         """`resolve`, and a run-time value that this path settles becomes known."""
         value = self.resolve(value)
         if isinstance(value, Dynamic) and value.kind in ("text", "integer", "boolean"):
-            expr = self.facts.simplify(value.expr, substitute=True)
+            expr = self.simplify(value.expr, substitute=True)
             return value if expr is value.expr else typed(expr, value.kind, value.nullable)
         return value
 

@@ -48,6 +48,8 @@ class Shape(NamedTuple):
     kind: Kind = "text"
     empty: Value = ""
     """What empty text stands for: itself, None or `MISSING`."""
+    cause: Expr | None = None
+    """The unknown value by which they are lost."""
 
 
 @dataclass
@@ -119,6 +121,9 @@ class Loops(Flow):
         in_lists = bool(present) and all(isinstance(option, ListValue) for option in present)
         contents: list[Any] = [option.content.value for option in present if isinstance(option, ListValue)]
         contents = contents if in_lists else present
+        inner = [x for c in contents for item in (c if isinstance(c, tuple) else [c]) for x in leaves(item)]
+        if causes := [x.expr for x in inner if isinstance(x, Dynamic) and "unknown" in (x.kind, x.item)]:
+            return Shape("lost", cause=causes[0])
         if not any(isinstance(c, tuple) or (isinstance(c, Dynamic) and c.kind == "list") for c in contents):
             kind = common_kind(present)
             return Shape("scalar", kind, empty) if kind else Shape("lost")
@@ -150,7 +155,7 @@ class Loops(Flow):
             case "scalar":
                 return typed(expr, shape.kind, shape.empty is None)
         reason = "keeps lists, maps or objects from one round to the next, but only the run knows how many there are"
-        lost = self.unknown(self.beyond(rules.GROOVY_RUN_TIME, reason, "loop"))
+        lost = Dynamic(shape.cause or self.unknown(self.beyond(rules.GROOVY_RUN_TIME, reason, "loop")).expr, "unknown")
         is_list = cell and (isinstance(cell.value, tuple) or getattr(cell.value, "kind", "") == "list")
         return Dynamic(lost.expr, "list", item="unknown") if is_list else lost
 
@@ -178,6 +183,7 @@ class Loops(Flow):
                 for cell, values in loop.frame.written.items()
                 if not once or cell in loop.frame.carried or cell in shapes
             }
+            wanted.update({cell: shape for cell, shape in shapes.items() if shape.form == "lost"})
             if last or all(shapes.get(cell) == shape for cell, shape in wanted.items()):
                 return True
             shapes.update(wanted)
@@ -282,8 +288,11 @@ class Loops(Flow):
         return ending.outcome
 
     def for_each(self, items: Dynamic, hint: str, body: Callable[[Value], Outcome], span: Span) -> Outcome:
+        if items.item == "unknown":
+            unknown = Dynamic(items.expr, "unknown")
+            return self.branch(op("nonempty", items.expr), lambda: body(unknown), Outcome, span)
         name = self.fresh(hint)
-        item = Dynamic(items.expr, "unknown") if items.item == "unknown" else typed(Var(name), items.item)
+        item = typed(Var(name), items.item)
         ending = _Ending(self, span)
 
         def build(start_round: Callable[[], None]) -> Statement:

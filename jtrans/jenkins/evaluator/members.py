@@ -55,7 +55,11 @@ def _lacking(m: Interpreter, target: Value, name: str, span: Span, sometimes: bo
         return m.unknown(cause)
     if isinstance(target, HostObject) and not isinstance(target, Instance | UserClass):
         return m.unknown(calls.foreign(m, target, name))
-    if isinstance(target, Dynamic | Closure) or name in ("bytes", "metaClass", "properties"):
+    if isinstance(target, Closure):
+        return _lacking(m, target.frame.activation.this, name, span, sometimes)
+    if isinstance(target, Dynamic):
+        return m.unknown(m.cause([target], name))
+    if name in ("metaClass", "properties"):
         return m.unknown(m.beyond(rules.GROOVY_UNSUPPORTED, "is not a property that jtrans evaluates", name))
     return m.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
 
@@ -165,6 +169,8 @@ def try_set(m: Interpreter, target: Value, name: str, value: Value, span: Span, 
             target.delegate = value
         case Closure() if name == "resolveStrategy" and isinstance(value, int):
             target.strategy = value
+        case Closure():
+            return try_set(m, target.frame.activation.this, name, value, span)
         case ErrorValue():
             return name == "stackTrace"
         case HostObject():

@@ -86,6 +86,7 @@ class State:
         self.pinned_since: dict[Cell, int] = {}
         self.names: dict[str, int] = {}
         self.naming = ""
+        self.sizes: dict[Expr, int] = {}
         self.calls: list[Span] = []
         self.findings: dict[tuple[str, Span, str], Finding] = {}
         self.lines: dict[str, list[str]] = {}
@@ -174,14 +175,19 @@ class State:
     # Facts
 
     def assume(self, condition: Expr) -> None:
-        self.spend(len(self.facts.truths) // 8)
+        self.spend(len(self.facts.truths) // 50)
         self.facts = self.facts.given(condition, self.options)
 
     def decide(self, condition: Expr) -> Expr:
         if self.facts.truths and not isinstance(condition, Lit):
-            self.spend(4)
-            return self.facts.simplify(condition)
+            return self.simplify(condition)
         return condition
+
+    def simplify(self, expr: Expr, substitute: bool = False) -> Expr:
+        before = len(self.facts.simplified)
+        simpler = self.facts.simplify(expr, substitute)
+        self.spend(1 + len(self.facts.simplified) - before)
+        return simpler
 
     def declare_options(self, atom: Expr, options: Sequence[str]) -> None:
         self.options[atom] = tuple(dict.fromkeys(options))

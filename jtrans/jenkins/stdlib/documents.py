@@ -93,11 +93,13 @@ _before_text("get getAt getProperty getOrDefault getString opt", "document any a
 _before_text("size", "json", _size)
 _before_text("isEmpty", "json", lambda m, document: boolean_value(negate(m.truth(document))))
 _before_text("contains", "json any", _contains)
+_before_text("minus", "json list", lambda m, d, other: m.call_method(_as_list(m, d), "minus", [other], m.span))
+_before_text("plus", "json list", lambda m, d, other: m.call_method(_as_list(m, d), "plus", [other], m.span))
 define("keySet", "json", lambda m, document: m.run_time_list(keys(document).expr))
 define("values toList", "json", _as_list)
 define("first head", "json", lambda m, document: member(m, document, 0))
 define("last", "json", lambda m, document: Dynamic(op("item", items(document).expr, Lit("-1")), "json"))
-for _name in ("join", "sort", "unique", "reverse", "take", "drop"):
+for _name in ("join", "sort", "unique", "reverse", "take", "drop", "intersect", "containsAll", "disjoint", "flatten"):
     define(_name, "json any?", lambda m, d, *args, name=_name: m.call_method(_as_list(m, d), name, args, m.span))
 for _name in ("version", "artifactId", "groupId", "packaging", "name", "parent", "properties", "description"):
     define(f"get{_name[0].upper()}{_name[1:]}", "document", lambda m, d, name=_name: _getter(m, d, name))

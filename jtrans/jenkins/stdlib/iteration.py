@@ -47,6 +47,8 @@ def iterable(m: Interpreter, value: Value) -> list[tuple[Expr, Value]] | Dynamic
             return [(TRUE, character) for character in value]
         case Dynamic(kind="json"):
             return documents.items(value)
+        case HostObject() if getattr(value, "base", None) is not None:
+            return iterable(m, value.contents())
         case HostObject() if not hasattr(value, "fields") and (contents := value.contents()) is not MISSING:
             return iterable(m, contents)
         case Dynamic(kind="integer" | "boolean") | bool() | int():

@@ -119,6 +119,26 @@ class StringBuilder(Native):
         return m.call_method(self.text(), name, args, m.span) if reads else MISSING
 
 
+class Atomic(Native):
+    type_name = "AtomicInteger"
+
+    def __init__(self, m: Interpreter, start: Value = 0) -> None:
+        self.content = m.cell(start, m.naming or "counter")
+
+    def text(self) -> Value:
+        return self.content.get()  # type: ignore[no-any-return]
+
+    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+        earlier, change = m.resolve(self.content.get()), name.removeprefix("getAnd").removesuffix("AndGet").lower()
+        if change == "set" and args:
+            self.content.set(args[0])
+        elif amounts := {"increment": [1], "decrement": [-1], "add": args}.get(change):
+            self.content.set(m.call_method(earlier, "plus", amounts, m.span))
+        elif name not in ("get", "intValue", "longValue"):
+            return MISSING
+        return self.text() if name.endswith("AndGet") else earlier
+
+
 class JsonSlurper(Native):
     type_name = "JsonSlurper"
 
@@ -151,7 +171,7 @@ def _parse_json(m: Interpreter, text: Expr) -> Value:
 
 def _pretty(m: Interpreter, text: Expr) -> Value:
     if not isinstance(text, Lit):
-        raise Unsupported
+        return m.unknown(m.cause([Dynamic(text)], "prettyPrint"))
     return text_value(m.to_json(_parse_json(m, text), 4))
 
 
@@ -188,6 +208,9 @@ define(
     "any?",
     lambda m, x=None: maps.copy(m, None if isinstance(x, int) else x),
 )
+define("AtomicInteger.new AtomicLong.new AtomicBoolean.new AtomicReference.new", "any?", Atomic)
+define("Tuple.new Tuple2.new", "any*", lambda m, *items: list(items))
+define("Expando.new Properties.new", "map?", maps.copy)
 define("StringBuilder.new StringBuffer.new", "any?", StringBuilder)
 define("leftShift", "text any", lambda m, text, more: StringBuilder(m, text_value(m.rope([text, m.text(more)]))))
 define("String.new", "bytes any?", lambda m, data, charset=None: data.of)

@@ -75,6 +75,8 @@ def _extended(m: Interpreter, content: Content, more: Content) -> Content:
     if content == () or more == ():
         return content or more
     ours, theirs = m.list_at_run_time(content), m.list_at_run_time(more)
+    if "unknown" in (ours.item, theirs.item):
+        return ours if ours.item == "unknown" else theirs
     ours = (
         ours if isinstance(more, Dynamic) or ours.item == theirs.item else Dynamic(ours.expr, "list", item=theirs.item)
     )
@@ -197,6 +199,15 @@ def _item_at_run_time(m: Interpreter, items: Dynamic, index: Expr) -> Value:
     if not isinstance(index, Lit) and isinstance(m.cases(Dynamic(index, "integer"))[0][1], int):
         raise Unsupported
     return _item(m, items, index)
+
+
+def _item_by_cases(m: Interpreter, items: list[Value], index: Expr) -> Value:
+    if len(items) > 30:
+        raise Unsupported
+    item: Value = None
+    for position in reversed(range(len(items))):
+        item = m.choice(op("equals", index, position), items[position], item)
+    return m.resolve(item)
 
 
 def _edit(edit: Callable[..., Any]) -> Callable[..., Value]:
@@ -354,6 +365,7 @@ define(
     "retainAll", "list list", lambda m, a, b: bool(replaced(m, ListValue(a.content), _filtered(m, a, b, True), True))
 )
 define("containsAll", "list items", _all_in)
+define("containsAll", "list list", lambda m, a, b: boolean_value(negate(m.truth(_like(m, _filtered(m, b, a, False))))))
 define("isEmpty", "list", lambda m, target: boolean_value(negate(m.truth(target))))
 define("join", "list text?", lambda m, target, separator=Lit(""): text_value(m.joined(target, separator)))  # noqa: B008
 define("toList asList collect", "list", lambda m, target: _like(m, target.content.get()))
@@ -374,6 +386,7 @@ define(
 )
 define("getAt", "list str", lambda m, target, name: m.get_property(target, name, m.span))
 define("getAt get", "scalars whole", _item_at_run_time)
+define("getAt get", "items whole", _item_by_cases)
 define("first head getFrom", "items", lambda m, items: _end(m, items, 0))
 define("last getTo", "items", lambda m, items: _end(m, items, -1))
 define("first head", "scalars", lambda m, items: _item(m, items, Lit("0")))

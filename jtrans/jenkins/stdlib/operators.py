@@ -30,6 +30,7 @@ _METHODS = {
     "+": "plus", "-": "minus", "*": "multiply", "/": "div", "%": "mod", "**": "power", "<<": "leftShift",
     ">>": "rightShift", ">>>": "rightShiftUnsigned", "&": "and", "|": "or", "^": "xor",
 }  # fmt: skip
+_TEXTUAL = ("text", "field", "pom", "json")
 _NUMERIC = ("integer", "decimal", "json", "unknown")
 
 
@@ -87,6 +88,10 @@ def less(m: Interpreter, left: Value, right: Value, or_equal: bool = False) -> E
         return m.equal(left, None) if or_equal else all_of(m.equal(left, None), negate(m.equal(right, None)))
     if Dynamic in (type(left), type(right)) and kind_of(left) in _NUMERIC and kind_of(right) in _NUMERIC:
         return op("less_equal" if or_equal else "less", m.text_or_empty(left), m.text_or_empty(right))
+    if Dynamic in (type(left), type(right)) and kind_of(left) in _TEXTUAL and kind_of(right) in _TEXTUAL:
+        first, second = m.text_or_empty(left), m.text_or_empty(right)
+        in_order = op("equals", op("item", op("sort", op("list", first, second)), 0), first)
+        return in_order if or_equal else all_of(in_order, negate(op("equals", first, second)))
     order = compare(m, left, right)
     return lift(order < or_equal) if isinstance(order, int) else less(m, order, 0, or_equal)
 

@@ -137,6 +137,17 @@ def _take_right(text: Expr, count: Expr) -> Expr:
     return op("if", op("less", count, length), op("substring", text, op("subtract", length, count)), text)
 
 
+def _index_from(text: Expr, part: Expr, start: Expr) -> Expr:
+    found = op("index_of", op("substring", text, start), part)
+    return op("if", op("less", found, 0), -1, op("add", found, start))
+
+
+def _count(text: Expr, part: str) -> Expr:
+    if len(part) != 1:
+        raise Unsupported
+    return op("subtract", op("length", text), op("length", op("replace", text, part, "")))
+
+
 def _compared(name: Any) -> Callable[[Expr, Expr], Expr]:
     """Looks at the known ends of a rope first."""
 
@@ -174,6 +185,9 @@ _lowers("equalsIgnoreCase", "text text", lambda text, other: op("equals_ignore_c
 _lowers("isInteger isLong isBigInteger", "text", lambda text: op("matches", op("trim", text), "[-+]?[0-9]+"), "boolean")
 _lowers("isNumber isDouble isFloat", "text", lambda t: op("matches", op("trim", t), r"[-+]?[0-9]*\.?[0-9]+"), "boolean")
 _lowers("indexOf", "text text", lambda text, part: op("index_of", text, part), "integer")
+_lowers("indexOf", "text text whole", _index_from, "integer")
+_lowers("count", "text str", _count, "integer")
+_lowers("isDigit", "text", lambda text: op("matches", text, "[0-9]"), "boolean")
 _lowers("lastIndexOf", "text text", lambda text, part: op("last_index_of", text, part), "integer")
 _lowers("substring", "text whole whole?", lambda *operands: op("substring", *operands))
 _lowers("take", "text whole", lambda text, count: op("substring", text, 0, count))

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
 from typing import TYPE_CHECKING, Any
 
+from jtrans.ir.build import choose, concat, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.evaluator.values import GroovyError, Unsupported, Value, is_number, text_value
@@ -171,6 +172,8 @@ def _formatted(m: Interpreter, value: Value, flags: str, width: str, precision: 
     text = m.text(value)
     if kind in ("s", "d") and not flags + width + precision:
         return text
+    if not isinstance(text, Lit) and (kind, flags, width) == ("d", "0", "2"):
+        return choose(op("equals", op("length", text), 1), concat("0", text), text)
     if not isinstance(text, Lit):
         raise Unsupported
     marks = "".join(flag for flag in "+," if flag in flags)
@@ -223,6 +226,7 @@ _plain("toLowerCase", "str any?", lambda text, locale=None: text.lower())
 _plain("toUpperCase", "str any?", lambda text, locale=None: text.upper())
 _plain("capitalize", "str", lambda text: text[:1].upper() + text[1:])
 _plain("uncapitalize", "str", lambda text: text[:1].lower() + text[1:])
+_plain("isDigit", "str", str.isdigit)
 _plain("isEmpty", "str", lambda text: not text)
 _plain("isBlank isAllWhitespace", "str", lambda text: not text.strip())
 _plain("contains", "str str", str.__contains__)
