@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from jtrans.ir.build import EMPTY, concat
+import re
+
+from jtrans.ir.build import EMPTY, concat, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.text import absolute, lines, option, quote, resolve, words
+from jtrans.jenkins.steps.text import absolute, lines, option, outline, quote, resolve, words
 from jtrans.jenkins.steps.use import Use
 
 _DOTNET_OPTIONS = {
@@ -77,3 +79,16 @@ def _dotnet(use: Use) -> Value:
 def _taurus(use: Use) -> Value:
     """`bzt`."""
     return _run_in(use, EMPTY, words("bzt", use.required("params")), "bzt")
+
+
+@step("dependencyCheck", "additionalArguments", "odcInstallation debug", "workspace")
+def _dependency_check(use: Use) -> Value:
+    """`dependency-check.sh`, with the plugin's defaults for what the arguments leave out."""
+    given = op("replace", use.text("additionalArguments"), "\n", " ")
+    defaults = {"--scan": ".", "--format": "XML"}
+    missing = [
+        option(flag, value)
+        for flag, value in defaults.items()
+        if not re.search(rf"{flag}|(^|\s){flag[1:3]}\b", outline(given))
+    ]
+    return _run_in(use, EMPTY, words("dependency-check.sh", *missing, given), "dependency-check.sh")

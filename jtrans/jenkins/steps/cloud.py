@@ -351,3 +351,17 @@ def _sauce_connect(use: Use) -> Value:
         lambda: use.run(start, "Open a tunnel", state),
         lambda: use.run('kill "$(cat "$STATE.pid")" || true', "Close the tunnel", state),
     )
+
+
+@step("cfnDelete", "stack", "pollInterval", "machine")
+def _delete_stack(use: Use) -> Value:
+    """`aws cloudformation delete-stack`, and a wait until it is gone."""
+    stack = option("--stack-name", use.required("stack"))
+    return _aws(
+        use,
+        "Delete a stack",
+        "cloudformation delete-stack",
+        stack,
+        "&& aws cloudformation wait stack-delete-complete",
+        stack,
+    )

@@ -12,6 +12,7 @@ from jtrans.ir.steps import Block, Run, Statement, Step, Try
 from jtrans.ir.walk import rewrite, walk
 from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, HostObject, Value, text_value
 from jtrans.jenkins.host import Action
+from jtrans.jenkins.steps.agents import run_on
 from jtrans.jenkins.steps.catalogue import Handler, on_some_agent, step, translate
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import TEMPORARY, after, leading, outline, quote, slug, words
@@ -266,3 +267,10 @@ class _RunningContainer(HostObject):
     def _port(self, use: Use) -> Value:
         script = words("docker port", quote(self._id), quote(use.required("port")))
         return Dynamic(op("trim", use.output(script, "Find the port", "port")))
+
+
+@step("dockerNode", "image")
+def _docker_node(use: Use) -> Value:
+    """A job in that image."""
+    image = use.required("image")
+    return run_on(use.build, EMPTY, lambda: run_inside(use, image, EMPTY, use.body), use.span)

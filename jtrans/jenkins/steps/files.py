@@ -271,3 +271,21 @@ def _library_resource(use: Use) -> Value:
             MISSING_FILE, f"no library that was given has the resource `{path}`", "pass --library NAME=DIR", path
         )
     return text_value(op("base64", text)) if _is_base64(use) else text
+
+
+@step("prependToFile", "file content", needs="workspace")
+def _prepend(use: Use) -> Value:
+    """Writes the file anew, with the text first."""
+    path = quote(use.required("file"))
+    keep = concat("old=$(cat ", path, " 2> /dev/null; echo .)")
+    use.run(lines(keep, words("printf %s%s", quote(use.text("content")), '"${old%.}" >', path)), "Prepend to a file")
+    return None
+
+
+@step("verifySha1 verifySha256", "file hash", needs="workspace")
+def _verify_digest(use: Use) -> Value:
+    """Fails unless the file has that checksum."""
+    line = concat(op("lower", use.required("hash")), "  ", use.required("file"))
+    program = use.name.removeprefix("verify").lower()
+    use.run(words(r"printf '%s\n'", quote(line), f"| {program}sum -c -"), "Verify a checksum")
+    return None
