@@ -15,6 +15,17 @@ def main(arguments: list[str] | None = None) -> int:
 
         if check_quickly(arguments[1:]):
             return 0
+    from jtrans.cli.guard import guarded
+
+    return guarded(lambda: _run(arguments))
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["convert"]:
+        from jtrans.cli.quick import convert_quickly
+
+        if (status := convert_quickly(arguments[1:])) is not None:
+            return status
     from jtrans.cli.app import run
 
     return run(arguments)

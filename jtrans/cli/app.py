@@ -1,15 +1,10 @@
-"""The commands, and how a run ends."""
+"""The commands, their help, and the errors of usage."""
 
-import gc
-import os
-import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from jtrans.cli.terminal import Terminal
-from jtrans.errors import JtransError
 from jtrans.version import __version__
 
 # A command's module is imported only for that command, or for help.
@@ -24,7 +19,6 @@ Examples:
 \b
 Exit status: 0 done; 1 out of sync, or not complete under --strict; 2 bad input or usage.
 """
-_INTERRUPTED = 130
 
 
 def _print_version(wanted: bool) -> None:
@@ -57,32 +51,8 @@ def build_app(only: str = "") -> typer.Typer:
 
 
 def run(arguments: list[str]) -> int:
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 20, 20)  # Trees and imports make many objects and little garbage.
-    try:
-        return _dispatch(arguments)
-    except JtransError as error:
-        Terminal().finding(error.finding, error.source_line)
-    except Exception as error:
-        if os.environ.get("JTRANS_DEBUG"):
-            raise
-        from jtrans.project.conversion import internal_error
-
-        reason = str(error) if isinstance(error, OSError) else internal_error(error, "").message
-        Terminal().line(("error", "bold red"), f": {reason}")
-    finally:
-        gc.set_threshold(*thresholds)
-    return 2
-
-
-def _dispatch(arguments: list[str]) -> int:
     try:
         build_app(arguments[0] if arguments else "")(arguments, prog_name="jtrans")
-        status = 0
-    except KeyboardInterrupt:
-        status = _INTERRUPTED
     except SystemExit as end:
-        status = end.code if isinstance(end.code, int) else int(end.code is not None)
-    if status == _INTERRUPTED:
-        print("interrupted; no file was left half written", file=sys.stderr)
-    return status
+        return end.code if isinstance(end.code, int) else int(end.code is not None)
+    return 0

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from jtrans.cli import options, summary
-from jtrans.cli.convert import inputs, write_report
+from jtrans.cli.converting import inputs, write_report
 from jtrans.cli.quick import in_sync
 from jtrans.cli.terminal import Terminal
 from jtrans.project import batch

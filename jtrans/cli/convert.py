@@ -1,23 +1,15 @@
 """`jtrans convert`."""
 
-from __future__ import annotations
-
-import os
-import sys
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from jtrans.cli import options, summary
-from jtrans.cli.terminal import Terminal
-from jtrans.errors import OutputError
-from jtrans.project import batch, outputs, report, sources
-from jtrans.project.outputs import Written
-from jtrans.project.result import Result
+from jtrans.cli import options
+from jtrans.cli.converting import inputs, run_conversion
+from jtrans.project import batch
+
+__all__ = ["convert", "default_input", "inputs"]
 
 EXAMPLES = """\b
 Examples:
@@ -52,68 +44,10 @@ def convert(
     request = batch.Request(
         options.targets(to), root, config, options.libraries(library), out_dir, options.jobs_mode(jobs), trial
     )
-    done = []
-    for result in batch.convert_all(inputs(paths) or batch.default_paths(request), request):
-        result = replace(result, pipeline=None)
-        done.append(Written(result, {}) if stdout else _write(result, force))
-    results = [written.result for written in done]
-    if stdout:
-        _print_files(results)
-    _print_outcome(done, Terminal(sys.stderr if stdout else sys.stdout), quiet)
-    if report_file:
-        write_report(report_file, results)
-    statuses = {result.status for result in results}
-    raise typer.Exit(2 if "failed" in statuses else 1 if strict and "partial" in statuses else 0)
-
-
-def inputs(paths: list[str] | None) -> list[str | sources.Source]:
-    return [_standard_input() if path == "-" else path for path in dict.fromkeys(paths or ())]
+    raise typer.Exit(
+        run_conversion(paths, request, report_file, stdout=stdout, strict=strict, force=force, quiet=quiet)
+    )
 
 
 def default_input(root: Path | None) -> Path:
     return Path("Jenkinsfile") if root is None else root / "Jenkinsfile"
-
-
-def _standard_input() -> sources.Source:
-    return sources.Source(sources.STDIN, "", detached=True, data=sys.stdin.buffer.read(sources.MOST_BYTES))
-
-
-def _write(result: Result, force: bool) -> Written:
-    try:
-        return outputs.write_result(result, force=force)
-    except OutputError as error:
-        return Written(replace(result, files={}, findings=(*result.findings, error.finding)), {})
-
-
-def _print_files(results: Sequence[Result]) -> None:
-    files = [file for result in results for file in result.files.items()]
-    for name, text in files:
-        sys.stdout.buffer.write((f"--- # {name!a}\n{text}" if len(files) > 1 else text).encode())
-    sys.stdout.flush()
-
-
-def _print_outcome(done: Sequence[Written], terminal: Terminal, quiet: bool) -> None:
-    results = [written.result for written in done]
-    folders = report.repository_folders(results)
-    for (root, _), group in groupby(results, lambda result: (result.root, result.source)):
-        summary.print_findings(Terminal(), list(group), prefix=folders.get(root, ""), quiet=quiet)
-    if not quiet:
-        for result, actions in done:
-            summary.print_status(terminal, result, actions, folders.get(result.root, ""))
-        summary.print_setup(terminal, [result for result in results if result.status != "failed"])
-
-
-def write_report(path: Path, results: Sequence[Result]) -> None:
-    if path.suffix.lower() in (".md", ".markdown"):
-        from jtrans.project.markdown import to_markdown
-
-        text = to_markdown(results)
-    else:
-        text = report.to_json(results)
-    real = Path(os.path.realpath(path))
-    if any(real in (r.root / r.source, *((r.out_dir or r.root) / name for name in r.files)) for r in results if r.root):
-        raise typer.BadParameter(f"{str(path)!r} is an input or an output", param_hint="--report")
-    if path.exists() and not path.is_file() and not path.is_dir():
-        path.write_text(text, encoding="utf-8")  # A pipe or a device cannot be replaced.
-    else:
-        outputs.commit(real.parent, {real.name: text})

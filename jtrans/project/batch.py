@@ -22,7 +22,7 @@ from jtrans.span import Span
 if TYPE_CHECKING:
     from jtrans.plan.model import JobsMode
 
-_JOBS_MODES: tuple[JobsMode, ...] = ("per-agent", "per-stage")
+JOBS_MODES: tuple[JobsMode, ...] = ("per-agent", "per-stage")
 
 
 class Variant(NamedTuple):
@@ -62,7 +62,7 @@ class Request:
     def as_before(self, repository: Repository, source: str, target: Target) -> Variant:
         """With the options that an earlier run had on its command line, unless this one has its own."""
         entry = repository.entry(source, target)
-        jobs = next((mode for mode in _JOBS_MODES if entry and entry.stamp.jobs == mode), None)
+        jobs = next((mode for mode in JOBS_MODES if entry and entry.stamp.jobs == mode), None)
         trial = {"on": True, "off": False}.get(entry.stamp.trial) if entry else None
         return Variant(target, self.jobs or jobs, trial if self.trial is None else self.trial)
 
