@@ -143,3 +143,7 @@ def written(block: Iterable[Statement]) -> list[str]:
 
 def read(block: Iterable[Statement]) -> list[str]:
     return [variable.name for variable in find_all(block, Var)]
+
+
+def has(holder: object, *kinds: type) -> bool:
+    return any(isinstance(value, kinds) for value in subexpressions(holder))

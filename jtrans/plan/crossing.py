@@ -8,13 +8,13 @@ from dataclasses import replace
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, terms_of
 from jtrans.ir.expr import Axis, Expr, Lit, Op, Output, Passed, Secret, SecretFile, Var
-from jtrans.ir.steps import Assign, Block, Checkout, Echo, Fail, If, Remark, Statement, Untranslated
-from jtrans.ir.walk import find, find_all, map_values, read, rewrite, substitute, substitute_all, walk, written
+from jtrans.ir.steps import Assign, Block, Call, Checkout, Fail, If, Remark, Stage, Statement, Untranslated
+from jtrans.ir.walk import find, find_all, has, map_values, read, rewrite, substitute, substitute_all, walk, written
 from jtrans.plan import rules
-from jtrans.plan.effects import WRAPPERS, flags, is_portable, only_logs
+from jtrans.plan.effects import WRAPPERS, flags, is_portable
 from jtrans.plan.loose import Values
 from jtrans.plan.model import Job
-from jtrans.plan.prune import simplify
+from jtrans.plan.prune import prune, simplify
 
 
 def settings_of(job: Job) -> tuple[object, ...]:
@@ -42,8 +42,10 @@ def connect(jobs: list[Job], imports: dict[str, Values], findings: list[Finding]
     for job in reversed(jobs):
         job = _with_imports(job, imports[job.id], tuple(wanted[job.id]))
         job = _with_hoisted_condition(job) if not job.outputs else job
-        if job.id not in awaited and _repeats_a_failure(job):
-            continue
+        if job.id not in awaited:
+            job = _without_repeated_failure(job)
+            if not job.body and not job.gate and len(jobs) > 1:
+                continue
         for output in outputs_read(job):
             wanted[output.job][output.name] = None
         awaited.update(job.needs)
@@ -106,17 +108,30 @@ def _without_idle_cells(job: Job, condition: Expr) -> Job:
     return replace(job, matrix=replace(job.matrix, cells=cells), body=simplify(job.body, (), holds))
 
 
-def _repeats_a_failure(job: Job) -> bool:
-    """All it would do is fail a run that has failed already."""
-    if job.agent or job.gate or not any(isinstance(statement, Fail) for statement in walk(job.body)):
-        return False
-    if not only_logs(rewrite(job.body, lambda s: () if isinstance(s, Fail) else s)):
-        return False
-    whole = rewrite(
-        (If(job.condition, job.body, span=job.span),),
-        lambda statement: map_values(statement, lambda value: TRUE if isinstance(value, Passed) else value),
-    )
-    return not simplify(whole) and not any(isinstance(statement, Echo) for statement in walk(job.body))
+def _without_repeated_failure(job: Job) -> Job:
+    """Drops the final statements that would only fail a run which an earlier job has made red."""
+    body = job.body
+    while body and _only_fails(body[-1]) and not _after_success(If(job.condition, body[-1:], span=job.span)):
+        body = body[:-1]
+    return replace(job, body=body)
+
+
+def _only_fails(statement: Statement) -> bool:
+    return all(isinstance(inner, Fail | If | Call | Stage) for inner in walk((statement,)))
+
+
+def _after_success(statement: Statement) -> Block:
+    def passing(value: Expr) -> Expr:
+        return TRUE if isinstance(value, Passed) else value
+
+    return _reachable(rewrite((statement,), lambda inner: map_values(inner, passing)))
+
+
+def _reachable(block: Block) -> Block:
+    def settle(statement: Statement) -> Statement | Block:
+        return statement.otherwise if isinstance(statement, If) and statement.condition == FALSE else statement
+
+    return prune(rewrite(block, settle))
 
 
 def _without_leaks(job: Job, findings: list[Finding]) -> Job:
@@ -126,8 +141,7 @@ def _without_leaks(job: Job, findings: list[Finding]) -> Job:
     secret: set[str] = set()
     for statement in 2 * list(walk(job.body)):
         if isinstance(statement, Assign) and not _is_test(statement.value):
-            sources = find(statement, Secret) or find(statement, SecretFile)
-            if sources or any(variable.name in secret for variable in find(statement, Var)):
+            if has(statement, Secret, SecretFile) or any(variable.name in secret for variable in find(statement, Var)):
                 secret.add(statement.variable)
     gaps = []
     for name in (name for name in job.outputs if name in secret):

@@ -123,7 +123,7 @@ def only_logs(block: Iterable[Statement]) -> bool:
 
 def flags(block: Block) -> set[str]:
     """The variables that the block can only raise to `true`. Their values merge by `or`."""
-    raised, other = set(), set()
+    raised, other = set[str](), set[str]()
     for statement in walk(block):
         if isinstance(statement, Assign) and statement.value == TRUE:
             raised.add(statement.variable)

@@ -53,6 +53,8 @@ class _Propagation:
             result += new
             if not completes(new):
                 break
+            if len(new) == 1 and isinstance(test := new[0], If) and not completes(test.then):
+                holds = all_of(holds, *filter(is_portable, terms_of(negate(test.condition))))
         return tuple(result)
 
     def fold(self, statement: Statement, known: Known) -> Statement:

@@ -14,6 +14,8 @@ from jtrans.ir.steps import (
     Assign,
     Block,
     Call,
+    Checkout,
+    Delete,
     Echo,
     Fail,
     If,
@@ -299,7 +301,8 @@ class Scheduler:
             if place.matrix and not only_logs(progress.pending):
                 self.flush(replace(place, matrix=None), progress)
             body, progress.pending = progress.pending + body, ()
-        title, name = self.name(place, body, gate)
+        after_failure = "finish" if progress.tolerant else ""
+        title, name = self.name(replace(place, purpose=place.purpose or after_failure), body, gate)
         condition = all_of(place.condition, passed(progress.watched) if progress.tolerant else TRUE)
         job = Job(
             name, title, span, agent, body, tuple(map(known_text, place.stages)), progress.frontier,
@@ -327,11 +330,13 @@ class Scheduler:
                 [concat("Approve ", titles[-1]) if titles else Lit("Approve")],
                 ["approve-" + w for w in words],
             )
-        elif place.purpose and not inner:
+        elif place.purpose and not inner and (place.purpose != "finish" or not titles):
             label = place.purpose.replace("-", " ")
             titles = [concat(titles[-1], f" ({label})") if titles else Lit(label.capitalize())]
             words = [f"{word}-{place.purpose}" for word in words]
         fallback = "approve" if gate else place.purpose or ("result" if _only_fails(body) else "build")
+        if not gate and all(isinstance(s, Checkout | Delete | Remark | Stage | Call) for s in walk(body)):
+            words, fallback = [], "checkout"
         title = titles[-1] if titles else EMPTY
         wanted = words[-1] if words else fallback
         if wanted in self.ids and len(words) > 1 and not gate:

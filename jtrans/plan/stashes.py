@@ -10,7 +10,7 @@ from jtrans.findings import Finding
 from jtrans.ir.build import TRUE, concat, parts_of
 from jtrans.ir.expr import Axis, Expr, Lit, Var
 from jtrans.ir.steps import Stash, Statement, Unstash, Untranslated
-from jtrans.ir.walk import find, rewrite, subexpressions, substitute, walk
+from jtrans.ir.walk import find, has, rewrite, subexpressions, substitute, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import surely
 from jtrans.plan.graph import ancestors
@@ -97,12 +97,12 @@ class _FileNames:
         return replace(statement, name=self.names[statement.name])
 
     def is_doubtful(self, name: Expr, found: bool) -> bool:
-        return bool(find(name, Var)) or (not found and bool(self.dynamic or find(tuple(self.names.values()), Axis)))
+        return has(name, Var) or (not found and (bool(self.dynamic) or has(tuple(self.names.values()), Axis)))
 
 
 def _file_part(part: Expr) -> Expr:
     if isinstance(part, Lit):
         return Lit(re.sub(r"[^\w.+-]", "_", part.text, flags=re.A))
-    if isinstance(part, Axis) or find(part, Var) or find(part, Axis):
+    if has(part, Var, Axis):
         return part
     return Lit("-".join(getattr(value, "name", "") for value in subexpressions(part) if hasattr(value, "name")))

@@ -70,7 +70,7 @@ class Flow:
             here = replace(at, last=at.last and end == len(block))
             statement = block[start]
             if end > start + 1 and (scope := common_scope(block[start:end])):
-                inner = self.block(without_scope(block[start:end]), replace(here, last=not at.chained))
+                inner = self.block(without_scope(block[start:end]), replace(here, last=True))
                 commands += self.leaves.scoped(scope, inner, here, isolated=not at.chained)
             else:
                 new = self.statement(statement, here, block[end] if end < len(block) else None)
@@ -86,7 +86,7 @@ class Flow:
             case Step():
                 name = statement.stdout if isinstance(statement, Run) else ""
                 trimmed = following == Assign(name, op("trim", Var(name)), span=statement.span)
-                return self.leaves.step(statement, at, trimmed) + self.saving(*writes(statement))
+                return self.leaves.step(statement, at, trimmed) + ([] if trimmed else self.saving(*writes(statement)))
             case Assign():
                 return code(self.values.assign(statement.variable, statement.value)) + self.saving(statement.variable)
             case Echo():

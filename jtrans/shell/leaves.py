@@ -21,7 +21,7 @@ from jtrans.ir.steps import (
     WriteFile,
 )
 from jtrans.shell import files
-from jtrans.shell.code import Code, as_body, code, grouped, in_sequence, is_short, subshell_line, wrapped
+from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, is_short, subshell_line, wrapped
 from jtrans.shell.nodes import Collect, Command, Exec, ToJson
 from jtrans.shell.scopes import PLAIN, assignments, entering, is_identifier, scope_of
 from jtrans.shell.scripts import script
@@ -84,7 +84,7 @@ class Leaves:
 
     def command(self, step: Command) -> list[Code]:
         self.values.helpers.update(step.helpers)
-        setup, text = [], ""
+        setup, text = list[str](), ""
         for piece in step.pieces:
             lines, word = ([], piece) if isinstance(piece, str) else self.values.word(piece)
             setup, text = [*setup, *lines], text + word
@@ -112,7 +112,7 @@ class Leaves:
         if not commands or (scope == PLAIN and not isolated):
             return commands
         commands = entering(scope, self.values) + commands
-        if at.last and not at.chained:
+        if at.last and not (at.chained and isolated):
             return commands
         if at.chained:
             return [grouped(commands, "()")]
@@ -125,7 +125,8 @@ class Leaves:
 
     def run(self, step: Run, at: Position, trimmed: bool) -> list[Code]:
         tested = bool(step.stdout or step.status or step.role == "notice")
-        setup, commands = self.script(step, replace(at, chained=True, last=False) if tested else at)
+        # A command substitution is a subshell already.
+        setup, commands = self.script(step, replace(at, chained=True, last=bool(step.stdout)) if tested else at)
         if not tested:
             return setup + commands
         whole = grouped(commands)
@@ -137,6 +138,8 @@ class Leaves:
                 Code([f"{step.status}=0"]),
                 replace(wrapped("", whole, f" || {step.status}=$?"), has_or=True),
             ]
+        if len(chain := in_chain(commands)) == 1:
+            whole = Code(chain)
         space = " " * whole.lines[0].startswith("(")
         if trimmed:
             return [*setup, wrapped(f"{step.stdout}=$({space}", whole, f"{space})")]
@@ -174,7 +177,7 @@ class Leaves:
             return setup, self.scoped(scope, [wrapped(prefix, Code(text.lines), "")], at)
         if prefix or text.isolation == "process" or (at.chained and not text.single and step.role != "notice"):
             return setup, self.scoped(scope, [*self.exports(text.variables), Code(text.process(prefix))], at)
-        pasted = Code(text.lines, has_or=not text.simple)
+        pasted = Code(text.lines, has_or=any("||" in line or line.startswith("!") for line in text.lines))
         if at.chained and not text.single:
             return setup, [Code(["(", *as_body([*entering(scope, self.values), pasted]), ")"])]
         isolated = text.isolation == "subshell" or (scope != PLAIN and not text.single)

@@ -7,24 +7,29 @@ from dataclasses import replace
 
 from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Expr
-from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Block, Checkout, Run
 from jtrans.ir.walk import walk
 from jtrans.plan.names import known_text
 from jtrans.shell.nodes import Command
 
+_WITH_TOKEN = """TOKEN=$1 git -c credential.helper='!f() { echo username=x; echo "password=$TOKEN"; }; f' \\\n     """
 
-def checkout_commands(step: Checkout, url: str, commit: str, fetch_options: str = "", env: Variables = ()) -> Block:
-    """`url`, `commit` and `fetch_options` are shell."""
+
+def checkout_commands(step: Checkout, url: str, commit: str, token: Expr | None = None) -> Block:
+    """`url` and `commit` are shell. A `token` is given to git for this one fetch."""
+    git = _WITH_TOKEN if token else "git"
     definition = (
         "checkout_scm() {\n"
         f"  git init -q && git config remote.origin.url {url} &&\n"
-        f"    git {fetch_options}fetch -q --force --tags origin '+refs/heads/*:refs/remotes/origin/*' {commit} &&\n"
+        f"    {git} fetch -q --force --tags origin '+refs/heads/*:refs/remotes/origin/*' {commit} &&\n"
         f"    git checkout -qf {commit}\n"
         "}"
     )
     first = Command(
-        ("checkout_scm",), (("checkout_scm", definition),), scope=replace(step.scope, env=env), span=step.span
+        ("checkout_scm ", token) if token else ("checkout_scm",),
+        (("checkout_scm", definition),),
+        scope=step.scope,
+        span=step.span,
     )
     return (replace(first, comments=step.comments), *after_checkout(step, submodules=True))
 

@@ -90,7 +90,7 @@ class Buildkite(Backend):
 
     def comparison(self, test: Op, negated: bool) -> str | None:
         subject, other = (test.args[0], test.args[-1]) if test.args else (EMPTY, EMPTY)
-        if test == negate(IS_REQUEST):
+        if test.name == "equals" and subject == REQUEST and other == FALSE:
             return f"{FIELDS[REQUEST.name]} {'!=' if negated else '=='} null"
         if not (name := self.field(subject)):
             return None
@@ -131,7 +131,8 @@ class Buildkite(Backend):
         asked = {name for job in jobs for name in results_read(job)}
         jobs = [_telling_failure(job) if is_dynamic(job) and job.id in asked else job for job in jobs]
         self.jobs = {job.id: job for job in jobs}
-        repeated, shapes, steps, templates = repeated_helpers(jobs), self.shapes(jobs), [], []
+        repeated, shapes = repeated_helpers(jobs), self.shapes(jobs)
+        steps, templates = list[Noted](), list[tuple[Job, dict[str, Any]]]()
         for job in jobs:
             rule, guard = split(all_of(self.trigger_condition(), job.condition), self.rule)
             job = self.with_outcomes(replace(job, condition=guard))
@@ -149,6 +150,8 @@ class Buildkite(Backend):
         head = {"env": self.parameter_env()} | (
             take_common(commands, ("agents",)) if len(commands) > 1 and not templates else {}
         )
+        if len(commands) > 1 and not templates and all("group" not in step for step in commands):
+            head["env"] |= _take_common_env(commands)
         document = {key: value for key, value in head.items() if value} | {"steps": self.with_helpers(steps)}
         self.translation.documents.append(Document(self.options.path or DEFAULT_PATH, document, "buildkite"))
         for job, step in templates:
@@ -392,6 +395,17 @@ class _Rehearsal:
     def __init__(self, backend: Buildkite) -> None:
         self.options, self.translation = backend.options, Translation()
         self.native, self.secret, self.uses = backend.native, backend.secret, backend.uses
+
+
+def _take_common_env(steps: list[dict[str, Any]]) -> dict[str, Any]:
+    """The variables that every step has. A step of jtrans' own, which has no key, does not count."""
+    own = [step.get("env", {}) for step in steps if "key" in step]
+    names = [name for name, text in own[0].items() if isinstance(text, str) and "{{" not in text]
+    common = take_common(own, names) if len(own) > 1 else {}
+    for step in steps:
+        if step.get("env") == {}:
+            del step["env"]
+    return common
 
 
 def _telling_failure(job: Job) -> Job:

@@ -38,7 +38,6 @@ if TYPE_CHECKING:
 
 _RUNNER_TEMP = "${{ runner.temp }}"
 _TALKS_TO_REMOTE = frozenset({"fetch", "pull", "push", "submodule", "ls-remote", "lfs", "remote"})
-_AUTHORISED = "-c credential.helper='!f() { echo username=x; echo \"password=$GH_TOKEN\"; }; f' "
 
 
 class Actions:
@@ -153,9 +152,7 @@ class Actions:
         match statement:
             case Checkout():
                 url = '"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"'
-                return checkout_commands(
-                    statement, url, '"$GITHUB_SHA"', _AUTHORISED, (("GH_TOKEN", Env("github.token")),)
-                )
+                return checkout_commands(statement, url, '"$GITHUB_SHA"', Env("github.token"))
             case Archive() | TestReport():
                 self.collects = True
                 excludes, lenient = (

@@ -8,7 +8,7 @@ from dataclasses import replace
 from jtrans.ir.build import TRUE, all_of, op
 from jtrans.ir.expr import Axis, Expr, Lit, Output, Passed, Var
 from jtrans.ir.steps import Assign, Block, Checkout, Statement
-from jtrans.ir.walk import find
+from jtrans.ir.walk import find, has
 from jtrans.plan.effects import is_portable, reads_commits
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
@@ -30,7 +30,7 @@ def with_deciding_jobs(
         own: dict[Expr, str] = {}
 
         def computed(value: Expr, variable: str, job: Job = job, own: dict[Expr, str] = own) -> Output:
-            if find(value, Output) or find(value, Passed):
+            if has(value, Output, Passed):
                 return Output(f"{job.id}-inputs", own.setdefault(value, variable))
             return Output(first, early.setdefault(value, variable))
 

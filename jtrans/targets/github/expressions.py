@@ -93,8 +93,7 @@ class Expressions:
                 return either(chosen, self.value(second).within(_OR))
         if not self.has_case:
             raise Inexact
-        test = self.value(condition)
-        return Printed(f"case({test.text}, {self.value(then).text}, {self.value(otherwise).text})")
+        return Printed(f"case({', '.join(self.value(part).text for part in (condition, then, otherwise))})")
 
     def test(self, condition: Expr, negated: bool = False) -> Printed:
         condition = by_case(condition)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
-from jtrans.ir.expr import Context, Env, Expr, Lit, Passed, Var
+from jtrans.ir.expr import Context, Env, Expr, Lit, Var
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Assign, Block, Checkout, Run, Statement
 from jtrans.ir.walk import find, map_values, read, rewrite, written
@@ -100,11 +100,9 @@ class JobWriter:
         return [*opening, *steps, *closing] or [{"run": "true"}]
 
     def prepared(self, statement: Statement) -> Statement:
-        """The shell works out a fact, or another job's result, that no expression can give it as a variable."""
+        """The shell works out the facts that no expression can give it."""
 
         def change(value: Expr) -> Expr:
-            if isinstance(value, Passed):
-                return self.reader.prepared(value)
             if isinstance(value, Context) and value.name in ("JOB_NAME", "JOB_BASE_NAME"):
                 return self.backend.expanded(value, keep=("BRANCH_NAME",))
             return value

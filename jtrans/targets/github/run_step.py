@@ -72,7 +72,7 @@ class RunStep:
         name = next((name for name, value in visible.items() if value == text and is_identifier(name)), "")
         if not name:
             name = Names([*self.shared, *self.env, *self.hidden], "_").claim(self.name_for(atom))
-            for_all = isinstance(atom, Param | Axis | Output) or (
+            for_all = isinstance(atom, Param | Axis | Output | Passed) or (
                 isinstance(atom, Context) and atom.name != "CANCELLED"
             )
             clear = name not in self.backend.assigned
@@ -92,7 +92,7 @@ class RunStep:
                 return f"{slug(job, '_')}_{name}" if name in self.backend.written_here else name
             case Env(name):
                 return slug(name.removeprefix("github.event.").removeprefix("steps."), "_").upper()
-        return "PASSED" if isinstance(atom, Passed) else "VALUE"
+        return "EARLIER_JOBS_PASSED" if isinstance(atom, Passed) else "VALUE"
 
     def keys(self, body: Block) -> dict[str, Any]:
         body, scope = self.lifted(body)

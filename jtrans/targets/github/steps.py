@@ -1,4 +1,4 @@
-"""A job's statements as steps. Flow becomes `if` conditions where that is exact, and shell inside one step where not."""
+"""A job's statements as steps. Flow becomes `if` conditions where that is exact, and else shell in one step."""
 
 from __future__ import annotations
 

@@ -39,6 +39,7 @@ _KEY_ORDER = (
     "timeout-minutes", "outputs", "defaults", "env", "steps",
 )  # fmt: skip
 _HELPERS_FILE = '"$RUNNER_TEMP/helpers.sh"'
+_DEFINING_LINES = 4
 _REVIEWERS = """\
 reviewers=$(gh api "repos/$GITHUB_REPOSITORY/environments/{0}" --jq '[.protection_rules[].reviewers[]?] | length')
 [ "$reviewers" -gt 0 ] || {{ echo "::error::The environment {0} has no required reviewers"; exit 1; }}
@@ -136,7 +137,7 @@ class GitHub(Backend):
             name = Names(self.parameters, "_").claim(asked.name or variable)
             self.parameters[name] = replace(asked, name=name)
             answers.append(Assign(variable, Param(name), span=job.span))
-        message = "an approval takes no answers, so they are inputs of the workflow, with the defaults unless it is started by hand"
+        message = "an approval takes no answers, so they are the workflow's inputs, given when it is started by hand"
         self.report(rules.GATE_ANSWERS.at(job.span, message))
         return replace(job, body=(*answers, *job.body))
 
@@ -282,9 +283,10 @@ def _define_helpers(writers: list[JobWriter], entries: dict[str, dict[str, Any]]
     distinct = {keys["run"]: helpers for writer in writers for keys, helpers in writer.helpers}
     uses = Counter(name for helpers in distinct.values() for name in helpers)
     texts = {name: text for helpers in distinct.values() for name, text in helpers.items()}
-    shared = [name for name, text in texts.items() if (uses[name] - 1) * (text.count("\n") + 1) > uses[name] + 2]
-    if sum((uses[name] - 1) * (texts[name].count("\n") + 1) for name in shared) < 10:
-        shared = []
+    shared = [name for name in texts if uses[name] > 1]
+    saved = sum((uses[name] - 1) * (texts[name].count("\n") + 1) for name in shared)
+    callers = sum(any(name in shared for name in helpers) for helpers in distinct.values())
+    shared = shared if saved > callers + len(writers) + _DEFINING_LINES else []
     file = "".join(f"{texts[name]}\n" for name in shared)
     defining = Shared(
         {"name": "Define shell helpers", "run": f"cat >{_HELPERS_FILE} <<'SH'\n{escape(file)}SH\n"}, "helpers"

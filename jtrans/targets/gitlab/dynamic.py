@@ -32,13 +32,15 @@ def with_list_jobs(jobs: list[Job], backend: Backend) -> list[Job]:
         if not job.matrix or not is_dynamic(job):
             result.append(job)
             continue
-        span, axis = job.span, backend.parameter_name(job.matrix.axes[0])
+        span, axis, listed = job.span, backend.parameter_name(job.matrix.axes[0]), job.matrix.items
         if job.outputs or job.uploads or job.after_failure:
-            message = "GitLab runs these branches in a child pipeline, which can hand nothing back and cannot follow a failure"
+            message = (
+                "these branches run in a child pipeline, which can neither hand anything back nor follow a failure"
+            )
             job = replace(
                 job, body=backend.gaps([rules.DYNAMIC_PARALLEL.at(span, message, "use a fixed list")]) + job.body
             )
-        items = choose(job.condition, job.matrix.items, op("list"))
+        items = choose(job.condition, listed, op("list"))
         template = f'{{"{job.id}":{{"extends":".cell","parallel":{{"matrix":[{{"{axis}":'
         cells = concat(template, op("replace", Var("cells"), "$", "$$"), "}]}}}")
         text = choose(op("equals", Var("cells"), "[]"), _NOTHING, cells)

@@ -143,7 +143,7 @@ class GitLab(Backend):
         if self.pipeline.concurrency == "cancel":
             workflow["auto_cancel"], default["interruptible"] = {"on_new_commit": "interruptible"}, True
         workflow["rules"] = workflow_rules(self, self.branch_name, self.path != DEFAULT_PATH)
-        before = [
+        before: list[Any] = [
             Noted("set +o pipefail", ("As on Jenkins, only the last command of a pipe decides",))
         ] * self.has_pipes
         before += [Shared(self.helper_text(), "helpers")] if self.helpers else []
