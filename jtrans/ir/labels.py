@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, product
 
 from jtrans.config.model import Config, Runner
-from jtrans.ir.build import TRUE, all_of, assuming, concat, negate, parts_of
+from jtrans.ir.build import TRUE, all_of, assuming, concat, negate, op, parts_of
 from jtrans.ir.expr import Expr, Lit, Op
 from jtrans.ir.machine import System
 
@@ -44,8 +44,8 @@ def cases(label: Expr) -> list[tuple[Expr, Expr]]:
     """The label under each outcome of the conditions in it, as pairs of a condition and a label."""
     parts = parts_of(label)
     for index, part in enumerate(parts):
-        if isinstance(part, Op) and part.name == "if":
-            test, *sides = part.args
+        if isinstance(part, Op) and part.name in ("if", "default") and not _is_plain_default(part):
+            test, *sides = part.args if part.name == "if" else (op("nonempty", part.args[0]), *part.args)
             outcomes = (
                 (all_of(holds, inner), value)
                 for holds, side in zip((test, negate(test)), sides, strict=True)
@@ -54,6 +54,11 @@ def cases(label: Expr) -> list[tuple[Expr, Expr]]:
             found = list(islice(outcomes, MAX_CHOICES + 1))
             return found if len(found) <= MAX_CHOICES else [(TRUE, label)]
     return [(TRUE, label)]
+
+
+def _is_plain_default(value: Op) -> bool:
+    """Its fallback is one name, so it stands for one label either way."""
+    return value.name == "default" and not re.search(r"[&|!()]", known_text(value.args[1]))
 
 
 def _given(parts: tuple[Expr, ...], condition: Expr) -> list[Expr]:

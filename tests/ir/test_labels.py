@@ -45,6 +45,10 @@ def test_huge_expressions_stay_bounded():
     assert len(choices(Lit("(" * 5000))) == 1
 
 
+def test_a_fallback_that_is_an_expression_is_a_case():
+    assert [label for _, label in cases(op("default", Param("ON"), "a && b"))] == [Param("ON"), Lit("a && b")]
+
+
 def test_cases_share_one_condition():
     test = op("equals", Param("GPU"), "true")
     label = concat(choose(test, "gpu", "cpu"), " && ", choose(test, "large", "small"))

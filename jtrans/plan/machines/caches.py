@@ -14,7 +14,7 @@ from jtrans.ir.expr import Env, Expr, Lit
 from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container, Variables
 from jtrans.ir.steps import Archive, Checkout, Delete, Stage, Stash, Step, TestReport
-from jtrans.ir.walk import contains, walk
+from jtrans.ir.walk import contains, find, walk
 from jtrans.plan.machines.arguments import WORKSPACE, Flag, job_flags, mount_of, under, variable_of
 from jtrans.plan.machines.cache_kinds import KINDS, CacheKind, kind_of_folder
 from jtrans.plan.machines.commands import host_runs, in_own_container, script_of, steps_in, text_of
@@ -46,7 +46,7 @@ class FolderCache:
 
     @property
     def in_workspace(self) -> bool:
-        return not known_text(self.path, "/").startswith(("/", "~", ".."))
+        return not known_text(self.path).startswith(("/", "~", "..")) and not find(self.path, Env)
 
     @property
     def may_hold_secrets(self) -> bool:

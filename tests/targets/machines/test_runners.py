@@ -105,6 +105,11 @@ def test_a_parameter_that_holds_an_expression_is_not_taken_for_one_label(place):
     assert place("gitlab", Param("ON"), parameters=parameters).problems == ["dynamic-label"]
 
 
+def test_a_parameter_that_may_be_missing(place, target):
+    placed = place(target, op("default", Param("ON"), "null"))
+    assert (placed.labels, placed.problems) == (["<ON>"], [])
+
+
 def test_a_label_that_comes_too_late(place, target):
     assert place(target, Var("host")).problems == ["dynamic-label"]
 
