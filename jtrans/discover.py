@@ -24,14 +24,26 @@ def is_jenkinsfile_name(name: str) -> bool:
 
 
 def find_jenkinsfiles(folder: str | os.PathLike[str]) -> list[Path]:
-    """The Jenkinsfiles under a folder, outermost first. Vendored code and links that lead outside are left out."""
+    """The Jenkinsfiles under a folder, outermost first. Vendored code, helpers and links to outside are left out."""
     top = Path(folder).resolve()
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name.lower() not in _SKIPPED_FOLDERS]
         found += [Path(parent, name) for name in names if is_jenkinsfile_name(name)]
-    files = [path for path in found if path.is_file() and path.resolve().is_relative_to(top)]
+    files = [path for path in found if path.is_file() and path.resolve().is_relative_to(top) and not _is_helper(path)]
     return sorted(files, key=lambda path: (len(path.parts), path.name != "Jenkinsfile", path.parts))
+
+
+def _is_helper(path: Path) -> bool:
+    """A file such as `Jenkinsfile_utils.groovy`, which only gives its functions to one that loads it."""
+    if path.suffix != ".groovy":
+        return False
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - 100))
+            return file.read().rstrip(b"; \t\r\n").endswith(b"\nreturn this")
+    except OSError:
+        return False
 
 
 def find_root(path: str | os.PathLike[str]) -> Path:

@@ -88,6 +88,7 @@ def test_a_report_does_not_replace_an_input(repo):
 def test_one_bad_file_does_not_stop_the_others(repo):
     repo.write("a/Jenkinsfile", "node {")
     repo.job("b/Jenkinsfile", "make b")
+    repo.write("Jenkinsfile_utils.groovy", "def build() { sh 'make' }\nreturn this\n")
     repo.job("node_modules/c/Jenkinsfile", "make c")
     results = repo.report("convert . absent --to github", 2)
     assert [(result["source"], result["status"]) for result in results] == [
