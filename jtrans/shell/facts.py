@@ -20,7 +20,7 @@ class Shape(IntEnum):
     NUMBER = 0
     """Whole, and without leading zeros."""
     WORD = 1
-    """No blanks or wildcards; it may be empty."""
+    """No blanks or wildcards, nor what separates file patterns; it may be empty."""
     LINE = 2
     TEXT = 3
     """It does not end in a newline, so `$(...)` keeps all of it."""
@@ -98,7 +98,7 @@ def _shape_of_text(text: str) -> Shape:
         return Shape.NUMBER
     if "\n" in text:
         return Shape.RAW if text.endswith("\n") else Shape.TEXT
-    return Shape.LINE if re.search(r"[\s*?\[]", text) else Shape.WORD
+    return Shape.LINE if re.search(r"[\s*?\[,\\]", text) else Shape.WORD
 
 
 def learn(block: steps.Block, parameters: Iterable[steps.Parameter] = ()) -> Facts:

@@ -3,26 +3,33 @@
 from __future__ import annotations
 
 import posixpath
-import re
 
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.steps import Stash
-from jtrans.shell.globs import split_patterns
-from jtrans.shell.quoting import Lines, delimiter, escape_document, join, quote
+from jtrans.shell.quoting import Lines, delimiter, escape_document, join
+from jtrans.shell.selection import Selection, has_extension, select
 from jtrans.shell.values import Values
 from jtrans.shell.words import Words
 
 _EVERYTHING = Lit("**")
-# No wildcard, and nothing that Ant leaves out by default.
-_PLAIN_PATH = re.compile(r"(?!.*\b(CVS|SCCS|vssver)\b)\w[\w.+-]*(/\w[\w.+-]*)*")
 
 
 def pack(values: Values, step: Stash, archive: Expr) -> Lines:
     words = Words(values)
     includes = _EVERYTHING if step.includes == EMPTY else step.includes
-    if not step.allow_empty and (file := _one_file(includes, step.excludes)):
-        commands = [*_make_parent(words, archive), f"tar -cf - {file} >{words.word(archive)}", f"test ! -d {file}"]
+    found = select(words, includes, step.excludes, with_git=not step.default_excludes)
+    file = words.word(archive)
+    if found and found.path and has_extension(found.path) and not step.allow_empty:
+        commands = [*_make_parent(words, archive), f"tar -cf - {found.word(found.path)} >{file}"]
+    elif found and step.default_excludes:
+        commands = [f"{words.helper('stash_any' if step.allow_empty else 'stash')} {file} {found.arguments()}"]
+    elif found:
+        commands = [] if step.allow_empty else [f'test -n "$(find {found.arguments()} ! -type d)"']
+        if found.is_everything:
+            commands += [*_make_parent(words, archive), f"tar -cf - . >{file}"]
+        else:
+            commands.append(f"{words.helper('stash_all')} {file} {found.arguments()}")
     elif step.default_excludes:
         commands = [_call(words, "pack_any" if step.allow_empty else "pack_files", archive, includes, step.excludes)]
     else:
@@ -41,38 +48,47 @@ def unpack(values: Values, archive: Expr, optional: bool) -> Lines:
 def collect(values: Values, includes: Expr, excludes: Expr, allow_empty: bool, folder: Expr) -> Lines:
     """Copies what matches into `folder`, with its relative path."""
     words = Words(values)
-    if not allow_empty and (file := _one_file(includes, excludes)):
-        target = words.path(concat(folder, "/" * ("/" in file) + posixpath.dirname(file)))
-        return [*words.setup, f"mkdir -p {target}", f"cp -Pp {file} {target}"]
-    command = _call(words, "collect_any" if allow_empty else "collect_files", folder, includes, excludes)
-    return [*words.setup, command]
+    found = select(words, includes, excludes)
+    if not found:
+        commands = [_call(words, "collect_any" if allow_empty else "collect_files", folder, includes, excludes)]
+    elif found.path and not found.holes and not allow_empty:
+        target = words.path(concat(folder, "/" * ("/" in found.path) + posixpath.dirname(found.path)))
+        commands = [f"mkdir -p {target}", f"cp -Pp {found.word(found.path)} {target}"]
+    else:
+        commands = [] if allow_empty else [_exists(found)]
+        commands.append(f"{words.call('copy_to', folder)} {found.arguments()}")
+    return [*words.setup, *commands]
 
 
 def require(values: Values, includes: Expr, excludes: Expr) -> Lines:
     """Fails unless a file matches."""
-    if file := _one_file(includes, excludes):
-        return [f"test -f {file}"]
     words = Words(values)
-    command = _call(words, "require_files", includes, excludes)
+    found = select(words, includes, excludes)
+    command = _exists(found) if found else _call(words, "require_files", includes, excludes)
     return [*words.setup, command]
 
 
 def require_tests(values: Values, includes: Expr) -> Lines:
     """Fails unless some report holds a test."""
     words = Words(values)
-    command = words.call("require_tests", includes)
+    command = _reports_have(words, includes, "testcase") or words.call("require_tests", includes)
     return [*words.setup, command]
 
 
 def tests_failed(values: Values, includes: Expr) -> str:
     """A test: some report holds a failed test."""
-    return f"[ {count_tests(values, includes, 'failed')} -gt 0 ]"
+    test = _reports_have(Words(values), includes, "failure|error")
+    return test or f"[ {count_tests(values, includes, 'failed')} -gt 0 ]"
 
 
 def count_tests(values: Values, includes: Expr, kind: str) -> str:
     """A word: the number of tests that are `total`, `failed` or `skipped`."""
     words = Words(values)
-    command = words.call("junit_count", includes, Lit(kind))
+    if (found := select(words, includes, EMPTY)) and not found.may_repeat:
+        reports = f"find {found.glob() or found.arguments()} -exec cat {{}} + 2>/dev/null"
+    else:
+        reports = words.call("ant_cat", includes)
+    command = f"{reports} | {words.call('junit_count', Lit(kind))}"
     return f'"$({" && ".join([*words.setup, command])})"'
 
 
@@ -103,10 +119,16 @@ def delete(values: Values, includes: Expr, excludes: Expr) -> Lines:
     """Deletes the files that match; with no patterns, everything in the folder."""
     if includes == excludes == EMPTY:
         return ["rm -rf ./* ./.[!.]* ./..?*"]
-    if file := _one_file(includes, excludes):
-        return [f"if [ ! -d {file} ]; then rm -f {file}; fi"]
     words = Words(values)
-    command = _call(words, "delete_files", _EVERYTHING if includes == EMPTY else includes, excludes)
+    includes = _EVERYTHING if includes == EMPTY else includes
+    found = select(words, includes, excludes, with_git=True)
+    if not found:
+        command = _call(words, "delete_files", includes, excludes)
+    elif found.path:
+        file = found.word(found.path)
+        command = f"if [ ! -d {file} ]; then rm -f {file}; fi"
+    else:
+        command = f"{words.helper('delete_found')} {found.arguments()}"
     return [*words.setup, command]
 
 
@@ -115,13 +137,20 @@ def _call(words: Words, helper: str, *args: Expr) -> str:
     return words.call(helper, *(args[:-1] if args[-1] == EMPTY else args))
 
 
-def _one_file(includes: Expr, excludes: Expr) -> str | None:
-    """Several names would not do: Jenkins is content if any one of them exists."""
-    if not isinstance(includes, Lit) or excludes != EMPTY:
-        return None
-    patterns = split_patterns(includes.text)
-    plain = len(patterns) == 1 and _PLAIN_PATH.fullmatch(patterns[0]) and quote(patterns[0]) == patterns[0]
-    return patterns[0] if plain else None
+def _exists(found: Selection) -> str:
+    if found.path:
+        return f"test -f {found.word(found.path)}"
+    if glob := found.glob():
+        return f"ls {glob}"
+    # A .gitignore may be all that keeps an empty folder in the repository.
+    placeholder = " ! -name .gitignore" * found.takes_any_name
+    quiet = " 2>/dev/null" * (len({pattern.root for pattern in found.includes}) > 1)
+    return f'test -n "$(find {found.arguments()} ! -type d{placeholder}{quiet})"'
+
+
+def _reports_have(words: Words, includes: Expr, elements: str) -> str | None:
+    found = select(words, includes, EMPTY)
+    return f"{words.call('junit_has', Lit(elements))} {found.glob() or found.arguments()}" if found else None
 
 
 def _make_parent(words: Words, path: Expr) -> Lines:

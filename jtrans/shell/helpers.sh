@@ -269,6 +269,37 @@ commit_messages() {
   case $1 in *[!0]*) git log --reverse --format=%s "$1..HEAD" | list_read ;; esac
 }
 
+# ARCHIVE, then arguments for find
+stash() (
+  _files=$(shift; find "$@" ! -type d | grep -Ev '(^|/)\.git(ignore|attributes|modules)?(/|$)' || :)
+  : "${_files:?no file matches}"
+  mkdir -p "$(dirname "$1")" && printf '%s\n' "$_files" | tar -cf - -T - >"$1"
+)
+
+stash_any() { mkdir -p "$(dirname "$1")" && (shift; find_files "$@") | tar_listed >"$1"; }
+
+stash_all() { mkdir -p "$(dirname "$1")" && (shift; find "$@" ! -type d || :) | tar_listed >"$1"; }
+
+# FOLDER, then arguments for find
+copy_to() {
+  mkdir -p "$1" && (shift; find_files "$@") | while IFS= read -r _file; do
+    mkdir -p "$1/$(dirname "$_file")" && cp -Pp "$_file" "$1/$_file" || exit
+  done
+}
+
+find_files() { find "$@" ! -type d 2>/dev/null | grep -Ev '(^|/)\.git(ignore|attributes|modules)?(/|$)' || :; }
+
+delete_found() {
+  { find "$@" ! -type d 2>/dev/null || :; } | while IFS= read -r _file; do rm -f "$_file" || exit; done
+}
+
+# ELEMENTS, then arguments for find. What a test printed is in CDATA, where it may look like a tag.
+junit_has() {
+  (shift; find "$@" -exec cat {} + 2>/dev/null || :) | LC_ALL=C awk -v RS='<' -v tag="^($1)[^-_A-Za-z]" '
+    /^!\[CDATA/, /]]>/ { next }; /^!--/, /-->/ { next }; $0 ~ tag { n++ }; END { exit !n }' ||
+    ! echo "No $1 in the test reports"
+}
+
 # Ant patterns, a line each, as regular expressions.
 ant_regex() {
   sed -E 's/[.+(){^$|\\[]/\\&/g; s|/$|/**|; s/\*/\\*/g; s|\?|[^/]|g
@@ -295,7 +326,7 @@ ant_files() {
 
 # Writes the files that a listing names as a tar. Not every tar will make an empty one.
 tar_listed() {
-  _files=$(sed 's|^|./|')
+  _files=$(sed 's|^\./||; s|^|./|')
   if [ -n "$_files" ]; then printf '%s\n' "$_files" | tar -cf - -T -; else head -c 10240 /dev/zero; fi
 }
 
@@ -318,9 +349,11 @@ require_files() { [ -n "$(ant_files "$@")" ] || { echo "No files match $1" >&2 &
 
 delete_files() { ant_all_files "$@" | while IFS= read -r _file; do rm -f "./$_file" || exit; done; }
 
-# PATTERNS total|failed|skipped. What a test printed is in CDATA, where it may look like a tag.
+ant_cat() { ant_files "$1" | while IFS= read -r _file; do cat "./$_file"; done; }
+
+# total|failed|skipped, of the reports on the standard input
 junit_count() {
-  ant_files "$1" | while IFS= read -r _file; do cat "./$_file"; done | LC_ALL=C awk -v kind="$2" -v RS='<' '
+  LC_ALL=C awk -v kind="$1" -v RS='<' '
     !end { end = /^!\[CDATA\[/ ? "]]>" : /^!--/ ? "-->" : "" }
     end { if (index($0, end)) end = ""; next }
     /^testcase[ \t\r\n>\/]/ { count["total"]++; open = $0 !~ /\/>[ \t\r\n]*$/ }
@@ -329,7 +362,7 @@ junit_count() {
     END { print count[kind] + 0 }'
 }
 
-require_tests() { [ "$(junit_count "$1" total)" -gt 0 ] || { echo "No test results in $1" >&2 && false; }; }
+require_tests() { [ "$(ant_cat "$1" | junit_count total)" -gt 0 ] || ! echo "No test results in $1" >&2; }
 
 # Git Bash turns `//c` into `/c`. cmd loses its place in a file whose lines do not end in CR LF.
 run_bat() (

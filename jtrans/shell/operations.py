@@ -10,6 +10,7 @@ from jtrans.ir.expr import Context, Expr, Lit, Op
 from jtrans.shell import dates, regexes
 from jtrans.shell.facts import Shape
 from jtrans.shell.quoting import quote
+from jtrans.shell.selection import select
 
 if TYPE_CHECKING:
     from jtrans.shell.words import Words
@@ -60,7 +61,10 @@ def command(words: Words, value: Op) -> Command:
         case "split", (text, regex):
             return _split(words, text, regex)
         case "find_files", (folder, includes, excludes):
-            listing = words.call("ant_files", includes, *[excludes] * (excludes != EMPTY))
+            if found := select(words, includes, excludes):
+                listing = f"{words.helper('find_files')} {found.arguments()} | sed 's|^\\./||' | LC_ALL=C sort -u"
+            else:
+                listing = words.call("ant_files", includes, *[excludes] * (excludes != EMPTY))
             enter = "" if folder in (EMPTY, Lit(".")) else f"cd {words.path(folder)} 2>/dev/null || exit 0; "
             return Command(f"{enter}{listing} | {words.helper('list_read')}")
         case "changed_files", _:

@@ -1,10 +1,12 @@
 import os
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from jtrans.ir.build import EMPTY, concat, op
-from jtrans.ir.expr import Lit, Var
+from jtrans.ir.build import EMPTY, ant_regex, concat, op
+from jtrans.ir.expr import Context, Lit, Var
 from jtrans.ir.steps import Stash
 from jtrans.shell import files
 from jtrans.shell.globs import platform_globs
@@ -12,7 +14,7 @@ from jtrans.span import Span
 from tests.shell.real_shells import every_shell, new_values, run, seeded, shown, texts
 
 KEPT = ["-n", ".env", "a.txt", "bin/run", "src/a b.c", "src/deep/x[1].c", "src/deep/y.h"]
-IGNORED = [".git/HEAD", ".gitignore", "src/a.c~", "src/.DS_Store"]
+IGNORED = [".git/HEAD", ".gitignore", "src/.git", "src/.gitattributes"]
 
 
 @pytest.fixture
@@ -40,7 +42,7 @@ def stash(includes, excludes="", **options):
         ("**", "", sorted([*KEPT, "bin/link"])),
         ("*", "", KEPT[:3]),
         ("bin/run", "", ["bin/run"]),
-        ("a.txt, missing ,bin/", "", ["a.txt", "bin/link", "bin/run"]),
+        ("a.txt, bin/, src", "", ["a.txt", "bin/link", "bin/run"]),
         ("**/*.c", "", KEPT[4:6]),
         ("src/**/?.h,src\\deep\\x[1].c", "", KEPT[5:]),
         ("src/**", "**/deep/**, *.c", ["src/a b.c"]),
@@ -64,7 +66,7 @@ def test_matching_files_are_packed_and_collected(shell, work, includes, excludes
 
 
 @every_shell
-@pytest.mark.parametrize("includes", ["missing", "src", "**/*.none", ".gitignore"])
+@pytest.mark.parametrize("includes", ["missing", "missing.txt", "src", "src, bin", "*.none", "**/*.none", ".gitignore"])
 def test_no_match_fails_unless_allowed(shell, work, includes):
     values = new_values()
     for allowed in (False, True):
@@ -79,7 +81,8 @@ def test_no_match_fails_unless_allowed(shell, work, includes):
 def test_default_excludes_can_be_turned_off(shell, work):
     values = new_values()
     lines = files.pack(values, stash("**/.git*/**", default_excludes=False), Lit("a.tar"))
-    assert run(shell, values, [*lines, "tar -tf a.tar"], cwd=work).stdout.split() == [b"./.git/HEAD", b"./.gitignore"]
+    packed = run(shell, values, [*lines, "tar -tf a.tar"], cwd=work).stdout.decode().split()
+    assert sorted(packed) == sorted(f"./{name}" for name in IGNORED)
 
 
 @every_shell
@@ -129,3 +132,74 @@ def test_any_text_is_written_and_read_back(shell, tmp_path_factory, text):
 
 def test_platform_globs():
     assert platform_globs("a\\*.jar, out/ ,**.log,x[1],,") == ["a/*.jar", "out/**/*", "*.log", "x[[]1]"]
+
+
+_FOLDERS = ["**", "**", "*", "src", "deep", "bin", "d**p", "none"]
+_names = st.sampled_from([*_FOLDERS, "*.c", "?.*", "run", "a.txt", "x[1].c", "-n"])
+_patterns = st.builds(
+    lambda folders, name: "/".join([*folders, name]), st.lists(st.sampled_from(_FOLDERS), max_size=2), _names
+)
+
+
+def test_known_patterns_select_what_ant_does(work):
+    def matches(patterns, name):
+        return any(
+            re.fullmatch(ant_regex(pattern.replace("**/**", "**").replace("**/**", "**")), name) for pattern in patterns
+        )
+
+    @settings(seeded, max_examples=seeded.max_examples * 10)
+    @given(st.lists(_patterns, min_size=1, max_size=3), st.lists(_patterns, max_size=1))
+    def check(includes, excludes):
+        values = new_values()
+        word = values.word(op("join", op("find_files", "", ",".join(includes), ",".join(excludes)), ":")).text
+        wanted = [name for name in sorted([*KEPT, "bin/link"]) if matches(includes, name)]
+        wanted = [name for name in wanted if not matches(excludes, name)]
+        assert shown("dash", values, [f"show {word}"], cwd=work) == [":".join(wanted)]
+        assert "ant_files" not in values.helpers
+
+    check()
+
+
+@pytest.mark.parametrize(
+    ("includes", "line"),
+    [
+        (Lit("target/*.jar"), "ls target/*.jar"),
+        (concat("app-", Context("BUILD_NUMBER"), ".zip"), 'test -f "app-$BUILD_NUMBER.zip"'),
+        (Lit("out/**/*.log"), """test -n "$(find out/ -name '*.log' ! -type d)\""""),
+        (Lit("**/target/*.jar"), r"""test -n "$(find . -regex '.*/target/[^/]*\.jar' ! -type d)""" + '"'),
+    ],
+)
+def test_a_known_pattern_is_checked_in_one_line(includes, line):
+    values = new_values()
+    assert (files.require(values, includes, EMPTY), values.helpers) == ([line], {})
+
+
+@every_shell
+def test_a_stash_takes_the_named_files_that_exist(shell, work):
+    values = new_values()
+    lines = files.pack(values, stash("a.txt, missing.txt"), Lit("../a.tar"))
+    assert (lines, list(values.helpers)) == (["stash ../a.tar a.txt missing.txt"], ["stash"])
+    assert run(shell, values, [*lines, "tar -tf ../a.tar"], cwd=work).stdout == b"a.txt\n"
+
+
+@every_shell
+def test_the_whole_workspace_keeps_empty_folders(shell, work):
+    (work / "empty").mkdir()
+    values = new_values()
+    lines = files.pack(values, stash("**", allow_empty=True, default_excludes=False), Lit("../a.tar"))
+    assert {b"./empty/", b"./.git/HEAD"} <= set(
+        run(shell, values, [*lines, "tar -tf ../a.tar"], cwd=work).stdout.split()
+    )
+    assert not values.helpers
+
+
+@every_shell
+@pytest.mark.parametrize("pattern", [Lit("*.xml"), Lit("none/**, **/*.xml"), Var("a")])
+def test_a_tests_output_is_no_failure(shell, work, pattern):
+    (work / "a.xml").write_text(
+        '<testsuite errors="0"><testcase><flakyFailure/><errors/><system-out><![CDATA[--> <error>\n'
+        "<failure/>]]></system-out></testcase></testsuite>"
+    )
+    values = new_values()
+    lines = [*files.require_tests(values, pattern), f"if {files.tests_failed(values, pattern)}; then exit 3; fi"]
+    assert run(shell, values, lines, {"a": "*.xml"}, work).returncode == 0
