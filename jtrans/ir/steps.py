@@ -60,6 +60,8 @@ class Run(Step):
     label: str = ""
     role: Literal["user", "plugin", "notice"] = "user"
     """Whose script it is: the author's, or jtrans' for a plugin's step. A notice needs no agent and never fails."""
+    helpers: tuple[tuple[str, str], ...] = ()
+    """The names and definitions of the shell functions that the script calls."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields, replace
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, concat, op
-from jtrans.ir.expr import Context, Expr, Op, Secret, SecretFile, Var
+from jtrans.ir.expr import Context, Expr, Lit, Op, Secret, SecretFile, Var
 from jtrans.ir.machine import Container, Scope, Variables
 from jtrans.ir.steps import Assign, Block, Parallel, Run, Statement, Step, Try
 from jtrans.ir.walk import blocks, find, find_all, map_blocks, rewrite, substitute_all, walk
@@ -16,7 +16,9 @@ from jtrans.plan.effects import is_notice
 from jtrans.plan.machines import docker_words
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
+from jtrans.plan.prune import prune
 from jtrans.shell.nodes import Command, Exec, command
+from jtrans.shell.quoting import quote
 
 _WORKSPACE, _TEMP = Context("WORKSPACE"), Context("WORKSPACE_TMP")
 
@@ -42,16 +44,21 @@ def only_container(job: Job) -> Container | None:
 
 def _is_login(step: Run) -> bool:
     """A platform logs in for its own container."""
-    return step.role == "plugin" and step.label.startswith(("Log in to", "Log out"))
+    return step.role == "plugin" and step.label.startswith(("Sign in to the registry", "Sign out of the registry"))
 
 
 def hosted(job: Job, container: Container) -> Job:
-    def inside(statement: Statement) -> Statement:
-        if isinstance(statement, Step) and statement.scope.container:
-            return replace(statement, scope=replace(statement.scope, container=None))
-        return statement
+    def inside(statement: Statement) -> Statement | Block:
+        if isinstance(statement, Run) and _is_login(statement):
+            return ()
+        if not isinstance(statement, Step):
+            return statement
+        env = tuple(
+            entry for entry in statement.scope.env if entry[0] != "DOCKER_CONFIG" or _TEMP not in find(entry, Context)
+        )
+        return replace(statement, scope=replace(statement.scope, container=None, env=env))
 
-    return replace(job, container=container, body=rewrite(job.body, inside))
+    return replace(job, container=container, body=prune(rewrite(job.body, inside), job.outputs))
 
 
 def start_containers(job: Job, shared: tuple[str, ...], names: Names, findings: list[Finding]) -> Job:
@@ -60,36 +67,40 @@ def start_containers(job: Job, shared: tuple[str, ...], names: Names, findings: 
     `shared` are the variables that every script sees.
     """
     body = job.body
-    runs = [statement for statement in walk(body) if isinstance(statement, Run) and not is_notice(statement)]
-    for container, first in {run.scope.container: run for run in reversed(runs) if run.scope.container}.items():
+    firsts: dict[Container, Run] = {}
+    for statement in walk(body):
+        if isinstance(statement, Run) and statement.scope.container and not is_notice(statement):
+            firsts.setdefault(statement.scope.container, statement)
+    for container, first in firsts.items():
         variable = names.claim(f"{slug(container.name, '_')}_container".lstrip("_0123456789"))
-        message = "only a part of the job runs in this container, or the platform cannot start it, so the job uses `docker run`"
+        message = "the platform cannot start this container for the whole job, so the job uses `docker run`"
         findings.append(rules.OWN_CONTAINER.at(container.span, message, "give the job a runner that has Docker"))
-
-        def enter(statement: Statement, container: Container = container, variable: str = variable) -> Statement:
-            if not isinstance(statement, Run) or statement.scope.container != container or is_notice(statement):
-                return statement
-            passed = tuple(dict.fromkeys((*shared, *(name for name, _ in statement.scope.env))))
-            own = {field.name: getattr(statement, field.name) for field in fields(Run)}
-            own["scope"] = replace(statement.scope, container=None)
-            return Exec(**own, container=Var(variable), passed=passed)
-
-        def wrap(inner: Block, container: Container = container, first: Run = first, variable: str = variable) -> Block:
-            stop = command(container.span, "docker rm -f ", Var(variable), " >/dev/null")
-            return (
-                *_start(container, first.scope.env, variable),
-                Try(rewrite(inner, enter), None, (stop,), span=container.span),
-            )
-
-        body = _around_uses(
-            body, lambda s, c=container: isinstance(s, Run) and s.scope.container == c and not is_notice(s), wrap
-        )  # type: ignore[misc]
+        body = _in_own_container(body, container, first.scope.env, variable, shared)
     return replace(job, body=body)
+
+
+def _in_own_container(body: Block, container: Container, env: Variables, name: str, shared: tuple[str, ...]) -> Block:
+    def uses(statement: Statement) -> bool:
+        return isinstance(statement, Run) and statement.scope.container == container and not is_notice(statement)
+
+    def enter(statement: Statement) -> Statement:
+        if not isinstance(statement, Run) or not uses(statement):
+            return statement
+        passed = tuple(dict.fromkeys((*shared, *(variable for variable, _ in statement.scope.env))))
+        own = {field.name: getattr(statement, field.name) for field in fields(Run)}
+        own["scope"] = replace(statement.scope, container=None)
+        return Exec(**own, container=Var(name), passed=passed)
+
+    def wrap(inner: Block) -> Block:
+        stop = command(container.span, "docker rm -f ", Var(name), " >/dev/null")
+        return (*_start(container, env, name), Try(rewrite(inner, enter), None, (stop,), span=container.span))
+
+    return _around_uses(body, uses, wrap)
 
 
 def _start(container: Container, env: Variables, variable: str) -> Block:
     def quoted(value: Expr) -> Expr:
-        return op("quote", value)
+        return Lit(quote(value.text)) if isinstance(value, Lit) else op("quote", value)
 
     words: list[Expr | str] = ["--entrypoint cat" if container.name else '-u "$(id -u):$(id -g)"']
     for word in docker_words(container, env):
@@ -113,15 +124,16 @@ def _start(container: Container, env: Variables, variable: str) -> Block:
     return (*login, start, Assign(variable, op("trim", Var(variable)), span=container.span))
 
 
-def write_secret_files(job: Job) -> Job:
-    """Each file is private, outside the workspace, and gone after its last use."""
+def write_secret_files(job: Job, binary: Collection[str]) -> Job:
+    """Each file is private, outside the workspace, and gone after its last use. `binary` ones are stored as Base64."""
     body = job.body
     for file in find_all(body, SecretFile):
         path = concat(_TEMP, "/", slug(file.secret.credential) or "secret", ".", file.secret.part)
 
         def wrap(inner: Block, file: SecretFile = file, path: Expr = path) -> Block:
             span = inner[0].span
-            write = command(span, "(umask 077 && printf '%s\\n' ", file.secret, " >", path, ")")
+            decoding = " | base64 -d" * (file.secret.credential in binary)
+            write = command(span, "(umask 077 && printf '%s\\n' ", file.secret, f"{decoding} >", path, ")")
             return (write, Try(substitute_all(inner, {file: path}), None, (command(span, "rm -f ", path),), span=span))
 
         body = _around_uses(body, lambda statement, file=file: file in find(statement, SecretFile), wrap)  # type: ignore[misc]

@@ -69,7 +69,9 @@ def hoist_environment(job: Job, implied: Variables, names: Names) -> Job:
         )
         return (*copies, replace(statement, script=substitute(statement.script, hidden)))
 
-    env = tuple((name, value) for name, value in shared.items() if value != EMPTY or name in dict(implied))
+    env = tuple(
+        (name, value) for name, value in shared.items() if value != EMPTY or isinstance(dict(implied).get(name), Param)
+    )
     return replace(job, env=env, body=rewrite(job.body, lower))
 
 

@@ -26,7 +26,7 @@ from jtrans.ir.steps import (
     Step,
     Untranslated,
 )
-from jtrans.ir.walk import blocks, find, map_values, rewrite, walk, writes, written
+from jtrans.ir.walk import blocks, find, has, map_values, rewrite, walk, writes, written
 from jtrans.plan import rules
 from jtrans.plan.effects import flags, is_notice
 from jtrans.shell.values import unsupported
@@ -93,7 +93,7 @@ def _as_unset(value: Expr) -> Expr:
 
 def _without_shell_form(statement: Statement) -> Statement:
     def check(value: Expr) -> Expr:
-        if not isinstance(value, Op) or not (why := unsupported(value)):
+        if not isinstance(value, Op) or has(value, Unknown) or not (why := unsupported(value)):
             return value
         finding = rules.NO_SHELL_FORM.at(
             statement.span,

@@ -15,12 +15,14 @@ from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, If
 from jtrans.ir.variables import JENKINS_VARIABLES
 from jtrans.ir.walk import written
+from jtrans.plan import rules
 from jtrans.plan.containers import hosted, only_container, start_containers, write_secret_files
 from jtrans.plan.crossing import connect
 from jtrans.plan.environment import hoist_environment, implied_variables, user_scripts
 from jtrans.plan.gaps import mark_gaps
 from jtrans.plan.graph import without_redundant_needs
 from jtrans.plan.hoisting import hoist_checkout, hoist_limits
+from jtrans.plan.merging import merge_similar_jobs
 from jtrans.plan.model import Job, JobsMode, Plan
 from jtrans.plan.names import Names, environment_names, keep_variables_apart
 from jtrans.plan.prune import simplify
@@ -55,6 +57,10 @@ class Request:
 
 def plan(pipeline: Pipeline, request: Request) -> Plan:
     config, findings, start = request.config, request.findings, Span.point(pipeline.source)
+    for credential in pipeline.credentials:
+        if credential.kind == "certificate":
+            message = f"the keystore of `{credential.id}` is binary, and a secret holds text"
+            findings.append(rules.KEYSTORE.at(credential.span, message, "store it as Base64", subject=credential.id))
     body = keep_variables_apart(pipeline.body, pipeline.parameters, (*FLAGS.values(), TESTS_FAILED))
     body = body if request.platform.sees_cancellation else never_cancelled(body, findings)
     body = mark_gaps(simplify(lower_results(body, config, start)), config, findings)
@@ -66,6 +72,7 @@ def plan(pipeline: Pipeline, request: Request) -> Plan:
     jobs = connect(list(scheduler.jobs.values()), scheduler.imports, findings)
     jobs = pair_stashes(hand_on_workspaces(jobs, config, findings), findings)
     jobs = [_equipped(job, pipeline, request, names) for job in without_redundant_needs(jobs)]
+    jobs = merge_similar_jobs(jobs, pipeline, config, names, request.platform.holds_matrix, request.platform.can_host)
     return Plan(pipeline, tuple(jobs))
 
 
@@ -79,7 +86,8 @@ def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> J
         job = hosted(job, container)
     else:
         job = start_containers(job, tuple(name for name, _ in implied), names.copy(), request.findings)
-    return hoist_environment(write_secret_files(job), implied, names.copy())
+    keystores = [credential.id for credential in pipeline.credentials if credential.kind == "certificate"]
+    return hoist_environment(write_secret_files(job, keystores), implied, names.copy())
 
 
 def _on_weekdays(body: Block, pipeline: Pipeline) -> Block:

@@ -41,3 +41,4 @@ OWN_CONTAINER = Rule(
     "docker-on-runner", "note", "The job starts a container itself, so its runner needs Docker and a local workspace."
 )
 CANCELLED = Rule("after-cancel", "review", "A block for aborted builds does not run when a run is cancelled.")
+KEYSTORE = Rule("binary-secret", "note", "A certificate's keystore has to be stored as Base64; the job decodes it.")

@@ -32,7 +32,7 @@ from jtrans.ir.steps import (
     Timeout,
     Try,
 )
-from jtrans.ir.walk import contains, find, map_values, substitute_all, walk, written
+from jtrans.ir.walk import contains, find, substitute_all, walk, written
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, only_logs
 from jtrans.plan.loose import Values, absorb, can_absorb, merge, resolve
@@ -132,7 +132,7 @@ class Scheduler:
         progress.comments += statement.comments
         if not isinstance(statement, (*WRAPPERS, Stay)) and not only_logs(progress.pending):
             self.flush(place, progress)
-        known = map_values(statement, lambda v: resolve(v, progress.values) if isinstance(v, Var) else v)
+        known = resolve(statement, progress.values)
         match known:
             case Stay():
                 self.add(known.agent, known.body, place, progress, known.span, workspace=known.workspace)

@@ -17,16 +17,17 @@ from jtrans.plan.effects import is_notice, needs_agent, surely
 from jtrans.plan.graph import ancestors, replacing
 from jtrans.plan.model import Job
 
-_ANY_COMMAND = r"\S"
+_ANY = r"\S"
 _STATE = (
-    ("builds or starts something in Docker", r"\bdocker(-compose| compose)?\b.*\b(build|load|login|tag|up|run\s.*-d)\b", r"\bdocker\b"),
+    ("builds or starts something in Docker", r"\bdocker\b.*\b(build|load|login|tag|up|run\s.*-d)\b", r"\bdocker\b"),
     ("installs into Maven's local repository", r"\bmvnw?\b.*\binstall\b", r"\bmvnw?\b"),
-    ("installs a package", r"\b(apt(-get)?|yum|dnf|apk|brew|conda|gem|make)\b.*\b(install|add)\b|\bnpm\b.* -g\b", _ANY_COMMAND),
-    ("installs a Python package", r"\A(?!(.|\n)*\b(activate|venv)\b)(.|\n)*\bpip3?\s+install\b", _ANY_COMMAND),
-    ("starts a server", r"\bnohup\b|\b(systemctl|service)\b.*\b(re)?start\b|[^&]&[ \t]*$", _ANY_COMMAND),
-    ("changes the home folder", r"\bgit config --global\b|> ?\"?(~|\$HOME)/|\bssh-agent\b", _ANY_COMMAND),
+    ("installs a package", r"\b(apt|yum|dnf|apk|brew|conda|gem|make)\b.*\b(install|add)\b|\bnpm\b.* -g\b", _ANY),
+    ("installs a Python package", r"\A(?![\s\S]*\b(activate|venv)\b)[\s\S]*\bpip3?\s+install\b", _ANY),
+    ("starts a server", r"\bnohup\b|\b(systemctl|service)\b.*\b(re)?start\b|[^&]&[ \t]*$", _ANY),
+    ("changes the home folder", r"\bgit config --global\b|> ?\"?(~|\$HOME)/|\bssh-agent\b", _ANY),
     ("writes outside the workspace", r"(>|\s-o|\b(cp|mv)\s.*)\s*/tmp/", r"/tmp/"),
-)  # fmt: skip
+)
+"""What a script does, how that shows, and how it shows that a later script may depend on it."""
 
 
 def hand_on_workspaces(jobs: list[Job], config: Config, findings: list[Finding]) -> list[Job]:
@@ -121,7 +122,7 @@ class _Workspace:
         for run, text in (script for other in earlier for script in _scripts(other)):
             for what, evidence, use in _STATE:
                 if re.search(evidence, text, re.M) and re.search(use, later):
-                    message = f"this step {what}, which the later job `{job.id}` does not get: only the workspace is handed on"
+                    message = f"this step {what}, but the later job `{job.id}` gets only the workspace"
                     advice = "repeat the step in the later job, or accept this finding if both jobs land on one machine"
                     self.findings.append(
                         finding := rules.SPLIT_AGENT_STATE.at(run.span, message, advice, subject=job.id)

@@ -160,6 +160,11 @@ class Leaves:
             exports = self.exports(foreign.variables)
             return setup + code(foreign.setup), self.scoped(scope, [*exports, Code(foreign.process())], at)
         text = script(step.script, self.values, self.bash, self.in_bash and not isinstance(step, Exec))
+        if step.helpers and (prefix or isinstance(step, Exec) or text.isolation == "process"):
+            # Another process does not have this shell's functions.
+            definitions = "".join(f"{definition}\n" for _, definition in step.helpers)
+            return self.script(replace(step, script=concat(definitions, step.script), helpers=()), at)
+        self.values.helpers.update(step.helpers)
         setup += code(text.setup)
         self.has_pipes |= text.pipes
         if not text.lines:

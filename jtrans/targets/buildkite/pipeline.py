@@ -77,8 +77,10 @@ class Buildkite(Backend):
                     return None
                 case Axis(name):
                     text += placeholder(self.parameter_name(name))
-                case Param(name) if "}" not in self.parameters[name].default:
+                case Param(name):
                     text += f"${{{self.parameter_name(name)}}}"
+                case Op("default", (Param(name), Lit(fallback))) if re.fullmatch(r"[\w ./:-]*", fallback):
+                    text += f"${{{self.parameter_name(name)}:-{fallback}}}"
                 case Env(name) if name in KNOWN_AT_UPLOAD:
                     text += f"${{{name}}}"
                 case _:

@@ -17,11 +17,16 @@ _API = """call_api() {
   curl -fsS -H "Authorization: Bearer $_token" "$@" \\
     "https://api.buildkite.com/v2/organizations/$BUILDKITE_ORGANIZATION_SLUG/pipelines/$_path"
 }"""
-_START = """start_build() { _build=$(call_api "$1" "$2/builds" --json "$3") && _build=$2/builds/$(echo "$_build" | jq .number); }"""
+_START = """start_build() {
+  _build=$(call_api "$1" "$2/builds" --json "$3") && _build=$2/builds/$(printf %s "$_build" | jq .number)
+}"""
 _WAIT = """wait_for_build() {
   while sleep 15; do
     _state=$(call_api "$1" "$_build") || return
-    case $(printf %s "$_state" | jq -r .state) in passed) return ;; failed | canceled | skipped | not_run) return 1 ;; esac
+    case $(printf %s "$_state" | jq -r .state) in
+      passed) return ;;
+      failed | canceled | skipped | not_run) return 1 ;;
+    esac
   done
 }"""
 _LATEST = """find_build() {

@@ -142,7 +142,7 @@ class BuildkiteScript(JobScript):
                 f" --step {job}",
                 " || ",
             ]
-        return (command(step.span, *(pieces + ["true"] if not transfer.certain else pieces[:-1])),)
+        return (command(step.span, *([*pieces, "true"] if not transfer.certain else pieces[:-1])),)
 
     def upload(self, step: Archive | TestReport, excludes: Expr) -> Block:
         if globs := self.globs(step):

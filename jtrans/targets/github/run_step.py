@@ -146,7 +146,7 @@ class RunStep:
 
     def in_own_shell(self, step: Run) -> tuple[str, list[str]] | None:
         """A script that GitHub can hand to its interpreter directly."""
-        if step.stdout or step.status or step.role == "notice":
+        if step.stdout or step.status or step.helpers or step.role == "notice":
             return None
         if step.shell != "sh":
             foreign = windows_script(step.script, step.shell, self.values)

@@ -13,6 +13,7 @@ from jtrans.plan.graph import ancestors, depths, results_read, sources
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.targets.conditions import split
+from jtrans.targets.dynamic import is_dynamic
 from jtrans.targets.layout import Inline, InlineMap
 
 MOST_NEEDS = 50
@@ -93,6 +94,8 @@ class Order:
     def keys(self, job: Job, with_files: set[str]) -> dict[str, Any]:
         """`with_files` are the jobs whose artifacts a later job would get unless it said otherwise."""
         wanted = sources(job)
+        if is_dynamic(job):
+            return {"needs": Inline(job.needs)}
         if self.is_layered:
             offered = self.before[job.id] & with_files
             return {"dependencies": Inline(wanted)} if offered - set(wanted) else {}
