@@ -1,0 +1,64 @@
+"""Names for the axes of a matrix, and for the job that has it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from jtrans.plan.merging.places import SHELLS, Hole
+from jtrans.plan.merging.slots import Slot
+from jtrans.plan.model import Job
+from jtrans.plan.names import known_text, slug
+
+PREFIX = "MATRIX_"
+"""An axis is a variable of the whole job, and tools read many plain names, such as TARGET."""
+_KEY = re.compile(r"""(?:(?<![\w-])(?:-D|-+)?([A-Za-z][\w.-]+)=|(?<!\S)--?([A-Za-z][\w-]{2,}) )["']?\Z""")
+_BY_CONTEXT = (
+    (r"\b(make|ninja|gradlew?|rake|bazel \w+) (\S+ )*\Z", "target"),
+    (r"\b(npm|yarn|pnpm) run \Z", "script"),
+    (r"(?i)(test|spec)s?(\.\w+)?[_ -]\Z|\b(test|spec)s?[/\\]\S*\Z", "suite"),
+    (r"\bcd \Z", "folder"),
+)
+_OF_KIND = {"runner": "runner", "image": "version", "stash": "stash", "message": "text"}
+
+
+def axis_name(uses: Sequence[tuple[Slot, Hole]]) -> str:
+    values = uses[0][1].values
+    names = [slot.variable for slot, hole in uses if not hole.before and not hole.after]
+    names += [key[1] or key[2] for _, hole in uses if hole.is_one_word and (key := _KEY.search(hole.before))]
+    names += ["runner" for slot, _ in uses if slot.kind == "runner"]
+    if all(re.fullmatch(r"v?\d+(\.\d+)+", value) for value in values):
+        names.append("version")
+    is_stash = any(slot.kind == "stash" and not hole.before + hole.after for slot, hole in uses)
+    names += ["stash"] * (is_stash and not any(slot.kind in SHELLS and '"' not in hole.before for slot, hole in uses))
+    names += _guesses(uses)
+    return PREFIX + next(filter(None, (slug(name, "_", 24) for name in names))).upper()
+
+
+def _guesses(uses: Sequence[tuple[Slot, Hole]]) -> list[str]:
+    slot, hole = next(((slot, hole) for slot, hole in uses if slot.kind != "message"), uses[0])
+    if not hole.is_one_word and slot.kind != "message":
+        return [f"{slot.helper}_args" if len(slot.helper) < 12 else "args"]
+    stems = {re.sub(r"[-_\d.]+\Z", "", value) for value in hole.values}
+    if len(stems) == 1:
+        return [*stems, slot.variable, _OF_KIND.get(slot.kind, ""), "number"]
+    if len({(other.before, other.after) for kind, other in uses if kind.kind != "message"}) > 2:
+        return ["variant"]
+    names = [slot.variable, _OF_KIND.get(slot.kind, "")]
+    names += [name for pattern, name in _BY_CONTEXT if re.search(pattern, hole.before)]
+    names += ["path"] * any(re.search(r"[/\\]", value) for value in hole.values)
+    return [*names, "variant"]
+
+
+def shared_words(jobs: Sequence[Job]) -> str:
+    titles = [re.findall(r"[a-z]+|\d+", slug(known_text(job.title))) for job in jobs]
+    return "-".join(dict.fromkeys(word for word in titles[0] if all(word in title for title in titles)))
+
+
+def job_ids(jobs: Sequence[Job], stages: Sequence[str]) -> list[str]:
+    """Ids for the jobs together, best first. `stages` are around all of them."""
+    shared = shared_words(jobs)
+    stage = slug(stages[-1]) if stages else ""
+    both = f"{stage}-{shared}" if stage and shared and stage != shared else ""
+    ids = [shared if len(shared) > 3 else both or shared, both, stage]
+    return [name for name in ids if name[:1].isalpha()] or ["build"]
