@@ -15,7 +15,6 @@ from jtrans.shell.quoting import group, quote
 if TYPE_CHECKING:
     from jtrans.shell.words import Words
 
-_HELPERS = {"contains": "str_contains", "starts_with": "str_starts_with", "ends_with": "str_ends_with"}
 _COMPARISONS = {"less": ("-lt", "-ge"), "less_equal": ("-le", "-gt")}
 
 
@@ -35,13 +34,16 @@ def test(words: Words, condition: Expr, negated: bool = False, bare: bool = Fals
             return f"[ {'-z' if negated else '-n'} {words.word(value)} ]"
         case "equals", (left, right):
             return f"[ {words.word(left)} {'!=' if negated else '='} {words.word(right)} ]"
+        case "ends_with", (value, Lit("\n")):
+            word = words.word(value)
+            return f'[ {word} {"=" if negated else "!="} "$(printf %s {word})" ]'
         case "equals_ignore_case", (left, right):
             return test(words, op("equals", op("lower", left), op("lower", right)), negated, bare)
         case "file_exists", (path,):
             return f"[ {'! ' * negated}-e {words.word(path)} ]"
         case "less" | "less_equal", (left, right):
             if words.facts.shape(left) == words.facts.shape(right) == Shape.NUMBER:
-                return f"[ {words.word(left)} {_COMPARISONS[name][negated]} {words.word(right)} ]"
+                return f"[ {words.number_word(left)} {_COMPARISONS[name][negated]} {words.number_word(right)} ]"
             if name == "less_equal":
                 left, right, negated = right, left, not negated
             numbers = " ".join(words.word(number, loose=True) for number in (left, right))
@@ -65,7 +67,7 @@ def _later(words: Words, condition: Expr, negated: bool) -> str:
 def _command(words: Words, name: str, args: tuple[Expr, ...]) -> str | None:
     match name, args:
         case "contains" | "starts_with" | "ends_with", _:
-            return words.call(_HELPERS[name], *args)
+            return words.call(name, *args)
         case "list_contains", _:
             return words.call("list_has", *args)
         case "matches" | "finds", (text, regex):

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import zip_longest
 
 from jtrans.ir import expr as ir
 from jtrans.ir import steps
 from jtrans.ir.build import is_condition
 from jtrans.ir.expr import Concat, Expr, Lit, Op
-from jtrans.ir.walk import walk
+from jtrans.ir.walk import blocks
 
 
 class Shape(IntEnum):
@@ -40,6 +41,7 @@ _RESULTS = _table(
     RAW="json json_items",
 )
 _CUTS = frozenset({"substring", "regex_group", "split", "tokenize"})
+_LINE_BREAKS = {"split": tuple(map(Lit, ("\n", r"\n", r"\r?\n", r"\s+"))), "tokenize": (Lit("\n"), Lit("\r\n"))}
 _REPLACEMENTS = frozenset({"replace", "replace_first", "regex_replace", "regex_replace_first"})
 
 
@@ -53,6 +55,12 @@ class Facts:
     """The variables that take a command's output or a file's text as it is, which usually ends in a newline."""
     assigned: dict[str, list[Expr]] = field(default_factory=dict)
     """What each variable is assigned, and each parameter's default or choices under `params.NAME`."""
+    axes: dict[str, Shape] = field(default_factory=dict)
+    imported: set[str] = field(default_factory=set)
+    """The variables that come from another job, which may never have assigned them."""
+
+    def may_be_unset(self, value: Expr) -> bool:
+        return isinstance(value, ir.Output) or (isinstance(value, ir.Var) and value.name in self.imported)
 
     def shape(self, value: Expr) -> Shape:
         match value:
@@ -68,6 +76,8 @@ class Facts:
                 return self.variables.get(name, Shape.RAW)
             case ir.Param(name):
                 return self.parameters.get(name, Shape.RAW)
+            case ir.Axis(name):
+                return self.axes.get(name, Shape.TEXT)
             case ir.Context(name):
                 return _CONTEXTS.get(name, Shape.WORD)
             case ir.Secret(_, "file" | "key"):
@@ -85,6 +95,10 @@ class Facts:
         subject = max(self.shape(args[0]), Shape.WORD)
         if name == "trim":
             return min(subject, Shape.TEXT)
+        if name == "replace" and args[1] == Lit("\n") and self.shape(args[2]) <= Shape.LINE:
+            return Shape.LINE
+        if name in ("split", "tokenize") and args[1] in _LINE_BREAKS[name]:
+            return min(subject, Shape.LINE)
         if name in _CUTS:
             return subject if subject <= Shape.LINE else Shape.RAW
         if name in _REPLACEMENTS or name == "join":
@@ -101,25 +115,46 @@ def _shape_of_text(text: str) -> Shape:
     return Shape.LINE if re.search(r"[\s*?\[,\\]", text) else Shape.WORD
 
 
-def learn(block: steps.Block, parameters: Iterable[steps.Parameter] = ()) -> Facts:
+def learn(
+    block: steps.Block, parameters: Iterable[steps.Parameter] = (), axes: Mapping[str, Shape] | None = None
+) -> Facts:
     """The facts about a whole pipeline's variables and parameters."""
-    facts = Facts()
+    facts = Facts(axes=dict(axes or {}))
     for parameter in parameters:
         facts.parameters[parameter.name] = _shape_of_answer(parameter)
         facts.assigned[f"params.{parameter.name}"] = list(map(Lit, parameter.choices or [parameter.default]))
     flows: list[tuple[str, Expr]] = []
-    for statement in walk(block):
+    for statement, following in _with_following(block):
         for name, source in _writes(statement):
+            if isinstance(source, ir.Output):
+                facts.imported.add(name)
+                if source.name == name:
+                    continue
+            if source == Shape.RAW and isinstance(statement, steps.Run | steps.ReadFile):
+                if _trims(following, name):
+                    source = Shape.TEXT
+                else:
+                    facts.outputs.add(name)
             known = source if isinstance(source, Shape) else Shape.NUMBER
             facts.variables[name] = max(known, facts.variables.get(name, known))
             if not isinstance(source, Shape):
                 flows.append((name, source))
                 facts.assigned.setdefault(name, []).append(source)
-            elif isinstance(statement, steps.Run | steps.ReadFile) and source == Shape.RAW:
-                facts.outputs.add(name)
     while wider := [(name, facts.shape(value)) for name, value in flows if facts.shape(value) > facts.variables[name]]:
         facts.variables.update(sorted(wider))
     return facts
+
+
+def _with_following(block: steps.Block) -> Iterator[tuple[steps.Statement, steps.Statement | None]]:
+    for statement, following in zip_longest(block, block[1:]):
+        yield statement, following
+        for inner in blocks(statement):
+            yield from _with_following(inner)
+
+
+def _trims(statement: steps.Statement | None, name: str) -> bool:
+    trimmed = Op("trim", (ir.Var(name),))
+    return isinstance(statement, steps.Assign) and (statement.variable, statement.value) == (name, trimmed)
 
 
 def _shape_of_answer(parameter: steps.Parameter) -> Shape:
@@ -140,6 +175,6 @@ def _writes(statement: steps.Statement) -> Iterator[tuple[str, Expr | Shape]]:
         case steps.Try(failed=name) if name:
             yield name, Shape.TEXT
         case steps.TestReport(counts=counts):
-            yield from ((name, Shape.NUMBER) for _, name in counts)
+            yield from ((name, Shape.WORD if kind == "flag" else Shape.NUMBER) for kind, name in counts)
         case steps.Input(answers=answers):
             yield from ((name, _shape_of_answer(question)) for name, question in answers)

@@ -2,27 +2,24 @@
 # The functions that generated scripts may need. Each is copied, without its comment, only where it is called.
 # They work with `set -e` and `pipefail` on or off, and their variables start with an underscore.
 
-str_contains() { case $1 in *"$2"*) ;; *) false ;; esac; }
+contains() { case $1 in *"$2"*) ;; *) false ;; esac; }
 
-str_starts_with() { case $1 in "$2"*) ;; *) false ;; esac; }
+starts_with() { case $1 in "$2"*) ;; *) false ;; esac; }
 
-str_ends_with() { case $1 in *"$2") ;; *) false ;; esac; }
+ends_with() { case $1 in *"$2") ;; *) false ;; esac; }
 
-str_trim() {
-  set -- "${1#"${1%%[![:space:][:cntrl:]]*}"}"
-  printf %s "${1%"${1##*[![:space:][:cntrl:]]}"}"
-}
+trim() { set -- "${1#"${1%%[![:cntrl:] ]*}"}"; printf %s "${1%"${1##*[![:cntrl:] ]}"}"; }
 
-str_lower() { printf %s "$1" | tr '[:upper:]' '[:lower:]'; }
+to_lower() { printf %s "$1" | tr '[:upper:]' '[:lower:]'; }
 
-str_upper() { printf %s "$1" | tr '[:lower:]' '[:upper:]'; }
+to_upper() { printf %s "$1" | tr '[:lower:]' '[:upper:]'; }
 
-str_capitalize() { str_upper "${1%"${1#?}"}" && printf %s "${1#?}"; }
+capitalize() { to_upper "${1%"${1#?}"}" && printf %s "${1#?}"; }
 
 # In characters, whatever the locale: UTF-8's continuation bytes do not count.
-str_length() { echo $(($(printf %s "$1" | LC_ALL=C tr -d '\200-\277' | wc -c))); }
+length_of() { echo $(($(printf %s "$1" | LC_ALL=C tr -d '\200-\277' | wc -c))); }
 
-str_slice() {
+substring() {
   printf '%s\n' "$1" | LC_ALL=C awk -v from="$2" -v to="${3:-1e9}" '{
     line = (NR > 1 ? "\n" : "") $0
     for (i = 1; i <= length(line); i++) {
@@ -33,11 +30,11 @@ str_slice() {
   }'
 }
 
-str_index() { if str_contains "$1" "$2"; then str_length "${1%%"$2"*}"; else echo -1; fi; }
+index_of() { if contains "$1" "$2"; then length_of "${1%%"$2"*}"; else echo -1; fi; }
 
-str_last_index() { if str_contains "$1" "$2"; then str_length "${1%"$2"*}"; else echo -1; fi; }
+last_index_of() { if contains "$1" "$2"; then length_of "${1%"$2"*}"; else echo -1; fi; }
 
-str_replace() {
+replace_all() {
   while [ -n "$2" ] && [ "${1#*"$2"}" != "$1" ]; do
     printf %s "${1%%"$2"*}$3"
     set -- "${1#*"$2"}" "$2" "$3"
@@ -45,11 +42,19 @@ str_replace() {
   printf %s "$1"
 }
 
-str_replace_first() {
+replace_first() {
   case $1 in
     *"$2"*) printf %s "${1%%"$2"*}$3${1#*"$2"}" ;;
     *) printf %s "$1" ;;
   esac
+}
+
+# TEXT SEPARATOR INDEX
+nth_part() { printf %s "$1" | awk -v RS="$2" -v n="$3" 'NR == n + 1 { printf "%s", $0 }'; }
+
+# Empty parts do not count, and a negative index counts from the end.
+nth_token() {
+  printf %s "$1" | awk -v RS="$2" -v n="$3" 'length { t[i++] = $0 } END { printf "%s", t[n + (n < 0) * i] }'
 }
 
 url_encode() {
@@ -364,18 +369,14 @@ junit_count() {
 
 require_tests() { [ "$(ant_cat "$1" | junit_count total)" -gt 0 ] || ! echo "No test results in $1" >&2; }
 
-# Git Bash turns `//c` into `/c`. cmd loses its place in a file whose lines do not end in CR LF.
-run_bat() (
-  _folder=$(mktemp -d) && trap 'rm -rf "$_folder"' EXIT &&
-    printf '%s\n' "$1" | awk '{ print $0 "\r" }' >"$_folder/step.bat" && cmd //c call "$_folder/step.bat"
-)
+# LINE... Git Bash turns `//c` into `/c`. cmd loses its place in a file whose lines do not end in CR LF.
+run_bat() { _bat=$(mktemp --suffix=.bat) && printf '%s\r\n' "$@" >"$_bat" && cmd //c call "$_bat"; }
 
 # PROGRAM SCRIPT. Without the byte order mark, Windows PowerShell would not read the file as UTF-8.
-run_powershell() (
-  _folder=$(mktemp -d) && trap 'rm -rf "$_folder"' EXIT &&
-    printf '\357\273\277%s\n%s\n' "$2" "exit \$LASTEXITCODE" >"$_folder/step.ps1" &&
-    "$1" -NoProfile -NonInteractive -ExecutionPolicy Bypass -File "$_folder/step.ps1"
-)
+run_powershell() {
+  _ps1=$(mktemp --suffix=.ps1) && printf "\357\273\277%s\nexit \$LASTEXITCODE\n" "$2" >"$_ps1" &&
+    "$1" -NoProfile -NonInteractive -ExecutionPolicy Bypass -File "$_ps1"
+}
 
 # VALUE CHARACTERS: those that cmd would take for code where the value lands.
 bat_check() {

@@ -14,7 +14,7 @@ from jtrans.shell.lexer import HOLE, Place, Scan
 from jtrans.shell.quoting import Lines, escape_document, quote
 from jtrans.shell.scanner import scan
 from jtrans.shell.tidy import tidy
-from jtrans.shell.words import Words
+from jtrans.shell.words import Words, alternative
 
 MAX_VARIANTS = 8
 
@@ -154,6 +154,8 @@ class Filler:
             value = op("trim", value)
         elif kind in ("bare", "command") and facts.shape(value) <= Shape.WORD:
             is_one_word = not place.alone or _is_never_empty(value, facts)
+        if kind in ("bare", "double", "document") and (expansion := self._in_place(value, found)):
+            return f'"{expansion}"' if is_one_word and kind == "bare" else expansion
         if kind == "arithmetic" and facts.shape(value) != Shape.NUMBER:
             name = self.words.checked_number(value)
         else:
@@ -165,6 +167,20 @@ class Filler:
         if is_one_word and kind in ("bare", "command", "word", "pattern"):
             return f'"{self._reference(name)}"'
         return self._reference(name, braces=bool(re.match(r"[\w\[\\]", following)), strict=found.strict)
+
+    def _in_place(self, value: Expr, found: Scan) -> str:
+        """`${name:+text}` or `${name:-text}`, if the script cannot tell that from a variable of its own."""
+        if not isinstance(value, Op) or not (form := alternative(value)) or self.strict or found.strict:
+            return ""
+        subject, _, text = form
+        parts = (subject, *parts_of(text))
+        if any(isinstance(part, Op | Concat | ir.Env) for part in parts) or _has_code(text, r"[;&|<>()#~*?\[]"):
+            return ""
+        names = [self.words.name(part) for part in parts if not isinstance(part, Lit)]
+        if isinstance(subject, Lit) or not found.assigned.isdisjoint(names):
+            return ""
+        self.variables.update(dict.fromkeys(names))
+        return self.words.inside(value)
 
     def _reference(self, name: str, braces: bool = False, strict: bool = False) -> str:
         self.variables[name] = None
@@ -220,7 +236,7 @@ def _is_never_empty(value: Expr, facts: Facts) -> bool:
             return all(_is_never_empty(branch, facts) for branch in branches)
         case Lit(text):
             return bool(text)
-    return isinstance(value, ir.SecretFile) or facts.shape(value) == Shape.NUMBER
+    return isinstance(value, ir.SecretFile) or (facts.shape(value) == Shape.NUMBER and not facts.may_be_unset(value))
 
 
 def _with(text: Expr, value: Expr, replacement: Expr) -> Expr:

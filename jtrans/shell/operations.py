@@ -25,11 +25,15 @@ class Command(NamedTuple):
 
 
 _HELPERS = {
-    "lower": "str_lower", "upper": "str_upper", "capitalize": "str_capitalize", "length": "str_length",
-    "url_encode": "url_encode", "json_string": "json_quote", "index_of": "str_index", "last_index_of": "str_last_index",
-    "replace": "str_replace", "replace_first": "str_replace_first", "property": "properties_get", "uuid": "new_uuid",
+    "lower": "to_lower", "upper": "to_upper", "capitalize": "capitalize", "length": "length_of",
+    "url_encode": "url_encode", "json_string": "json_quote", "index_of": "index_of", "last_index_of": "last_index_of",
+    "replace": "replace_all", "replace_first": "replace_first", "property": "properties_get", "uuid": "new_uuid",
     "lines": "list_lines", "tokenize": "list_tokenize", "size": "list_size", "join": "list_join", "sort": "list_sort",
     "unique": "list_unique", "reverse": "list_reverse",
+}  # fmt: skip
+# Each as a word that `tr` and `awk -v` read as that character.
+_PLAIN_CHARACTERS = {chr(code): quote(chr(code)) for code in range(32, 127) if chr(code) not in "\\[]"} | {
+    "\n": r"'\n'", "\r": r"'\r'", "\t": r"'\t'",
 }  # fmt: skip
 _READERS = {
     "json": "json_get", "json_items": "json_items", "json_keys": "json_keys", "json_size": "json_size",
@@ -41,16 +45,19 @@ def command(words: Words, value: Op) -> Command:
     name, args = value.name, value.args
     match name, args:
         case "trim", (text,):
-            return Command(f"{words.helper('str_trim')} {words.word(text, loose=True)}")
-        case "replace", (text, Lit(old), Lit(new)) if re.fullmatch(r"[ -~][ -~]?", old + new) and len(old) == 1:
-            if not {old, new} & set("\\[]-"):
-                return Command(f"printf %s {words.word(text)} | tr {quote(old) if new else '-d'} {quote(new or old)}")
+            return Command(f"{words.helper('trim')} {words.word(text, loose=True)}")
+        case "replace" | "replace_first", (text, Lit(old), Lit(new)) if edit := _edit(words, name, text, old, new):
+            return edit
+        case "item", (Op("split" | "tokenize" as how, (text, Lit(separator))), Lit(index)):
+            if picked := _pick(words, how, text, separator, index):
+                return picked
+            return Command(" ".join([words.call("list_item", args[0]), words.number_word(args[1])]))
         case "base64", (text,):
             return Command(f"printf %s {words.word(text)} | base64 | tr -d '\\n'")
         case "substring", (Context("GIT_COMMIT" | "GIT_PREVIOUS_COMMIT"), Lit("0"), Lit(end)) if end.isdecimal():
             return Command(f"printf %.{end}s {words.word(args[0])}")
         case "substring" | "item", (subject, *numbers):
-            helper = words.helper("str_slice" if name == "substring" else "list_item")
+            helper = words.helper("substring" if name == "substring" else "list_item")
             return Command(" ".join([helper, words.word(subject), *map(words.number_word, numbers)]))
         case "range", _:
             return Command(" ".join([words.helper("list_range"), *map(words.number_word, args)]))
@@ -77,6 +84,30 @@ def command(words: Words, value: Op) -> Command:
     if name in _READERS:
         return Command(words.call(_READERS[name], *args), may_fail=True)
     return Command(words.call(_HELPERS[name], *args))
+
+
+def _edit(words: Words, name: str, text: Expr, old: str, new: str) -> Command | None:
+    """A replacement of known text, by `tr` or `sed`."""
+    everywhere = name == "replace"
+    if everywhere and old in _PLAIN_CHARACTERS and (not new or new in _PLAIN_CHARACTERS):
+        sets = [_PLAIN_CHARACTERS[old], _PLAIN_CHARACTERS[new]] if new else ["-d", _PLAIN_CHARACTERS[old]]
+        return Command(f"printf %s {words.word(text)} | tr {' '.join(sets)}")
+    slash = next((char for char in "/|#" if char not in old + new), "")
+    if not (old and slash and (old + new).isprintable() and (everywhere or words.facts.shape(text) <= Shape.LINE)):
+        return None
+    old, new = re.sub(r"[.*\[\\^$]", r"\\\g<0>", old), re.sub(r"[&\\]", r"\\\g<0>", new)
+    script = quote(slash.join(["s", old, new, "g" * everywhere]))
+    return Command(f"printf '%s\\n' {words.word(text)} | sed {script}", adds_newline=True)
+
+
+def _pick(words: Words, how: str, text: Expr, separator: str, index: str) -> Command | None:
+    """One part of a text, without making a list of them all."""
+    character = _PLAIN_CHARACTERS.get((regexes.literal(separator) or "") if how == "split" else separator)
+    if not character or not re.fullmatch(r"0|-?[1-9]\d*", index) or (how == "split" and int(index) < -1):
+        return None
+    # `split` drops empty parts at the end.
+    helper = words.helper("nth_part" if how == "split" and int(index) >= 0 else "nth_token")
+    return Command(f"{helper} {words.word(text)} {character} {index}")
 
 
 def _for_sed(words: Words, text: Expr, regex: Expr) -> regexes.Extended | None:

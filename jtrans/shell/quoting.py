@@ -9,9 +9,27 @@ from typing import TypeAlias
 Lines: TypeAlias = list[str]
 """Only the first line of an element may be indented: the rest can be a here-document or a quoted string."""
 
+WIDTH = 100
+
 _BARE = re.compile(r"[A-Za-z0-9_@%+:,./-][A-Za-z0-9_@%+=:,./-]*")
 _KEYWORDS = frozenset({"case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "in", "then", "until", "while"})
 _VARIABLE = re.compile(r"\$\w+", re.A)
+
+
+class Compound(str):
+    """One command over several lines, each of which may be indented."""
+
+    lines: Lines
+
+    @classmethod
+    def of(cls, lines: Lines) -> Compound:
+        command = cls("\n".join(lines))
+        command.lines = lines
+        return command
+
+
+def lines_of(command: str) -> Lines:
+    return command.lines if isinstance(command, Compound) else [command]
 
 
 def quote(text: str) -> str:

@@ -123,8 +123,7 @@ def _split_shebang(text: Expr) -> tuple[str, Expr]:
 def _argument(before: str, lines: Lines, after: str, indent: str) -> Lines:
     """A command with the script as one argument. Without `indent`, the text stays exactly as it is."""
     text = "\n".join(lines)
-    # Linters expect a dollar in single quotes only when the command is a shell.
-    fits_quotes = "'" not in text and (posixpath.basename(before.split()[0]) in _SHELLS or not re.search("[$`]", text))
+    fits_quotes = "'" not in text
     if "\n" not in text or (fits_quotes and not indent) or text.endswith("\n"):
         return [before + (f"'{text}'" if fits_quotes else quote(text)) + after]
     end = delimiter(text, "SCRIPT")

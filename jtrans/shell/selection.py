@@ -34,7 +34,7 @@ class _Pattern:
     @staticmethod
     def parse(text: str) -> _Pattern:
         text = re.sub(r"(^|/)\*\*(/\*\*)+(?=/|$)", r"\1**", text)
-        segments = re.sub(r"(^|/)\*\*/\*$", r"\1**", text).split("/")
+        segments = re.sub(r"^([^*?]*/)?\*\*/\*$", r"\1**", text).split("/")
         fixed = next((n for n, segment in enumerate(segments) if _WILDCARD.search(segment)), len(segments))
         return _Pattern("/".join(segments[:fixed]), tuple(segments[fixed:]))
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import chain, count
 from typing import NamedTuple
 
+from jtrans.ir.build import is_condition
 from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op, Unknown
 from jtrans.ir.walk import subexpressions
 from jtrans.shell import conditions, operations
@@ -33,7 +35,6 @@ class Values:
         self.helpers: dict[str, str] = {}
         self.programs: set[str] = set()
         self._temporaries: dict[Expr, str] = {}
-        self._uses_of_name: dict[str, int] = {}
 
     def use(self, helper_name: str) -> None:
         if helper_name not in self.helpers:
@@ -79,19 +80,39 @@ class Values:
     def temporary(self, value: Expr, role: str = "") -> str:
         """A variable for `value` alone, named after what it is made from."""
         if value not in self._temporaries:
-            name = "_" + "_".join(filter(None, [self._subject(value), role or _role(value)])).lower()
-            count = self._uses_of_name[name] = self._uses_of_name.get(name, 0) + 1
-            self._temporaries[value] = name if count == 1 else f"{name}__{count}"
+            subject, role = _shortened(self._subject(value)), role or _role(value)
+            name = "_" + ("_".join(filter(None, [subject, role])) or "value").lower()
+            taken = {*self._temporaries.values(), *self.facts.variables}
+            name += "_text" * (name[1:] in _RESERVED)
+            numbered = chain([name], (f"{name}_{number}" for number in count(2)))
+            self._temporaries[value] = next(free for free in numbered if free not in taken)
         return self._temporaries[value]
 
     def _subject(self, value: Expr) -> str:
         if isinstance(value, Op | Concat):
             children = value.args if isinstance(value, Op) else value.parts
             return next(filter(None, map(self._subject, children)), "")
-        return "" if isinstance(value, Lit) else self.variable(value).strip("_")
+        return "" if isinstance(value, Lit) else self.variable(value).strip("_").removesuffix("_set")
 
 
-_ROLES = {"if": "choice", "json": "field", "trim": "trimmed", "join": "joined", "regex_group": "match"}
+_ROLES = {
+    "if": "", "default": "", "json": "field", "trim": "trimmed", "join": "joined", "regex_group": "match",
+    "replace": "edited", "replace_first": "edited", "regex_replace": "edited", "regex_replace_first": "edited",
+    "substring": "part", "item": "part", "split": "parts", "tokenize": "parts",
+}  # fmt: skip
+_RESERVED = frozenset(re.findall(r"\w+", """
+    api bat build count empty end file files filter folder glob id item json key left line mark marked newline part path
+    pid pipeline program ps1 run select separator size state status token url value zip
+"""))  # fmt: skip
+"""The variables of shell functions, less the underscore."""
+_LONGEST_SUBJECT = 16
+
+
+def _shortened(name: str) -> str:
+    """The last words of a long name."""
+    while len(name) > _LONGEST_SUBJECT and "_" in name:
+        name = name.partition("_")[2]
+    return name
 
 
 def _role(value: Expr) -> str:
@@ -101,8 +122,8 @@ def _role(value: Expr) -> str:
         case Op("json" | "property" | "pom", (_, *_, Lit(key))) if re.fullmatch(r"[\w.-]{1,24}", key, re.A):
             return re.sub(r"[\W_]+", "_", key)
         case Op(name):
-            return _ROLES.get(name, name)
-    return "value"
+            return "matches" if is_condition(value) else _ROLES.get(name, name)
+    return "text" if isinstance(value, Concat) else ""
 
 
 def unsupported(value: Expr) -> str | None:

@@ -13,7 +13,7 @@ from jtrans.ir.steps import Shell
 from jtrans.shell.facts import Shape
 from jtrans.shell.holes import known_texts, template
 from jtrans.shell.lexer import HOLE
-from jtrans.shell.quoting import Lines, delimiter, quote
+from jtrans.shell.quoting import WIDTH, Lines, delimiter, quote
 from jtrans.shell.values import Values
 from jtrans.shell.words import Words
 
@@ -40,14 +40,28 @@ class WindowsScript:
 
     def process(self) -> Lines:
         """One command for Git Bash that runs the script, and fails when Jenkins would."""
-        helper = "run_bat" if self.shell == "bat" else "run_powershell"
-        self.values.use(helper)
-        command = helper if self.shell == "bat" else f"{helper} {self.shell}"
         text = "\n".join(self.lines)
-        if "\n" not in text:
-            return [f"{command} {quote(text)}"]
+        if self.shell == "bat":
+            self.values.use("run_bat")
+            return _continued(["run_bat", *map(_literal, text.split("\n"))])
+        self.values.use("run_powershell")
+        command = f"run_powershell {self.shell}"
+        if "\n" not in text or "'" not in text:
+            return [f"{command} {_literal(text)}"]
         end = delimiter(text, "SCRIPT")
         return [f"{command} \"$(cat <<'{end}'\n{text}\n{end}", ')"']
+
+
+def _literal(text: str) -> str:
+    return quote(text) if "'" in text else f"'{text}'"
+
+
+def _continued(words: list[str]) -> Lines:
+    """A command on one line if it fits, and else with an argument on each."""
+    if len(line := " ".join(words)) <= WIDTH:
+        return [line]
+    lines = [" ".join(words[:2]), *(f"  {word}" for word in words[2:])]
+    return [*(f"{line} \\" for line in lines[:-1]), lines[-1]]
 
 
 def windows_script(text: Expr, shell: Shell, values: Values) -> WindowsScript:

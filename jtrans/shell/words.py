@@ -6,17 +6,19 @@ import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from jtrans.ir.build import is_condition, parts_of
+from jtrans.ir.build import EMPTY, is_condition, parts_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
-from jtrans.shell import conditions, operations
+from jtrans.ir.walk import subexpressions
+from jtrans.shell import conditions, operations, regexes
 from jtrans.shell.facts import Facts, Shape
-from jtrans.shell.quoting import Lines, escape, group, join, quote
+from jtrans.shell.quoting import WIDTH, Compound, Lines, escape, group, join, lines_of, quote
 
 if TYPE_CHECKING:
     from jtrans.shell.values import Values
 
+_NEWLINE = Lit("\n")
 _OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "modulo": "%"}
-_EXPANSIONS = frozenset({"quote", "default", "list", "append", "extend", *_OPERATORS})
+_EXPANSIONS = frozenset({"quote", "list", "append", "extend", *_OPERATORS})
 _LISTS = frozenset(
     {"split", "tokenize", "lines", "sort", "unique", "reverse", "range", "json_items", "json_keys", "find_files"}
     | {"changed_files", "commit_messages"}
@@ -44,7 +46,16 @@ class Words:
         return name
 
     def call(self, helper: str, *args: Expr) -> str:
-        return " ".join([self.helper(helper), *map(self.word, args)])
+        return " ".join([self.helper(helper), *map(self._argument, args)])
+
+    def _argument(self, value: Expr) -> str:
+        """A lone line break between quotes would be hard to see."""
+        if value != _NEWLINE:
+            return self.word(value)
+        if (value, False) not in self.stored:
+            self.stored[value, False] = "_newline"
+            self.setup.append("_newline=$(printf '\\n.') && _newline=${_newline%.}")
+        return f'"${self.stored[value, False]}"'
 
     def word(self, value: Expr, loose: bool = False) -> str:
         return quote(value.text) if isinstance(value, Lit) else f'"{self.inside(value, loose)}"'
@@ -65,9 +76,9 @@ class Words:
             return f"${self.values.variable(value)}"
         if is_condition(value):
             return f"$({conditions.test(self, value)} && echo true || echo false)"
-        if value.name in _EXPANSIONS and not _is_choice(value):
+        if self._expands(value):
             return self._expansion(value, loose)
-        if _is_choice(value) or (value, loose) in self.stored or not self._survives_capture(value, loose):
+        if value.name in ("if", "default") or (value, loose) in self.stored or not self._survives_capture(value, loose):
             return f"${self.name(value, loose)}"
         command = operations.command(self, value)
         return f"${self.copy(value, loose)}" if command.may_fail else f"$({command.text})"
@@ -85,10 +96,10 @@ class Words:
         return self.stored[value, loose]
 
     def assign(self, name: str, value: Expr, loose: bool = False) -> None:
-        if not isinstance(value, Op) or (value.name in _EXPANSIONS and not _is_choice(value)):
+        if not isinstance(value, Op) or self._expands(value):
             word = self.word(value, loose)
             is_expansion = not isinstance(value, Lit | Concat) and (
-                not isinstance(value, Op) or value.name in _OPERATORS
+                not isinstance(value, Op) or value.name in _OPERATORS or bool(self._cutting(value))
             )
             self.setup.append(f"{name}={word[1:-1] if is_expansion else word}")
         elif is_condition(value):
@@ -123,17 +134,38 @@ class Words:
         return self.stored[number, False]
 
     def number_word(self, value: Expr) -> str:
-        return self.word(value) if self.facts.shape(value) == Shape.NUMBER else f'"${self.checked_number(value)}"'
+        if self.facts.shape(value) != Shape.NUMBER:
+            return f'"${self.checked_number(value)}"'
+        return f'"${{{self.name(value)}:-0}}"' if self.facts.may_be_unset(value) else self.word(value)
 
     def _sum(self, value: Op) -> str:
         return f" {_OPERATORS[value.name]} ".join(map(self.number, value.args))
 
+    def _expands(self, value: Op) -> bool:
+        """The shell works it out without running a command."""
+        return value.name in _EXPANSIONS or bool(alternative(value) or self._cutting(value))
+
+    def _cutting(self, value: Op) -> tuple[Expr, str] | None:
+        """A text, and the operator and pattern of the expansion that cuts the value out of it."""
+        match value.name, value.args:
+            case "item", (Op("split", (text, Lit(regex))), Lit("0")) if pattern := _plain(regex):
+                return text, f"%%{pattern}*"
+            case "regex_replace" | "regex_replace_first", (text, Lit(regex), Lit("")):
+                if regex.startswith("^") and (pattern := _plain(regex[1:])):
+                    return text, f"#{pattern}"
+                if regex.endswith("$") and self.facts.shape(text) <= Shape.TEXT and (pattern := _plain(regex[:-1])):
+                    return text, f"%{pattern}"
+        return None
+
     def _expansion(self, value: Op, loose: bool) -> str:
+        if form := alternative(value):
+            subject, operator, other = form
+            return f"${{{self.name(subject)}{operator}{self.inside(other, loose)}}}"
+        if cutting := self._cutting(value):
+            return f"${{{self.name(cutting[0])}{cutting[1]}}}"
         match value.name, value.args:
             case "quote", (text,):
                 return self.inside(text)
-            case "default", (text, fallback):
-                return f"${{{self.name(text)}:-{self.inside(fallback, loose)}}}"
             case "list", items:
                 return join(map(self._item, items))
             case "append", (items, item):
@@ -151,11 +183,40 @@ class Words:
     def _survives_capture(self, value: Op, loose: bool) -> bool:
         return loose or value.name in _LISTS or self.facts.shape(value) < Shape.RAW
 
-    def _choose(self, name: str, condition: Expr, *branches: Expr) -> None:
-        test = conditions.test(self, condition, bare=True)
-        then, otherwise = (self._branch(name, value) for value in branches)
-        rest = f"el{otherwise}" if _is_one_if(branches[1], otherwise) else f"else {otherwise}; fi"
-        self.setup.append(f"if {test}; then {then}; {rest}")
+    def _choose(self, name: str, condition: Expr, then: Expr, otherwise: Expr) -> None:
+        arms = [(conditions.test(self, condition, bare=True), self._branch(name, then))]
+        tested = [condition]
+        while isinstance(otherwise, Op) and otherwise.name == "if" and not self._expands(otherwise):
+            inner = self.apart()
+            test = conditions.test(inner, otherwise.args[0], bare=True)
+            if inner.setup:
+                break
+            arms.append((test, self._branch(name, otherwise.args[1])))
+            tested.append(otherwise.args[0])
+            otherwise = otherwise.args[2]
+        last = self._branch(name, otherwise)
+        chain = "el".join(f"if {test}; then {command}; " for test, command in arms)
+        if len(line := f"{chain}else {last}; fi") <= WIDTH and "\n" not in line:
+            self.setup.append(line)
+        elif (
+            len(arms) == 1
+            and len(chain) < WIDTH
+            and _is_inert(otherwise)
+            and not re.search(rf"\$\W*{name}\b|[( ]{name}[ )]", chain)
+        ):
+            self.setup += [last, f"{chain}fi"]
+        else:
+            self.setup.append(self._case(tested, [command for _, command in arms], last) or _if_lines(arms, last))
+
+    def _case(self, tested: list[Expr], commands: Lines, last: str) -> str | None:
+        """For conditions that all compare one variable with known text."""
+        pairs = [test.args for test in tested if isinstance(test, Op) and test.name == "equals"]
+        labels = [quote(label.text) for _, label in pairs if isinstance(label, Lit)]
+        subject, *others = {left for left, _ in pairs} or {EMPTY}
+        if others or len(labels) < max(len(tested), 2) or isinstance(subject, Op | Concat):
+            return None
+        arms = [f"  {label}) {command} ;;" for label, command in zip([*labels, "*"], [*commands, last], strict=True)]
+        return Compound.of([f"case {self.word(subject)} in", *arms, "esac"])
 
     def _branch(self, name: str, value: Expr) -> str:
         inner = self.apart()
@@ -169,15 +230,42 @@ def _cut(value: Expr) -> Expr:
     return Op("quote", (value,))
 
 
-def _is_one_if(value: Expr, text: str) -> bool:
-    return isinstance(value, Op) and value.name == "if" and text.startswith("if ")
+def _if_lines(arms: list[tuple[str, str]], last: str) -> str:
+    lines = [line for test, command in arms for line in (f"elif {test}; then", *_inside_if(command))]
+    return Compound.of([lines[0].removeprefix("el"), *lines[1:], "else", *_inside_if(last), "fi"])
 
 
-def _is_choice(value: Op) -> bool:
-    """It needs an `if`. Shells disagree about quotes and braces in `${name:-fallback}`."""
-    if value.name != "default":
-        return value.name == "if"
-    return any(
+def _inside_if(command: str) -> Lines:
+    return [f"  {line}" for line in lines_of(command)]
+
+
+def _is_inert(value: Expr) -> bool:
+    """Working it out runs nothing, so it may be done in vain."""
+    return not any(isinstance(part, Op) for part in subexpressions(value))
+
+
+def _plain(regex: str) -> str | None:
+    """The one text that `regex` matches, if it needs no quoting in an expansion."""
+    text = regexes.literal(regex)
+    return text if text and re.fullmatch(r"[\w./:,=@+ -]+", text, re.A) else None
+
+
+def alternative(value: Op) -> tuple[Expr, str, Expr] | None:
+    """The value as `${subject:+text}` or `${subject:-text}`. Shells disagree about quotes and braces in the text."""
+    form: tuple[Expr, str, Expr]
+    match value.name, value.args:
+        case "if", (Op("not", (condition,)), then, otherwise):
+            return alternative(Op("if", (condition, otherwise, then)))
+        case "if", (Op("nonempty", (subject,)), text, Lit("")):
+            form = subject, ":+", text
+        case "if", (Op("nonempty", (subject,)), same, text) if same == subject:
+            form = subject, ":-", text
+        case "default", (subject, text):
+            form = subject, ":-", text
+        case _:
+            return None
+    is_awkward = any(
         isinstance(part, Op) or (isinstance(part, Lit) and re.search(r"""['"{}\\`$\n]|^~""", part.text))
-        for part in parts_of(value.args[1])
+        for part in parts_of(text)
     )
+    return None if is_awkward else form

@@ -199,3 +199,16 @@ def test_mentions():
     text = "echo $A ${B:-x} %C% !D! $env:E ${env:F} $((G + 1)); docker run -e H -e no=1; os.environ['I']"
     assert mentions(text) >= set("ABCDEFGHI")
     assert not mentions(text) & {"echo", "no"}
+
+
+@every_shell
+def test_an_optional_argument_is_expanded_in_place(shell):
+    option = op("if", op("nonempty", V), concat("--tag ", V), "")
+    assert translated("show 1 §", option).lines == ["show 1 ${v:+--tag $v}"]
+    assert outputs(shell, 'show 1 § "§"', {"v": "a b"}, option) == ["1", "--tag", "a", "b", "--tag a b"]
+    assert outputs(shell, 'show 1 § "§"', {}, option) == ["1", ""]
+    assert outputs(shell, "v=; show §", {"v": "a"}, option) == ["--tag", "a"]
+
+
+def test_a_process_takes_its_script_in_plain_quotes():
+    assert translated("make -j$(nproc)").process("timeout 1h ") == ["timeout 1h sh -ec 'make -j$(nproc)'"]

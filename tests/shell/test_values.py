@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jtrans.ir.build import CONDITIONS, concat, lift, op
-from jtrans.ir.expr import Context, Lit, Op, OperationName, Var
-from jtrans.ir.steps import Assign, Run
+from jtrans.ir.expr import Axis, Context, Lit, Op, OperationName, Output, Var
+from jtrans.ir.steps import Assign, If, ReadFile, Run, TestReport
 from jtrans.shell import helpers
 from jtrans.shell.facts import Facts, Shape, learn
 from jtrans.shell.quoting import quote
@@ -305,12 +305,85 @@ def test_facts_make_the_shell_plain():
     values = new_values(facts)
     assert values.assign("a", op("add", A, 1)) == ["a=$((a + 1))"]
     assert values.test(op("not", op("less", A, 3))) == ([], '[ "$a" -ge 3 ]')
-    assert values.word(concat("v", op("lower", C))) == ([], '"v$(str_lower "$c")"')
+    assert values.word(concat("v", op("lower", C))) == ([], '"v$(to_lower "$c")"')
     assert len(values.word(op("lower", B)).setup) == 2
-    assert list(values.helpers) == ["str_lower"]
+    assert list(values.helpers) == ["to_lower"]
 
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
 def test_helpers_pass_shellcheck():
     done = subprocess.run(["shellcheck", Path(helpers.__file__).with_suffix(".sh")], capture_output=True, text=True)
     assert done.stdout == ""
+
+
+def test_what_is_learnt():
+    span = Span.point("Jenkinsfile")
+    block = (
+        Run(Lit("version"), stdout="a", span=span),
+        Assign("a", op("trim", A), span=span),
+        If(B, (ReadFile(path=Lit("f"), variable="c", span=span),), (Assign("c", op("trim", C), span=span),), span=span),
+        TestReport(Lit("*.xml"), counts=(("flag", "bad"), ("total", "n")), span=span),
+        Assign("n", Output("build", "n"), span=span),
+        Assign("other", Output("build", "other"), span=span),
+        Assign("cell", Axis("os"), span=span),
+    )
+    facts = learn(block, axes={"os": Shape.WORD})
+    shapes = {name: facts.shape(Var(name)).name for name in ("a", "c", "bad", "n", "other", "cell")}
+    assert shapes == {"a": "TEXT", "c": "RAW", "bad": "WORD", "n": "NUMBER", "other": "RAW", "cell": "WORD"}
+    assert facts.outputs == {"c"}
+    assert new_values(facts).test(op("less", Var("n"), 3)).text == '[ "${n:-0}" -lt 3 ]'
+
+
+@pytest.mark.parametrize(
+    ("value", "word"),
+    [
+        (op("if", op("nonempty", A), concat("-t ", B), ""), '"${a:+-t $b}"'),
+        (op("if", op("not", op("nonempty", A)), "none", A), '"${a:-none}"'),
+        (op("regex_replace", A, "^origin/", ""), '"${a#origin/}"'),
+        (op("regex_replace", A, r"\.git$", ""), '"${a%.git}"'),
+        (op("item", op("split", A, "/"), 0), '"${a%%/*}"'),
+        (op("replace", A, "\n", " "), """"$(printf %s "$a" | tr '\\n' ' ')\""""),
+    ],
+)
+def test_common_values_need_no_helper(value, word):
+    values = new_values(Facts({"a": Shape.TEXT}))
+    assert (values.word(value), values.helpers) == (([], word), {})
+
+
+@every_shell
+@seeded
+@given(st.lists(texts | st.sampled_from([*"//\n .", "a."]), max_size=5).map("".join), st.sampled_from("/\n .-"))
+def test_cutting(shell, text, separator):
+    parts, tokens = java_split(text, re.escape(separator)), [token for token in text.split(separator) if token]
+    split = op("split", A, r"\." if separator == "." else separator)
+    expected = {op("item", split, n): "".join(parts[n:][:1]) for n in (0, 1, -1)}
+    expected |= {op("item", op("tokenize", A, separator), n): "".join(tokens[n:][:1]) for n in (0, 1, -1)}
+    expected |= {op("replace", A, separator, new): text.replace(separator, new) for new in ("", "-", "&/\\1")}
+    expected |= {op("regex_replace", A, r"^a\.", ""): text.removeprefix("a."), op("size", split): len(parts)}
+    check(shell, expected | {op("ends_with", A, "\n"): text.endswith("\n")}, {"a": text})
+
+
+@every_shell
+@pytest.mark.parametrize("given_text", ["one", "two", ""])
+def test_long_choices_are_broken_over_lines(shell, given_text):
+    long = "x" * 40
+    second = op("if", op("equals", A, "two"), long + "2", long)
+    expected = {
+        second: long + "2" * (given_text == "two"),
+        op("if", op("equals", A, "one"), "1", second): {"one": "1", "two": long + "2", "": long}[given_text],
+        op("if", op("starts_with", A, "o"), "1", second): {"one": "1", "two": long + "2", "": long}[given_text],
+    }
+    check(shell, expected, {"a": given_text})
+    printed = "\n".join(line for case in expected for line in new_values().assign("result", case))
+    assert max(map(len, printed.split("\n"))) <= 100 and 'case "$a" in' in printed
+    values = new_values()
+    lines = values.assign("a", op("if", op("equals", A, "one"), long + "1", long))
+    assert shown(shell, values, [*lines, 'show "$a"'], {"a": given_text}) == [long + "1" * (given_text == "one")]
+
+
+def test_temporaries_are_short_and_apart_from_the_variables_of_helpers():
+    values = new_values()
+    choices = [op("if", op("nonempty", Var("needs_some_long_job_result")), text, "b") for text in "ac"]
+    assert list(map(values.temporary, choices)) == ["_long_job_result", "_long_job_result_2"]
+    used = set(re.findall(r"\$\{?(_\w+)", Path(helpers.__file__).with_suffix(".sh").read_text()))
+    assert used.isdisjoint(values.temporary(Var(name[1:])) for name in used)

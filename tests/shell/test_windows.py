@@ -52,3 +52,12 @@ def test_powershell_fails_as_on_jenkins(text, status):
 def test_a_value_in_a_name_is_a_problem():
     assert windows_script(concat("echo $env:", V), "pwsh", new_values()).problem
     assert windows_script(concat("echo %", V, "%"), "bat", new_values()).problem
+
+
+def test_a_line_of_bat_is_an_argument():
+    assert windows_script(Lit("cd a\\\nmake"), "bat", new_values()).process() == ["run_bat 'cd a\\' 'make'"]
+    long = "x" * 60
+    assert windows_script(Lit(f"{long}\n{long}"), "bat", new_values()).process() == [
+        f"run_bat '{long}' \\",
+        f"  '{long}'",
+    ]
