@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def evaluate(text: str, file: str, *, root: Path | None, config: Config, libraries: Mapping[str, Path]) -> Pipeline:
-    """The pipeline that `text` describes. `file` names it in spans; without a `root` no file of the repository is read."""
+    """The pipeline that `text` describes. `file` names it in spans; without a `root` no side file is read."""
     from jtrans.jenkins.evaluator.program import run_program
     from jtrans.jenkins.steps import Jenkins
 

@@ -227,7 +227,7 @@ class Runtime(Protocol):
         """
 
     def global_value(self, name: str, span: Span) -> Value:
-        """`env`, `params`, `currentBuild` and the like, or a variable that is set in the environment; else `MISSING`."""
+        """`env`, `params`, `currentBuild` and the like, or a variable set in the environment; else `MISSING`."""
 
     def undefined_value(self, name: str, span: Span) -> Value:
         """A bare name that nothing defines: a parameter set in Jenkins' pages, say. `MISSING` makes it an error."""

@@ -247,10 +247,9 @@ def _call_host(
 ) -> Value:
     if (value := target.call(as_call(m, name, args, span, node))) is not MISSING:
         return value
-    if name in ("getAt", "putAt", "getProperty", "setProperty") and args and not isinstance(args[0], str | int):
-        if len(m.cases(args[0])) > 1 or isinstance(m.narrow(args[0]), str):
-            rest = args[1:]
-            return m.split(args[0], lambda key: call_method(m, target, name, [m.narrow(key), *rest], span), span)
+    key_open = name in ("getAt", "putAt", "getProperty", "setProperty") and args and not isinstance(args[0], str)
+    if key_open and all(isinstance(case, str) for _, case in m.cases(args[0])):
+        return m.split(args[0], lambda key: call_method(m, target, name, [m.narrow(key), *args[1:]], span), span)
     match name, list(args):
         case "getAt" | "getProperty", [str(key)]:
             return target.get(key, span)

@@ -67,6 +67,7 @@ class Conversions(Joins):
         return self.unknown(self.beyond(rule, "uses an object that has no fixed text as text", "toString")).expr
 
     def joined(self, items: ListValue, separator: Expr) -> Expr:
+        self.spend(12)
         elements = self.elements(items)
         if elements is None:
             return op("join", items.content.get().expr, separator)

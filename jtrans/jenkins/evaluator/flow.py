@@ -10,13 +10,13 @@ from jtrans.ir import steps
 from jtrans.ir.build import EMPTY, FALSE, TRUE, negate, op
 from jtrans.ir.expr import Expr, Lit, Unknown, Var
 from jtrans.ir.steps import Block, Statement
-from jtrans.ir.walk import contains, read, rewrite
+from jtrans.ir.walk import contains, rewrite
 from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.conversions import Conversions
 from jtrans.jenkins.evaluator.facts import Facts
 from jtrans.jenkins.evaluator.joins import leaves
 from jtrans.jenkins.evaluator.state import OpenTry
-from jtrans.jenkins.evaluator.values import Cell, Choice, Dynamic, ErrorValue, GroovyError, Thrown, Value, is_unknown
+from jtrans.jenkins.evaluator.values import Cell, Choice, Dynamic, ErrorValue, GroovyError, Thrown, Value
 from jtrans.span import Span
 
 T = TypeVar("T")
@@ -204,7 +204,9 @@ class Flow(Conversions):
         if handler is None:
             return self._finally(body, cleanup, span)
         failed: list[Expr] = [FALSE]
-        return self._finally(lambda: self._catch(body, handler, span, failed), lambda _: cleanup(failed[-1]), span)
+        return self._finally(
+            lambda: self._catch(body, handler, span, failed), lambda _: cleanup(failed[-1]), span, merge=True
+        )
 
     def _guarded(self, body: Callable[[], Any], catches: bool) -> tuple[OpenTry, Path]:
         attempt = OpenTry(self.tick(), self.depth, catches)
@@ -291,7 +293,7 @@ class Flow(Conversions):
             return replace(error, then=self._as_caught(error.then), otherwise=self._as_caught(error.otherwise))
         return replace(error, caught=True) if type(error) is ErrorValue else error
 
-    def _finally(self, body: Callable[[], T], cleanup: Callable[[Expr], object], span: Span) -> T:
+    def _finally(self, body: Callable[[], T], cleanup: Callable[[Expr], object], span: Span, merge: bool = False) -> T:
         facts = self.facts
         attempt, path = self._guarded(body, catches=False)
         if not attempt.errors:
@@ -303,6 +305,8 @@ class Flow(Conversions):
         failed = TRUE if path.thrown else op("nonempty", Var(name))
         facts_if_passed, self.facts = self.facts, facts
         if_passed: dict[Cell, Any] = {}
+        # A `Try` that has the handler can take the cleanup too, unless some value depends on this one's flag.
+        merge = merge and not self.unmarked
 
         def clean_up() -> dict[Cell, Any]:
             for cell, value in {**self.unmarked, **self._state_at_failure(attempt)}.items():
@@ -317,7 +321,7 @@ class Flow(Conversions):
 
         cleaned = self.follow(clean_up)
         self.span = span
-        self.emit(_try_finally(path.block, cleaned.block, name, span))
+        self.emit(_try_finally(path.block, cleaned.block, name, span, merge))
         for cell, value in _result(cleaned).items():
             if cell.value is value:
                 self.put(cell, if_passed[cell])
@@ -330,9 +334,9 @@ def _all_scalars(value: Choice) -> bool:
     return all(leaf is None or isinstance(leaf, str | int | Dynamic) for leaf in leaves(value))
 
 
-def _try_finally(body: Block, cleanup: Block, failed: str, span: Span) -> steps.Try:
+def _try_finally(body: Block, cleanup: Block, failed: str, span: Span, merge: bool) -> steps.Try:
     match body:
-        case (steps.Try(handler=tuple(), cleanup=()) as inner,) if failed not in read(cleanup):
+        case (steps.Try(handler=tuple(), cleanup=()) as inner,) if merge:
             return replace(inner, cleanup=cleanup)
     return steps.Try(body, None, cleanup, failed, span=span)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from jtrans.config.model import Config
 from jtrans.ir import steps
-from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, negate, op
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, concat, negate, op
 from jtrans.ir.expr import Axis, Expr, Lit, Var
 from jtrans.ir.steps import Block, Statement
 from jtrans.ir.walk import blocks, find, read, substitute_all, writes, written
@@ -44,7 +44,7 @@ class Shape(NamedTuple):
     """How the values of a cell are held in a run-time variable."""
 
     form: str
-    """`scalar`, `content` (of a list), `list`, `error`, or `lost` if they cannot be."""
+    """`scalar`; `marked`, with a sign that tells empty text from null; `content` of a list; `list`; `error`; `lost`."""
     kind: Kind = "text"
     empty: Value = ""
     """What empty text stands for: itself, None or `MISSING`."""
@@ -84,7 +84,8 @@ class Loops(Flow):
             self.undo()
             length, self.facts, self.unmarked, self.names, self.findings, self.naming = saved
             del self.output[length:]
-            for attempt, attempt.interrupted, marked, errors, mistakes in tries:  # noqa: B020
+            for attempt, interrupted, marked, errors, mistakes in tries:
+                attempt.interrupted = interrupted
                 del attempt.writes[marked:], attempt.errors[errors:], attempt.mistakes[mistakes:]
             for loop, count in flags:
                 del loop.flags[count:]
@@ -110,6 +111,9 @@ class Loops(Flow):
             if find(lowered, Var) and self._shape([value]).form != "lost":
                 value = self._copy(pin)
         self.store(cell, value)
+        for holder, pin in self.pins.items():
+            if pin.shape.form == "list" and any(getattr(it, "content", None) is cell for it in leaves(holder.value)):
+                self.assign(pin.variable, self._lower(holder.value, pin.shape))
 
     def _shape(self, values: Iterable[Any]) -> Shape:
         options = [leaf for value in values for leaf in leaves(value)]
@@ -126,8 +130,10 @@ class Loops(Flow):
             return Shape("lost", cause=causes[0])
         if not any(isinstance(c, tuple) or (isinstance(c, Dynamic) and c.kind == "list") for c in contents):
             kind = common_kind(present)
+            if kind == "text" and empty != "" and any(map(_may_be_empty, present)):
+                return Shape("marked", kind, empty)
             return Shape("scalar", kind, empty) if kind else Shape("lost")
-        items = [item for c in contents for item in (c if isinstance(c, tuple) else [Dynamic(EMPTY, c.item)])]
+        items = [Dynamic(EMPTY, x.item) if isinstance(x, Dynamic) and x.kind == "list" else x for x in inner]
         kind = common_kind(items)
         return Shape("list" if in_lists else "content", kind) if kind else Shape("lost")
 
@@ -136,6 +142,9 @@ class Loops(Flow):
             return choose(value.condition, self._lower(value.then, shape), self._lower(value.otherwise, shape))
         if shape.form == "error":
             return TRUE if isinstance(value, ErrorValue) else EMPTY
+        if shape.form == "marked":
+            absent = TRUE if value is MISSING else self.equal(value, None)
+            return choose(absent, EMPTY, concat("=", self.text_or_empty(value)))
         if shape.form == "content":
             return self.list_at_run_time(value).expr
         if shape.form == "list":
@@ -150,6 +159,8 @@ class Loops(Flow):
                 return self.run_time_list(expr, shape.kind)
             case "error":
                 return Choice(op("nonempty", expr), self.step_error(self.span), None)
+            case "marked":
+                return Choice(op("nonempty", expr), Dynamic(op("substring", expr, 1)), shape.empty)
             case "scalar" if shape.empty is MISSING:
                 return Choice(op("nonempty", expr), typed(expr, shape.kind), MISSING)
             case "scalar":
@@ -236,12 +247,7 @@ class Loops(Flow):
     def _body(self, start_round: Callable[[], None], body: Callable[[], T]) -> Path:
         def whole() -> T:
             start_round()
-            lists = {c: (c.value, c.value.content.value) for c, pin in self.pins.items() if _holds_list(c, pin)}
-            result = body()
-            for cell, (held, content) in lists.items():
-                if isinstance(cell.value, ListValue) and (cell.value is not held or held.content.value is not content):
-                    self.write(cell, cell.value)
-            return result
+            return body()
 
         return self.follow(whole)
 
@@ -409,8 +415,10 @@ class _Ending:
         return negate(any_of(*self.outcome.jumps.values()))
 
 
-def _holds_list(cell: Cell, pin: Pin) -> bool:
-    return pin.shape.form == "list" and isinstance(cell.value, ListValue)
+def _may_be_empty(value: Value) -> bool:
+    if isinstance(value, Dynamic):
+        return not value.nullable and op("nonempty", value.expr) != TRUE
+    return value == ""
 
 
 def _varies(value: Any, variables: set[str]) -> bool:

@@ -210,7 +210,9 @@ class ErrorValue(HostObject):
     cause: Value = None
 
 
-Value: TypeAlias = "bool | int | float | Decimal | str | Dynamic | Choice | ListValue | MapValue | Closure | HostObject | Missing | None"
+Value: TypeAlias = (
+    bool | int | float | Decimal | str | Dynamic | Choice | ListValue | MapValue | Closure | HostObject | Missing | None
+)
 
 
 class Thrown(Exception):

@@ -23,9 +23,7 @@ _PARENTS = {
     "MissingPropertyException": "GroovyRuntimeException", "MissingMethodException": "GroovyRuntimeException",
     "Exception": "Throwable", "Error": "Throwable",
     **dict.fromkeys(
-        "IllegalArgumentException IllegalStateException NullPointerException IndexOutOfBoundsException "
-        "ArithmeticException GroovyRuntimeException UnsupportedOperationException NoSuchElementException "
-        "ClassCastException JsonException".split(),
+        ["IllegalArgumentException", "IllegalStateException", "NullPointerException", "IndexOutOfBoundsException", "ArithmeticException", "GroovyRuntimeException", "UnsupportedOperationException", "NoSuchElementException", "ClassCastException", "JsonException"],
         "RuntimeException",
     ),
 }  # fmt: skip

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from typing import TYPE_CHECKING, Any
 
 from jtrans.ir.build import TRUE, all_of, negate
@@ -112,12 +112,6 @@ def collect(m: Interpreter, collection: Value, change: Callable[[Value], Value],
     return ListValue(Cell(m, results.content.value, m.naming))
 
 
-def _new_map(m: Interpreter, fill: Callable[[MapValue], object]) -> MapValue:
-    result = m.new_map({})
-    fill(result)
-    return result
-
-
 @method("each forEach", "iterable fn")
 def _each(m: Interpreter, collection: Value, body: Value) -> Value:
     visit(m, collection, lambda item: apply(m, body, item), body)
@@ -139,7 +133,7 @@ def _each_with_index(m: Interpreter, collection: Value, body: Value) -> Value:
 def _selected(m: Interpreter, collection: Value, keeps: Callable[[Value], Expr], body: Value) -> Value:
     if isinstance(collection, MapValue):
         entries = m.elements(collect(m, collection, lambda item: m.choice(keeps(item), item, MISSING))) or []
-        return _new_map(m, lambda result: [maps.put_entries(m, result, m.choice(g, e, None)) for g, e in entries])
+        return _collect_entries(m, m.new_list(m.choice(guard, entry, MISSING) for guard, entry in entries))
     result = collect(m, collection, lambda item: m.choice(keeps(item), item, MISSING), body)
     result.flavour = "set" if isinstance(collection, ListValue) and collection.flavour == "set" else "list"
     return result
@@ -152,8 +146,9 @@ def _find_all(m: Interpreter, collection: Value, body: Value = None) -> Value:
 
 @method("grep", "iterable any?")
 def _grep(m: Interpreter, collection: Value, pattern: Value = MISSING) -> Value:
-    tested = lambda item: item if pattern is MISSING else operators.is_case(m, pattern, item)  # noqa: E731
-    return _selected(m, collection, lambda item: m.truth(tested(item)), None)
+    if pattern is MISSING:
+        return _find_all(m, collection)
+    return _selected(m, collection, lambda item: m.truth(operators.is_case(m, pattern, item)), None)
 
 
 def _first(
@@ -163,7 +158,12 @@ def _first(
 
     def step(item: Value) -> None:
         found, value = pick(item)
-        m.branch(found, lambda: _discard(result.set(value), done.set(True)), None, m.span)
+
+        def keep() -> None:
+            result.set(value)
+            done.set(True)
+
+        m.branch(found, keep, None, m.span)
 
     visit(m, collection, step, body, done)
     return m.resolve(result.value)
@@ -228,7 +228,7 @@ def _reduce(m: Interpreter, items: list[Value], combine: Callable[[Value, Value]
 
 def _sum(m: Interpreter, collection: Value, body: Value = None) -> Value:
     terms = collect(m, collection, lambda item: apply(m, body, item), body)
-    add = lambda total, item: operators.binary(m, "+", total, item)  # noqa: E731
+    add = partial(operators.binary, m, "+")
     items = KINDS["items"](m, terms)
     return m.choice(m.truth(terms), _fold(m, terms, 0, add), None) if items is MISSING else _reduce(m, items, add)
 
@@ -295,23 +295,24 @@ def _unique_by(m: Interpreter, collection: ListValue, body: Value, in_place: boo
     if len(_parameters(body)) > 1:
         raise Unsupported
     keyed = [(item, apply(m, body, item)) for item in _known(m, collection)]
-    seen = lambda index: m.any_holds(m.equal(key, keyed[index][1]) for _, key in keyed[:index])  # noqa: E731
+
+    def seen(index: int) -> Expr:
+        return m.any_holds(m.equal(key, keyed[index][1]) for _, key in keyed[:index])
+
     kept = tuple(m.choice(seen(index), MISSING, item) for index, (item, _) in enumerate(keyed))
     return lists.replaced(m, collection, kept, in_place)
 
 
 def _retain(m: Interpreter, collection: Value, body: Value, keep: bool) -> Value:
-    holds = lambda item: m.truth(apply(m, body, item))  # noqa: E731
+    def kept(item: Value, value: Value) -> Value:
+        holds = m.truth(apply(m, body, item))
+        return m.choice(holds if keep else negate(holds), value, MISSING)
+
     if isinstance(collection, MapValue):
-        remove = lambda entry: maps.put(m, collection, entry.key, MISSING)  # noqa: E731
-        visit(
-            m, collection, lambda e: m.branch(negate(holds(e)) if keep else holds(e), lambda: remove(e), None, m.span)
-        )
+        for key, value, guard, _ in m.entries(collection) or []:
+            maps.put(m, collection, key, m.choice(guard, kept(maps.MapEntry(key, value), value), MISSING))
     elif isinstance(collection, ListValue):
-        kept = collect(
-            m, collection, lambda item: m.choice(holds(item), *((item, MISSING) if keep else (MISSING, item)))
-        )
-        collection.content.set(kept.content.value)
+        collection.content.set(collect(m, collection, lambda item: kept(item, item)).content.value)
     return True
 
 

@@ -19,7 +19,6 @@ from jtrans.jenkins.evaluator.values import (
     Dynamic,
     GroovyError,
     ListValue,
-    Unsupported,
     Value,
     boolean_value,
     text_value,
@@ -44,16 +43,76 @@ _CONSTANTS: dict[str, dict[str, Value]] = {
     "File": {"separator": "/", "pathSeparator": ":"},
 }
 _PLAIN = frozenset(
-    "Object Map List Set Collection Number CharSequence GString Serializable Iterable Comparable Runnable Character "
-    "Random Class Enum Range".split()
+    [
+        "Object",
+        "Map",
+        "List",
+        "Set",
+        "Collection",
+        "Number",
+        "CharSequence",
+        "GString",
+        "Serializable",
+        "Iterable",
+        "Comparable",
+        "Runnable",
+        "Character",
+        "Random",
+        "Class",
+        "Enum",
+        "Range",
+    ]
 )
 _ON_CONTROLLER = frozenset(
-    "File URL Files Paths Path FileInputStream FileOutputStream FileReader FileWriter ProcessBuilder Runtime System "
-    "Thread Socket InetAddress HttpURLConnection GroovyShell GroovyClassLoader Eval Class Sql AntBuilder".split()
+    [
+        "File",
+        "URL",
+        "Files",
+        "Paths",
+        "Path",
+        "FileInputStream",
+        "FileOutputStream",
+        "FileReader",
+        "FileWriter",
+        "ProcessBuilder",
+        "Runtime",
+        "System",
+        "Thread",
+        "Socket",
+        "InetAddress",
+        "HttpURLConnection",
+        "GroovyShell",
+        "GroovyClassLoader",
+        "Eval",
+        "Class",
+        "Sql",
+        "AntBuilder",
+    ]
 )
 _UNMODELLED = frozenset(
-    "XmlSlurper XmlParser ConfigSlurper URI BufferedReader StringReader StringWriter PrintWriter Properties Expando "
-    "Scanner Stack TimeUnit Duration MessageDigest Base64 Optional Tuple Tuple2 StringTokenizer URLDecoder".split()
+    [
+        "XmlSlurper",
+        "XmlParser",
+        "ConfigSlurper",
+        "URI",
+        "BufferedReader",
+        "StringReader",
+        "StringWriter",
+        "PrintWriter",
+        "Properties",
+        "Expando",
+        "Scanner",
+        "Stack",
+        "TimeUnit",
+        "Duration",
+        "MessageDigest",
+        "Base64",
+        "Optional",
+        "Tuple",
+        "Tuple2",
+        "StringTokenizer",
+        "URLDecoder",
+    ]
 )
 _STANDARD_PACKAGES = ("java.", "javax.", "groovy.", "org.codehaus.groovy.")
 
@@ -192,6 +251,11 @@ def _new_list(m: Interpreter, source: Value = None) -> Value:
     return m.call_method(source, "toList", [], m.span) if isinstance(source, ListValue | Dynamic) else m.new_list([])
 
 
+def _java_map_text(m: Interpreter, mapping: Value) -> Value:
+    pairs = [(e.guard, m.rope([m.text(e.key), Lit("="), m.text(e.value)])) for e in m.entries(mapping) or []]
+    return text_value(m.rope([Lit("{"), m.join_texts(pairs, Lit(", ")), Lit("}")]))
+
+
 def _compile(m: Interpreter, pattern: Expr, flags: int = 0) -> Value:
     letters = "".join(letter for bit, letter in ((2, "i"), (8, "m"), (32, "s")) if flags & bit)
     return Pattern(text_value(m.rope([Lit(f"(?{letters})" if letters else ""), pattern])))
@@ -214,6 +278,7 @@ define("Expando.new Properties.new", "map?", maps.copy)
 define("StringBuilder.new StringBuffer.new", "any?", StringBuilder)
 define("leftShift", "text any", lambda m, text, more: StringBuilder(m, text_value(m.rope([text, m.text(more)]))))
 define("String.new", "bytes any?", lambda m, data, charset=None: data.of)
+define("String.valueOf", "map", _java_map_text)
 define("String.new String.valueOf Integer.toString Objects.toString", "any?", lambda m, x="": text_value(m.text(x)))
 define("String.format", "str any*", texts.format_text)
 define("String.join", "any list", lambda m, separator, items: m.call_method(items, "join", [separator], m.span))

@@ -181,7 +181,7 @@ def _get(m: Interpreter, target: ListValue, index: int) -> Value:
         return _item(m, content, lift(index))
     if 0 <= index < len(content) and not any(isinstance(item, Choice) for item in content[: index + 1]):
         m.spend(index // 50)
-        return content[index]  # type: ignore[no-any-return]
+        return content[index]
     if (items := KINDS["items"](m, target)) is MISSING:
         raise Unsupported
     if index < -len(items) or (index >= len(items) and target.flavour == "array"):
@@ -303,7 +303,7 @@ def _index_of(m: Interpreter, items: list[Value], wanted: Value, last: bool = Fa
 
 
 def _rows(m: Interpreter, items: list[Value]) -> list[list[Value]]:
-    rows = [KINDS["items"](m, item) if isinstance(item, ListValue) else [item] for item in items]
+    rows: list[Any] = [KINDS["items"](m, item) if isinstance(item, ListValue) else [item] for item in items]
     if MISSING in rows:
         raise Unsupported
     return rows

@@ -79,7 +79,7 @@ def _remainder(left: Any, right: Any) -> Any:
 
 @method("power", "number number")
 def _power(m: Interpreter, base: Number, exponent: Number) -> Value:
-    if abs(base) > 1 and exponent > limits.MAX_NUMBER_BITS:
+    if not -1 <= base <= 1 and exponent > limits.MAX_NUMBER_BITS:
         _too_large(m)
     if type(base) is int and type(exponent) is int and (base.bit_length() - 1) * exponent > limits.MAX_NUMBER_BITS:
         _too_large(m)
@@ -94,7 +94,9 @@ def _shift(m: Interpreter, number: int, by: int) -> Value:
     return exact(operator.lshift)(m, number, by % 64)
 
 
-def _range(m: Interpreter, first: int, last: int, inclusive: bool) -> ListValue:
+def _range(m: Interpreter, first: int, end: Number, inclusive: bool) -> ListValue:
+    if not math.isfinite(float(Decimal(end))) or (last := int(end)) != end:
+        raise Unsupported
     step = 1 if first <= last else -1
     m.allow_elements(abs(last - first))
     numbers = m.new_list(range(first, last + step * inclusive, step))
@@ -136,21 +138,24 @@ def _whole(name: str) -> Callable[..., Value]:
     return lambda m, left, right: typed(m.bounded(arithmetic(name, left, right)), "integer")
 
 
-for _names, _run in {
-    "plus": operator.add, "minus": operator.sub, "multiply": operator.mul, "div": _divide, "mod remainder": _remainder,
-    "compareTo": lambda a, b: (a > b) - (a < b), "max": max, "min": min,
-}.items():  # fmt: skip
-    define(_names, "number number", exact(_run))  # type: ignore[arg-type]
-for _names, _run in {
-    "intdiv": _whole_part, "and": operator.and_, "or": operator.or_, "xor": operator.xor, "rightShift": operator.rshift,
-}.items():  # fmt: skip
-    define(_names, "int int", exact(_run))  # type: ignore[arg-type]
-for _names, _run in {
-    "negative": operator.neg, "positive": operator.pos, "abs": abs, "next": lambda n: n + 1, "previous": lambda n: n - 1,
-    "toInteger toLong toBigInteger intValue longValue": int, "toDouble toFloat doubleValue floatValue": float,
-    "toBigDecimal": lambda n: Decimal(str(n)), "round": _round,
-}.items():  # fmt: skip
-    define(_names, "number", exact(_run))  # type: ignore[arg-type]
+_KNOWN: dict[str, dict[str, Callable[..., Any]]] = {
+    "number number": {
+        "plus": operator.add, "minus": operator.sub, "multiply": operator.mul, "div": _divide,
+        "mod remainder": _remainder, "compareTo": lambda a, b: (a > b) - (a < b), "max": max, "min": min,
+    },
+    "int int": {
+        "intdiv": _whole_part, "and": operator.and_, "or": operator.or_, "xor": operator.xor,
+        "rightShift": operator.rshift,
+    },
+    "number": {
+        "negative": operator.neg, "positive": operator.pos, "abs": abs, "round": _round,
+        "next": lambda n: n + 1, "previous": lambda n: n - 1, "toInteger toLong toBigInteger intValue longValue": int,
+        "toDouble toFloat doubleValue floatValue": float, "toBigDecimal": lambda n: Decimal(str(n)),
+    },
+}  # fmt: skip
+for _signature, _methods in _KNOWN.items():
+    for _names, _run in _methods.items():
+        define(_names, _signature, exact(_run))
 for _names, _name in {
     "plus": "add",
     "minus": "subtract",
@@ -171,8 +176,8 @@ define("toInteger toLong toBigInteger intValue longValue positive", "whole", lam
 define("toDouble toFloat toBigDecimal", "whole", lambda m, number: Dynamic(number, "decimal"))
 define("max", "whole whole", lambda m, a, b: typed(m.bounded(choose(op("less", a, b), b, a)), "integer"))
 define("min", "whole whole", lambda m, a, b: typed(m.bounded(choose(op("less", a, b), a, b)), "integer"))
-define("..", "int int", lambda m, first, last: _range(m, first, last, True))
-define("..<", "int int", lambda m, first, last: _range(m, first, last, False))
+define("..", "int number", lambda m, first, last: _range(m, first, last, True))
+define("..<", "int number", lambda m, first, last: _range(m, first, last, False))
 define("..", "whole whole", lambda m, first, last: _range_at_run_time(m, first, last, True))
 define("..<", "whole whole", lambda m, first, last: _range_at_run_time(m, first, last, False))
 define("times", "whole fn", _times)

@@ -66,7 +66,10 @@ def _matches(m: Interpreter, subject: Value, pattern: Value) -> Value:
     if is_unknown(subject):
         return subject
     found: list[Expr] = []
-    test = lambda: m.call_method(_as_text(m, subject), "matches", [_as_text(m, pattern)], span)  # noqa: E731
+
+    def test() -> Value:
+        return m.call_method(_as_text(m, subject), "matches", [_as_text(m, pattern)], span)
+
     m.branch(present, lambda: found.append(m.truth(test())), None, span)
     needs_text = isinstance(subject, Dynamic) and found and _rejects_empty(m, pattern)
     return boolean_value(found[0] if needs_text else all_of(present, *found))
@@ -100,7 +103,7 @@ def compare(m: Interpreter, left: Any, right: Any) -> Value:
     if left is None or right is None:
         return (left is not None) - (right is not None)
     if (is_number(left) and is_number(right)) or (type(left) is type(right) and isinstance(left, str | bool)):
-        return (left > right) - (left < right)  # type: ignore[operator, no-any-return]
+        return (left > right) - (left < right)  # type: ignore[no-any-return]
     order = m.call_method(left, "compareTo", [right], m.span)
     if isinstance(order, int):
         return (order > 0) - (order < 0)

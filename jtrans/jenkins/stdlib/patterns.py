@@ -270,7 +270,7 @@ class RunTimeMatcher(Native):
                 if isinstance(key, int):
                     return self._group(f"^({pattern})$", key + 1)
             case "groupCount" | "hasGroup", []:
-                return expression.groups if name == "groupCount" else bool(expression.groups)  # type: ignore[no-any-return]
+                return expression.groups if name == "groupCount" else bool(expression.groups)
         return MISSING
 
     def _group(self, pattern: str, number: int) -> Value:

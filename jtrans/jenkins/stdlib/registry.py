@@ -1,7 +1,7 @@
 """The table of methods, and how a call finds its overload.
 
-A signature lists the kinds of the receiver and the arguments, as in `"text text whole?"`. `KINDS` turns each operand into
-what the function gets. A `?` marks an optional argument, and a `*` any number of them.
+A signature lists the kinds of the receiver and the arguments, as in `"text text whole?"`. `KINDS` turns each operand
+into what the function gets. A `?` marks an optional argument, and a `*` any number of them.
 """
 
 from __future__ import annotations
@@ -34,8 +34,30 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 MUTATORS = frozenset(
-    "add addAll append clear delete leftShift pop push put putAll putAt putIfAbsent remove removeAll removeAt "
-    "removeElement removeIf removeLast retainAll set setProperty write".split()
+    [
+        "add",
+        "addAll",
+        "append",
+        "clear",
+        "delete",
+        "leftShift",
+        "pop",
+        "push",
+        "put",
+        "putAll",
+        "putAt",
+        "putIfAbsent",
+        "remove",
+        "removeAll",
+        "removeAt",
+        "removeElement",
+        "removeIf",
+        "removeLast",
+        "retainAll",
+        "set",
+        "setProperty",
+        "write",
+    ]
 )
 _MAX_GUARDS = 4
 
@@ -164,7 +186,7 @@ def dispatch(m: Interpreter, name: str, operands: Sequence[Value], splits: int =
             m.span = span
         if type(result) is str:
             m.allow_text(len(result))
-        return m.new_list(result) if type(result) is list else result  # type: ignore[no-any-return]
+        return m.new_list(result) if type(result) is list else result
     return _by_cases(m, name, operands, splits) if splits else MISSING
 
 

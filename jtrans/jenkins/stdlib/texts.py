@@ -183,7 +183,7 @@ def _formatted(m: Interpreter, value: Value, flags: str, width: str, precision: 
         body = format(value, f"{marks}d")
     elif kind in ("x", "X", "o") and type(value) is int and value >= 0:
         body = format(value, kind)
-    elif kind == "f" and is_number(value) and abs(value) < 1e15 and int(precision or 6) < 12:
+    elif kind == "f" and is_number(value) and -1e15 < value < 1e15 and int(precision or 6) < 12:
         body = format(Decimal(text.text).quantize(Decimal(1).scaleb(-int(precision or 6)), ROUND_HALF_UP), f"{marks}f")
     else:
         raise Unsupported

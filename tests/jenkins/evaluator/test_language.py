@@ -1,0 +1,102 @@
+"""Groovy's meaning, for code whose values are known."""
+
+import pytest
+
+from jtrans.ir import steps
+from jtrans.ir.walk import walk
+from tests.jenkins.evaluator.runner import Run, manual, pipeline_of
+
+CASES = {
+    "defaults and named arguments": (
+        "def f(Map o = [:], a, b = 'B') { echo \"${o.x} $a $b\" }\nf 1\nf(1, x: 2)\nf([:], 1, 3)",
+        ["null 1 B", "2 1 B", "null 1 3"],
+    ),
+    "overloads by type": (
+        "def f(String s) { 'text' }\ndef f(List l) { 'list' }\necho f([]) + f('')",
+        ["listtext"],
+    ),
+    "variable arguments": ("def f(a, String... rest) { rest.join('+') }\necho f(1, 'x', 'y')", ["x+y"]),
+    "a delegate takes assignments": (
+        "def f(body) { def c = [:]; body.resolveStrategy = Closure.DELEGATE_FIRST; body.delegate = c; body(); c }\n"
+        "echo f { name = 'n' }.name\necho \"${binding.hasVariable('name')}\"",
+        ["n", "false"],
+    ),
+    "bindings and fields": (
+        '@groovy.transform.Field def a = 1\nb = 2\ndef f() { a++; b++ }\nf()\necho "$a $b"',
+        ["2 3"],
+    ),
+    "closures share a loop's variable": (
+        'def all = []\nfor (x in [1, 2]) { def own = x; all << { "$x$own" } }\nall.each { echo it() }',
+        ["21", "22"],
+    ),
+    "labelled jumps": (
+        'outer: for (a in 1..3) { for (b in 1..3) { if (b == 2) continue outer; if (a == 3) break outer; echo "$a$b" } }',
+        ["11", "21"],
+    ),
+    "switch falls through": (
+        "switch (5) { case String: echo 's'\ncase 1..9: echo 'r'\ncase 0: echo 'z'; break\ndefault: echo 'd' }",
+        ["r", "z"],
+    ),
+    "inheritance": (
+        'class A { def n; A(n) { this.n = n }; def f() { "A$n" } }\n'
+        "class B extends A { static int made; B() { super(7); made++ }; def f() { 'B' + super.f() } }\n"
+        'echo new B().f()\necho "${B.made} ${new B() instanceof A}"',
+        ["BA7", "1 true"],
+    ),
+    "enums": (
+        "enum Os { LINUX('sh'), WINDOWS('bat')\nfinal String shell\nOs(s) { shell = s } }\n"
+        'Os.values().each { echo "$it ${it.shell}" }\necho "${Os.valueOf(\'LINUX\') == Os.LINUX}"',
+        ["LINUX sh", "WINDOWS bat", "true"],
+    ),
+    "a class that is a map": (
+        "class Parts extends HashMap<String, String> { Parts() { this['a'] = 'b' } }\necho new Parts().get('a')",
+        ["b"],
+    ),
+    "exceptions by class": (
+        "class Mine extends IOException { Mine(m) { super(m) } }\n"
+        "try { throw new Mine('m') }\n"
+        "catch (IllegalStateException e) { echo 'no' } catch (IOException e) { echo e.message }",
+        ["m"],
+    ),
+    "an expected mistake": ("try { 'x'.toInteger() } catch (NumberFormatException e) { echo 'bad' }", ["bad"]),
+    "json": (
+        "def d = new groovy.json.JsonSlurper().parseText('{\"a\": [1, 2.5]}')\necho groovy.json.JsonOutput.toJson(d)",
+        ['{"a":[1,2.5]}'],
+    ),
+    "curry and method pointers": ("def f(a, b) { a + b }\necho this.&f.curry('x')('y')", ["xy"]),
+    "string builders": ("def b = new StringBuilder('a')\nb << 1\nb.append('c')\necho b.toString()", ["a1c"]),
+}
+
+
+@pytest.mark.parametrize(("source", "expected"), CASES.values(), ids=CASES)
+def test_prints(source, expected):
+    pipeline = pipeline_of(source)
+    assert Run().of(pipeline) == expected
+    assert not manual(pipeline)
+
+
+def test_a_mistake_fails_there_and_the_rest_is_translated():
+    pipeline = pipeline_of("def x = null\nx.trim()\necho 'after'")
+    assert [(finding.code, finding.line) for finding in manual(pipeline)] == [("groovy-exception", 2)]
+    assert [type(statement) for statement in pipeline.body] == [steps.Fail, steps.Echo]
+
+
+def test_a_catch_around_everything_does_not_hide_a_mistake():
+    pipeline = pipeline_of("try { [:].a.b\necho 'work' } catch (e) { throw e }")
+    assert [finding.code for finding in manual(pipeline)] == ["groovy-exception"]
+
+
+def test_an_unknown_value_is_reported_only_where_it_is_used():
+    assert not manual(pipeline_of("def unused = new XmlSlurper()\nnode { sh 'make' }"))
+    assert {f.code for f in manual(pipeline_of('node { sh "make ${Math.random()}" }'))} == {"groovy-unsupported"}
+
+
+def test_the_settings_replace_an_expression():
+    pipeline = pipeline_of("echo Jenkins.instance.rootDir.name", values={"Jenkins.instance.rootDir": {"name": "home"}})
+    assert Run().of(pipeline) == ["home"]
+
+
+def test_names_and_comments_survive():
+    source = "def probe() {\n// Ask git.\ndef version = sh(script: 'v', returnStdout: true)\n}\nnode { probe() }"
+    call, run = list(walk(pipeline_of(source).body))[-2:]
+    assert (call.name, run.stdout, run.comments) == ("probe", "version", ("Ask git.",))

@@ -1,0 +1,58 @@
+"""Past a limit, evaluation ends with a clear error or a finding."""
+
+import pytest
+
+from jtrans.errors import LimitError
+from jtrans.ir.walk import walk
+from jtrans.jenkins.evaluator import limits
+from tests.jenkins.evaluator.runner import Run, manual, pipeline_of
+
+EXCESSES = {
+    "while (true) { }": "steps",
+    "def f(n) { n < 40 ? f(n + 1) + f(n + 1) : 1 }\nf(0)": "steps",
+    'def l = [1]\n60.times { l = [l, l] }\necho "$l"': "steps",
+    "def f() { f() }\nf()": "calls nest",
+    "def f\nf = { f() }\nf()": "calls nest",
+    'def l = []\nl << l\necho "$l"': "too deeply",
+    "def s = 'x'\nwhile (true) { s += s }": "text is longer",
+    "def s = env.BRANCH_NAME\nwhile (true) { s += s }": "parts",
+    "'x' * 2000000000": "text is longer",
+    "'x'.padLeft(2000000000)": "text is longer",
+    "def s = 'x' * 9000\ns.replace('x', s)": "text is longer",
+    "def l = [1]\nwhile (true) { l += l }": "elements",
+    "for (i in 1..1e9) { }": "elements",
+    "[][2000000000] = 1": "elements",
+    "([1..9] * 9).combinations()": "elements",
+    "2 ** 10 ** 10 ** 10 ** 10": "bits",
+    "def n = 3\nwhile (true) { n *= n }": "bits",
+    "('a' * 60 + '!') ==~ /(a|aa)+\\1$/": "regular expressions",
+    "'a' ==~ /((a{999}){999}){999}/": "too large",
+}
+
+
+@pytest.mark.parametrize(("source", "words"), EXCESSES.items())
+def test_an_excess_is_an_error_with_a_place(source, words, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STEPS", 150_000)
+    monkeypatch.setattr(limits, "MAX_REGEX_SECONDS", 0.1)
+    with pytest.raises(LimitError, match=words) as raised:
+        pipeline_of(source)
+    assert raised.value.file == "Jenkinsfile"
+
+
+def test_files_that_load_each_other(tmp_path):
+    (tmp_path / "a.groovy").write_text("load 'b.groovy'")
+    (tmp_path / "b.groovy").write_text("load 'a.groovy'")
+    with pytest.raises(LimitError, match="loads itself"):
+        pipeline_of("node { load 'a.groovy' }", tmp_path)
+
+
+def test_recursion_that_only_the_run_ends_is_a_finding():
+    pipeline = pipeline_of("def f() { if (sh(script: 'a', returnStatus: true)) f() }\nnode { f() }")
+    assert [finding.code for finding in manual(pipeline)] == ["groovy-limit"]
+
+
+def test_forty_independent_branches_stay_small_and_right():
+    branches = "\n".join(f"if (params.P{i} == 'y') {{ s += ' {i}'; n += {i}; l << 'x{i}' }}" for i in range(40))
+    pipeline = pipeline_of(f"def s = 'a', n = 0, l = []\n{branches}\necho \"$s|$n|${{l.join(',')}}|${{l.size()}}\"")
+    assert Run({"P3": "y", "P39": "y"}).of(pipeline) == ["a 3 39|42|x3,x39|2"]
+    assert len(list(walk(pipeline.body))) < 100

@@ -1,0 +1,77 @@
+"""Branches, loops and failures that only the run decides."""
+
+from jtrans.ir import steps
+from jtrans.ir.expr import Lit
+from jtrans.ir.walk import contains, walk
+from tests.jenkins.evaluator.runner import commands, manual, pipeline_of
+
+OUTPUT = "sh(script: 'ask', returnStdout: true)"
+
+
+def test_a_condition_on_parameters_needs_no_variable():
+    pipeline = pipeline_of("def flags = ''\nif (params.FAST) flags += ' -j'\nnode { sh \"make${flags}\" }")
+    assert not contains(pipeline.body, steps.Assign)
+
+
+def test_a_choice_parameter_selects_known_values():
+    pipeline = pipeline_of("""
+        properties([parameters([choice(name: 'TO', choices: ['a', 'b'])])])
+        def hosts = [a: ['one'], b: ['two', 'three']]
+        node { hosts[params.TO].each { sh "deploy ${it}" } }""")
+    scripts = [step.script for step in walk(pipeline.body) if isinstance(step, steps.Run)]
+    assert scripts == [Lit("deploy one"), Lit("deploy two"), Lit("deploy three")]
+    assert not contains(pipeline.body, steps.Fail)
+
+
+def test_a_handler_sees_how_far_the_body_came():
+    source = "def at = 'start'\ntry { sh 'a'; at = 'middle'; sh 'b'; at = 'end' } catch (e) { sh \"undo $at\" }"
+    assert commands(source, failing=["a"]) == ["a", "undo start"]
+    assert commands(source, failing=["b"]) == ["a", "b", "undo middle"]
+
+
+def test_an_error_can_be_kept_and_thrown_later():
+    source = "def kept\ntry { sh 'a' } catch (e) { kept = e }\nsh 'b'\nif (kept) throw kept"
+    assert commands(source) == ["a", "b"]
+    assert commands(source, failing=["a"]) == ["a", "b", "FAILED"]
+
+
+def test_a_value_from_before_a_write_in_a_loop_keeps_its_meaning():
+    source = f'def n = 0\nfor (x in {OUTPUT}.readLines()) {{ def old = n; n++; sh "use $old $n" }}'
+    assert commands(source, output="a\nb") == ["ask", "use 0 1", "use 1 2"]
+
+
+def test_a_return_leaves_a_run_time_loop_with_its_value():
+    source = (
+        f"def f = {{ for (x in {OUTPUT}.readLines()) {{ if (x.contains('b')) return x }}; 'none' }}\nsh 'got ' + f()"
+    )
+    assert commands(source, output="a\nb1\nb2") == ["ask", "got b1"]
+    assert commands(source, output="a") == ["ask", "got none"]
+
+
+def test_an_endless_loop_with_an_exit_stays_a_loop():
+    source = "int n = 0\nwhile (true) { try { sh 'try'; break } catch (e) { if (++n == 3) throw e } }"
+    assert commands(source) == ["try"]
+    assert commands(source, failing=["try"]) == ["try", "try", "try", "FAILED"]
+
+
+def test_attempts_of_a_retry_share_variables():
+    assert commands('def n = 0\nretry(2) { n++; sh "a $n" }', failing=["a"]) == ["a 1", "a 2", "FAILED"]
+
+
+def test_branches_over_a_run_time_list():
+    source = (
+        f"def all = [:]\n{OUTPUT}.readLines().each {{ x -> if (x != 'b') all[x] = {{ sh \"on $x\" }} }}\nparallel all"
+    )
+    assert commands(source, output="a\nb\nc") == ["ask", "on a", "on c"]
+
+
+def test_telling_a_timeout_from_a_failure_is_reported():
+    source = "node { try { timeout(1) { sh 'a' } } catch (InterruptedException e) { sh 'b' } }"
+    assert {finding.code for finding in manual(pipeline_of(source))} == {"groovy-error-detail"}
+
+
+def test_objects_that_cross_rounds_are_reported():
+    source = (
+        f'node {{ def all = []\n{OUTPUT}.readLines().each {{ all << [name: it] }}\nall.each {{ sh "x $it.name" }} }}'
+    )
+    assert {finding.code for finding in manual(pipeline_of(source))} == {"groovy-run-time-value"}
