@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -126,6 +127,10 @@ def placeholder(use: Use, finding: Finding) -> Value:
 
 
 def unknown_step(build: Build, call: Call) -> Value:
+    if re.fullmatch(r"Jenkinsfile *\( *\w+ +Pipeline *\)", build.host.source(call.span)):
+        message = "this is the caption of an example in Jenkins' manual; Jenkins takes it for a step, and fails here"
+        finding = build.host.finding(rules.PASTED_CAPTION, call.span, message, "delete the line", call.name)
+        return placeholder(Use(build, call), finding)
     help = "map it under `steps` in jtrans.yml"
     if missing := build.host.missing_libraries:
         help = f"if it comes from the library '{missing[0]}', pass --library {missing[0]}=DIR; or {help}"

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Expr, Lit, SecretFile, SecretPart
 from jtrans.ir.machine import Variables
+from jtrans.ir.pipeline import Credential
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
@@ -78,6 +79,8 @@ def _bind(binding: Use) -> Variables:
     binding.bind(["credentialsId", *(key for key, _, _ in fields)], ["gitToolName"])
     binding.required("credentialsId")
     build, credential = binding.build, binding.known("credentialsId")
+    if binding.name in ("certificate", "CertificateMultiBinding"):
+        build.job.credentials[credential] = Credential(credential, "certificate", binding.span)
     if binding.name == "gitUsernamePassword":
         return git_login(build, credential, False, binding.span)
     names = [(binding.known(key, default), part) for key, default, part in fields]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 from jtrans.ir.build import TRUE, all_of, negate, terms_of
@@ -34,12 +35,15 @@ from jtrans.ir.steps import (
 )
 from jtrans.ir.walk import blocks, contains, find, find_all, map_blocks, read, rewrite, substitute, substitute_all, walk
 from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.functions import FunctionCall
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT
 from jtrans.jenkins.steps.state import Build, Timer
 from jtrans.jenkins.steps.text import outline
 from jtrans.span import Span
 
 _OUT_OF_ORDER = (Retry, While, ForEach, Parallel, Matrix, ParallelEach)
+_WORTH_A_FUNCTION = 3
+"""With fewer calls, the definition makes the output longer."""
 
 
 def finish(build: Build, body: Block) -> Pipeline:
@@ -48,6 +52,7 @@ def finish(build: Build, body: Block) -> Pipeline:
     body = rewrite(body, lambda statement: _settle_notices(build, statement))
     wanted = set(read(body))
     body = rewrite(body, lambda statement: _prune(build, statement, wanted))
+    body = _share_functions(build, body)
     if build.open_stages:
         body = _close_stages(body, build.open_stages)
     parameters = _parameters(build, body)
@@ -173,6 +178,25 @@ def _prune(build: Build, statement: Statement, wanted: set[str]) -> Statement | 
         case TestReport():
             return replace(statement, counts=tuple(count for count in statement.counts if count[1] in wanted))
     return statement
+
+
+def _share_functions(build: Build, body: Block) -> Block:
+    """A plugin's script that comes up again and again becomes a call. A container's shell would lack the function."""
+
+    def call_for(statement: Statement) -> FunctionCall | None:
+        if isinstance(statement, Run) and statement.role == "plugin" and statement.scope.container is None:
+            return build.function_calls.get(statement.script)
+        return None
+
+    def shorten(statement: Statement) -> Statement:
+        if isinstance(statement, Run) and (call := call_for(statement)) and uses[call.helpers] >= _WORTH_A_FUNCTION:
+            return replace(statement, script=call.script, helpers=call.helpers)
+        return statement
+
+    if not build.function_calls:
+        return body
+    uses = Counter(call.helpers for call in map(call_for, walk(body)) if call)
+    return rewrite(body, shorten)
 
 
 def _close_stages(block: Block, open_stages: set[Span]) -> Block:

@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-import json
 import re
 
 from jtrans.ir.build import EMPTY, concat, op
-from jtrans.ir.expr import Context, Expr, Lit, Op, Param, Unknown, Var
+from jtrans.ir.expr import Context, Expr, Lit, Op, Unknown
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Run
-from jtrans.ir.walk import map_values, subexpressions
+from jtrans.ir.walk import find, map_values
 from jtrans.jenkins.evaluator.values import Value
-from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps import functions, rules
 from jtrans.jenkins.steps.catalogue import declare, step
 from jtrans.jenkins.steps.internals import Inert, page_only
 from jtrans.jenkins.steps.results import visible_result
-from jtrans.jenkins.steps.text import joined, lines, outline, quote, slug, words
+from jtrans.jenkins.steps.text import joined, outline, slug
 from jtrans.jenkins.steps.use import Use
 
 _RUN = concat(Context("JOB_NAME"), " #", Context("BUILD_NUMBER"))
 _LINK = concat(_RUN, ": ", Context("BUILD_URL"))
 _MACROS = {"DEFAULT_SUBJECT": _RUN, "DEFAULT_CONTENT": _LINK, "PROJECT_NAME": Context("JOB_NAME")}
 
-# A chat's step: its name, the arguments that hold the text, and the text's key in the webhook's JSON.
+# A chat's step: its name, the arguments that hold the text, and the text's key in the JSON, unless that is Slack's.
 _CHATS = {
-    "slackSend": ("Slack", "message", "text"),
-    "mattermostSend": ("Mattermost", "message text", "text"),
-    "rocketSend": ("Rocket.Chat", "message", "text"),
+    "slackSend": ("Slack", "message", ""),
+    "mattermostSend": ("Mattermost", "message text", ""),
+    "rocketSend": ("Rocket.Chat", "message", ""),
     "office365ConnectorSend": ("Teams", "message status", "text"),
     "googlechatnotification": ("Google Chat", "message", "text"),
     "discordSend": ("Discord", "title description link footer", "content"),
@@ -44,29 +43,23 @@ def _readable(text: Expr) -> Expr:
     return map_values(text, blank)
 
 
-def _json_object(fields: dict[str, Expr]) -> Expr:
-    def string(text: Expr) -> Expr:
-        return Lit(json.dumps(text.text, ensure_ascii=False)) if isinstance(text, Lit) else op("json_string", text)
-
-    pairs = (concat(f'"{key}": ', string(text)) for key, text in fields.items() if text != EMPTY)
-    return concat("{", joined(", ", pairs), "}")
-
-
-def _send(use: Use, script: Expr, label: str, variable: str, credential: str) -> None:
+def _send(use: Use, call: functions.FunctionCall, label: str, variable: str, credential: str) -> None:
     scope = Scope(env=((variable, use.build.secret(credential, "text", use.span)),))
-    guarded = lines(f'[ -n "${variable}" ] || exit 0', script)
-    use.host.emit(Run(guarded, label=label, role="notice", scope=scope, span=use.span))
+    use.host.emit(Run(call.script, label=label, role="notice", helpers=call.helpers, scope=scope, span=use.span))
 
 
 def _chat(use: Use) -> Value:
     service, keys, field = _CHATS[use.name]
     text = _readable(joined("\n", (use.text(key) for key in keys.split())))
-    channel = _readable(use.text("channel"))
-    payload = _json_object({"channel": channel, field: _LINK if text == EMPTY else text})
-    post = words("curl -fsS -H 'Content-Type: application/json' -d", quote(payload), '"$WEBHOOK_URL"')
+    text, name = _LINK if text == EMPTY else text, f"notify_{slug(service).replace('-', '_')}"
+    if field:
+        call = functions.call_of(functions.text_webhook(name, field), text)
+    else:
+        channel, color = (EMPTY if find(value := use.text(key), Unknown) else value for key in ("channel", "color"))
+        call = functions.call_of(functions.slack_webhook(name), channel, color, text)
     credential = f"{slug(service)}-webhook-url"
-    _send(use, post, f"Notify {service}", "WEBHOOK_URL", credential)
-    message = f"this now posts plain text to a {service} webhook, and does nothing while its secret is empty"
+    _send(use, call, f"Notify {service}", "WEBHOOK_URL", credential)
+    message = f"this now posts its text to a {service} webhook, and does nothing while its secret is empty"
     use.report(rules.NOTIFICATION, message, f"store an incoming webhook's URL as the secret for `{credential}`")
     return use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, f"the answer of `{use.name}` is not known", "", use.name)
 
@@ -92,28 +85,14 @@ def _mail(use: Use) -> Value:
     recipients = joined(",", map(field, ("to", "cc", "bcc")))
     if recipients == EMPTY or "(unknown)" in outline(recipients):
         return _unsent(use)
-    headers = {"From": field("from"), "To": field("to"), "Cc": field("cc"), "Subject": field("subject", _RUN)}
-    headers["Content-Type"] = concat(field("mimeType", Lit("text/plain")), "; charset=UTF-8")
-    head = lines(*(concat(name, ": ", _one_line(text)) for name, text in headers.items() if text != EMPTY))
     if isinstance(recipients, Lit):
-        addresses = re.findall(r"[^\s,;<>:]+@[^\s,;<>]+", recipients.text) or re.findall(r"[^\s,;]+", recipients.text)
-        prepare, to = EMPTY, words(*(words("--mail-rcpt", quote(address)) for address in addresses))
-    else:
-        each = concat("for to in $(printf %s ", quote(recipients), " | tr ',;' '  '); do")
-        prepare, to = words("set -f --;", each, 'set -- "$@" --mail-rcpt "$to"; done'), Lit('"$@"')  # type: ignore[assignment]
-    text = words(r"printf '%s\n\n%s\n'", quote(head), quote(field("body", _LINK)), "|")
-    sender = words("--mail-from", quote(headers["From"])) if headers["From"] != EMPTY else EMPTY
-    post = words('  curl -fsS --ssl-reqd --crlf "$SMTP_URL"', sender, to, "-T -")
-    _send(use, lines(prepare, text, post), "Send mail", "SMTP_URL", "smtp-url")
-    message = "this mail is now sent by `curl`, without attachments and only to the addresses that it names"
+        recipients = Lit(",".join(re.findall(r"[^\s,;<>:]+@[^\s,;<>]+", recipients.text)) or recipients.text)
+    kind, sender = (op("replace", field(key), "\n", " ") for key in ("mimeType", "from"))
+    arguments = field("subject", _RUN), field("body", _LINK), EMPTY if kind == Lit("text/plain") else kind, sender
+    _send(use, functions.call_of(functions.SEND_MAIL, recipients, *arguments), "Send mail", "SMTP_URL", "smtp-url")
+    message = "this mail is now sent by `curl`, without attachments, and apart to each address that it names"
     use.report(rules.NOTIFICATION, message, "store smtps://USER:PASSWORD@HOST as the secret for `smtp-url`")
     return None
-
-
-def _one_line(text: Expr) -> Expr:
-    """A line end in a header would start another."""
-    may_have_one = any(isinstance(part, Param | Var) for part in subexpressions(text)) or "\n" in outline(text)
-    return op("replace", text, "\n", " ") if may_have_one else text
 
 
 def _unsent(use: Use) -> Value:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Lit
 from jtrans.ir.steps import FetchArtifacts, StartJob
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps import rules
@@ -28,7 +29,9 @@ def _mapped_job(use: Use, key: str, verb: str) -> str:
 @step("build", "job parameters wait propagate", "quietPeriod waitForStart")
 def _build(use: Use) -> Value:
     """Starts the pipeline that `jobs` names in `jtrans.yml`."""
-    use.build.job.downstream[outline(use.text("job"))] = None
+    for _, name in use.host.cases(use.value("job")):
+        if isinstance(text := use.host.text_or_empty(name), Lit) and text.text:
+            use.build.job.downstream[text.text] = None
     job = _mapped_job(use, "job", "starts")
     given = [entry.expect("name value", "description") for entry in use.symbols("parameters")]
     parameters = tuple((entry.known("name"), entry.text("value")) for entry in given)

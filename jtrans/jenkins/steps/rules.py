@@ -20,6 +20,7 @@ QUALITY_GATE = Rule("quality-gate", "manual", "A report's thresholds can fail th
 PASSWORD_PARAMETER = Rule(
     "password-parameter", "manual", "No target hides a run's input, so a password parameter becomes a stored secret."
 )
+PASTED_CAPTION = Rule("pasted-caption", "manual", "The caption of an example in Jenkins' manual was copied with it.")
 SHARED_WORKSPACE = Rule("shared-workspace", "manual", "Two `ws` blocks name one folder, but get a workspace each.")
 
 NO_WORKSPACE = Rule("no-workspace", "review", "A step that needs an agent stands outside any, and fails as on Jenkins.")

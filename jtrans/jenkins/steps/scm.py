@@ -12,7 +12,7 @@ from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Checkout, Delete
 from jtrans.ir.variables import jenkins_variable
 from jtrans.jenkins.evaluator.values import MISSING, Dynamic, HostObject, Value, text_value
-from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps import functions, rules
 from jtrans.jenkins.steps.catalogue import step, unknown_step
 from jtrans.jenkins.steps.credentials import git_login
 from jtrans.jenkins.steps.environment import GIT_VARIABLES, LAST_GOOD_COMMIT
@@ -202,7 +202,10 @@ def _fetch(use: Use, git: _Git) -> Value:
     )
     login = git_login(use.build, git.credential, over_ssh, use.span) if git.credential else ()
     name = url.rstrip("/").rpartition("/")[2].removesuffix(".git")
-    use.run(_git_script(git), f"Check out {name if name and '$' not in name else 'a repository'}", login)
+    script = _git_script(git)
+    if script == _git_script(_Git(git.url, git.ref, local_branch=git.local_branch)):
+        use.build.function_calls[script] = functions.call_of(functions.GIT_CHECKOUT, git.url, git.ref, git.local_branch)
+    use.run(script, f"Check out {name if name and '$' not in name else 'a repository'}", login)
     commit = use.output("git rev-parse HEAD", "Read the commit", "commit", on_demand=True)
     variables: dict[str, Value] = {
         "GIT_COMMIT": Dynamic(op("trim", commit)),

@@ -16,6 +16,7 @@ from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator.values import Call, Cell, Value
 from jtrans.jenkins.host import Host
 from jtrans.jenkins.steps.environment import Environment
+from jtrans.jenkins.steps.functions import FunctionCall
 from jtrans.jenkins.steps.text import outline
 from jtrans.span import Span
 
@@ -96,6 +97,8 @@ class Build:
         self.open_stages: set[Span] = set()
         """The `stage` calls without a block."""
         self.workspaces: dict[Span, Expr] = {}
+        self.function_calls: dict[Expr, FunctionCall] = {}
+        """For a plugin's script, the call that does the same. It is used if the function would be called often."""
         self.sonar_token: Expr | None = None
         self._sources: dict[str, str] = {}
         self._cells: dict[str, Cell] = {}

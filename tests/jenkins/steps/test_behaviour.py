@@ -189,3 +189,22 @@ def test_calls_inside_an_ignored_argument_are_no_steps():
 def test_a_method_of_text_shows_a_name_to_be_a_parameter():
     pipeline = translate('node { sh "log ${level.toLowerCase()}" }')
     assert every(pipeline)[0].script == concat("log ", op("lower", Param("level")))
+
+
+def test_a_caption_from_the_manual_is_named():
+    assert codes(translate("Jenkinsfile (Scripted Pipeline)\nnode { sh 'x' }")) == ["pasted-caption"]
+
+
+def test_only_known_job_names_are_downstream():
+    assert translate("build \"x-${params.J}\"; build(params.FAST ? 'a' : 'b')").downstream == ("a", "b")
+
+
+def test_a_certificate_keeps_its_kind():
+    binding = "certificate(credentialsId: 'c', keystoreVariable: 'K', passwordVariable: 'P')"
+    pipeline = translate(f"node {{ withCredentials([{binding}]) {{ sh 'x' }} }}")
+    assert [(credential.id, credential.kind) for credential in pipeline.credentials] == [("c", "certificate")]
+
+
+def test_a_finding_about_a_plain_map_names_its_step():
+    pipeline = translate("node { checkout([$class: 'GitSCM', userRemoteConfigs: [[url: 'u', poll: false]]]) }")
+    assert ["`GitSCM` has no argument `poll`" in finding.message for finding in pipeline.findings] == [True]

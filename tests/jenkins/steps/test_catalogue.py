@@ -70,7 +70,8 @@ def test_wrong_arguments_give_findings_and_no_crash(arguments):
 def test_generated_scripts_pass_shellcheck(pipelines, tmp_path):
     runs = [s for p in pipelines for s in walk(p.body) if isinstance(s, Run) and s.role != "user"]
     for at, run in enumerate(runs):
-        text = "".join(part.text if isinstance(part, Lit) else '"$VALUE"' for part in parts_of(run.script))
+        text = "".join(f"{definition}\n" for _, definition in run.helpers)
+        text += "".join(part.text if isinstance(part, Lit) else '"$VALUE"' for part in parts_of(run.script))
         (tmp_path / f"{at}.sh").write_text(text + "\n")
     # Scripts run under `sh -e`, so a failed `cd` ends them.
     command = ["shellcheck", "--shell=sh", "--exclude=SC2164", *tmp_path.iterdir()]

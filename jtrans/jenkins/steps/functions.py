@@ -1,0 +1,63 @@
+"""The shell functions that plugins' steps call. Each means the same however it is indented, and without `set -e`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from jtrans.ir.build import EMPTY, lift
+from jtrans.ir.expr import Expr
+from jtrans.jenkins.steps.text import quote, words
+
+
+class FunctionCall(NamedTuple):
+    script: Expr
+    helpers: tuple[tuple[str, str], ...]
+
+
+def call_of(definitions: str, *arguments: Expr | str) -> FunctionCall:
+    """A call of the last of these functions. Empty arguments at the end are left out."""
+    helpers = tuple((text.partition("(")[0], text) for text in definitions.split("\n\n"))
+    given = list(map(lift, arguments))
+    while given and given[-1] == EMPTY:
+        given.pop()
+    return FunctionCall(words(helpers[-1][0], *map(quote, given)), helpers)
+
+
+_ESCAPE = r"""escape_json() { printf '%s\n' "$1" | sed 's/[\\"]/\\&/g; s/[[:cntrl:]]/ /g; $!s/$/\\n/' | tr -d '\n'; }"""
+_POST = """[ -z "$WEBHOOK_URL" ] || curl -fsS -H 'Content-Type: application/json' "$WEBHOOK_URL" -d"""
+
+
+def text_webhook(name: str, key: str) -> str:
+    return rf"""{_ESCAPE}
+
+{name}() {{ # TEXT
+  {_POST} \
+    "{{\"{key}\": \"$(escape_json "$1")\"}}"
+}}"""
+
+
+def slack_webhook(name: str) -> str:
+    """For Slack, and the chats that take its messages."""
+    return rf"""{_ESCAPE}
+
+{name}() {{ # CHANNEL COLOR TEXT
+  set -- "$(escape_json "$1")" "$(escape_json "$2")" "$(escape_json "$3")"
+  {_POST} \
+    "$(printf '{{"channel": "%s", "attachments": [{{"color": "%s", "text": "%s", "fallback": "%s"}}]}}' "$@" "$3")"
+}}"""
+
+
+SEND_MAIL = r"""send_mail() { # TO SUBJECT BODY [TYPE [FROM]]
+  [ -z "$SMTP_URL" ] || for _to in $(printf %s "$1" | tr ',;*?' ' '); do
+    printf '%s\n' ${5:+"From: $5"} "To: $_to" "Subject: $(printf %s "$2" | tr '\r\n' ' ')" \
+      "Content-Type: ${4:-text/plain}; charset=UTF-8" '' "${3-}" |
+      curl -fsS --ssl-reqd --crlf "$SMTP_URL" ${5:+--mail-from "$5"} --mail-rcpt "$_to" -T -
+  done
+}"""
+
+GIT_CHECKOUT = r"""git_checkout() { # URL REF [LOCAL_BRANCH]
+  git init -q && git config remote.origin.url "$1" &&
+    git config remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*' &&
+    git fetch --force --tags -- "$1" '+refs/heads/*:refs/remotes/origin/*' &&
+    { git checkout -qf ${3:+-B "$3"} "origin/$2" -- 2> /dev/null || git checkout -qf ${3:+-B "$3"} "$2" --; }
+}"""
