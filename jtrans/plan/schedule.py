@@ -34,7 +34,7 @@ from jtrans.ir.steps import (
 )
 from jtrans.ir.walk import contains, find, substitute_all, walk, written
 from jtrans.plan import rules
-from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, only_logs
+from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, needs_agent, only_logs
 from jtrans.plan.loose import Values, absorb, can_absorb, merge, resolve
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, known_text, slug
@@ -334,7 +334,11 @@ class Scheduler:
             label = place.purpose.replace("-", " ")
             titles = [concat(titles[-1], f" ({label})") if titles else Lit(label.capitalize())]
             words = [f"{word}-{place.purpose}" for word in words]
-        fallback = "approve" if gate else place.purpose or ("result" if _only_fails(body) else "build")
+        fallback = (
+            "approve"
+            if gate
+            else place.purpose or ("result" if contains(body, Fail) and not needs_agent(body) else "build")
+        )
         if not gate and all(isinstance(s, Checkout | Delete | Remark | Stage | Call) for s in walk(body)):
             words, fallback = [], "checkout"
         title = titles[-1] if titles else EMPTY
@@ -355,10 +359,6 @@ def _top_stages(block: Block) -> list[Stage]:
         elif isinstance(statement, If):
             found += _top_stages(statement.then + statement.otherwise)
     return found
-
-
-def _only_fails(block: Block) -> bool:
-    return all(isinstance(statement, Fail | If | Remark) for statement in walk(block))
 
 
 def _entered_with(first: Block, statement: Statement) -> Statement | None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
+
 
 def take_common(entries: list[dict[str, Any]], keys: Iterable[str] | None = None) -> dict[str, Any]:
     """Removes from the mappings the entries that all of them have, and gives those."""
@@ -17,3 +19,34 @@ def take_common(entries: list[dict[str, Any]], keys: Iterable[str] | None = None
         for key in common:
             del entry[key]
     return common
+
+
+def as_shared(entry: dict[str, Any], keys: Iterable[str]) -> dict[str, Any]:
+    """Marks these keys' values, if they take several lines, to become anchors where they repeat."""
+    return {key: Shared(value, key) if key in keys and line_count(value) > 2 else value for key, value in entry.items()}
+
+
+def line_count(value: Any) -> int:
+    """About how many lines a key takes with this value."""
+    if isinstance(value, Noted | Shared):
+        return line_count(value.value)
+    if isinstance(value, Inline | InlineMap) or not isinstance(value, dict | list):
+        return 1 + (value.count("\n") if isinstance(value, str) else 0)
+    if isinstance(value, dict):
+        return 1 + sum(map(line_count, value.values()))
+    return 1 + sum(line_count(item) - isinstance(item, dict) for item in value)
+
+
+def take_templates(entries: dict[str, dict[str, Any]], keys: tuple[str, ...]) -> list[tuple[list[str], dict[str, Any]]]:
+    """Finds the jobs that run on the same machine, and removes from them what they share among `keys`."""
+    groups: dict[str, list[str]] = {}
+    for name, entry in entries.items():
+        groups.setdefault(repr([plain(entry.get(key)) for key in keys[:2]]), []).append(name)
+    templates = []
+    for names in groups.values():
+        members = [entries[name] for name in names]
+        common = take_common([dict(member) for member in members], keys)
+        size = line_count(common) - 1
+        if (len(names) - 1) * size > len(names) + 2:
+            templates.append((names, take_common(members, keys)))
+    return templates

@@ -35,7 +35,7 @@ from jtrans.targets.dynamic import is_dynamic
 from jtrans.targets.git import after_checkout
 from jtrans.targets.job_script import as_items, repeated_helpers
 from jtrans.targets.layout import Inline, InlineMap, Noted, Shared
-from jtrans.targets.sharing import take_common
+from jtrans.targets.sharing import as_shared, take_common
 from jtrans.targets.translation import Document, Options, Translation
 from jtrans.targets.triggers import MULTIBRANCH, events, report_schedules
 
@@ -154,6 +154,7 @@ class Buildkite(Backend):
         )
         if len(commands) > 1 and not templates and all("group" not in step for step in commands):
             head["env"] |= _take_common_env(commands)
+        steps = [replace(step, value=as_shared(step.value, ("env", "plugins", "secrets", "agents"))) for step in steps]
         document = {key: value for key, value in head.items() if value} | {"steps": self.with_helpers(steps)}
         self.translation.documents.append(Document(self.options.path or DEFAULT_PATH, document, "buildkite"))
         for job, step in templates:

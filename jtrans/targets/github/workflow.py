@@ -31,7 +31,7 @@ from jtrans.targets.github.facts import FACTS
 from jtrans.targets.github.job import JobWriter, as_condition, finish_steps
 from jtrans.targets.github.triggers import MOST_INPUTS, on
 from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
-from jtrans.targets.sharing import take_common
+from jtrans.targets.sharing import as_shared, take_common
 from jtrans.targets.translation import Document, Options
 
 _KEY_ORDER = (
@@ -98,7 +98,9 @@ class GitHub(Backend):
         for job in jobs:
             entry = entries[job.id]
             finish_steps(entry["steps"], str(plain(entry)))
-            ordered = {key: entry[key] for key in _KEY_ORDER if entry.get(key)}
+            ordered = as_shared(
+                {key: entry[key] for key in _KEY_ORDER if entry.get(key)}, ("container", "services", "env")
+            )
             document["jobs"][job.id] = Noted(ordered, job.comments, spaced=job is not jobs[0])
         path = self.options.path or f".github/workflows/{self.options.name}.yml"
         self.translation.documents.append(Document(path, document, "github"))

@@ -18,7 +18,7 @@ from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import sources
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job, JobMatrix
-from jtrans.plan.names import known_text
+from jtrans.plan.names import Names, known_text, slug
 from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.scopes import is_identifier
 from jtrans.targets import rules, windows
@@ -33,13 +33,14 @@ from jtrans.targets.gitlab.script import HANDOVER, GitLabScript
 from jtrans.targets.gitlab.triggers import parameter_variables, workflow_rules
 from jtrans.targets.job_script import as_items, repeated_helpers
 from jtrans.targets.layout import Inline, InlineMap, Noted, Shared
-from jtrans.targets.sharing import take_common
+from jtrans.targets.sharing import as_shared, take_common, take_templates
 from jtrans.targets.translation import Document, Options
 
 DEFAULT_PATH = ".gitlab-ci.yml"
+_OF_MACHINE = ("tags", "image", "services", "timeout", "variables", "cache", "before_script", "after_script")
 _NO_LIMIT = "24h"
 _KEY_ORDER = (
-    "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "parallel", "tags",
+    "extends", "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "parallel", "tags",
     "image", "services", "resource_group", "timeout", "variables", "cache", "before_script", "script", "after_script",
     "artifacts", "inherit", "trigger",
 )  # fmt: skip
@@ -115,7 +116,7 @@ class GitLab(Backend):
         scripts = {job.id: GitLabScript(self, _as_work(job), shapes, job.id in feeding) for job in order.jobs}
         entries = {job.id: self.job(scripts[job.id], order, repeated) for job in order.jobs}
         with_files = {name for name, entry in entries.items() if "paths" in entry.get("artifacts", ())}
-        children = {}
+        children, hidden = {}, Names()
         for job in order.jobs:
             if job.matrix and not job.matrix.cells:
                 children[job.id] = entries[job.id]
@@ -124,8 +125,13 @@ class GitLab(Backend):
             if len(order.stages) > 1:
                 entries[job.id]["stage"] = order.stages[order.depths[job.id]]
         document = self.head(order, [entry for entry in entries.values() if "script" in entry] if not children else [])
+        for names, template in take_templates(entries, _OF_MACHINE):
+            name = "." + hidden.claim(slug(" ".join(template.get("tags", ()))) or "runner")
+            document[name] = Noted({key: template[key] for key in _KEY_ORDER if key in template}, spaced=True)
+            for member in names:
+                entries[member]["extends"] = name
         for job in order.jobs:
-            entry = entries[job.id]
+            entry = as_shared(entries[job.id], ("variables", "cache", "services", "image", "needs", "artifacts"))
             document[job.id] = Noted({key: entry[key] for key in _KEY_ORDER if key in entry}, job.comments, spaced=True)
         self.translation.documents.append(Document(self.path, document, "gitlab"))
         self.translation.documents += [child_document(order.by_id[n], e, document, self) for n, e in children.items()]
@@ -136,7 +142,12 @@ class GitLab(Backend):
         variables = parameter_variables(self)
         variables |= {self.branch_name: "$CI_COMMIT_REF_NAME"} if self.branch_name else {}
         variables |= {"WORKSPACE_TMP": "$CI_PROJECT_DIR.tmp/$CI_JOB_ID"} if self.needs_temp else {}
-        variables |= take_common([entry.setdefault("variables", {}) for entry in entries])
+        # A job that only reports has no use for the others' variables, and takes no harm from them.
+        working = [entry["variables"] for entry in entries if "timeout" in entry] or [e["variables"] for e in entries]
+        names = [
+            name for name in (working[0] if working else ()) if name != "GIT_STRATEGY" or len(working) == len(entries)
+        ]
+        variables |= take_common(working, [name for name in names if name not in (windows.HELPERS, windows.SCRIPT)])
         for entry in entries:
             if not entry["variables"]:
                 del entry["variables"]
