@@ -61,6 +61,7 @@ def _later(words: Words, condition: Expr, negated: bool) -> str:
     """An operand whose preparation runs only when its turn comes, since that may fail."""
     inner = words.apart()
     text = test(inner, condition, negated)
+    words.may_fail |= inner.may_fail
     return group([*inner.setup, text])
 
 

@@ -42,6 +42,8 @@ _RESULTS = _table(
 )
 _CUTS = frozenset({"substring", "regex_group", "split", "tokenize"})
 _LINE_BREAKS = {"split": tuple(map(Lit, ("\n", r"\n", r"\r?\n", r"\s+"))), "tokenize": (Lit("\n"), Lit("\r\n"))}
+_WITHIN_A_LINE = re.compile(r"(?:\\[dwSb]|\\[ -/:-@\[-`{-~]|\(\?:|(?!\[\^|\(\?|\\)[ -~])*")
+"""A regular expression that cannot match a newline."""
 _REPLACEMENTS = frozenset({"replace", "replace_first", "regex_replace", "regex_replace_first"})
 
 
@@ -99,11 +101,17 @@ class Facts:
             return Shape.LINE
         if name in ("split", "tokenize") and args[1] in _LINE_BREAKS[name]:
             return min(subject, Shape.LINE)
+        if name == "regex_group" and isinstance(args[1], Lit) and _WITHIN_A_LINE.fullmatch(args[1].text):
+            return min(subject, Shape.LINE)
+        if name == "substring" and len(args) == 2:
+            return subject
         if name in _CUTS:
             return subject if subject <= Shape.LINE else Shape.RAW
         if name in _REPLACEMENTS or name == "join":
             widest = max(subject, self.shape(args[-1]))
-            return widest if widest <= Shape.LINE else Shape.RAW
+            # An empty replacement could leave a newline at the end.
+            is_filled = name != "join" and isinstance(args[-1], Lit) and re.fullmatch(r"[^$\\\n]+", args[-1].text)
+            return widest if widest <= Shape.LINE or is_filled else Shape.RAW
         return subject
 
 

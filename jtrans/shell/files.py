@@ -5,8 +5,9 @@ from __future__ import annotations
 import posixpath
 
 from jtrans.ir.build import EMPTY, concat, parts_of
-from jtrans.ir.expr import Expr, Lit
+from jtrans.ir.expr import Expr, Lit, Var
 from jtrans.ir.steps import Stash
+from jtrans.shell.facts import Shape
 from jtrans.shell.quoting import Lines, delimiter, escape_document, join
 from jtrans.shell.selection import Selection, has_extension, select
 from jtrans.shell.values import Values
@@ -108,10 +109,12 @@ def write_file(values: Values, path: Expr, text: Expr) -> Lines:
 
 
 def read_file(values: Values, path: Expr, name: str) -> Lines:
-    """The dot keeps the newlines at the end of the file."""
+    """The dot keeps the newlines at the end of the file, unless the text is known to be trimmed at once."""
     words = Words(values)
     file = words.path(path)
     source = file if isinstance(path, Lit) else f"-- {file}"
+    if values.facts.shape(Var(name)) < Shape.RAW:
+        return [*words.setup, f"{name}=$(cat {source})"]
     return [*words.setup, f"{name}=$(cat {source} && echo .)", f"{name}=${{{name}%.}}"]
 
 

@@ -20,14 +20,9 @@ capitalize() { to_upper "${1%"${1#?}"}" && printf %s "${1#?}"; }
 length_of() { echo $(($(printf %s "$1" | LC_ALL=C tr -d '\200-\277' | wc -c))); }
 
 substring() {
-  printf '%s\n' "$1" | LC_ALL=C awk -v from="$2" -v to="${3:-1e9}" '{
-    line = (NR > 1 ? "\n" : "") $0
-    for (i = 1; i <= length(line); i++) {
-      byte = substr(line, i, 1)
-      if (byte < "\200" || byte > "\277") n++
-      if (n > from && n <= to) printf "%s", byte
-    }
-  }'
+  printf '%s\n' "$1" | LC_ALL=C awk -v from="$2" -v to="${3:-1e9}" 'NR > 1 { $0 = "\n" $0 } {
+    for (i = 1; (byte = substr($0, i, 1)) != ""; i++)
+      if ((n += (byte < "\200" || byte > "\277")) > from && n <= to) printf "%s", byte }'
 }
 
 index_of() { if contains "$1" "$2"; then length_of "${1%%"$2"*}"; else echo -1; fi; }
@@ -78,10 +73,8 @@ json_quote() {
 
 # Shell arithmetic would read 08 as octal, and other text as code.
 as_integer() {
-  printf '%s\n' "$1" | awk '
-    { text = text " " $0 }
-    END { if (text !~ /^[ \t\r]*[-+]?[0-9]+[ \t\r]*$/) exit 1; printf "%.0f", text + 0 }' ||
-    { echo "Not a whole number: $1" >&2 && false; }
+  awk -- 'BEGIN { printf "%.0f", ARGV[1]; exit ARGV[1] !~ /^[ \t\r\n]*[-+]?[0-9]+[ \t\r\n]*$/ }' "$1" ||
+    ! echo "Not a whole number: $1" >&2
 }
 
 num_less() { awk -- 'BEGIN { exit !(ARGV[1] + 0 < ARGV[2] + 0) }' "$1" "$2"; }
@@ -300,9 +293,9 @@ delete_found() {
 
 # ELEMENTS, then arguments for find. What a test printed is in CDATA, where it may look like a tag.
 junit_has() {
-  (shift; find "$@" -exec cat {} + 2>/dev/null || :) | LC_ALL=C awk -v RS='<' -v tag="^($1)[^-_A-Za-z]" '
-    /^!\[CDATA/, /]]>/ { next }; /^!--/, /-->/ { next }; $0 ~ tag { n++ }; END { exit !n }' ||
-    ! echo "No $1 in the test reports"
+  (shift; find "$@" -exec cat {} + 2>/dev/null || :) | LC_ALL=C awk -v RS='<' -v tags="$1" '
+    /^!\[CDATA/, /]]>/ { next }; /^!--/, /-->/ { next }; $0 ~ "^(" tags ")[ \t\r\n/>]" { n++ }
+    END { if (!n) { print "No " tags " in the test reports"; exit 1 } }'
 }
 
 # Ant patterns, a line each, as regular expressions.

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from jtrans.ir import expr as ir
 from jtrans.ir.build import concat, op, parts_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.shell.choices import alternative
 from jtrans.shell.facts import Facts, Shape
 from jtrans.shell.lexer import HOLE, Place, Scan
 from jtrans.shell.quoting import Lines, escape_document, quote
 from jtrans.shell.scanner import scan
 from jtrans.shell.tidy import tidy
-from jtrans.shell.words import Words, alternative
+from jtrans.shell.words import Words
 
 MAX_VARIANTS = 8
 
@@ -124,6 +125,9 @@ class Filler:
                 return f'[ -n "{self._reference(self.words.name(value))}" ]'
             case Op("equals", (value, Lit(text))):
                 return f'[ "{self._reference(self.words.name(value))}" = {quote(text)} ]'
+            case Op("ends_with", (value, Lit("\n"))):
+                word = f'"{self._reference(self.words.name(value))}"'
+                return f'[ {word} != "$(printf %s {word})" ]'
         return f'[ "{self._reference(self.words.name(condition))}" = true ]'
 
     def _filled(self, source: str, holes: dict[int, Expr], found: Scan) -> str:

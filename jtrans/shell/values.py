@@ -80,7 +80,8 @@ class Values:
     def temporary(self, value: Expr, role: str = "") -> str:
         """A variable for `value` alone, named after what it is made from."""
         if value not in self._temporaries:
-            subject, role = _shortened(self._subject(value)), role or _role(value)
+            role = role or _role(value)
+            subject = "" if role in ("text", "result") else _shortened(self._subject(value))
             name = "_" + ("_".join(filter(None, [subject, role])) or "value").lower()
             taken = {*self._temporaries.values(), *self.facts.variables}
             name += "_text" * (name[1:] in _RESERVED)
@@ -105,6 +106,7 @@ _RESERVED = frozenset(re.findall(r"\w+", """
     pid pipeline program ps1 run select separator size state status token url value zip
 """))  # fmt: skip
 """The variables of shell functions, less the underscore."""
+_RESULTS = tuple(map(Lit, ("SUCCESS", "UNSTABLE", "FAILURE")))
 _LONGEST_SUBJECT = 16
 
 
@@ -121,6 +123,8 @@ def _role(value: Expr) -> str:
             return _role(inner)
         case Op("json" | "property" | "pom", (_, *_, Lit(key))) if re.fullmatch(r"[\w.-]{1,24}", key, re.A):
             return re.sub(r"[\W_]+", "_", key)
+        case Op("if", (_, *branches)) if any(branch in _RESULTS for branch in branches):
+            return "result"
         case Op(name):
             return "matches" if is_condition(value) else _ROLES.get(name, name)
     return "text" if isinstance(value, Concat) else ""

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from jtrans.ir.build import EMPTY, is_condition, parts_of
+from jtrans.ir.build import is_condition, parts_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
-from jtrans.ir.walk import subexpressions
 from jtrans.shell import conditions, operations, regexes
+from jtrans.shell.choices import alternative, choose
 from jtrans.shell.facts import Facts, Shape
-from jtrans.shell.quoting import WIDTH, Compound, Lines, escape, group, join, lines_of, quote
+from jtrans.shell.quoting import Lines, escape, join, quote
 
 if TYPE_CHECKING:
     from jtrans.shell.values import Values
@@ -32,6 +32,8 @@ class Words:
     values: Values
     setup: Lines = field(default_factory=list)
     stored: dict[tuple[Expr, bool], str] = field(default_factory=dict)
+    may_fail: bool = False
+    """Some command of `setup` can fail on a bad value."""
 
     @property
     def facts(self) -> Facts:
@@ -76,7 +78,7 @@ class Words:
             return f"${self.values.variable(value)}"
         if is_condition(value):
             return f"$({conditions.test(self, value)} && echo true || echo false)"
-        if self._expands(value):
+        if self.expands(value):
             return self._expansion(value, loose)
         if value.name in ("if", "default") or (value, loose) in self.stored or not self._survives_capture(value, loose):
             return f"${self.name(value, loose)}"
@@ -96,23 +98,28 @@ class Words:
         return self.stored[value, loose]
 
     def assign(self, name: str, value: Expr, loose: bool = False) -> None:
-        if not isinstance(value, Op) or self._expands(value):
+        if not isinstance(value, Op) or self.expands(value):
             word = self.word(value, loose)
             is_expansion = not isinstance(value, Lit | Concat) and (
                 not isinstance(value, Op) or value.name in _OPERATORS or bool(self._cutting(value))
             )
             self.setup.append(f"{name}={word[1:-1] if is_expansion else word}")
         elif is_condition(value):
-            self._choose(name, value, Lit("true"), Lit("false"))
+            choose(self, name, value, Lit("true"), Lit("false"))
         elif value.name == "if":
-            self._choose(name, *value.args)
+            choose(self, name, value.args[0], value.args[1], value.args[2], loose)
         elif value.name == "default":
-            first = value.args[0]
-            self._choose(name, Op("nonempty", (first,)), *value.args)
-        elif self._survives_capture(value, loose):
-            self.setup.append(f"{name}=$({operations.command(self, value).text})")
+            first, fallback = value.args
+            choose(self, name, Op("nonempty", (first,)), first, fallback, loose)
         else:
-            command = operations.command(self, value)
+            self._capture(name, value, loose)
+
+    def _capture(self, name: str, value: Op, loose: bool) -> None:
+        command = operations.command(self, value)
+        self.may_fail |= command.may_fail
+        if self._survives_capture(value, loose):
+            self.setup.append(f"{name}=$({command.text})")
+        else:
             self.setup += [f"{name}=$({command.text} && echo .)", f"{name}=${{{name}%{'?' * command.adds_newline}.}}"]
 
     def number(self, value: Expr) -> str:
@@ -130,6 +137,7 @@ class Words:
         number = Op("add", (value,))
         if (number, False) not in self.stored:
             name = self.stored[number, False] = self.values.temporary(number, "number")
+            self.may_fail = True
             self.setup.append(f"{name}=$({self.helper('as_integer')} {self.word(value, loose=True)})")
         return self.stored[number, False]
 
@@ -141,7 +149,7 @@ class Words:
     def _sum(self, value: Op) -> str:
         return f" {_OPERATORS[value.name]} ".join(map(self.number, value.args))
 
-    def _expands(self, value: Op) -> bool:
+    def expands(self, value: Op) -> bool:
         """The shell works it out without running a command."""
         return value.name in _EXPANSIONS or bool(alternative(value) or self._cutting(value))
 
@@ -183,89 +191,13 @@ class Words:
     def _survives_capture(self, value: Op, loose: bool) -> bool:
         return loose or value.name in _LISTS or self.facts.shape(value) < Shape.RAW
 
-    def _choose(self, name: str, condition: Expr, then: Expr, otherwise: Expr) -> None:
-        arms = [(conditions.test(self, condition, bare=True), self._branch(name, then))]
-        tested = [condition]
-        while isinstance(otherwise, Op) and otherwise.name == "if" and not self._expands(otherwise):
-            inner = self.apart()
-            test = conditions.test(inner, otherwise.args[0], bare=True)
-            if inner.setup:
-                break
-            arms.append((test, self._branch(name, otherwise.args[1])))
-            tested.append(otherwise.args[0])
-            otherwise = otherwise.args[2]
-        last = self._branch(name, otherwise)
-        chain = "el".join(f"if {test}; then {command}; " for test, command in arms)
-        if len(line := f"{chain}else {last}; fi") <= WIDTH and "\n" not in line:
-            self.setup.append(line)
-        elif (
-            len(arms) == 1
-            and len(chain) < WIDTH
-            and _is_inert(otherwise)
-            and not re.search(rf"\$\W*{name}\b|[( ]{name}[ )]", chain)
-        ):
-            self.setup += [last, f"{chain}fi"]
-        else:
-            self.setup.append(self._case(tested, [command for _, command in arms], last) or _if_lines(arms, last))
-
-    def _case(self, tested: list[Expr], commands: Lines, last: str) -> str | None:
-        """For conditions that all compare one variable with known text."""
-        pairs = [test.args for test in tested if isinstance(test, Op) and test.name == "equals"]
-        labels = [quote(label.text) for _, label in pairs if isinstance(label, Lit)]
-        subject, *others = {left for left, _ in pairs} or {EMPTY}
-        if others or len(labels) < max(len(tested), 2) or isinstance(subject, Op | Concat):
-            return None
-        arms = [f"  {label}) {command} ;;" for label, command in zip([*labels, "*"], [*commands, last], strict=True)]
-        return Compound.of([f"case {self.word(subject)} in", *arms, "esac"])
-
-    def _branch(self, name: str, value: Expr) -> str:
-        inner = self.apart()
-        inner.assign(name, value)
-        # `set -e` would let a failure before the last `&&` pass.
-        return inner.setup[0] if len(inner.setup) == 1 else f"{group(inner.setup)} || false"
-
 
 def _cut(value: Expr) -> Expr:
     """Stands for a value without its final newlines, which must not share a variable with the whole value."""
     return Op("quote", (value,))
 
 
-def _if_lines(arms: list[tuple[str, str]], last: str) -> str:
-    lines = [line for test, command in arms for line in (f"elif {test}; then", *_inside_if(command))]
-    return Compound.of([lines[0].removeprefix("el"), *lines[1:], "else", *_inside_if(last), "fi"])
-
-
-def _inside_if(command: str) -> Lines:
-    return [f"  {line}" for line in lines_of(command)]
-
-
-def _is_inert(value: Expr) -> bool:
-    """Working it out runs nothing, so it may be done in vain."""
-    return not any(isinstance(part, Op) for part in subexpressions(value))
-
-
 def _plain(regex: str) -> str | None:
     """The one text that `regex` matches, if it needs no quoting in an expansion."""
     text = regexes.literal(regex)
     return text if text and re.fullmatch(r"[\w./:,=@+ -]+", text, re.A) else None
-
-
-def alternative(value: Op) -> tuple[Expr, str, Expr] | None:
-    """The value as `${subject:+text}` or `${subject:-text}`. Shells disagree about quotes and braces in the text."""
-    form: tuple[Expr, str, Expr]
-    match value.name, value.args:
-        case "if", (Op("not", (condition,)), then, otherwise):
-            return alternative(Op("if", (condition, otherwise, then)))
-        case "if", (Op("nonempty", (subject,)), text, Lit("")):
-            form = subject, ":+", text
-        case "if", (Op("nonempty", (subject,)), same, text) if same == subject:
-            form = subject, ":-", text
-        case "default", (subject, text):
-            form = subject, ":-", text
-        case _:
-            return None
-    is_awkward = any(
-        isinstance(part, Op) or (isinstance(part, Lit) and re.search(r"""['"{}\\`$\n]|^~""", part.text))
-        for part in parts_of(text)
-    )
-    return None if is_awkward else form

@@ -387,3 +387,12 @@ def test_temporaries_are_short_and_apart_from_the_variables_of_helpers():
     assert list(map(values.temporary, choices)) == ["_long_job_result", "_long_job_result_2"]
     used = set(re.findall(r"\$\{?(_\w+)", Path(helpers.__file__).with_suffix(".sh").read_text()))
     assert used.isdisjoint(values.temporary(Var(name[1:])) for name in used)
+
+
+@every_shell
+def test_a_failure_inside_a_choice_fails_it(shell):
+    values = new_values()
+    lines = values.assign("n", op("if", op("nonempty", A), op("add", A, 1), "none"))
+    assert run(shell, values, [*lines, "true"], {"a": "x"}).returncode
+    assert run(shell, values, [" && ".join([*lines, "exit 0"]) + " || exit 3"], {"a": "x"}).returncode == 3
+    check(shell, {op("default", A, op("default", B, op("if", op("nonempty", C), "c d", ""))): "c d"}, {"c": "1"})
