@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import posixpath
+import re
 
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Var
 from jtrans.ir.steps import Stash
 from jtrans.shell.facts import Shape
-from jtrans.shell.quoting import Lines, delimiter, escape_document, join
+from jtrans.shell.quoting import WIDTH, Compound, Lines, delimiter, escape_document, join
 from jtrans.shell.selection import Selection, has_extension, select
 from jtrans.shell.values import Values
 from jtrans.shell.words import Words
 
 _EVERYTHING = Lit("**")
+_ARGUMENT = re.compile(r"""(?:-o |! )?(?:-[a-z]+ )?(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^ '"\\])+""")
 
 
 def pack(values: Values, step: Stash, archive: Expr) -> Lines:
@@ -24,13 +26,13 @@ def pack(values: Values, step: Stash, archive: Expr) -> Lines:
     if found and found.path and has_extension(found.path) and not step.allow_empty:
         commands = [*_make_parent(words, archive), f"tar -cf - {found.word(found.path)} >{file}"]
     elif found and step.default_excludes:
-        commands = [f"{words.helper('stash_any' if step.allow_empty else 'stash')} {file} {found.arguments()}"]
+        commands = [_searching(f"{words.helper('stash_any' if step.allow_empty else 'stash')} {file}", found)]
     elif found:
         commands = [] if step.allow_empty else [f'test -n "$(find {found.arguments()} ! -type d)"']
         if found.is_everything:
             commands += [*_make_parent(words, archive), f"tar -cf - . >{file}"]
         else:
-            commands.append(f"{words.helper('stash_all')} {file} {found.arguments()}")
+            commands.append(_searching(f"{words.helper('stash_all')} {file}", found))
     elif step.default_excludes:
         commands = [_call(words, "pack_any" if step.allow_empty else "pack_files", archive, includes, step.excludes)]
     else:
@@ -57,7 +59,7 @@ def collect(values: Values, includes: Expr, excludes: Expr, allow_empty: bool, f
         commands = [f"mkdir -p {target}", f"cp -Pp {found.word(found.path)} {target}"]
     else:
         commands = [] if allow_empty else [_exists(found)]
-        commands.append(f"{words.call('copy_to', folder)} {found.arguments()}")
+        commands.append(_searching(words.call("copy_to", folder), found))
     return [*words.setup, *commands]
 
 
@@ -138,6 +140,19 @@ def delete(values: Values, includes: Expr, excludes: Expr) -> Lines:
 def _call(words: Words, helper: str, *args: Expr) -> str:
     """The last argument is the patterns to leave out."""
     return words.call(helper, *(args[:-1] if args[-1] == EMPTY else args))
+
+
+def _searching(command: str, found: Selection) -> str:
+    """The command with the arguments for `find`, over several lines if there are very many."""
+    arguments = found.arguments()
+    if len(arguments) <= WIDTH:
+        return f"{command} {arguments}"
+    lines = [command]
+    for argument in _ARGUMENT.findall(arguments):
+        if len(lines[-1]) + len(argument) >= WIDTH:
+            lines[-1:] = [f"{lines[-1]} \\", " "]
+        lines[-1] += f" {argument}"
+    return Compound.of(lines)
 
 
 def _exists(found: Selection) -> str:

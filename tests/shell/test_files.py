@@ -203,3 +203,13 @@ def test_a_tests_output_is_no_failure(shell, work, pattern):
     values = new_values()
     lines = [*files.require_tests(values, pattern), f"if {files.tests_failed(values, pattern)}; then exit 3; fi"]
     assert run(shell, values, lines, {"a": "*.xml"}, work).returncode == 0
+
+
+@every_shell
+def test_many_patterns_are_broken_over_lines(shell, work):
+    values = new_values()
+    patterns = "a.txt, src/a b.c, src/deep/*.h, bin/**, it's/$none/*.c, **/none/*.xml"
+    lines = files.pack(values, stash(patterns), Lit("../a.tar"))
+    assert max(map(len, lines[0].split("\n"))) <= 102 < len(lines[0])
+    packed = run(shell, values, [*lines, "tar -tf ../a.tar"], cwd=work).stdout.decode().splitlines()
+    assert {name[2:] for name in packed} == {"a.txt", "src/a b.c", "src/deep/y.h", "bin/run", "bin/link"}
