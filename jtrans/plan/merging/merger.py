@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -93,6 +93,7 @@ class _Merger:
     ) -> None:
         self.jobs, self.pipeline, self.config, self.names = jobs, pipeline, config, names
         self.by_id = {job.id: job for job in jobs}
+        self.makers = Counter(stash.name for job in jobs for stash in job.uploads)
         self.holds_matrix, self.can_host = holds_matrix, can_host
         self.reserved = {*JENKINS_VARIABLES, *(parameter.name for parameter in pipeline.parameters), "PATH", "HOME"}
 
@@ -133,8 +134,9 @@ class _Merger:
     def is_faithful(self, job: Job, members: list[Job]) -> bool:
         if not self.holds_matrix(_with_placing_axes(job)) or (job.container and not self.can_host(job, job.container)):
             return False
-        uploads = [stash.name for member in members for stash in member.uploads]
-        if len(set(uploads)) < len(uploads) or _cached_tools(job) != _cached_tools(members[0]):
+        # Nothing can ask for the stash of one cell but by its name.
+        is_ambiguous = any(self.makers[stash.name] > 1 for member in members for stash in member.uploads)
+        if is_ambiguous or _cached_tools(job) != _cached_tools(members[0]):
             return False
         return all(self.has_same_machine(job, member) for member in members)
 

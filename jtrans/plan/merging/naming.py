@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from string import digits
 
 from jtrans.plan.merging.places import SHELLS, Hole
 from jtrans.plan.merging.slots import Slot
@@ -24,13 +25,14 @@ _OF_KIND = {"runner": "runner", "image": "version", "stash": "stash", "message":
 
 def axis_name(uses: Sequence[tuple[Slot, Hole]]) -> str:
     values = uses[0][1].values
+    ends = [hole for slot, hole in uses if slot.kind in SHELLS and hole.is_one_word and not hole.word_end.strip("'\"")]
     names = [slot.variable for slot, hole in uses if not hole.before and not hole.after]
-    names += [key[1] or key[2] for _, hole in uses if hole.is_one_word and (key := _KEY.search(hole.before))]
-    names += ["runner" for slot, _ in uses if slot.kind == "runner"]
+    names += [key[1] or key[2] for hole in ends if (key := _KEY.search(hole.before))]
+    names += ["runner"] * ({slot.kind for slot, _ in uses} - {"message"} == {"runner"})
     if all(re.fullmatch(r"v?\d+(\.\d+)+", value) for value in values):
         names.append("version")
     is_stash = any(slot.kind == "stash" and not hole.before + hole.after for slot, hole in uses)
-    names += ["stash"] * (is_stash and not any(slot.kind in SHELLS and '"' not in hole.before for slot, hole in uses))
+    names += ["stash"] * (is_stash and all('"' in hole.before for hole in ends))
     names += _guesses(uses)
     return PREFIX + next(filter(None, (slug(name, "_", 24) for name in names))).upper()
 
@@ -46,13 +48,18 @@ def _guesses(uses: Sequence[tuple[Slot, Hole]]) -> list[str]:
         return ["variant"]
     names = [slot.variable, _OF_KIND.get(slot.kind, "")]
     names += [name for pattern, name in _BY_CONTEXT if re.search(pattern, hole.before)]
+    if not hole.word_end and (key := _KEY.search(re.sub(r"[\w./-]*\Z", "", hole.before))):
+        names.append(key[1] or key[2])
     names += ["path"] * any(re.search(r"[/\\]", value) for value in hole.values)
     return [*names, "variant"]
 
 
 def shared_words(jobs: Sequence[Job]) -> str:
-    titles = [re.findall(r"[a-z]+|\d+", slug(known_text(job.title))) for job in jobs]
-    return "-".join(dict.fromkeys(word for word in titles[0] if all(word in title for title in titles)))
+    """The words that all of the titles have, if need be without a number at their end."""
+    titles = [slug(known_text(job.title)).split("-") for job in jobs]
+    shared = set.intersection(*({*words, *(word.rstrip(digits) for word in words)} for words in titles))
+    words = (word if word in shared else word.rstrip(digits) for word in titles[0])
+    return "-".join([word for word in dict.fromkeys(words) if word and word in shared][:4])
 
 
 def job_ids(jobs: Sequence[Job], stages: Sequence[str]) -> list[str]:

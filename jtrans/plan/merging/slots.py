@@ -95,7 +95,7 @@ def _field_names(kind: type) -> tuple[str, ...]:
 class _Visitor:
     def __init__(self, job: Job, fill: Callable[[Slot], Any]) -> None:
         self.fill = fill
-        self.shape: list[Hashable] = []
+        self.shape: list[object] = []
         # Each branch has its own names for its local variables.
         self.numbers = {name: at for at, name in enumerate(written(job.body)) if name not in job.outputs}
         self.helper = ""
@@ -130,9 +130,10 @@ class _Visitor:
         if not isinstance(item, Statement | Transfer | Agent | Gpu | Container | Scope):
             self.fixed(item)
             return item
-        self.shape.append(type(item))
+        kind: type = type(item)
+        self.shape.append(kind)
         outer, self.helper = self.helper, item.name if isinstance(item, Call) else self.helper
-        values = {name: self.field(item, name) for name in _field_names(type(item))}
+        values = {name: self.field(item, name) for name in _field_names(kind)}
         self.helper = outer
         changed = {name: value for name, value in values.items() if value is not getattr(item, name)}
         return replace(item, **changed) if changed else item
@@ -144,14 +145,15 @@ class _Visitor:
         return self.fill(slot)
 
     def fixed(self, item: Any) -> None:
+        kind: type = type(item)
         if isinstance(item, Var):
             self.shape.append((Var, self.numbers.get(item.name, item.name)))
         elif isinstance(item, tuple):
             self.shape.append((tuple, len(item)))
             for element in item:
                 self.fixed(element)
-        elif names := _field_names(type(item)):
-            self.shape.append(type(item))
+        elif names := _field_names(kind):
+            self.shape.append(kind)
             for name in names:
                 self.fixed(getattr(item, name))
         else:

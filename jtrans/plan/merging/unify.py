@@ -196,7 +196,7 @@ def _named(unified: Unified, names: Names, reserved: Collection[str]) -> dict[Co
     overridden = {name for step in steps if isinstance(step, Step) for name, _ in step.scope.env}
     own = {name for name, _ in job.env if name.isidentifier() and name not in overridden and name not in reserved}
     own -= {name for name, _ in job.container.env} if job.container else set()
-    axes = {}
+    axes: dict[Column, Axis] = {}
     for column in unified.axes:
         holes = ((text, hole) for text in unified.texts.values() for hole in (text.holes or {}).values())
         uses = [(text, hole) for text, hole in holes if hole.values == column]
