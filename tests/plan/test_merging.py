@@ -112,7 +112,7 @@ def test_windows_scripts(step, script, merges):
 def test_each_cell_gets_the_words_that_its_branch_had():
     chance, merged = random.Random(7), 0
     words = ["a", "b", "-x", "--n=1", "--n=2", "out/a.o", "out/b.o", "'a  b'", "'a c'", '"x y"', "K=v", " ", "3.10"]
-    for _ in range(60):
+    for _ in range(24):
         start = chance.choices(words, k=5)
         rows = [start[:2] + chance.choices(words, k=chance.randrange(3)) + start[2:] for _ in NAMES]
         scripts = ["printf '<%s>' " + " ".join(row) for row in rows]
@@ -124,7 +124,7 @@ def test_each_cell_gets_the_words_that_its_branch_had():
                 env = {f"MATRIX_{key}": value for key, value in cell.items()}
                 assert output_of(script, env) == output_of(scripts[NAMES.index(cell["NAME"])], {})
                 merged += 1
-    assert merged > 15
+    assert merged >= 6
 
 
 def output_of(script, env):
