@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from jtrans.shell.values import Values
 
 _NEWLINE = Lit("\n")
+_ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r", "\f": r"\f", "\v": r"\v"})
 _OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "modulo": "%"}
 _EXPANSIONS = frozenset({"quote", "list", "append", "extend", *_OPERATORS})
 _LISTS = frozenset(
@@ -51,7 +52,9 @@ class Words:
         return " ".join([self.helper(helper), *map(self._argument, args)])
 
     def _argument(self, value: Expr) -> str:
-        """A lone line break between quotes would be hard to see."""
+        """Separators such as a line break or a tab would be hard to see between quotes."""
+        if isinstance(value, Lit) and re.fullmatch(r"(?=.*[\t\n\r\f])[\s,;:]*(?<!\n)", value.text, re.A | re.S):
+            return f"\"$(printf '{value.text.translate(_ESCAPES)}')\""
         if value != _NEWLINE:
             return self.word(value)
         if (value, False) not in self.stored:

@@ -396,3 +396,10 @@ def test_a_failure_inside_a_choice_fails_it(shell):
     assert run(shell, values, [*lines, "true"], {"a": "x"}).returncode
     assert run(shell, values, [" && ".join([*lines, "exit 0"]) + " || exit 3"], {"a": "x"}).returncode == 3
     check(shell, {op("default", A, op("default", B, op("if", op("nonempty", C), "c d", ""))): "c d"}, {"c": "1"})
+
+
+@every_shell
+def test_separators_are_visible(shell):
+    lists = [op("tokenize", A, " \t\n\r\f"), op("split", A, "\n")]
+    assert items_of(shell, lists, {"a": "a\tb\nc d"}) == [["a", "b", "c", "d"], ["a\tb", "c d"]]
+    assert all("".join(new_values().assign("items", items)).isprintable() for items in lists)
