@@ -13,6 +13,7 @@ from jtrans.jenkins.evaluator.values import (
     MISSING,
     Choice,
     Dynamic,
+    Entry,
     ErrorValue,
     HostObject,
     Kind,
@@ -112,10 +113,20 @@ class Conversions(Joins):
                 return self.any_holds(guard for guard, _ in elements)
             case MapValue():
                 entries = self.entries(value) or []
-                return self.any_holds(op("nonempty", e.each.items) if e.each else e.guard for e in entries)
+                return self.any_holds(self._has_entry(value, entry) for entry in entries)
             case HostObject():
                 return value.truth()
         return lift(value is not MISSING and bool(value))
+
+    def _has_entry(self, mapping: MapValue, entry: Entry) -> Expr:
+        if entry.each is None:
+            return entry.guard
+        if mapping.pairs:
+            return self._truth(mapping.pairs[0])
+        if entry.each.variable and entry.guard == TRUE:
+            return op("nonempty", entry.each.items)
+        reason = "tests a map that a loop of unknown length has filled"
+        return op("nonempty", self.unknown(self.beyond(rules.GROOVY_RUN_TIME, reason, "map")).expr)
 
     def any_holds(self, conditions: Iterable[Expr]) -> Expr:
         result: Expr = FALSE

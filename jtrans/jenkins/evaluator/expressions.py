@@ -132,6 +132,8 @@ def _call(m: Interpreter, node: ast.Call, frame: Frame) -> Value:
     else:
         target = _target(m, node.target, frame)
     name = _member_name(m, node.name, frame)
+    if name == "stripIndent" and isinstance(node.target, ast.Constant) and not node.args:
+        name = "String.stripIndent"
 
     def call(receiver: Value) -> Value:
         args = _arguments(m, node, frame)

@@ -74,7 +74,7 @@ def _bind(m: Interpreter, parameters: Parameters, given: dict[int, Value], frame
 
 def _enter(m: Interpreter, body: ast.Block, frame: Frame, span: Span, name: str) -> Value:
     m.span = span
-    m.spend(4)
+    m.spend(12)
     if len(m.active) >= limits.MAX_CALL_DEPTH:
         m.exceed(f"calls nest more than {limits.MAX_CALL_DEPTH} deep")
     if name and len({depth for other, depth in m.active if other is body}) > limits.MAX_UNDECIDED_RECURSION:

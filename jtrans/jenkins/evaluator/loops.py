@@ -68,6 +68,7 @@ class Loops(Flow):
     def __init__(self, file: str, config: Config) -> None:
         super().__init__(file, config)
         self.pins: dict[Cell, Pin] = {}
+        self.settled: dict[Span, dict[Cell, Shape]] = {}
         self.per_item: dict[str, list[str]] = {}
         """For the variable of each `ForEach`, the variables that its body assigns."""
 
@@ -185,7 +186,9 @@ class Loops(Flow):
 
         With `once`, at least one round runs to its end, so what is always written before it is read needs no pin.
         """
-        shapes: dict[Cell, Shape] = {}
+        # Inside another loop's trial this one has been settled before. Starting afresh would multiply the trials.
+        earlier = self.settled.get(span, {}) if self.loops else {}
+        shapes = self.settled[span] = {cell: s for cell, s in earlier.items() if cell.born < self.loops[0].start}
 
         def trial(last: bool) -> bool:
             loop = self._round(build, shapes, span, each)
@@ -208,6 +211,7 @@ class Loops(Flow):
         self, build: Callable[[Callable[[], None]], Statement], shapes: dict[Cell, Shape], span: Span, each: Each | None
     ) -> _Round:
         self.span = span
+        self.spend(20 * len(shapes))
         initial = {cell: [cell.value] for cell in shapes}
         own = [cell for cell in shapes if cell not in self.pins]
         for cell in own:
@@ -445,7 +449,8 @@ def _without_copies(loop: Statement, pins: list[Pin]) -> Statement:
                 inner = blocks(statement)
                 if isinstance(statement, steps.While):
                     visit(inner.pop(0))
-                needed.update(var.name for var in find(statement, Var) if var.name in stale)
+                if stale:
+                    needed.update(var.name for var in find(statement, Var) if var.name in stale)
                 for name in writes(statement):
                     stale.discard(name)
                     stale.update(copy for copy, original in originals.items() if original == name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -19,14 +20,17 @@ from jtrans.span import Span
 
 
 @contextmanager
-def _deep_stack() -> Iterator[None]:
-    """The limits on calls and nesting need more frames than Python allows by default."""
-    before = sys.getrecursionlimit()
+def _room() -> Iterator[None]:
+    """The limits on calls need more frames than Python allows. The limit on steps bounds the garbage."""
+    before, collecting = sys.getrecursionlimit(), gc.isenabled()
+    gc.disable()
     sys.setrecursionlimit(max(before, limits.PYTHON_FRAMES))
     try:
         yield
     finally:
         sys.setrecursionlimit(before)
+        if collecting:
+            gc.enable()
 
 
 def run_program(
@@ -40,7 +44,7 @@ def run_program(
     tree = parse(text, file)
     validate(tree)
     m = Interpreter(file, root, config, libraries, runtime)
-    with _deep_stack():
+    with _room():
         try:
             for name in config.implicit_libraries:
                 m.load_library(name, Span.point(file))

@@ -112,6 +112,8 @@ class MapValue:
     slots: dict[Hashable, Cell] = field(default_factory=dict)
     repeated: dict[Hashable, Each] = field(default_factory=dict)
     """The keys that a loop of unknown length made."""
+    pairs: tuple[ListValue, ListValue] | None = None
+    """The keys and values of all writes since such a loop began, as run-time lists, if they can be."""
     open: bool = False
     """Some key is known only at run time."""
     default: Value = None

@@ -23,7 +23,11 @@ _PARENTS = {
     "MissingPropertyException": "GroovyRuntimeException", "MissingMethodException": "GroovyRuntimeException",
     "Exception": "Throwable", "Error": "Throwable",
     **dict.fromkeys(
-        ["IllegalArgumentException", "IllegalStateException", "NullPointerException", "IndexOutOfBoundsException", "ArithmeticException", "GroovyRuntimeException", "UnsupportedOperationException", "NoSuchElementException", "ClassCastException", "JsonException"],
+        (
+            "IllegalArgumentException", "IllegalStateException", "NullPointerException", "IndexOutOfBoundsException",
+            "ArithmeticException", "GroovyRuntimeException", "UnsupportedOperationException", "NoSuchElementException",
+            "ClassCastException", "JsonException",
+        ),
         "RuntimeException",
     ),
 }  # fmt: skip

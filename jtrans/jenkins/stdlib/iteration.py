@@ -73,7 +73,10 @@ def visit(
     """Runs `action` on each element, until the boolean in `done` is true. `body` is the closure that it calls."""
     span, names = m.span, _parameters(body)
     keyed = isinstance(collection, Dynamic) and collection.kind == "json" and len(names) > 1
-    content = documents.keys(collection) if keyed and isinstance(collection, Dynamic) else iterable(m, collection)
+    if isinstance(collection, MapValue) and collection.pairs:
+        keyed, content = True, iterable(m, maps.all_keys(m, collection))
+    else:
+        content = documents.keys(collection) if keyed and isinstance(collection, Dynamic) else iterable(m, collection)
 
     def step(guard: Expr, item: Value) -> Outcome:
         if keyed:

@@ -181,12 +181,12 @@ def _get(m: Interpreter, target: ListValue, index: int) -> Value:
         return _item(m, content, lift(index))
     if 0 <= index < len(content) and not any(isinstance(item, Choice) for item in content[: index + 1]):
         m.spend(index // 50)
-        return content[index]
+        return content[index]  # type: ignore[no-any-return]
     if (items := KINDS["items"](m, target)) is MISSING:
         raise Unsupported
     if index < -len(items) or (index >= len(items) and target.flavour == "array"):
         raise out_of_range(index)
-    return items[index] if index < len(items) else None  # type: ignore[no-any-return]
+    return items[index] if index < len(items) else None
 
 
 def _item(m: Interpreter, items: Dynamic, index: Expr) -> Value:

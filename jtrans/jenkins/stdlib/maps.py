@@ -10,7 +10,7 @@ from jtrans.ir.build import EMPTY, FALSE, TRUE, negate, op
 from jtrans.ir.expr import Expr, Var
 from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator import rules
-from jtrans.jenkins.evaluator.joins import leaves
+from jtrans.jenkins.evaluator.joins import kind_of, leaves, typed
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Cell,
@@ -19,6 +19,7 @@ from jtrans.jenkins.evaluator.values import (
     Each,
     ListValue,
     MapValue,
+    Outcome,
     Unsupported,
     Value,
     boolean_value,
@@ -73,17 +74,56 @@ def _slot(m: Interpreter, mapping: MapValue, key: Value) -> Value:
         return m.choice(key.condition, _slot(m, mapping, key.then), _slot(m, mapping, key.otherwise))
     if is_unknown(key):
         return key
-    if not mapping.open and not isinstance(key, Dynamic | ListValue):
+    if not mapping.open and not mapping.repeated and not isinstance(key, Dynamic | ListValue):
         return cell.get() if (cell := mapping.slots.get(key)) else MISSING
     own = mapping.slots.get(key)
     if own and isinstance(key, Dynamic) and m.presence(own.get())[0] == TRUE and _in_its_loop(m, mapping, key):
         return own.get()  # type: ignore[no-any-return]
-    if mapping.repeated:
+    if mapping.repeated and not mapping.pairs:
         return _lost(m)
     value: Value = MISSING
     for entry in m.entries(mapping) or []:
-        value = m.choice(op("and", entry.guard, m.equal(key, entry.key)), entry.value, value)
-    return _without_impossible(m, key, value)
+        if not entry.each:
+            value = m.choice(op("and", entry.guard, m.equal(key, entry.key)), entry.value, value)
+    value = _without_impossible(m, key, value)
+    return _latest(m, mapping.pairs, key, value) if mapping.pairs else value
+
+
+def _latest(m: Interpreter, pairs: tuple[ListValue, ListValue], key: Value, earlier: Value) -> Value:
+    """Searches the recorded writes at run time."""
+    span, (keys, values) = m.span, (m.list_at_run_time(side.content.get()) for side in pairs)
+    if "unknown" in (keys.item, values.item):
+        return Dynamic((keys if keys.item == "unknown" else values).expr, "unknown")
+    position = Cell(m, -1, "position", local=True)
+
+    def compare(index: Value) -> Outcome:
+        same = op("equals", op("item", keys.expr, m.text(index)), m.text(key))
+        m.branch(same, lambda: position.set(index), None, span)
+        return Outcome()
+
+    indexes = op("range", 0, op("subtract", op("size", keys.expr), 1))
+    m.for_each(Dynamic(indexes, "list", item="integer"), "index", compare, span)
+    found = typed(op("item", values.expr, m.text(position.get())), values.item)
+    return m.choice(m.equal(position.get(), -1), earlier, found)
+
+
+def _record(m: Interpreter, mapping: MapValue, key: Value, value: Value) -> None:
+    if not mapping.repeated:
+        mapping.pairs = ListValue(Cell(m, (), "keys")), ListValue(Cell(m, (), "values"))
+        for side in mapping.pairs:
+            side.content.born = mapping.born
+    if any(kind_of(leaf) is None for leaf in leaves(value)):
+        mapping.pairs = None
+    for side, item in zip(mapping.pairs or (), (key, value), strict=False):
+        lists.add(m, side, item)
+
+
+def all_keys(m: Interpreter, mapping: MapValue) -> Value:
+    """The keys of a map that a loop of unknown length has filled."""
+    if not mapping.pairs:
+        return _lost(m)
+    fixed = m.new_list(m.choice(e.guard, e.key, MISSING) for e in m.entries(mapping) or [] if not e.each)
+    return m.call_method(m.call_method(fixed, "plus", [mapping.pairs[0]], m.span), "toUnique", [], m.span)
 
 
 def _without_impossible(m: Interpreter, key: Value, value: Value) -> Value:
@@ -115,6 +155,8 @@ def put(m: Interpreter, mapping: MapValue, key: Value, value: Value) -> None:
     key = m.narrow(key)
     loops = [loop for loop in m.loops if mapping.born < loop.start]
     varies = bool(loops) and isinstance(key, Dynamic | Choice) and bool(find(m.text(key), Var))
+    if varies or mapping.repeated:
+        _record(m, mapping, key, value)
     if isinstance(key, Choice | Dynamic) and not varies and len(m.cases(key)) > 1:
         m.split(key, lambda case: _put(m, mapping, key_of(m, case), value), m.span)
     elif not varies:
@@ -153,7 +195,7 @@ def put_entries(m: Interpreter, mapping: MapValue, source: Value) -> None:
         case MapValue():
             for entry in m.entries(source) or []:
                 if entry.each:
-                    mapping.repeated[entry.key] = entry.each
+                    mapping.repeated[entry.key], mapping.pairs = entry.each, None
                     m.store(_cell(m, mapping, entry.key), m.choice(entry.guard, entry.value, MISSING))
                 else:
                     m.branch(entry.guard, lambda e=entry: put(m, mapping, e.key, e.value), None, m.span)  # type: ignore[misc]
@@ -177,6 +219,9 @@ def copy(m: Interpreter, *sources: Value) -> MapValue:
         if isinstance(source, MapValue) and not result.slots:
             result = m.new_map({key: cell.get() for key, cell in source.slots.items() if cell.value is not MISSING})
             result.repeated.update(source.repeated)
+            if source.pairs:
+                keys, values = (ListValue(Cell(m, side.content.get())) for side in source.pairs)
+                result.pairs = keys, values
         else:
             put_entries(m, result, source)
     return result
@@ -190,7 +235,7 @@ def _has_key(m: Interpreter, mapping: MapValue, key: Value) -> Expr:
 
 def _listed(m: Interpreter, mapping: MapValue, part: str) -> Value:
     if mapping.repeated:
-        return _lost(m)
+        return all_keys(m, mapping) if part == "key" else _lost(m)
     parts = (
         (e.guard, MapEntry(e.key, e.value) if part == "entry" else getattr(e, part)) for e in m.entries(mapping) or []
     )
@@ -243,21 +288,31 @@ def _minus(m: Interpreter, mapping: MapValue, other: MapValue) -> Value:
 
 @method("withDefault", "map fn")
 def _with_default(m: Interpreter, mapping: MapValue, make: Value) -> Value:
-    return MapValue(mapping.born, mapping.slots, mapping.repeated, mapping.open, make)
+    return MapValue(mapping.born, mapping.slots, mapping.repeated, mapping.pairs, mapping.open, make)
 
 
 @method("size", "map")
 def _size(m: Interpreter, mapping: MapValue) -> Value:
     entries = m.entries(mapping) or []
-    if len(entries) == 1 and (each := entries[0].each) and each.variable and entries[0].guard == TRUE:
+    if (
+        not mapping.pairs
+        and len(entries) == 1
+        and (each := entries[0].each)
+        and each.variable
+        and entries[0].guard == TRUE
+    ):
         return Dynamic(op("size", each.items), "integer")
-    return _lost(m) if mapping.repeated else lists.count_of(m, [entry.guard for entry in entries])
+    if mapping.repeated:
+        return m.call_method(all_keys(m, mapping), "size", [], m.span)
+    return lists.count_of(m, [entry.guard for entry in entries])
 
 
 @method("clear", "map")
 def _clear(m: Interpreter, mapping: MapValue) -> None:
     for cell in mapping.slots.values():
         cell.set(MISSING)
+    for side in mapping.pairs or ():
+        side.content.set(())
 
 
 def _merged(m: Interpreter, mapping: MapValue, other: Value) -> Value:

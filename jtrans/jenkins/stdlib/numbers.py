@@ -138,7 +138,7 @@ def _whole(name: str) -> Callable[..., Value]:
     return lambda m, left, right: typed(m.bounded(arithmetic(name, left, right)), "integer")
 
 
-_KNOWN: dict[str, dict[str, Callable[..., Any]]] = {
+_KNOWN: dict[str, dict[str, Any]] = {
     "number number": {
         "plus": operator.add, "minus": operator.sub, "multiply": operator.mul, "div": _divide,
         "mod remainder": _remainder, "compareTo": lambda a, b: (a > b) - (a < b), "max": max, "min": min,

@@ -14,7 +14,9 @@ from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.evaluator.values import (
     MISSING,
+    Call,
     Dynamic,
+    Function,
     GroovyError,
     Unsupported,
     Value,
@@ -228,7 +230,7 @@ class Matcher(Native):
 
 
 class RunTimeMatcher(Native):
-    """What `=~` gives for run-time text. Only its first match can be had."""
+    """What `=~` gives for run-time text. Only its first match can be had by index."""
 
     type_name = "Matcher"
 
@@ -250,6 +252,10 @@ class RunTimeMatcher(Native):
                 return boolean_value(op("matches", self.subject, self.pattern))
             case "replaceAll" | "replaceFirst", [new]:
                 return m.call_method(text_value(self.subject), name, [text_value(self.pattern), new], m.span)
+            case "each" | "collect", [body] if isinstance(self.pattern, Lit):
+                return _for_each_match(m, self.subject, self.pattern.text, name, body)
+            case "size" | "getCount", [] if isinstance(self.pattern, Lit):
+                return m.call_method(_find_all_at_run_time(m, self.subject, self.pattern.text), "size", [], m.span)
             case "findAll" | "size" | "getCount" | "collect" | "each" | "find", _:
                 return m.call_method(m.unknown(self.lacks(m, name)), name, args, m.span)
         return self._capture(m, self.pattern.text, name, args) if isinstance(self.pattern, Lit) else MISSING
@@ -280,6 +286,29 @@ class RunTimeMatcher(Native):
         return m.cause([Dynamic(self.subject)], f"Matcher.{name}")
 
 
+def _for_each_match(
+    m: Interpreter, text: Expr, pattern: str, method_name: str, body: Value, whole: bool = False
+) -> Value:
+    """Marks every match and its groups in the text, and cuts the text at the marks."""
+    span, count = m.span, 0 if whole else compiled(m, pattern).groups
+    if count > 9:
+        return MISSING
+    marked = "@cut@" + "".join(f"@group@${number}" for number in range(count + 1)) + "@group@"
+    pieces = m.run_time_list(op("split", op("regex_replace", text, pattern, marked), "@cut@"))
+    is_match = Function(lambda call: boolean_value(op("starts_with", m.text(call.args[0]), "@group@")))
+
+    def run(call: Call) -> Value:
+        fields = op("split", m.text(call.args[0]), "@group@")
+        groups: list[Value] = [Dynamic(op("item", fields, number + 1), "field") for number in range(count + 1)]
+        return m.call_closure(body, [m.new_list(groups) if count else groups[0]])
+
+    return m.call_method(m.call_method(pieces, "findAll", [is_match], span), method_name, [Function(run)], span)
+
+
+def _find_all_at_run_time(m: Interpreter, text: Expr, pattern: str) -> Value:
+    return _for_each_match(m, text, pattern, "collect", Function(lambda call: call.args[0]), whole=True)
+
+
 def _matches_at_run_time(m: Interpreter, text: Expr, pattern: Expr) -> Value:
     if isinstance(pattern, Lit):
         compiled(m, pattern.text)
@@ -308,6 +337,7 @@ define("matches", "str regex", lambda m, text, pattern: bool(search(m, pattern, 
 define("matches", "text any_regex", lambda m, text, p: _matches_at_run_time(m, undivided(m, text), p))
 define("=~", "str regex", Matcher)
 define("=~", "text any_regex", lambda m, text, pattern: RunTimeMatcher(m, undivided(m, text), pattern))
+define("findAll", "text regex", _find_all_at_run_time)
 define("find", "text any_regex", _find_at_run_time)
 define("minus", "str pattern", lambda m, text, pattern: m.call_method(text, "replaceFirst", [pattern, ""], m.span))
 define("minus", "text pattern", lambda m, text, p: m.call_method(text_value(text), "replaceFirst", [p, ""], m.span))

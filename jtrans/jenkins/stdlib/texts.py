@@ -111,6 +111,14 @@ def _strip_indent(m: Interpreter, text: str, count: int | None = None) -> str:
     return "\n".join(row[count:] if row.strip() else "" for row in rows) + "\n" * text.endswith("\n")
 
 
+@method("String.stripIndent", "str")
+def _strip_indent_as_java(m: Interpreter, text: str) -> str:
+    """Since Java 15 a plain string has its own, which also counts the last line and strips the ends of lines."""
+    rows = re.split(r"\r\n|\r|\n", text)
+    count = min(len(row) - len(row.lstrip()) for row in (*filter(str.strip, rows), rows[-1]))
+    return "\n".join(row[count:].rstrip() for row in rows)
+
+
 @method("stripMargin", "str str?")
 def _strip_margin(m: Interpreter, text: str, margin: str = "|") -> str:
     margin = margin[:1] or "|"

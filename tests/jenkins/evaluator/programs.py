@@ -10,7 +10,8 @@ KNOWN = {
         (<t> + <b>); (<t> - <t>); (<t> * 2); <t>.take(<i>); <t>.drop(<i>); <t>.padLeft(8, '0');
         <t>.padRight(<i>); <t>.center(9, '*'); <t>.replace('a', <t>);
         <t>.replaceAll(/(\\w)\\.(\\w)/, '$2_$1'); <t>.replaceFirst(/[aeiou]/, '');
-        <t>.replaceAll(/\\d+/) { "(${it})" }; <t>.replaceAll(/x*/, '-'); <t>.stripIndent();
+        <t>.replaceAll(/\\d+/) { "(${it})" }; <t>.replaceAll(/x*/, '-'); "${<t>}".stripIndent();
+        '\\n   a \\n    b\\n  '.stripIndent(); ' a\\n'.stripIndent();
         <t>.stripMargin(); <t>.substring(<i>); <t>[1..-1]; <t>[<i>]; <t>[0..<<i>]; <l>.join(<t>);
         <l>.toString(); <m>.toString(); (<b> ? <t> : <t>); (<t> ?: <t>); "${<i> / 4}".toString();
         "${<i> / 3} ${<n>}".toString(); "${<i> * 1.50}".toString();

@@ -60,6 +60,8 @@ OPERATIONS = {
     "multiply": lambda a, b: int(a) * int(b),
     "list": lambda *items: list(items),
     "tokenize": lambda a, b: re.findall(f"[^{re.escape(b)}]+", a),
+    "split": lambda a, b: a.split(b),
+    "regex_replace": lambda a, b, new: re.sub(b, re.sub(r"\$(\d)", r"\\g<\1>", new), a),
     "lines": str.splitlines,
     "size": len,
     "item": _item,

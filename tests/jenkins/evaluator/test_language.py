@@ -30,7 +30,8 @@ CASES = {
         ["21", "22"],
     ),
     "labelled jumps": (
-        'outer: for (a in 1..3) { for (b in 1..3) { if (b == 2) continue outer; if (a == 3) break outer; echo "$a$b" } }',
+        "def unused\nouter: for (a in 1..3) {\n"
+        'for (b in 1..3) { if (b == 2) continue outer; if (a == 3) break outer; echo "$a$b" } }',
         ["11", "21"],
     ),
     "switch falls through": (

@@ -75,3 +75,12 @@ def test_objects_that_cross_rounds_are_reported():
         f'node {{ def all = []\n{OUTPUT}.readLines().each {{ all << [name: it] }}\nall.each {{ sh "x $it.name" }} }}'
     )
     assert {finding.code for finding in manual(pipeline_of(source))} == {"groovy-run-time-value"}
+
+
+def test_a_map_filled_from_every_match():
+    source = f"""def found = [a: 'default', z: 'kept']
+        ({OUTPUT} =~ /(\\w)=(\\w+)/).each {{ match -> found[match[1]] = match[2] }}
+        sh "use ${{found.a}} ${{found.containsKey('b')}} ${{found.c}}"
+        found.each {{ key, value -> sh "set $key $value" }}"""
+    assert commands(source, output="a=1 b=2, a=3") == ["ask", "use 3 true null", "set a 3", "set z kept", "set b 2"]
+    assert commands(source, output="none") == ["ask", "use default false null", "set a default", "set z kept"]
