@@ -46,6 +46,8 @@ TITLES = {
     "cloud": "Clouds, clusters and other machines",
     "artifactory": "Artifactory",
     "builders": "Build tools",
+    "unarchive": "Archived files",
+    "version_number": "Version numbers",
 }
 
 

@@ -9,6 +9,7 @@ from jtrans.config.model import (
     CacheSetting,
     CredentialSetting,
     JobSetting,
+    ParameterSetting,
     Runner,
     StepMapping,
     ToolSetting,
@@ -72,14 +73,21 @@ def _step(value: Any) -> StepMapping:
     data = _long_form(value, "run")
     uses = {target: _long_form(data[target], "uses") for target in TARGETS if target in data}
     fields: dict[str, Any] = {
-        key: _text(data[key]) for key in ("run", "after", "returns", "agent", "image") if key in data
+        key: _text(data[key]) for key in ("run", "after", "returns", "file", "agent", "image") if key in data
     }
-    fields |= {key: _text_map(data.get(key)) for key in ("env", "credentials", "defaults")}
+    fields |= {key: _text_map(data.get(key)) for key in ("env", "credentials", "defaults", "sets")}
     return StepMapping(
         **fields,
         value=data.get("value"),
         uses={target: (_text(use["uses"]), _text_map(use.get("with"))) for target, use in uses.items()},
     )
+
+
+def _parameter(value: Any) -> ParameterSetting:
+    data = _long_form(value, "choices" if isinstance(value, list) else "default")
+    default = data.get("default")
+    kind = data.get("type", "boolean" if isinstance(default, bool) else "")
+    return ParameterSetting(kind, None if default is None else _text(default), texts(data.get("choices")))
 
 
 def _cache(value: Any) -> CacheSetting:
@@ -96,10 +104,12 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "tools": _each(lambda data: ToolSetting(**_text_map(data))),
     "steps": _each(_step),
     "jobs": _each(lambda data: JobSetting(**_text_map(data))),
+    "parameters": _each(_parameter),
+    "pod_templates": _each(lambda value: _text_map(value) if isinstance(value, dict) else _text(value)),
     "overrides": _each(_same),
     "caches": lambda items: tuple(map(_cache, items)),
     "accepted": lambda items: tuple(Acceptance(**_text_map(_long_form(item, "code"))) for item in items),
-    **dict.fromkeys(("output", "libraries", "variables", "pod_templates", "managed_files", "versions"), _text_map),
+    **dict.fromkeys(("output", "libraries", "variables", "managed_files", "versions"), _text_map),
     **dict.fromkeys(("targets", "implicit_libraries", "triggers", "branches"), texts),
     **dict.fromkeys(("default_branch", "timezone"), _text),
 }

@@ -45,6 +45,15 @@ class ToolSetting:
 
 
 @dataclass(frozen=True)
+class ParameterSetting:
+    """A parameter that is defined on the job's page, or changes to one that the Jenkinsfile defines."""
+
+    type: Literal["", "string", "text", "boolean"] = ""
+    default: str | None = None
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class CacheSetting:
     path: str
     key_files: tuple[str, ...] = ()
@@ -65,9 +74,13 @@ class StepMapping:
     credentials: Mapping[str, str] = field(default_factory=dict)
     """Variables for `run`, `after` and the body, each `ID` or `ID:PART`."""
     defaults: Mapping[str, str] = field(default_factory=dict)
-    returns: Literal["", "stdout", "status"] = ""
+    returns: Literal["", "stdout", "trimmed", "json", "status", "success"] = ""
     value: Any = None
-    """A constant that the call gives."""
+    """What the call gives, if it is not something of `run`'s."""
+    file: str = ""
+    """A file of the repository, whose text the call gives."""
+    sets: Mapping[str, str] = field(default_factory=dict)
+    """Variables for the rest of the build, each with a command that prints its value."""
     agent: str | None = None
     """The label of an agent that the body runs on."""
     image: str = ""
@@ -135,8 +148,9 @@ class Config:
     """The controller's global environment variables."""
     values: Mapping[str, Any] = field(default_factory=dict)
     """Constants for Groovy expressions that cannot be translated, by their source text."""
-    pod_templates: Mapping[str, str] = field(default_factory=dict)
-    """The controller's pod templates: a YAML file of the repository, by template name or label."""
+    parameters: Mapping[str, ParameterSetting] = field(default_factory=dict)
+    pod_templates: Mapping[str, str | Mapping[str, str]] = field(default_factory=dict)
+    """The controller's pod templates, by name or label: a YAML file of the repository, or images by container."""
     managed_files: Mapping[str, str] = field(default_factory=dict)
     """By id: a file of the repository, or `credential:ID` for a secret one."""
     steps: Mapping[str, StepMapping | StepFunction] = field(default_factory=dict)

@@ -14,7 +14,7 @@ from jtrans.jenkins.host import Action
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import own_steps, step
 from jtrans.jenkins.steps.state import Build, Stay
-from jtrans.jenkins.steps.text import WORKSPACE, outline, resolve
+from jtrans.jenkins.steps.text import WORKSPACE, leading, outline, resolve
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
 
@@ -91,17 +91,40 @@ def _is_unix(use: Use) -> Value:
     return boolean_value(negate(any_of(*on_windows)))
 
 
-@step("cache", "caches path includes key", "maxCacheSize defaultBranch skipSave skipRestore restoreKeys", "workspace")
+@step(
+    "cache",
+    "caches path includes key",
+    "maxCacheSize defaultBranch skipSave skipRestore restoreKeys excludes",
+    "workspace",
+)
 def _cache(use: Use) -> Value:
-    """The platform's cache, for the folders that it names."""
-    entries = use.symbols("caches") if use.has("caches") else [use]
+    """The platform's cache, for the folders that it names. With a `key`, the block runs as if no entry were found."""
+    if use.has("key"):
+        return _keyed_cache(use)
     caches = []
-    for entry in entries:
+    for entry in use.symbols("caches") if use.has("caches") else [use]:
         if entry is not use:
             entry.expect("path cacheValidityDecidingFile cacheName", "*")
         path = resolve(use.build.place.folder, entry.expanded("path"))
-        if use.has("key"):
-            message = "this cache has a key of its own, so it may be how files get from one agent to another"
-            use.report(rules.UNKNOWN_ARGUMENT, message, "use `stash` for files that a later stage needs")
         caches.append(Cache(path, outline(entry.text("cacheValidityDecidingFile")), outline(entry.text("cacheName"))))
     return use.build.within(use.body, caches=(*use.build.place.caches, *caches))
+
+
+def _keyed_cache(use: Use) -> Value:
+    """An entry of another key would be stale, and a miss is always right, unless this very build saved the entry."""
+    build = use.build
+    keys = (use.text("key"), *(use.host.text(key) for _, key in use.guarded("restoreKeys")))
+    here = (
+        build.place.stay.span if build.place.stay else use.span,
+        use.span,
+        resolve(build.place.folder, use.text("path")),
+    )
+    saved = [leading(others[0]) for place, others in build.keyed_caches.items() if place != here]
+    build.keyed_caches[here] = keys
+    if any(key.startswith(other) or other.startswith(key) for key in map(leading, keys) for other in saved):
+        message = "an earlier `cache` step may have this key, and its files no longer arrive here"
+        use.report(rules.UNKNOWN_ARGUMENT, message, "use `stash` for files that a later stage needs")
+    else:
+        message = "this cache has a key of its own and is left out, so the block runs as if no entry had been found"
+        use.report(rules.IGNORED_OPTION, message, "check that no other job fills it; add the folder under `caches`")
+    return use.body()

@@ -80,6 +80,8 @@ _S3_OPTIONS = {
     "cacheControl": "--cache-control",
     "contentType": "--content-type",
     "contentEncoding": "--content-encoding",
+    "contentDisposition": "--content-disposition",
+    "redirectLocation": "--website-redirect",
     "sseAlgorithm": "--sse",
     "kmsId": "--sse-kms-key-id",
 }
@@ -185,7 +187,7 @@ def _ansible_playbook(use: Use) -> Value:
     ]
     env: dict[str, Expr] = {}
     if use.flag("become") or use.flag("sudo"):
-        arguments += "-b", option("--become-user", use.text("becomeUser sudoUser"))
+        arguments += "-b", option("--become-user", use.text("becomeUser sudoUser", "root"))
     if use.flag("checkMode"):
         arguments.append("--check")
     if use.has("credentialsId"):

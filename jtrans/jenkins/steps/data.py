@@ -12,7 +12,7 @@ from jtrans.jenkins.steps.catalogue import step
 from jtrans.jenkins.steps.files import read_file, write_file
 from jtrans.jenkins.steps.text import joined
 from jtrans.jenkins.steps.use import Use
-from jtrans.jenkins.steps.yaml_data import YamlError, documents
+from jtrans.jenkins.steps.yaml_data import YamlError, block_style, documents
 
 
 def _source(use: Use, hint: str) -> Expr:
@@ -58,15 +58,25 @@ def _read_pom(use: Use) -> Value:
     return Dynamic(op("pom", read_file(use, use.text("file", "pom.xml"), "pom"), ""), "pom")
 
 
-@step("writeJSON writeYaml", "file json data pretty returnText", "charset overwrite", "machine")
-def _write_data(use: Use) -> Value:
-    """Writes JSON, which is also YAML."""
-    indent = use.known("pretty", "2" if use.name == "writeYaml" else "0")
-    returns = use.flag("returnText")
-    text = use.host.to_json(use.value("json data"), int(indent) if indent.isdecimal() else 0)
-    if use.name == "writeYaml":
-        use.unsupported("the block style, which is now JSON's,")
-    if returns:
+def _write(use: Use, text: Expr) -> Value:
+    if use.flag("returnText"):
         return text_value(text)
     write_file(use, use.required("file"), text)
     return None
+
+
+@step("writeJSON", "file json pretty returnText", needs="machine")
+def _write_json(use: Use) -> Value:
+    """Writes the data as JSON."""
+    indent = use.known("pretty")
+    return _write(use, use.host.to_json(use.value("json"), int(indent) if indent.isdecimal() else 0))
+
+
+@step("writeYaml", "file data returnText", "charset overwrite", "machine")
+def _write_yaml(use: Use) -> Value:
+    """Writes known data as YAML. Data of the run is written as JSON, which a YAML reader also takes."""
+    text = use.host.to_json(use.value("data"), 2)
+    if isinstance(text, Lit) and isinstance(data := json.loads(text.text), dict | list):
+        return _write(use, Lit(block_style(data)))
+    use.unsupported("the block style, which is now JSON's,")
+    return _write(use, text)

@@ -201,6 +201,8 @@ def _selected_files(use: Use) -> Expr:
 def _pack(use: Use, path: Expr, whole: str, listed: str) -> Value:
     """Both commands write `$archive`: `whole` from the current folder, `listed` from a list on its input."""
     keeps = use.flag("archive")
+    if not use.flag("defaultExcludes", True):
+        use.unsupported("`defaultExcludes: false`")
     folder, target = use.text("dir"), absolute(resolve(use.build.place.folder, path))
     pack = words(_selected_files(use), "|", listed) if use.has("glob exclude") else Lit(whole)
     start = concat("archive=", quote(target)), 'mkdir -p "${archive%/*}"', 'rm -f "$archive"'
@@ -210,14 +212,14 @@ def _pack(use: Use, path: Expr, whole: str, listed: str) -> Value:
     return None
 
 
-@step("zip", "zipFile dir glob exclude archive file", "overwrite defaultExcludes", "workspace")
+@step("zip", "zipFile dir glob exclude archive file defaultExcludes", "overwrite", "workspace")
 def _zip(use: Use) -> Value:
     """`zip`."""
     use.needs("zip")
     return _pack(use, use.required("zipFile file"), 'zip -qr "$archive" . -x ".git/*"', 'zip -q "$archive" -@')
 
 
-@step("tar", "file dir glob exclude archive compress", "overwrite defaultExcludes", "workspace")
+@step("tar", "file dir glob exclude archive compress defaultExcludes", "overwrite", "workspace")
 def _tar(use: Use) -> Value:
     """`tar`."""
     create = f'tar -c{"z" if use.flag("compress", True) else ""}f "$archive"'

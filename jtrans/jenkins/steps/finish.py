@@ -53,6 +53,10 @@ def finish(build: Build, body: Block) -> Pipeline:
     wanted = set(read(body))
     body = rewrite(body, lambda statement: _prune(build, statement, wanted))
     body = _share_functions(build, body)
+    if build.unarchives:
+        from jtrans.jenkins.steps.unarchive import stash_archives
+
+        body = stash_archives(build, body)
     if build.open_stages:
         body = _close_stages(body, build.open_stages)
     parameters = _parameters(build, body)
@@ -219,7 +223,7 @@ def _parameters(build: Build, body: Block) -> tuple[Parameter, ...]:
     for parameter in kept:
         if not parameter.declared:
             message = f"nothing defines `{parameter.name}`, so it is now an input that is empty by default"
-            help = "give it a value on the platform, or under `variables` in jtrans.yml"
+            help = "give it a value on the platform, or under `variables` or `parameters` in jtrans.yml"
             build.report(rules.UNDECLARED_VARIABLE, parameter.span, message, help, parameter.name)
     return tuple(kept)
 

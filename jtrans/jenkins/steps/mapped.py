@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from jtrans.config.model import StepFunction, StepMapping
-from jtrans.ir.build import concat
+from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Expr, Var
 from jtrans.ir.machine import Container, Variables
 from jtrans.ir.steps import PlatformStep, Run, Statement, Untranslated
-from jtrans.jenkins.evaluator.values import Dynamic, ListValue, Value
+from jtrans.jenkins.evaluator.rules import MISSING_FILE
+from jtrans.jenkins.evaluator.values import Dynamic, ListValue, Value, boolean_value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.agents import run_on
 from jtrans.jenkins.steps.catalogue import on_some_agent
@@ -19,6 +21,7 @@ from jtrans.jenkins.steps.text import joined
 from jtrans.jenkins.steps.use import Use
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{\{\s*(\w+)\s*\}\}")
+_CAPTURED = {"stdout": "stdout", "trimmed": "stdout", "json": "stdout", "status": "status", "success": "status"}
 
 
 def run_mapped(use: Use, given: StepMapping | StepFunction) -> Value:
@@ -37,12 +40,14 @@ def run_mapped(use: Use, given: StepMapping | StepFunction) -> Value:
     script, after, env = fill(mapping.run), fill(mapping.after), filled(mapping.env)
     uses = tuple((target, name, filled(inputs)) for target, (name, inputs) in mapping.uses.items())
     secrets = tuple((name, _secret(use, value)) for name, value in filled(mapping.credentials))
+    setters = filled(mapping.sets)
+    constant = _constant(use, mapping, fill)
     image, label = fill(mapping.image), fill(mapping.agent or "")
     build, host, span = use.build, use.host, use.span
-    result = host.variable(mapping.returns) if mapping.returns and mapping.run else ""
+    result = host.variable(_CAPTURED[mapping.returns]) if mapping.returns and mapping.run else ""
 
     def command(code: Expr, returns: str = "") -> Run:
-        stdout, status = (result if returns == kind else "" for kind in ("stdout", "status"))
+        stdout, status = (result if _CAPTURED.get(returns) == kind else "" for kind in ("stdout", "status"))
         return Run(code, stdout=stdout, status=status, label=use.name, scope=build.scope(code), span=span)
 
     def body() -> Value:
@@ -60,6 +65,10 @@ def run_mapped(use: Use, given: StepMapping | StepFunction) -> Value:
             own = (PlatformStep(use.name, uses, fallback, scope=build.scope(), span=span),)
         for statement in own:
             host.emit(statement)
+        for name, code in setters:
+            output = host.fresh(name)
+            host.emit(replace(command(code), stdout=output))
+            build.env.assign(name, Dynamic(op("trim", Var(output))))
         return host.attempt(body, span, cleanup=lambda _: host.emit(command(after))) if mapping.after else body()
 
     def with_secrets() -> Value:
@@ -69,8 +78,25 @@ def run_mapped(use: Use, given: StepMapping | StepFunction) -> Value:
         on_some_agent(build, with_secrets, span) if mapping.agent is None else run_on(build, label, with_secrets, span)
     )
     if result:
-        return Dynamic(Var(result), "integer" if mapping.returns == "status" else "text")
-    return value if mapping.value is None else host.from_python(mapping.value)
+        return _returned(mapping.returns, Var(result))
+    return value if constant is None else constant
+
+
+def _returned(kind: str, captured: Var) -> Value:
+    if kind == "success":
+        return boolean_value(op("equals", captured, "0"))
+    if kind == "json":
+        return Dynamic(op("json", captured), "json")
+    return Dynamic(op("trim", captured) if kind == "trimmed" else captured, "integer" if kind == "status" else "text")
+
+
+def _constant(use: Use, mapping: StepMapping, fill: Callable[[str], Expr]) -> Value:
+    if mapping.file:
+        path = use.settle(text_value(fill(mapping.file)), "file")
+        if (text := use.host.read_file(path)) is None:
+            use.refuse(MISSING_FILE, f"`{path}` is not in the repository", "correct the mapping's `file`", path)
+        return text
+    return text_value(fill(mapping.value)) if isinstance(mapping.value, str) else use.host.from_python(mapping.value)
 
 
 def _argument(use: Use, key: str, defaults: Mapping[str, str]) -> Expr | str:

@@ -5,14 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
+from jtrans.config.model import ParameterSetting
 from jtrans.ir.build import EMPTY, TRUE, op
 from jtrans.ir.expr import Expr, Lit, Param
 from jtrans.ir.steps import Parameter
 from jtrans.ir.walk import substitute
 from jtrans.jenkins.evaluator.values import ListValue, Value
 from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import outline
 from jtrans.jenkins.steps.use import Use
+from jtrans.span import Span
 
 _KINDS: dict[str, Literal["string", "text", "boolean", "choice", "password"]] = {
     **dict.fromkeys(("string", "stringParam", "StringParameterDefinition", "persistentString", "hidden"), "string"),
@@ -69,11 +72,40 @@ def _is_open_list(use: Use, value: Value) -> bool:
     return isinstance(value, ListValue) and (elements is None or any(guard != TRUE for guard, _ in elements))
 
 
+def _configured(parameter: Parameter, setting: ParameterSetting) -> Parameter:
+    choices = setting.choices or (() if setting.type else parameter.choices)
+    default = parameter.default if setting.default is None else setting.default
+    if not choices:
+        kind = setting.type or parameter.kind
+        default = str(default.lower() == "true").lower() if kind == "boolean" else default
+        return replace(parameter, kind=kind, default=default, choices=())
+    if setting.default is not None or default in choices:  # The first choice is the default.
+        choices = tuple(dict.fromkeys((default, *choices)))
+    return replace(parameter, kind="choice", default=choices[0], choices=choices)
+
+
+def declare_configured(build: Build) -> None:
+    """The parameters of `jtrans.yml`. The Jenkinsfile's own definitions come later, and are changed by it again."""
+    for name, setting in build.config.parameters.items():
+        parameter = build.env.parameters[name] = _configured(
+            Parameter(name, "string", Span.point("jtrans.yml")), setting
+        )
+        if parameter.choices:
+            build.host.declare_options(Param(name), parameter.choices)
+        if len(parameter.choices) == 1:
+            build.env.stand_ins[name] = Lit(parameter.default)
+
+
 def declare_parameter(use: Use) -> None:
     if use.name in _HEADINGS:
         return
     parameter, default = read_parameter(use)
     env, name = use.build.env, parameter.name
+    if setting := use.build.config.parameters.get(name):
+        parameter = _configured(parameter, setting)
+        if len(parameter.choices) > 1:
+            env.stand_ins.pop(name, None)
+        default = default if setting.default is None and not setting.choices else EMPTY
     env.parameters[name] = parameter
     if parameter.choices:
         use.host.declare_options(Param(name), parameter.choices)

@@ -46,6 +46,7 @@ _VOLUMES = {
 _RESOURCES = {"Cpu": "cpu", "Memory": "memory", "EphemeralStorage": "ephemeral-storage"}
 _HOLE = re.compile(r"(run-time-value-\d+-)")
 _AGENT_CONTAINER = "jnlp"
+_NAME_IT = "give the template's images, or its committed YAML, under `pod_templates` in jtrans.yml"
 
 
 @dataclass(eq=False)
@@ -106,12 +107,13 @@ def _from_file(build: Build, path: str, span: Span) -> Spec:
 
 
 def _configured(build: Build, name: str, span: Span) -> Spec:
-    if name in build.config.pod_templates:
-        return _from_file(build, build.config.pod_templates[name], span)
+    given = build.config.pod_templates.get(name)
+    if isinstance(given, str):
+        return _from_file(build, given, span)
+    if given is not None:
+        return {"containers": [{"name": container, "image": image} for container, image in given.items()]}
     message = f"the pod template `{name}` is on the controller, so what it adds to the pod is unknown"
-    build.report(
-        rules.POD_TEMPLATE, span, message, "commit its YAML, and name it under `pod_templates` in jtrans.yml", name
-    )
+    build.report(rules.POD_TEMPLATE, span, message, _NAME_IT, name)
     return {}
 
 
@@ -231,8 +233,7 @@ def in_container(build: Build, name: str, body: Action, span: Span) -> Value:
         container = Container(pod.filled(entry["image"]), pod.span, name=name, env=env, always_pull=always)
     elif name != _AGENT_CONTAINER:
         message = f"no pod template that is known has the container `{name}`, so its steps run on the runner itself"
-        help = "commit the template's YAML, and name it under `pod_templates` in jtrans.yml"
-        build.report(rules.POD_TEMPLATE, span, message, help, name)
+        build.report(rules.POD_TEMPLATE, span, message, _NAME_IT, name)
     return build.within(body, container=container, implied=(*build.place.implied, ("POD_CONTAINER", Lit(name))))
 
 

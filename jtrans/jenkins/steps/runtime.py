@@ -16,6 +16,7 @@ from jtrans.jenkins.steps.current_build import CurrentBuild, Manager
 from jtrans.jenkins.steps.environment import GIT_VARIABLES, IDENTIFIER, EnvObject, ParamsObject
 from jtrans.jenkins.steps.finish import finish
 from jtrans.jenkins.steps.internals import jenkins_class
+from jtrans.jenkins.steps.parameters import declare_configured
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.symbols import is_symbol
 from jtrans.jenkins.steps.use import Symbol
@@ -33,6 +34,7 @@ _OF_TEXT = re.compile(
 class Jenkins:
     def __init__(self, host: Host) -> None:
         self._build = build = Build(host)
+        declare_configured(build)
         self._globals: dict[str, Value] = {
             "env": EnvObject(build),
             "params": ParamsObject(build),

@@ -99,6 +99,9 @@ class Build:
         self.workspaces: dict[Span, Expr] = {}
         self.function_calls: dict[Expr, FunctionCall] = {}
         """For a plugin's script, the call that does the same. It is used if the function would be called often."""
+        self.unarchives: set[Span] = set()
+        self.keyed_caches: dict[tuple[Span, Span, Expr], tuple[Expr, ...]] = {}
+        """For each agent, `cache` step and folder: the key that it saves under, and those that it also restores."""
         self.sonar_token: Expr | None = None
         self._sources: dict[str, str] = {}
         self._cells: dict[str, Cell] = {}

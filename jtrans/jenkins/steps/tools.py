@@ -115,6 +115,11 @@ def _with_maven(use: Use) -> Value:
     folder = use.build.place.folder
     arguments = [words(flag, managed_file(use, file_id)) for flag, file_id in ids.items() if file_id]
     arguments += [words(flag, absolute(resolve(folder, path))) for flag, path in paths.items() if path != EMPTY]
+    if arguments and re.match(r"2\.|3\.[0-8](\.|$)", tools[-1].version):
+        message = f"Maven {tools[-1].version} does not read `MAVEN_ARGS`, so it runs without these settings"
+        use.report(
+            rules.UNKNOWN_ARGUMENT, message, "give the tool a `version` of 3.9 or later under `tools` in jtrans.yml"
+        )
     options = [use.expanded("mavenOpts")]
     if use.has("mavenLocalRepo"):
         options.append(concat("-Dmaven.repo.local=", absolute(resolve(folder, use.expanded("mavenLocalRepo")))))

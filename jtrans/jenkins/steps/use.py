@@ -229,7 +229,7 @@ class Use:
         if isinstance(value, Dynamic) and (unknowns := find(value.expr, Unknown)):
             raise Untranslatable(unknowns[0].finding)
         message = f"the `{what}` of `{self.name}` is not known until the pipeline runs, so the step is not translated"
-        help = "write it as a constant or a choice parameter, or set its variable under `variables` in jtrans.yml"
+        help = "write it as a constant, or list its variable's choices under `parameters` in jtrans.yml"
         raise NeedsCases(value, self.host.finding(rules.RUN_TIME_ARGUMENT, self.span, message, help, self.name))
 
     # Statements

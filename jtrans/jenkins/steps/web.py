@@ -68,7 +68,7 @@ def _http_request(use: Use) -> Value:
     login, method = _login(use, "authentication"), use.known("httpMode", "GET")
     body = quote(use.text("outputFile", concat(TEMPORARY, f"/response-{use.span.line}")))
     upload = use.text("uploadFile")
-    as_form = use.has("uploadFile") and method == "POST" and use.flag("wrapAsMultipart", True)
+    as_form = use.has("uploadFile") and method in ("POST", "PUT") and use.flag("wrapAsMultipart", True)
     request = words(
         "curl -sSL -w '%{http_code}' -o",
         body,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import sys
 from typing import Any
 
 _MAX_NODES = 50_000
@@ -40,3 +42,19 @@ def documents(text: str) -> list[Any]:
         raise YamlError("it is nested too deeply") from None
     except (YAMLError, ValueError, TypeError) as error:
         raise YamlError(str(getattr(error, "problem", None) or error).strip().partition("\n")[0]) from None
+
+
+def block_style(data: Any) -> str:
+    """As SnakeYAML writes it: keys in their order, no folded lines, and text of several lines as a literal block."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.representer import SafeRepresenter
+
+    class Representer(SafeRepresenter):
+        def represent_scalar(self, tag: Any, value: Any, style: Any = None, anchor: Any = None) -> Any:
+            return super().represent_scalar(tag, value, "|" if "\n" in value else style, anchor)
+
+    writer, text = YAML(typ="safe", pure=True), io.StringIO()
+    writer.Representer, writer.version, writer.width = Representer, (1, 1), sys.maxsize
+    writer.default_flow_style = writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.dump(data, text)
+    return text.getvalue().removeprefix("%YAML 1.1\n---").lstrip("\n ")

@@ -83,6 +83,11 @@ def test_a_credential_chosen_by_a_choice_is_bound_for_each_case():
         ("podTemplate(inheritFrom: 'base') { node(POD_LABEL) { sh 'x' } }", "pod-template"),
         ("withMaven(mavenSettingsConfig: 'id') { sh 'x' }", "managed-file"),
         ("recordIssues tool: gcc(), qualityGates: [[threshold: 1, type: 'TOTAL']]", "quality-gate"),
+        ("withMaven(maven: 'maven-3.6.3', mavenSettingsFilePath: 's.xml') { sh 'x' }", "unknown-argument"),
+        ("zip zipFile: 'a.zip', defaultExcludes: false", "unknown-argument"),
+        ("VersionNumber '1.${BUILDS_TODAY}'", "earlier-build"),
+        ("for (f in findFiles(glob: '*')) { archive f.path }; unarchive mapping: [a: 'b']", "unknown-argument"),
+        ("cache(path: 'a', key: 'k') { sh 'x' }; node { cache(path: 'a', key: 'k') { sh 'y' } }", "unknown-argument"),
         ("sh 'a'; ws('w') { sh 'b' }; ws('w') { sh 'c' }", "shared-workspace"),
     ],
 )
@@ -208,3 +213,8 @@ def test_a_certificate_keeps_its_kind():
 def test_a_finding_about_a_plain_map_names_its_step():
     pipeline = translate("node { checkout([$class: 'GitSCM', userRemoteConfigs: [[url: 'u', poll: false]]]) }")
     assert ["`GitSCM` has no argument `poll`" in finding.message for finding in pipeline.findings] == [True]
+
+
+def test_a_keyed_cache_that_nothing_else_fills_is_a_miss():
+    pipeline = translate("node { cache(path: 'a', key: \"a-$BRANCH_NAME\") { sh 'x' }; cache(path: 'b', key: 'b') {} }")
+    assert (codes(pipeline), every(pipeline)[0].scope.caches) == ([], ())
