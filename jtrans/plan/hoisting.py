@@ -83,6 +83,7 @@ def hoist_limits(job: Job, findings: list[Finding]) -> Job:
         seconds = ceil(float(whole.seconds.text))
         body = rewrite(job.body, lambda s, whole=whole: whole.body if s is whole else s)  # type: ignore[misc]
         job = replace(job, timeout=min(seconds, job.timeout or seconds), body=body)
+    job = replace(job, body=rewrite(job.body, lambda s: s.body if isinstance(s, Timeout) and _outlasts(s, job) else s))
     for statement in walk(job.body):
         if isinstance(statement, Timeout) and sum(isinstance(s, Run) for s in walk(statement.body)) > 1:
             message = (
@@ -93,6 +94,10 @@ def hoist_limits(job: Job, findings: list[Finding]) -> Job:
             message = "these branches share one job, where a failure does not stop the others early"
             findings.append(rules.FAIL_FAST.at(statement.span, message))
     return job
+
+
+def _outlasts(timeout: Timeout, job: Job) -> bool:
+    return isinstance(timeout.seconds, Lit) and 0 < job.timeout <= float(timeout.seconds.text)
 
 
 def _covering_timeout(block: Block) -> Timeout | None:

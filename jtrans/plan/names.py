@@ -65,7 +65,9 @@ def keep_variables_apart(block: Block, parameters: Collection[Parameter], reserv
     names = Names(environment_names(block, parameters) | _SHELL_NAMES | set(reserved), "_")
     renamed = {}
     for name in written(block):
-        new = names.claim(f"{name.lower()}_value" if name in names or name.isupper() else name)
+        # Tools read variables that are in capitals.
+        plain = name.lower() if name[:2].isupper() else name
+        new = names.claim(f"{plain}_value" if plain in names else plain)
         if new != name:
             renamed[name] = new
     if not renamed:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from jtrans.config.model import Config
 from jtrans.findings import Finding
-from jtrans.ir.build import EMPTY, TRUE, parts_of
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, parts_of, terms_of
 from jtrans.ir.expr import Lit
 from jtrans.ir.steps import Block, Checkout, Delete, Remark, Run, Stash, Statement, Step, Try, Unstash, Untranslated
 from jtrans.ir.walk import rewrite, walk
@@ -77,7 +77,7 @@ class _Workspace:
         takers: defaultdict[str, list[Job]] = defaultdict(list)
         for job in filter(_needs_files, self.group):
             earlier = [other for other in self.group if other.id in self.before[job.id]]
-            changed = [other for other in earlier if other in self.changing]
+            changed = [other for other in self.changing if other.id in self.before[job.id]]
             givers = [other for other in changed if not self.is_superseded(other, changed, job)]
             sure = any(self.has_run(giver, job) for giver in givers)
             checkouts = [step for other in earlier for step in _steps(other.body) if isinstance(step, Checkout)]
@@ -98,7 +98,7 @@ class _Workspace:
 
     def has_run(self, giver: Job, taker: Job) -> bool:
         return (
-            giver.condition in (TRUE, taker.condition)
+            set(terms_of(giver.condition)) <= set(terms_of(taker.condition))
             and not giver.after_failure
             and (not taker.after_failure or not giver.needs)
         )
@@ -109,7 +109,10 @@ class _Workspace:
     def name(self, giver: Job) -> Lit:
         """Jobs that follow each other share a name, so that the last one to have run counts."""
         in_line = all(
-            other is giver or other.id in self.before[giver.id] or giver.id in self.before[other.id]
+            other.id == giver.id
+            or other.id in self.before[giver.id]
+            or giver.id in self.before[other.id]
+            or all_of(giver.condition, other.condition) == FALSE
             for other in self.changing
         )
         suffix = "" if giver.workspace == 1 else f"-{giver.workspace}"

@@ -34,7 +34,7 @@ from jtrans.plan import rules as plan_rules
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
 from jtrans.plan.planner import Platform, Request, plan
-from jtrans.shell.facts import Facts, learn
+from jtrans.shell.facts import Facts, Shape, learn
 from jtrans.shell.scopes import is_identifier
 from jtrans.shell.scripts import script
 from jtrans.shell.values import Values
@@ -70,10 +70,11 @@ class Backend(ABC):
     def can_place(self, job: Job) -> bool: ...
 
     def holds_matrix(self, job: Job) -> bool:
-        cells = job.matrix.cells if job.matrix else ()
-        named_by_cell = any(find(s.name, Axis) for s in walk(job.body) if isinstance(s, Stash | Unstash))
-        fit_for_files = all(re.fullmatch(r"[\w.+-]+", value, re.A) for cell in cells for value in cell)
-        return len(cells) <= self.most_cells and (fit_for_files or not named_by_cell) and self.can_place(job)
+        axes, cells = (job.matrix.axes, job.matrix.cells) if job.matrix else ((), ())
+        named = {a.name for s in walk(job.body) if isinstance(s, Stash | Unstash) for a in find(s.name, Axis)}
+        in_file_names = (value for cell in cells for axis, value in zip(axes, cell, strict=True) if axis in named)
+        fit_for_files = all(re.fullmatch(r"[\w.+-]+", value, re.A) for value in in_file_names)
+        return len(cells) <= self.most_cells and fit_for_files and self.can_place(job)
 
     @abstractmethod
     def native(self, value: Expr, /) -> str | None: ...
@@ -163,7 +164,12 @@ class Backend(ABC):
                 self.report(rules.PARAMETER.at(parameter.span, message, "give it under that name", subject=name))
 
     def shapes(self, jobs: list[Job]) -> Facts:
-        return learn(tuple(statement for job in jobs for statement in job.body), self.pipeline.parameters)
+        axes: dict[str, Shape] = {}
+        for matrix in (job.matrix for job in jobs if job.matrix):
+            for at, axis in enumerate(matrix.axes):
+                shapes = [Facts().shape(Lit(cell[at])) for cell in matrix.cells] or [Shape.TEXT]
+                axes[axis] = max(*shapes, axes.get(axis, Shape.NUMBER))
+        return learn(tuple(statement for job in jobs for statement in job.body), self.pipeline.parameters, axes)
 
     def record_stages(self, job: Job, name: str) -> None:
         inner = (known_text(statement.name) for statement in walk(job.body) if isinstance(statement, Stage))

@@ -50,3 +50,8 @@ def take_templates(entries: dict[str, dict[str, Any]], keys: tuple[str, ...]) ->
         if (len(names) - 1) * size > len(names) + 2:
             templates.append((names, take_common(members, keys)))
     return templates
+
+
+def axis_key(axis: str) -> str:
+    """The prefix that keeps a made-up axis apart from other variables is not needed as a key of the matrix."""
+    return axis.removeprefix("MATRIX_").lower() if axis.startswith("MATRIX_") else axis

@@ -11,12 +11,12 @@ from typing import get_args
 
 from jtrans.config.model import Config, Target
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Axis, Expr, Lit
+from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Input, Matrix, Parallel, Stash, Unstash, Untranslated
+from jtrans.ir.steps import Input, Matrix, Parallel, Untranslated
 from jtrans.ir.variables import JENKINS_VARIABLES
-from jtrans.ir.walk import contains, find, walk
+from jtrans.ir.walk import contains, walk
 from jtrans.plan.effects import flags
 from jtrans.plan.graph import ancestors
 from jtrans.plan.machines.cache_kinds import KINDS
@@ -29,7 +29,7 @@ from jtrans.plan.merging.naming import job_ids
 from jtrans.plan.merging.references import readers, redirected
 from jtrans.plan.merging.slots import Parts
 from jtrans.plan.merging.unify import as_job, stage_names, unify
-from jtrans.plan.model import Job, JobMatrix
+from jtrans.plan.model import Job
 from jtrans.plan.names import Names
 from jtrans.plan.schedule import RESERVED_IDS
 
@@ -46,8 +46,7 @@ def merge_similar_jobs(
     can_host: Callable[[Job, Container], bool],
 ) -> list[Job]:
     """`names` are the variables that the pipeline uses."""
-    if len(jobs) < 2 or pipeline.concurrency == "queue":
-        # Not every platform can queue each cell of a matrix as it does a job.
+    if len(jobs) < 2:
         return jobs
     known_by = readers(jobs)
     siblings: defaultdict[Hashable, list[Job]] = defaultdict(list)
@@ -132,7 +131,7 @@ class _Merger:
             yield from self.merged(part) if part[1:] else ()
 
     def is_faithful(self, job: Job, members: list[Job]) -> bool:
-        if not self.holds_matrix(_with_placing_axes(job)) or (job.container and not self.can_host(job, job.container)):
+        if not self.holds_matrix(job) or (job.container and not self.can_host(job, job.container)):
             return False
         # Nothing can ask for the stash of one cell but by its name.
         is_ambiguous = any(self.makers[stash.name] > 1 for member in members for stash in member.uploads)
@@ -170,16 +169,6 @@ def _cached_tools(job: Job) -> tuple[str, ...]:
 def _is_shorter(members: list[Job], axes: int) -> bool:
     saved = (len(members) - 1) * (_JOB_LINES + len(members[0].env) + lines_in(members[0].body))
     return saved > _MATRIX_LINES + axes + len(members) * (axes > 1)
-
-
-def _with_placing_axes(job: Job) -> Job:
-    """With only the axes that pick a runner or name a stash, since no other value has to be fit for that."""
-    assert job.matrix
-    stashes = tuple(step.name for step in walk(job.body) if isinstance(step, Stash | Unstash))
-    used = {axis.name for axis in find((_label(job), stashes), Axis)}
-    columns = [at for at, name in enumerate(job.matrix.axes) if name in used]
-    cells = tuple(tuple(cell[at] for at in columns) for cell in job.matrix.cells)
-    return replace(job, matrix=JobMatrix(tuple(job.matrix.axes[at] for at in columns), cells))
 
 
 def _waits_inside_fail_fast(pipeline: Pipeline) -> bool:

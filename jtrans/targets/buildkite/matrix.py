@@ -11,13 +11,14 @@ from typing import Any
 from jtrans.plan.model import JobMatrix
 from jtrans.targets.buildkite.facts import escape
 from jtrans.targets.layout import MERGE, Inline, InlineMap, Noted, Shared
+from jtrans.targets.sharing import axis_key
 
 _MOST_AXES, _MOST_VALUES, _MOST_JOBS, _MOST_ADJUSTMENTS, _LONGEST_VALUE = 6, 20, 50, 12, 128
 _OF_GROUP = ("key", "depends_on", "allow_dependency_failure", "if")
 
 
 def placeholder(axis: str) -> str:
-    return f"{{{{matrix.{axis}}}}}"
+    return f"{{{{matrix.{axis_key(axis)}}}}}"
 
 
 def map_texts(data: Any, change: Callable[[str], str]) -> Any:
@@ -32,8 +33,9 @@ def map_texts(data: Any, change: Callable[[str], str]) -> Any:
 
 def with_cells(step: dict[str, Any], matrix: JobMatrix, axes: list[str], title: str) -> dict[str, Any]:
     cells = [tuple(map(escape, cell)) for cell in matrix.cells]
+    variables, axes = axes, list(map(axis_key, axes))
     columns = [list(dict.fromkeys(column)) for column in zip(*cells, strict=True)]
-    fits = len(axes) <= _MOST_AXES and all(0 < len(value) <= _LONGEST_VALUE for cell in cells for value in cell)
+    fits = len(axes) <= _MOST_AXES and all(len(value) <= _LONGEST_VALUE for cell in cells for value in cell)
     fits = (
         fits
         and all(len(column) <= _MOST_VALUES for column in columns)
@@ -44,9 +46,14 @@ def with_cells(step: dict[str, Any], matrix: JobMatrix, axes: list[str], title: 
         changes = [InlineMap({"with": InlineMap(zip(axes, cell, strict=True)), "skip": True}) for cell in skipped]
         setup = {"setup": dict(zip(axes, map(Inline, columns), strict=True))}
         return step | {"matrix": setup | ({"adjustments": changes} if changes else {})}
+    if fits and len(cells) <= 1 + _MOST_ADJUSTMENTS:
+        # Values that belong together: the first cell is the whole set-up, and each adjustment adds another.
+        first = InlineMap({axis: Inline([value]) for axis, value in zip(axes, cells[0], strict=True)})
+        added = [{"with": InlineMap(zip(axes, cell, strict=True))} for cell in cells[1:]]
+        return step | {"matrix": {"setup": first, "adjustments": added}}
     group = {"group": title} | {key: step[key] for key in _OF_GROUP if key in step}
     own = {key: value for key, value in step.items() if key not in _OF_GROUP}
-    filled = [_filled(own, axes, cell) for cell in cells]
+    filled = [_filled(own, variables, cell) for cell in cells]
     shared = Shared({key: value for key, value in own.items() if all(one[key] == value for one in filled)}, step["key"])
     return group | {
         "steps": [{k: v for k, v in one.items() if k not in shared.value} | {MERGE: shared} for one in filled]

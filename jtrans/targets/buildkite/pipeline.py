@@ -209,12 +209,10 @@ class Buildkite(Backend):
         title = self.native(job.title) or escape(known_text(job.title)) or job.id
         self.record_stages(job, title)
         axes = [self.parameter_name(axis) for axis in job.matrix.axes] if job.matrix else []
-        gates = {other.id for other in self.jobs.values() if other.gate}
         checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
         early = machine.place(job, _Rehearsal(self), [])
         native, secrets, exported = self.split_env(tuple((dict(early.env) | dict(job.env)).items()))
-        native = {axis: placeholder(axis) for axis in axes} | native
-        writer = BuildkiteScript(self, job, shapes, gates, self.flags)
+        writer = BuildkiteScript(self, job, shapes, self.jobs.values(), self.flags)
         first: Block = (
             *self.gaps(early.problems),
             *(
@@ -224,6 +222,8 @@ class Buildkite(Backend):
             ),
         )
         commands = code(early.before) + writer.commands(exported, job.condition, first)
+        read = [self.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Axis)]
+        native = {axis: placeholder(axis) for axis in read} | native
         secrets |= {name: name for name in map(self.secret, writer.shared_secrets.intersection(writer.names))}
         text = "\n".join(in_sequence(commands) + list(writer.values.helpers.values()))
         passed = [*native, *secrets, *(name for name, value in job.env if isinstance(value, Param))]
@@ -298,7 +298,8 @@ class Buildkite(Backend):
             message = f"Buildkite gives `{job.id}` one lock at most, named when the pipeline is uploaded"
             self.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
         if self.pipeline.concurrency == "queue" and job.agent:
-            groups += [] if job.matrix else [f"${{BUILDKITE_PIPELINE_SLUG}}/${{BUILDKITE_BRANCH}}/{job.id}"]
+            cell = "".join(f"/{self.native(Axis(axis))}" for axis in job.matrix.axes) if job.matrix else ""
+            groups.append(f"${{BUILDKITE_PIPELINE_SLUG}}/${{BUILDKITE_BRANCH}}/{job.id}{cell}")
             if len(self.jobs) > 1 or job.locks or job.matrix:
                 message = (
                     "Buildkite queues jobs, not builds: two builds of a branch can overlap, but not in the same step"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import Any
 
 from jtrans.ir.build import EMPTY, concat
@@ -42,9 +43,12 @@ def key_of(job: str, name: str) -> str:
 class BuildkiteScript(JobScript):
     heading = "--- "
 
-    def __init__(self, backend: Backend, job: Job, facts: Facts, gates: set[str], flags: set[str]) -> None:
+    def __init__(self, backend: Backend, job: Job, facts: Facts, jobs: Collection[Job], flags: set[str]) -> None:
         super().__init__(backend, job, facts, in_bash=job.container is None and not backend.config.tools)
-        self.gates, self.flags = gates, flags
+        self.flags = flags
+        self.gates = {other.id for other in jobs if other.gate}
+        self.matrices = {other.id for other in jobs if other.matrix}
+        """Their cells may be steps of a group, which has no artifacts of its own."""
         self.plugins: list[dict[str, Any]] = []
         self.shared_secrets = set(find(job.env, Secret))
         """Those that every command sees, which the step itself asks for."""
@@ -139,7 +143,7 @@ class BuildkiteScript(JobScript):
                 concat(step.name, ".tar"),
                 " ",
                 concat(TEMP, "/"),
-                f" --step {job}",
+                "" if job in self.matrices else f" --step {job}",
                 " || ",
             ]
         return (command(step.span, *([*pieces, "true"] if not transfer.certain else pieces[:-1])),)

@@ -10,6 +10,7 @@ from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Op, Output, Para
 from jtrans.ir.walk import map_values
 from jtrans.plan.model import Job
 from jtrans.targets.github.expressions import Expressions, Inexact, Printed, either, literal
+from jtrans.targets.sharing import axis_key
 
 if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
@@ -80,7 +81,7 @@ class Reader:
             case Param(name):
                 return self.parameter(name)
             case Axis(name) if place in ("key", "env", "step"):
-                return Printed(f"matrix.{identifier(name)}")
+                return Printed(f"matrix.{identifier(axis_key(name))}")
             case Output(job, name) if place != "workflow":
                 return Printed(f"needs.{job}.outputs.{name}")
             case Secret() if place in ("env", "step"):

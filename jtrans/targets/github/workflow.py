@@ -31,7 +31,7 @@ from jtrans.targets.github.facts import FACTS
 from jtrans.targets.github.job import JobWriter, as_condition, finish_steps
 from jtrans.targets.github.triggers import MOST_INPUTS, on
 from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
-from jtrans.targets.sharing import as_shared, take_common
+from jtrans.targets.sharing import as_shared, axis_key
 from jtrans.targets.translation import Document, Options
 
 _KEY_ORDER = (
@@ -114,14 +114,23 @@ class GitHub(Backend):
         if self.pipeline.concurrency:
             order = {"cancel-in-progress": True} if self.pipeline.concurrency == "cancel" else self.queue()
             head["concurrency"] = {"group": "${{ github.workflow }}-${{ github.ref }}", **order}
-        working = [entry["env"] for entry in entries if entry["env"] or entry.pop("works")]
-        anywhere = [
-            name
-            for name, text in (working[0].items() if working else ())
-            if not re.search(r"\b(needs|matrix|secrets)\.", text)
-        ]
-        env = take_common(working, anywhere)
+        env = self.take_workflow_env(entries)
         return head | ({"env": env} if env else {})
+
+    def take_workflow_env(self, entries: list[dict[str, Any]]) -> dict[str, str]:
+        """Moves up what every job with commands has, and the parameters and facts that several jobs read."""
+        working = [entry["env"] for entry in entries if entry.pop("works")]
+        uses = Counter(pair for entry in entries for pair in entry["env"].items())
+        values = Counter(name for name, _ in uses)
+        env = {}
+        for (name, text), number in uses.items():
+            everywhere = bool(working) and all(variables.get(name) == text for variables in working)
+            harmless = number > 1 and name not in self.assigned and (name in self.parameters or name in self.facts)
+            if values[name] == 1 and (everywhere or harmless) and not re.search(r"\b(needs|matrix|secrets)\.", text):
+                env[name] = text
+        for entry in entries:
+            entry["env"] = {name: text for name, text in entry["env"].items() if name not in env}
+        return env
 
     def queue(self) -> dict[str, str]:
         if not self.config.enterprise_server:
@@ -194,7 +203,7 @@ class GitHub(Backend):
         return implied
 
     def strategy(self, matrix: JobMatrix) -> dict[str, Any]:
-        axes = list(map(identifier, matrix.axes))
+        axes = [identifier(axis_key(axis)) for axis in matrix.axes]
         if not matrix.cells:
             items = str(self.native(matrix.items)).removeprefix("${{ ").removesuffix(" }}")
             return {"fail-fast": matrix.fail_fast, "matrix": {axes[0]: f"${{{{ fromJSON({items}) }}}}"}}
@@ -258,7 +267,7 @@ _DEFAULT_VARIABLES = frozenset(
 
 
 def _cell(axes: list[str], cell: tuple[str, ...]) -> dict[str, str]:
-    return (InlineMap if sum(map(len, (*axes, *cell))) + 4 * len(axes) < 100 else dict)(zip(axes, cell, strict=True))
+    return (InlineMap if sum(map(len, (*axes, *cell))) + 4 * len(axes) < 105 else dict)(zip(axes, cell, strict=True))
 
 
 def _has_plain_run(entry: dict[str, Any]) -> bool:
@@ -288,7 +297,8 @@ def _define_helpers(writers: list[JobWriter], entries: dict[str, dict[str, Any]]
     shared = [name for name in texts if uses[name] > 1]
     saved = sum((uses[name] - 1) * (texts[name].count("\n") + 1) for name in shared)
     callers = sum(any(name in shared for name in helpers) for helpers in distinct.values())
-    shared = shared if saved > callers + len(writers) + _DEFINING_LINES else []
+    jobs = sum(any(name in shared for _, helpers in writer.helpers for name in helpers) for writer in writers)
+    shared = shared if saved > callers + jobs + _DEFINING_LINES else []
     file = "".join(f"{texts[name]}\n" for name in shared)
     defining = Shared(
         {"name": "Define shell helpers", "run": f"cat >{_HELPERS_FILE} <<'SH'\n{escape(file)}SH\n"}, "helpers"

@@ -267,11 +267,10 @@ class GitLab(Backend):
             message = f"GitLab gives `{job.id}` one lock at most, named by plain variables"
             self.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
         if self.pipeline.concurrency == "queue" and job.agent:
-            groups.append(f"{job.id}-$CI_COMMIT_REF_SLUG")
+            groups.append("${CI_JOB_NAME_SLUG}-$CI_COMMIT_REF_SLUG" if job.matrix else f"{job.id}-$CI_COMMIT_REF_SLUG")
             if jobs > 1 or job.locks or job.matrix:
                 message = "GitLab queues jobs, not pipelines: two runs of a branch can overlap, but not in the same job"
                 self.report(rules.CONCURRENCY.at(self.start, message))
-                groups = groups[:-1] if job.matrix else groups
         if job.fail_fast or (job.matrix and job.matrix.fail_fast):
             self.report(
                 plan_rules.FAIL_FAST.at(job.span, "GitLab cannot stop only the siblings of a failed job, so they go on")
