@@ -136,7 +136,8 @@ class Flow(Conversions):
         value = self.resolve(value)
         if not isinstance(value, Choice):
             return action(value)
-        if value.leaves > limits.MAX_CASES // 2 and _all_scalars(value):
+        documents = all(isinstance(leaf, Dynamic) and leaf.kind == "json" for leaf in leaves(value))
+        if documents or (value.leaves > limits.MAX_CASES // 2 and _all_scalars(value)):
             whole = self.collapse(value)
             if not isinstance(whole, Choice):
                 return action(whole)

@@ -11,9 +11,10 @@ from jtrans.ir import steps
 from jtrans.ir.build import FALSE, TRUE, any_of, negate, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits
+from jtrans.jenkins.evaluator.joins import kind_of, leaves
 from jtrans.jenkins.evaluator.loops import Abandoned
 from jtrans.jenkins.evaluator.scopes import Frame, Script
-from jtrans.jenkins.evaluator.values import Cell, Dynamic, ErrorValue, Outcome, Value
+from jtrans.jenkins.evaluator.values import Cell, Choice, Dynamic, ErrorValue, ListValue, Outcome, Value
 from jtrans.jenkins.stdlib import errors, operators, types
 from jtrans.jenkins.stdlib.iteration import iterable
 from jtrans.span import Span
@@ -179,7 +180,16 @@ def _for_in(m: Interpreter, node: ast.ForIn, outer: Frame) -> Outcome:
 
     items = m.value_of(node.items, outer)
     m.span = node.items.span
+    if isinstance(items, Choice) and _run_time_lists(items):
+        items = m.collapse(items)
     return _without(m.each_leaf(items, walk, node.span), "break", node.label)
+
+
+def _run_time_lists(items: Choice) -> bool:
+    """Whether one loop will do for all the possibilities, since some of them could not be unrolled anyway."""
+    contents = [leaf.content.value if isinstance(leaf, ListValue) else None for leaf in leaves(items)]
+    scalars = all(kind_of(item) for content in contents if isinstance(content, tuple) for item in content)
+    return scalars and None not in contents and any(isinstance(content, Dynamic) for content in contents)
 
 
 def _visit(
