@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from jtrans.ir.build import TRUE, terms_of
@@ -54,16 +54,30 @@ def without_redundant_needs(jobs: Sequence[Job]) -> list[Job]:
     return [replace(job, needs=reduced(job)) for job in jobs]
 
 
-def replacing(jobs: Sequence[Job], standing_for: dict[str, tuple[str, ...]]) -> list[Job]:
-    """The jobs, with each reference to one that is gone leading to those that stand for it."""
+def past_skippable(jobs: Sequence[Job], were_certain: Collection[str]) -> list[Job]:
+    """Whatever follows a job that has since got a condition must also wait for, and ask about, the jobs before it."""
+    standing_for: dict[str, tuple[str, ...]] = {}
+    for job in jobs:
+        if job.id in were_certain and job.condition != TRUE:
+            standing_for[job.id] = (*(new for need in job.needs for new in standing_for.get(need, (need,))), job.id)
+    return replacing(jobs, standing_for) if standing_for else list(jobs)
 
-    def renamed(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(new for name in names for new in standing_for.get(name, (name,))))
+
+def replacing(
+    jobs: Sequence[Job], standing_for: dict[str, tuple[str, ...]], results: dict[str, tuple[str, ...]] | None = None
+) -> list[Job]:
+    """The jobs, with each reference to one in `standing_for` leading to those that stand for it.
+
+    Tests of a job's result go by `results`, if that is given.
+    """
+
+    def renamed(names: tuple[str, ...], table: dict[str, tuple[str, ...]] = standing_for) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(new for name in names for new in table.get(name, (name,))))
 
     def change(value: Expr) -> Expr:
         if not isinstance(value, Passed):
             return value
-        return Passed(names) if (names := renamed(value.jobs)) else TRUE
+        return Passed(names) if (names := renamed(value.jobs, standing_for if results is None else results)) else TRUE
 
     return [
         replace(

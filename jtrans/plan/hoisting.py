@@ -42,6 +42,8 @@ def hoist_checkout(job: Job) -> Job:
     reads_history = reads_commits((job.condition, job.env)) or any(map(reads_commits, walk(job.body)))
     if not checkouts and reads_history and not contains(job.body, Checkout):
         checkouts = [Checkout(span=job.span)]
+    # A runner may keep its workspace, so a wipe stays unless the platform's checkout cleans up instead.
+    leading = leading if checkouts else []
     dropped = set(map(id, leading))
     body = prune(rewrite(job.body, lambda s: () if id(s) in dropped else s), job.outputs) if leading else job.body
     return replace(job, body=(*checkouts[-1:], *body))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jtrans.config.model import Config
 from jtrans.findings import Finding
-from jtrans.ir.build import any_of, negate, op
+from jtrans.ir.build import TRUE, any_of, negate, op
 from jtrans.ir.expr import Context
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
@@ -20,7 +20,7 @@ from jtrans.plan.containers import hosted, only_container, start_containers, wri
 from jtrans.plan.crossing import connect
 from jtrans.plan.environment import hoist_environment, implied_variables, user_scripts
 from jtrans.plan.gaps import mark_gaps
-from jtrans.plan.graph import without_redundant_needs
+from jtrans.plan.graph import past_skippable, without_redundant_needs
 from jtrans.plan.hoisting import hoist_checkout, hoist_limits
 from jtrans.plan.merging import merge_similar_jobs
 from jtrans.plan.model import Job, JobsMode, Plan
@@ -66,10 +66,11 @@ def plan(pipeline: Pipeline, request: Request) -> Plan:
     body = mark_gaps(simplify(lower_results(body, config, start)), config, findings)
     body = simplify(uncatchable_gaps(body, start))
     names = Names([*environment_names(body, pipeline.parameters), *written(body)], "_")
-    body = cut_into_stays(_on_weekdays(body, pipeline), request.mode, request.platform.holds_matrix, findings)
+    body = cut_into_stays(_on_weekdays(body, pipeline, findings), request.mode, request.platform.holds_matrix, findings)
     scheduler = Scheduler(names, findings)
     scheduler.schedule(soften_caught_errors(body, names, findings), start)
     jobs = connect(list(scheduler.jobs.values()), scheduler.imports, findings)
+    jobs = past_skippable(jobs, {j.id for j in scheduler.jobs.values() if j.condition == TRUE and not j.after_failure})
     jobs = pair_stashes(hand_on_workspaces(jobs, config, findings), findings)
     jobs = [_equipped(job, pipeline, request, names) for job in without_redundant_needs(jobs)]
     jobs = merge_similar_jobs(jobs, pipeline, config, names, request.platform.holds_matrix, request.platform.can_host)
@@ -90,10 +91,13 @@ def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> J
     return hoist_environment(write_secret_files(job, keystores), implied, names.copy())
 
 
-def _on_weekdays(body: Block, pipeline: Pipeline) -> Block:
+def _on_weekdays(body: Block, pipeline: Pipeline, findings: list[Finding]) -> Block:
     """A schedule that names both days and weekdays starts on the days, and the run stops unless the weekday fits."""
     if not any(schedule.weekdays for schedule in pipeline.schedules):
         return body
+    if len({schedule.weekdays for schedule in pipeline.schedules}) > 1:
+        message = "a run cannot tell which schedule started it, so it goes on if the weekday suits any of them"
+        findings.append(rules.WEEKDAYS.at(pipeline.schedules[0].span, message, "give each schedule its own pipeline"))
     fits = []
     for schedule in pipeline.schedules:
         weekday = op("now", "u", schedule.timezone or "UTC")

@@ -141,6 +141,7 @@ class _Workspace:
 def _without_idle_jobs(jobs: list[Job]) -> list[Job]:
     """A job that only checks out or cleans up its own new workspace does nothing."""
     gone: dict[str, tuple[str, ...]] = {}
+    results: dict[str, tuple[str, ...]] = {}
     kept: list[Job] = []
     carried: Block = ()
     for job in jobs:
@@ -148,6 +149,7 @@ def _without_idle_jobs(jobs: list[Job]) -> list[Job]:
         idle = not job.gate and not job.outputs and all(isinstance(s, Checkout | Delete | Remark) for s in leaves)
         if idle and (kept or job is not jobs[-1]):
             gone[job.id] = tuple(new for need in job.needs for new in gone.get(need, (need,)))
+            results[job.id] = () if job.after_failure else tuple(r for n in job.needs for r in results.get(n, (n,)))
             carried += tuple(statement for statement in leaves if isinstance(statement, Remark))
         else:
             kept.append(job if job.gate else replace(job, body=carried + job.body))
@@ -155,4 +157,4 @@ def _without_idle_jobs(jobs: list[Job]) -> list[Job]:
     if not gone:
         return jobs
     kept[-1] = replace(kept[-1], body=kept[-1].body + carried)
-    return replacing(kept, gone)
+    return replacing(kept, gone, results)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from jtrans.shell.quoting import Lines
+from jtrans.shell.quoting import Lines, lines_of
 
 _WIDTH = 100
 
@@ -24,7 +24,7 @@ class Code:
 
 def code(lines: Iterable[str]) -> list[Code]:
     """Each line is a command of its own."""
-    return [Code([line]) for line in lines]
+    return [Code(list(lines_of(line))) for line in lines]
 
 
 def indent(lines: Iterable[str]) -> Lines:

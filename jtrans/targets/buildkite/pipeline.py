@@ -34,7 +34,7 @@ from jtrans.targets.conditions import Printer, as_regex, split
 from jtrans.targets.dynamic import is_dynamic
 from jtrans.targets.git import after_checkout
 from jtrans.targets.job_script import as_items, repeated_helpers
-from jtrans.targets.layout import Inline, InlineMap, Noted, Shared
+from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
 from jtrans.targets.sharing import as_shared, take_common
 from jtrans.targets.translation import Document, Options, Translation
 from jtrans.targets.triggers import MULTIBRANCH, events, report_schedules
@@ -212,7 +212,9 @@ class Buildkite(Backend):
         checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
         early = machine.place(job, _Rehearsal(self), [])
         native, secrets, exported = self.split_env(tuple((dict(early.env) | dict(job.env)).items()))
-        writer = BuildkiteScript(self, job, shapes, self.jobs.values(), self.flags)
+        plugins = (name for plugin in plain(early.keys.get("plugins", [])) for name in plugin)
+        on_host = not any(name.startswith(("docker#", "kubernetes")) for name in plugins)
+        writer = BuildkiteScript(self, job, shapes, self.jobs.values(), self.flags, on_host)
         first: Block = (
             *self.gaps(early.problems),
             *(

@@ -43,8 +43,10 @@ def key_of(job: str, name: str) -> str:
 class BuildkiteScript(JobScript):
     heading = "--- "
 
-    def __init__(self, backend: Backend, job: Job, facts: Facts, jobs: Collection[Job], flags: set[str]) -> None:
-        super().__init__(backend, job, facts, in_bash=job.container is None and not backend.config.tools)
+    def __init__(
+        self, backend: Backend, job: Job, facts: Facts, jobs: Collection[Job], flags: set[str], in_bash: bool
+    ) -> None:
+        super().__init__(backend, job, facts, in_bash)
         self.flags = flags
         self.gates = {other.id for other in jobs if other.gate}
         self.matrices = {other.id for other in jobs if other.matrix}

@@ -32,6 +32,7 @@ from jtrans.targets.git import checkout_commands, git_verbs
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.run_step import STASHES
+from jtrans.targets.layout import InlineMap
 
 if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
@@ -48,7 +49,7 @@ class Actions:
 
     def use(self, action: str, /, **inputs: Any) -> dict[str, Any]:
         given = {key.replace("_", "-"): value for key, value in inputs.items() if value is not None}
-        return {"uses": self.backend.uses(action)} | ({"with": given} if given else {})
+        return {"uses": self.backend.uses(action)} | ({"with": _compact(given)} if given else {})
 
     def checkout(self, step: Checkout) -> dict[str, Any]:
         return self.use(
@@ -228,6 +229,12 @@ def counts_from_report(step: TestReport, step_id: str) -> Block:
         else:
             statements.append(Assign(name, op("default", output, "0"), span=step.span))
     return tuple(statements)
+
+
+def _compact(inputs: dict[str, Any]) -> dict[str, Any]:
+    """The plumbing of a stash takes one line where it fits."""
+    is_stash = any(str(value).startswith("stash-") for value in inputs.values())
+    return InlineMap(inputs) if is_stash and len(str(inputs)) < 108 else inputs
 
 
 def _lines(lines: list[str]) -> str:
