@@ -154,6 +154,8 @@ class Filler:
         is_one_word = kind == "word" or (isinstance(value, Op) and value.name == "quote")
         if isinstance(value, Op) and value.name == "quote":
             value = value.args[0]
+            if kind == "bare" and isinstance(value, Concat) and (word := self._as_word(value, found)):
+                return word
         elif kind == "word" and _is_output(value, facts):
             value = op("trim", value)
         elif kind in ("bare", "command") and facts.shape(value) <= Shape.WORD:
@@ -171,6 +173,17 @@ class Filler:
         if is_one_word and kind in ("bare", "command", "word", "pattern"):
             return f'"{self._reference(name)}"'
         return self._reference(name, braces=bool(re.match(r"[\w\[\\]", following)), strict=found.strict)
+
+    def _as_word(self, value: Concat, found: Scan) -> str:
+        """Text and variables in double quotes, if the script cannot tell that from a variable of its own."""
+        values = [part for part in value.parts if not isinstance(part, Lit)]
+        if self.strict or found.strict or any(isinstance(part, Op | ir.Env) for part in values):
+            return ""
+        names = [self.words.name(part) for part in values]
+        if not found.assigned.isdisjoint(names):
+            return ""
+        self.variables.update(dict.fromkeys(names))
+        return f'"{self.words.inside(value)}"'
 
     def _in_place(self, value: Expr, found: Scan) -> str:
         """`${name:+text}` or `${name:-text}`, if the script cannot tell that from a variable of its own."""

@@ -129,7 +129,7 @@ def call_script_method(
 def _call_script(
     m: Interpreter, script: Script, name: str, args: Sequence[Value], span: Span, node: ast.Call | None
 ) -> Value:
-    if methods := script.methods.get(name):
+    if name not in m.config.steps and (methods := script.methods.get(name)):
         hides = m.runtime.has_step(name) or m.loader.has_library_variable(name)
         if (value := call_script_method(m, script, methods, args, span, hides)) is not MISSING:
             return value

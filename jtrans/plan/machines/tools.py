@@ -141,7 +141,9 @@ def image_for(job: Job, tools: list[Tool]) -> str:
         return ""
     if len(versions) < len(tools) or main not in _PROGRAMS or set(versions) - {main, "jdk"}:
         return ""
-    names = [name for run in host_runs(job.body) for name in programs(script_of(run))]
+    runs = host_runs(job.body)
+    # jtrans' own functions need only git and curl.
+    names = [name for run in runs for name in (("git", "curl") if run.helpers else programs(script_of(run)))]
     homes = any(value.name == "tool_home" for value in find_all(job.body, Op))
     prefix = rf"^(\./(?=mvnw|gradlew)|\$\{{?\w+_HOME\}}?/bin/{f'|{UNKNOWN}/bin/' if homes else ''})"
     if {re.sub(prefix, "", name) for name in names} - BASICS - set(_PROGRAMS[main]):
