@@ -1,0 +1,59 @@
+"""The form of a behaviour case: a Jenkinsfile, and what Jenkins runs for it.
+
+The programs are those of `harness.world`. A command reads `FOLDER: X=VALUE PROGRAM ARGUMENTS`, where the folder and
+the variable are left out if empty. A set holds commands whose order is open.
+"""
+
+from dataclasses import dataclass
+
+import pytest
+
+from tests.behaviour.harness import PLATFORMS, run
+
+
+@dataclass(frozen=True)
+class Case:
+    source: str
+    commands: list
+    result: str
+    options: dict
+
+    def check(self, target):
+        outcome = run(self.source, target, **self.options)
+        left, found = outcome.commands, []
+        for expected in self.commands:
+            size = len(expected) if isinstance(expected, set) else 1
+            found += [set(left[:size])] if isinstance(expected, set) else left[:size]
+            left = left[size:]
+        assert (found + left, outcome.result) == (self.commands, self.result), outcome.log
+
+
+def passes(source, *commands, **options):
+    return Case(source, list(commands), "passed", options)
+
+
+def fails(source, *commands, **options):
+    return Case(source, list(commands), "failed", options)
+
+
+def waits(source, *commands, **options):
+    return Case(source, list(commands), "waiting", options)
+
+
+def each_case(cases, faults=None):
+    """`faults` gives the reason for each case that jtrans gets wrong, by `NAME` or `NAME on TARGET`."""
+
+    def marks(name, target):
+        reason = (faults or {}).get(f"{name} on {target}") or (faults or {}).get(name)
+        return [pytest.mark.xfail(strict=True, reason=reason)] if reason else []
+
+    rows = [
+        pytest.param(case, target, id=f"{name} on {target}", marks=marks(name, target))
+        for name, case in cases.items()
+        for target in PLATFORMS
+    ]
+    return pytest.mark.parametrize(("case", "target"), rows)
+
+
+def declarative(stages, rest="", agent="any"):
+    return f"pipeline {{\n  agent {agent}\n  stages {{\n{stages}\n  }}\n{rest}\n}}\n"

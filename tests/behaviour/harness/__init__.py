@@ -1,0 +1,32 @@
+"""Runs generated pipelines in a real shell, with just enough of each platform around them.
+
+Jobs run one after another, each in a fresh workspace. Containers, caches and limits in minutes are left out.
+"""
+
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+import jtrans
+from tests.behaviour.harness import buildkite, github, gitlab
+from tests.behaviour.harness.world import Build, Outcome, World
+
+PLATFORMS = {"github": github.run, "gitlab": gitlab.run, "buildkite": buildkite.run}
+every_target = pytest.mark.parametrize("target", PLATFORMS)
+
+
+@cache
+def _converted(source, target, jobs, trial, unstable):
+    return jtrans.convert(source, target, jobs=jobs, trial=trial, config=jtrans.Config(unstable=unstable))
+
+
+def run(source, target, *, jobs=None, trial=None, unstable="fail-on-tests", status="complete", **build):
+    """Converts a Jenkinsfile and runs the result. `build` has the fields of `Build`."""
+    converted = _converted(source, target, jobs, trial, unstable)
+    assert converted.status == status, [f"{finding.code}: {finding.message}" for finding in converted.findings]
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder).resolve(), converted, Build(**build))
+        result = PLATFORMS[target](world)
+        return Outcome(result, world.calls(), "".join(world.log), world.files_with_secrets())

@@ -1,0 +1,140 @@
+"""Buildkite: interpolation at upload, dependencies, one shell for a step, and a small `buildkite-agent`."""
+
+import re
+from functools import partial
+
+from tests.behaviour.harness.expressions import evaluate
+from tests.behaviour.harness.world import combinations, listed, write_files
+
+_AGENT = r"""#!/bin/sh -e
+cd_store() { mkdir -p "$WORLD/$1" && cd "$WORLD/$1"; }
+case "$1 $2" in
+  'meta-data set')
+    key=$3; shift 3; [ "${1-}" != -- ] || shift
+    value=${1-$(cat)}
+    case $value in *[![:space:]]*) ;; *) echo 'blank meta-data' >&2; exit 1 ;; esac
+    cd_store meta-data; printf %s "$value" >"$key" ;;
+  'meta-data get') cd_store meta-data; cat "$3" 2>/dev/null || printf %s "${5?no such key}" ;;
+  'secret get') cat "$WORLD/secrets/$3" ;;
+  'step get') cat "$WORLD/outcomes/$5" ;;
+  'artifact upload') mkdir -p "$WORLD/artifacts/$STEP"; [ ! -f "$3" ] || cp "$3" "$WORLD/artifacts/$STEP" ;;
+  'artifact download') cp "$WORLD/artifacts/$6/$3" "$4" ;;
+  'pipeline upload') cd_store uploads; FILE=$3 env -0 >"$(ls | wc -l)" ;;
+  annotate*) echo "$@" ;;
+  *) echo "buildkite-agent cannot $*" >&2; exit 2 ;;
+esac"""
+_DOLLAR = re.compile(r"\\\\|\\\$|\$\$|\$([A-Za-z]\w*)|\$\{(\w+)(?:(:?-)((?:\\\\|\\\$|[^}])*))?\}|(\$\{)")
+
+
+def interpolate(text, env):
+    def replace(found):
+        plain, name, sign, fallback, broken = found.groups()
+        assert not broken, f"the upload fails on {text!r}"
+        if not (plain or name):
+            return "$" if found[0].endswith("$") else found[0]
+        value = env.get(plain or name)
+        return interpolate(fallback, env) if sign and (value is None or (sign == ":-" and not value)) else value or ""
+
+    return _DOLLAR.sub(replace, text)
+
+
+def _map_texts(change, data):
+    if isinstance(data, dict):
+        return {key: _map_texts(change, value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_map_texts(change, item) for item in data]
+    return change(data) if isinstance(data, str) else data
+
+
+def run(world):
+    build = world.build
+    world.install("buildkite-agent", _AGENT)
+    write_files(world.folder / "secrets", {name: text.encode() for name, text in world.secrets.items()})
+    env = {
+        name: str(value).lower() if isinstance(value, bool) else value
+        for name, value in (build.parameters or {}).items()
+    }
+    env |= {
+        "BUILDKITE_BRANCH": build.tag or build.branch,
+        "BUILDKITE_TAG": build.tag,
+        "BUILDKITE_PULL_REQUEST": build.request or "false",
+        "BUILDKITE_SOURCE": "webhook" if build.parameters is None else "ui",
+        "BUILDKITE_BUILD_NUMBER": "7",
+    }
+    pipeline = _Build(world, env)
+    statuses = pipeline.upload(None, env)
+    return _worst(statuses) if set(statuses) != {"left out"} else "not started"
+
+
+def _worst(statuses):
+    return next((status for status in ("waiting", "failed", "not run") if status in statuses), "passed")
+
+
+class _Build:
+    def __init__(self, world, env):
+        self.world, self.given, self.env, self.statuses = world, env, dict(env), {}
+
+    def upload(self, path, env):
+        document, env = self.world.document(path), dict(env)
+        for name, text in document.get("env", {}).items():
+            self.env[name] = env[name] = interpolate(text, env)
+        statuses = []
+        for step in _map_texts(partial(interpolate, env=env), document["steps"]):
+            statuses.append(self.step(step))
+            if "key" in step:
+                self.statuses[step["key"]] = statuses[-1]
+                outcome = {"failed": "hard_failed", "passed": "passed"}.get(statuses[-1], "")
+                write_files(self.world.folder / "outcomes", {step["key"]: outcome.encode()})
+        return statuses
+
+    def is_wanted(self, condition):
+        build = self.world.build
+        fields = {
+            "build.branch": self.given["BUILDKITE_BRANCH"],
+            "build.source": self.given["BUILDKITE_SOURCE"],
+            "build.tag": build.tag or None,
+            "build.pull_request.id": build.request or None,
+        }
+        return evaluate(condition, fields.__getitem__, {"build.env": self.given.get})
+
+    def step(self, step):
+        if not self.is_wanted(step.get("if", "true")):
+            return "left out"
+        before = _worst([self.statuses[key] for key in listed(step.get("depends_on"))])
+        if before == "waiting" or (before != "passed" and not step.get("allow_dependency_failure")):
+            return "waiting" if before == "waiting" else "not run"
+        if "block" in step:
+            answers = {
+                field["key"]: field["default"].encode() for field in step.get("fields", ()) if "default" in field
+            }
+            write_files(self.world.folder / "meta-data", answers)
+            return "passed" if self.world.build.approved else "waiting"
+        matrix = step.get("matrix", {})
+        skipped = [change["with"] for change in matrix.get("adjustments", ()) if change.get("skip")]
+        cells = combinations(matrix.get("setup", {}))
+        cells += [change["with"] for change in matrix.get("adjustments", ()) if change["with"] not in cells]
+        cells = [_filled(step, cell) for cell in cells if cell not in skipped]
+        statuses = [status for one in step.get("steps", cells) for status in self.job(one, step.get("key", ""))]
+        return "passed" if step.get("soft_fail") else _worst(statuses)
+
+    def job(self, step, key):
+        workspace = self.world.new_workspace()
+        if not step.get("checkout", {}).get("skip"):
+            self.world.check_out(workspace)
+        secrets = {name: self.world.secrets[secret] for name, secret in step.get("secrets", {}).items()}
+        env = self.env | step.get("env", {}) | secrets | {"STEP": key}
+        script = "\n".join(listed([step.get("command"), step.get("commands")]))
+        yield "passed" if self.world.shell(("bash", "-e"), script, workspace, env) else "failed"
+        uploads = []
+        for path in sorted(self.world.folder.glob("uploads/*")):
+            uploads.append(dict(entry.split("=", 1) for entry in path.read_text().split("\0")[:-1]))
+            path.unlink()
+        for env in uploads:
+            assert step.get("checkout") is None, "a file is uploaded from a job that has no checkout"
+            yield from self.upload(env["FILE"], env)
+
+
+def _filled(step, cell):
+    return (
+        _map_texts(partial(re.sub, r"\{\{ *matrix\.(\w+) *\}\}", lambda found: cell[found[1]]), step) if cell else step
+    )

@@ -1,0 +1,219 @@
+"""GitHub Actions: jobs and their needs, `run` steps, the environment and output files, and four actions."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tests.behaviour.harness.expressions import evaluate, number
+from tests.behaviour.harness.world import combinations, listed, read_files, write_files
+
+_EXPRESSION = re.compile(r"\$\{\{((?:'[^']*'|[^'])*?)\}\}")
+_ENTRY = re.compile(r"([^=<\n]+)(?:=(.*)|<<(.+)\n((?s:.*?))\n\3)\n")
+_STATUS = re.compile(r"\b(success|failure|always|cancelled)\(")
+_SHELLS = {None: "bash -e {0}", "sh": "sh -e {0}", "bash": "bash -eo pipefail {0}"}
+
+
+def _text(value):
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def _equal(left, right):
+    both_texts = isinstance(left, str) and isinstance(right, str)
+    return left.lower() == right.lower() if both_texts else number(left) == number(right)
+
+
+def _format(template, *values):
+    return re.sub(
+        r"\{\{|\}\}|\{(\d+)\}", lambda found: _text(values[int(found[1])]) if found[1] else found[0][0], template
+    )
+
+
+def _contains(whole, part):
+    if isinstance(whole, list):
+        return any(_equal(item, part) for item in whole)
+    return _text(part).lower() in _text(whole).lower()
+
+
+def _case(*values):
+    return next((value for test, value in zip(values[::2], values[1::2], strict=False) if test), values[-1])
+
+
+_FUNCTIONS = {
+    "always": lambda: True,
+    "cancelled": lambda: False,
+    "case": _case,
+    "contains": _contains,
+    "endsWith": lambda text, end: _text(text).lower().endswith(end.lower()),
+    "format": _format,
+    "fromJSON": json.loads,
+    "hashFiles": lambda *patterns: "hash",
+    "startsWith": lambda text, start: _text(text).lower().startswith(start.lower()),
+}
+
+
+class _Context(dict):
+    failed, succeeded = False, True
+
+    def lookup(self, path):
+        root, *names = path.split(".")
+        value = self[root]
+        for name in names:
+            value = next((item for key, item in (value or {}).items() if key.lower() == name.lower()), None)
+        return value
+
+    def value(self, expression):
+        status = {"success": lambda: self.succeeded, "failure": lambda: self.failed}
+        return evaluate(expression, self.lookup, _FUNCTIONS | status, _equal)
+
+    def holds(self, entry):
+        condition = _text(entry.get("if", "true")).strip().removeprefix("${{").removesuffix("}}")
+        return self.value(condition) and (self.succeeded or _STATUS.search(condition))
+
+    def text(self, template):
+        return _EXPRESSION.sub(lambda found: _text(self.value(found[1])), _text(template))
+
+    def texts(self, entry, key):
+        return {name: self.text(template) for name, template in entry.get(key, {}).items()}
+
+
+def run(world):
+    workflow, build = world.document(), world.build
+    events = workflow.get("on", workflow.get(True))
+    event = "pull_request" if build.request else "push" if build.parameters is None else "workflow_dispatch"
+    if event not in listed(list(events) if isinstance(events, dict) else events):
+        return "not started"
+    form = (isinstance(events, dict) and events.get(event)) or {}
+    defaults = {name: entry.get("default", "") for name, entry in form.get("inputs", {}).items()}
+    assert set(build.parameters or {}) <= set(defaults)
+    inputs = defaults | (build.parameters or {})
+    name = f"{build.request}/merge" if build.request else build.tag or build.branch
+    github = {
+        "event_name": event,
+        "ref_name": name,
+        "ref": f"refs/{'pull' if build.request else 'tags' if build.tag else 'heads'}/{name}",
+        "ref_type": "tag" if build.tag else "branch",
+        "run_number": "7",
+        "repository": "team/project",
+    }
+    variables = {f"GITHUB_{key.upper()}": value for key, value in github.items()}
+    github["event"] = {"number": int(build.request) if build.request else None}
+    github["event"]["inputs"] = {key: _text(value) for key, value in inputs.items()}
+    world.install("gh", "#!/bin/sh\n" + ("exit 1" if build.reviewers is None else f"echo {build.reviewers}"))
+    finished, ancestors, artifacts = {}, {}, {}
+    for name, job in workflow["jobs"].items():
+        needs = listed(job.get("needs"))
+        ancestors[name] = set(needs).union(*(ancestors[need] for need in needs))
+        before = {finished[other]["result"] for other in ancestors[name]}
+        context = _Context(github=github, inputs=inputs, vars={}, needs={need: finished[need] for need in needs})
+        context.failed, context.succeeded = "failure" in before, before <= {"success"}
+        finished[name] = entry = {"result": "waiting" if "waiting" in before else "skipped", "outputs": {}}
+        if "waiting" in before or not context.holds(job):
+            continue
+        if "environment" in job and build.reviewers and not build.approved:
+            entry["result"] = "waiting"
+            continue
+        entry["result"] = "success"
+        for index, cell in enumerate(_cells(job, context)):
+            own = _Context(context, matrix=cell, strategy={"job-index": index}, secrets=world.secrets)
+            outputs = _Job(world, own, variables, artifacts).run(workflow, job)
+            entry["outputs"] |= {key: value for key, value in outputs.items() if value}
+            entry["result"] = "failure" if own.failed else entry["result"]
+    results = {entry["result"] for entry in finished.values()}
+    return "waiting" if "waiting" in results else "failed" if "failure" in results else "passed"
+
+
+def cells(matrix):
+    axes = {name: values for name, values in matrix.items() if name != "exclude"}
+    return axes.get("include") or [cell for cell in combinations(axes) if cell not in matrix.get("exclude", ())]
+
+
+def _cells(job, context):
+    matrix = job.get("strategy", {}).get("matrix", {})
+    found = cells({k: json.loads(context.text(v)) if isinstance(v, str) else v for k, v in matrix.items()})
+    assert found, "GitHub refuses an empty matrix"
+    return [{name: context.text(value) for name, value in cell.items()} for cell in found]
+
+
+class _Job:
+    def __init__(self, world, context, variables, artifacts):
+        self.world, self.context, self.artifacts = world, context, artifacts
+        self.workspace = world.new_workspace()
+        temp = str(self.workspace.parent / "tmp")
+        self.variables = variables | {"GITHUB_WORKSPACE": str(self.workspace), "RUNNER_TEMP": temp}
+        context["github"] = context["github"] | {"workspace": str(self.workspace)}
+        context.update(runner={"temp": temp, "os": "Linux"}, steps={}, job={"status": "success"})
+
+    def run(self, workflow, job):
+        context = self.context
+        context["env"] = context.texts(workflow, "env") | context.texts(job, "env")
+        defaults = workflow.get("defaults", {}).get("run", {}) | job.get("defaults", {}).get("run", {})
+        for step in job["steps"]:
+            members = step.get("parallel", [step])
+            with ThreadPoolExecutor(10) as pool:
+                records = list(pool.map(self.step, [defaults | member for member in members]))
+            for member, record in zip(members, records, strict=True):
+                context["steps"][member.get("id", "")] = record
+                context["env"] |= record.pop("env", {})
+                if record["conclusion"] == "failure":
+                    context.failed, context.succeeded, context["job"] = True, False, {"status": "failure"}
+        return context.texts(job, "outputs")
+
+    def step(self, step):
+        record = {"outcome": "skipped", "conclusion": "skipped", "outputs": {}}
+        if self.context.holds(step):
+            passed = self.script(step, record) if "run" in step else self.action(step, record)
+            record["outcome"] = "success" if passed else "failure"
+            record["conclusion"] = "success" if step.get("continue-on-error") else record["outcome"]
+        return record
+
+    def script(self, step, record):
+        context, shell = self.context, step.get("shell")
+        assert len(step["run"]) <= 21_000
+        files = {name: str(self.world.new_file(self.workspace)) for name in ("GITHUB_ENV", "GITHUB_OUTPUT")}
+        folder = context.text(step.get("working-directory", ""))
+        env = context["env"] | context.texts(step, "env") | self.variables | files
+        command = _SHELLS.get(shell, shell).split()[:-1]
+        exists = (self.workspace / folder).is_dir()
+        passed = exists and self.world.shell(command, context.text(step["run"]), self.workspace, env, folder)
+        record["env"], record["outputs"] = map(_entries, files.values())
+        return passed
+
+    def action(self, step, record):
+        given = self.context.texts(step, "with")
+        match step["uses"].partition("@")[0]:
+            case "actions/checkout":
+                self.world.check_out(self.workspace)
+            case "actions/upload-artifact":
+                return self.upload(given)
+            case "actions/download-artifact":
+                files = self.artifacts.get(given.get("name") or given["pattern"])
+                write_files(Path(given["path"]), files or {})
+                return files is not None or "pattern" in given
+            case "mikepenz/action-junit-report":
+                reports = read_files(self.workspace, given["report_paths"].split()).values()
+                cases = [case for text in reports for case in ElementTree.fromstring(text).iter("testcase")]
+                failed = [case for case in cases if {"failure", "error"} & {child.tag for child in case}]
+                record["outputs"] = {"total": str(len(cases)), "failed": str(len(failed))}
+                return bool(cases) or "require_tests" not in given
+            case other:
+                assert other == "actions/cache"
+        return True
+
+    def upload(self, given):
+        path = Path(given["path"])
+        files = (
+            read_files(path.parent, [path.name])
+            if path.is_absolute()
+            else read_files(self.workspace, given["path"].splitlines())
+        )
+        if not files:
+            return given.get("if-no-files-found") != "error"
+        is_new = given["name"] not in self.artifacts
+        self.artifacts[given["name"]] = files
+        return is_new or "overwrite" in given
+
+
+def _entries(path):
+    return {name: line or lines for name, line, _, lines in _ENTRY.findall(Path(path).read_bytes().decode())}

@@ -1,0 +1,136 @@
+"""GitLab CI: stages or needs, rules, variables, one shell for a job, artifacts and child pipelines."""
+
+import re
+
+import yaml
+
+from tests.behaviour.harness.expressions import evaluate
+from tests.behaviour.harness.world import combinations, listed, read_files, write_files
+
+_KEYWORDS = ("workflow", "stages", "variables", "default")
+_SHELL = ("bash", "-eo", "pipefail")
+
+
+def run(world):
+    build = world.build
+    source = "merge_request_event" if build.request else "push" if build.parameters is None else "web"
+    facts = {
+        "CI_PIPELINE_SOURCE": source,
+        "CI_PIPELINE_ID": "700",
+        "CI_PIPELINE_IID": "7",
+        "CI_COMMIT_REF_NAME": build.tag or build.branch,
+        "CI_COMMIT_BRANCH": "" if build.tag or build.request else build.branch,
+        "CI_COMMIT_TAG": build.tag,
+        "CI_MERGE_REQUEST_IID": build.request,
+    }
+    given = {
+        name: str(value).lower() if isinstance(value, bool) else value
+        for name, value in (build.parameters or {}).items()
+    }
+    facts = {name: value for name, value in facts.items() if value}
+    return _Pipeline(world, world.document(), facts, given | world.secrets, {}).run()
+
+
+def _with_variables(known, *layers, given):
+    """Later layers win, and what is `given` to the pipeline wins over all."""
+    raw = {name: value for layer in layers for name, value in layer.items()}
+
+    def value(name):
+        if name in given or name not in raw:
+            return given.get(name, known.get(name, ""))
+        entry = raw[name] if isinstance(raw[name], dict) else {"value": raw[name]}
+        return _expand(entry["value"], value) if entry.get("expand", True) else entry["value"]
+
+    return known | {name: value(name) for name in raw} | given
+
+
+def _expand(text, value):
+    pattern = r"\$\$|\$\{(\w+)\}|\$(\w+)|%([A-Za-z_]\w*)%"
+    return re.sub(pattern, lambda found: value(found[found.lastindex]) if found.lastindex else "$", text)
+
+
+def _first_rule(rules, variables):
+    for rule in rules:
+        if "if" not in rule or evaluate(rule["if"], lambda name: variables.get(name[1:])):
+            return None if rule.get("when") == "never" else rule
+    return None
+
+
+class _Pipeline:
+    def __init__(self, world, document, facts, given, artifacts):
+        self.world, self.document, self.facts, self.given = world, document, facts, given
+        self.layers = [document.get("variables", {})]
+        self.artifacts, self.statuses = artifacts, {}
+
+    def variables(self, *layers, **facts):
+        return _with_variables(self.facts | facts, *self.layers, *layers, given=self.given)
+
+    def extended(self, job):
+        base = self.extended(self.document[job["extends"]]) if "extends" in job else {}
+        return base | {k: base.get(k, {}) | v if isinstance(v, dict) else v for k, v in job.items()}
+
+    def run(self):
+        if (start := _first_rule(self.document["workflow"]["rules"], self.variables())) is None:
+            return "not started"
+        self.layers.append(start.get("variables", {}))
+        jobs, stages = {}, self.document.get("stages", ["test"])
+        for name, job in self.document.items():
+            if name not in _KEYWORDS and not name.startswith("."):
+                job = self.extended(job)
+                job = (self.document.get("default", {}) if job.get("inherit", {}).get("default", True) else {}) | job
+                if (rule := _first_rule(job.get("rules", [{}]), self.variables(job.get("variables", {})))) is not None:
+                    jobs[name] = job | rule | {"level": stages.index(job.get("stage", "test"))}
+        for name, job in sorted(jobs.items(), key=lambda entry: entry[1]["level"]):
+            self.statuses[name] = self.job(name, job, [other for other in jobs if jobs[other]["level"] < job["level"]])
+        return next((status for status in ("waiting", "failed") if status in self.statuses.values()), "passed")
+
+    def job(self, name, job, earlier):
+        sources = earlier
+        if "needs" in job:
+            needs = [{"job": need} if isinstance(need, str) else need for need in job["needs"]]
+            assert all(need["job"] in earlier or need.get("optional") or "pipeline" in need for need in needs)
+            earlier = [need["job"] for need in needs if need["job"] in earlier]
+            sources = [need["job"] for need in needs if need.get("artifacts", True)]
+        before, when = {self.statuses[other] for other in earlier}, job.get("when", "on_success")
+        if "waiting" in before:
+            return "waiting"
+        cut_off = "needs" in job and "skipped" in before
+        if when != "always" and (cut_off or ("failed" in before) != (when == "on_failure")):
+            return "skipped"
+        if when == "manual" and not self.world.build.approved:
+            return "passed" if job.get("allow_failure", True) else "waiting"
+        if "trigger" in job:
+            return self.child(job)
+        cells = [cell for row in job.get("parallel", {}).get("matrix", [{}]) for cell in combinations(row)]
+        passed = [self.cell(name, job, job.get("dependencies", sources), *cell) for cell in enumerate(cells, 1)]
+        return "passed" if all(passed) or job.get("allow_failure") else "failed"
+
+    def cell(self, name, job, sources, index, cell):
+        workspace = self.world.new_workspace()
+        facts = {"CI_PROJECT_DIR": str(workspace), "CI_JOB_ID": workspace.parent.name, "CI_NODE_INDEX": str(index)}
+        env = self.variables(job.get("variables", {}), cell, **facts)
+        if env.get("GIT_STRATEGY") not in ("none", "empty"):
+            self.world.check_out(workspace)
+        for source in sources:
+            write_files(workspace, self.artifacts.get(source, {}))
+        passed = self.world.shell(_SHELL, "\n".join(listed([job.get("before_script"), job["script"]])), workspace, env)
+        if job.get("after_script"):
+            self.world.shell(_SHELL, "\n".join(listed(job["after_script"])), workspace, env)
+        kept = job.get("artifacts", {})
+        if passed or kept.get("when") == "always":
+            paths = [_expand(path, env.__getitem__) for path in kept.get("paths", ())]
+            self.artifacts.setdefault(name, {}).update(read_files(workspace, paths))
+        return passed
+
+    def child(self, job):
+        document = {}
+        for part in job["trigger"]["include"]:
+            made = "artifact" in part
+            document |= (
+                yaml.safe_load(self.artifacts[part["job"]][part["artifact"]])
+                if made
+                else self.world.document(part["local"])
+            )
+        handed = {name: self.variables(job["variables"])[name] for name in job["variables"]}
+        facts = self.facts | {"CI_PIPELINE_SOURCE": "parent_pipeline", "CI_PIPELINE_IID": "8"}
+        return _Pipeline(self.world, document, facts, self.given | handed, self.artifacts).run()

@@ -1,0 +1,151 @@
+"""What the three platforms share: the repository, the fake programs, and the record of their calls."""
+
+import itertools
+import os
+import shlex
+import subprocess
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import yaml
+
+# One write for each call, so that those of parallel branches do not mix.
+_RECORD = r"""#!/bin/sh
+line="$PWD$UNIT${X-}$UNIT${0##*/}"
+for word; do line="$line$UNIT$word"; done
+printf '%s\036' "$line" >>"$WORLD/calls"
+"""
+PROGRAMS = {
+    "work": "",
+    "fail": "exit 3",
+    "say": r'''printf '%s\n' "$*"''',
+    "hang": "exec sleep 20",
+    # Passes from its Nth call on.
+    "flaky": 'echo >>"$WORLD/tries"; [ "$(wc -l <"$WORLD/tries")" -ge "$1" ]',
+    # Passes only if its partner runs at the same time.
+    "meet": ': >"$WORLD/met-$1"; for _ in $(seq 200); do [ -e "$WORLD/met-$2" ] && exit; sleep 0.05; done; exit 1',
+}
+
+
+@dataclass(frozen=True)
+class Build:
+    branch: str = "main"
+    request: str = ""
+    """The number of a pull request."""
+    tag: str = ""
+    parameters: dict | None = None
+    """Given for a run that is started by hand."""
+    approved: bool = True
+    reviewers: int | None = 1
+    """How many GitHub's environments have; None if the API does not answer."""
+    files: dict = field(default_factory=dict)
+
+
+class Call(NamedTuple):
+    folder: str
+    x: str
+    """The value of the variable X."""
+    words: list
+
+    def __str__(self):
+        return f"{self.folder}: " * bool(self.folder) + f"X={self.x} " * bool(self.x) + shlex.join(self.words)
+
+
+class Outcome(NamedTuple):
+    result: str
+    """One of passed, failed, waiting and not started."""
+    calls: list
+    log: str
+    files_with_secrets: list
+
+    @property
+    def commands(self):
+        return [str(call) for call in self.calls]
+
+
+class World:
+    def __init__(self, folder, converted, build):
+        self.folder, self.converted, self.build = folder, converted, build
+        self.secrets = {use.name: f"secret-{use.credential}-{use.part}" for use in converted.secrets}
+        self.log, self._numbers = [], itertools.count(1)
+        (folder / "bin").mkdir()
+        (folder / "calls").touch()
+        for name, body in PROGRAMS.items():
+            self.install(name, _RECORD + body)
+
+    def install(self, name, script):
+        path = self.folder / "bin" / name
+        path.write_text(script + "\n")
+        path.chmod(0o755)
+
+    def document(self, path=None):
+        return yaml.safe_load(self.converted.files[path or self.converted.outputs[0]])
+
+    def new_workspace(self):
+        workspace = self.folder / "jobs" / str(next(self._numbers)) / "workspace"
+        workspace.mkdir(parents=True)
+        (workspace.parent / "tmp").mkdir()
+        return workspace
+
+    def new_file(self, workspace):
+        path = workspace.parent / str(next(self._numbers))
+        path.touch()
+        return path
+
+    def check_out(self, workspace):
+        write_files(workspace, {name: text.encode() for name, text in self.build.files.items()})
+
+    def shell(self, command, script, workspace, env, cwd=""):
+        """Whether the script passes. Output goes to a file, so that a process left behind holds nothing up."""
+        home = workspace.parent
+        base = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "HOME": str(home), "TMPDIR": f"{home}/tmp"}
+        env = base | {"WORLD": str(self.folder), "UNIT": "\x1f"} | env
+        path = self.new_file(workspace)
+        path.write_bytes(script.encode())
+        with path.with_suffix(".log").open("wb") as log:
+            done = subprocess.run(
+                [*command, path],
+                cwd=workspace / cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                timeout=60,
+            )
+        self.log.append(path.with_suffix(".log").read_text(errors="replace"))
+        return done.returncode == 0
+
+    def calls(self):
+        records = [record.split("\x1f") for record in (self.folder / "calls").read_bytes().decode().split("\x1e")[:-1]]
+        return [Call(folder.partition("/workspace")[2].lstrip("/"), x, words) for folder, x, *words in records]
+
+    def files_with_secrets(self):
+        files = read_files(self.folder / "jobs", ["**"]) if self.secrets else {}
+        return [name for name, data in files.items() if any(text.encode() in data for text in self.secrets.values())]
+
+
+def read_files(folder, patterns):
+    found = {}
+    for pattern in patterns:
+        for match in folder.glob(pattern.rstrip("/")):
+            for path in match.rglob("*") if match.is_dir() else [match]:
+                if path.is_file():
+                    found[str(path.relative_to(folder))] = path.read_bytes()
+    return found
+
+
+def write_files(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def listed(value):
+    """A YAML value that may be one item, or lists of them."""
+    if isinstance(value, list):
+        return [item for inner in value for item in listed(inner)]
+    return [] if value is None else [value]
+
+
+def combinations(axes):
+    return [dict(zip(axes, cell, strict=True)) for cell in itertools.product(*map(listed, axes.values()))]

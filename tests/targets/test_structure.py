@@ -1,0 +1,214 @@
+"""What has to hold of the YAML itself: gates, limits, names and privileges."""
+
+import os
+import re
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+import yaml
+
+import jtrans
+from tests.behaviour.cases import declarative
+from tests.behaviour.harness import every_target, github, run
+from tests.behaviour.harness.world import combinations, listed
+
+REPOSITORY = Path(__file__).parents[2]
+FIXTURES = REPOSITORY / "tests" / "fixtures"
+GATED = "node('a') { sh 'make' }\ninput 'Ship it?'\nnode('b') { sh 'make deploy' }"
+BUSY = (
+    "declarative-input", "declarative-parameters", "declarative-post", "declarative-when", "run-time-parallel",
+    "run-time-values", "scripted-helpers", "credentials-kinds", "container-build-push",
+)  # fmt: skip
+
+
+def converted(source, target, **options):
+    result = jtrans.convert(source, target, **options)
+    return result, yaml.safe_load(result.files[result.outputs[0]])
+
+
+@cache
+def workflow_of(fixture):
+    return converted((FIXTURES / fixture / "Jenkinsfile").read_text(), "github")[1]
+
+
+def steps_of(workflow):
+    return [step for job in workflow["jobs"].values() for step in job["steps"]]
+
+
+def codes(result):
+    return {finding.code for finding in result.findings}
+
+
+def test_a_github_gate_is_an_environment_that_the_deploy_needs():
+    result, workflow = converted(GATED, "github")
+    (gate,) = (name for name, job in workflow["jobs"].items() if "environment" in job)
+    (deploy,) = (job for job in workflow["jobs"].values() if "make deploy" in str(job))
+    assert gate in listed(deploy["needs"]) and "if" not in deploy
+    assert "gate" in codes(result)
+
+
+@pytest.mark.parametrize("source", [GATED, f"if (env.BRANCH_NAME == 'main') {{ {GATED} }}"])
+def test_a_gitlab_gate_is_not_optional(source):
+    _, document = converted(source, "gitlab")
+    (gate,) = (job for job in document.values() if "manual_confirmation" in job)
+    assert gate["allow_failure"] is False
+    assert {rule["when"] for rule in gate.get("rules", [gate])} == {"manual"}
+
+
+def test_a_blocked_buildkite_build_does_not_show_as_passed():
+    (gate,) = (step for step in converted(GATED, "buildkite")[1]["steps"] if "block" in step)
+    assert gate["blocked_state"] in ("running", "failed")
+
+
+def test_a_trial_has_no_schedule():
+    source = declarative("stage('A') { steps { sh 'make' } }", "triggers { cron('H 4 * * *') }")
+    assert list(converted(source, "github", trial=True)[1][True]) == ["workflow_dispatch"]
+    assert jtrans.convert(source, "gitlab").schedules
+    assert not jtrans.convert(source, "gitlab", trial=True).schedules
+
+
+def _matrices(document, target):
+    if target == "github":
+        return [len(github.cells(job.get("strategy", {}).get("matrix", {}))) for job in document["jobs"].values()]
+    if target == "gitlab":
+        jobs = (job for name, job in document.items() if not name.startswith(".") and "script" in job)
+        return [sum(len(combinations(row)) for row in job.get("parallel", {}).get("matrix", [{}])) for job in jobs]
+    steps = (inner for step in document["steps"] for inner in step.get("steps", [step]))
+    return [len(combinations(step.get("matrix", {}).get("setup", {}))) for step in steps]
+
+
+@pytest.mark.parametrize(("target", "most"), [("github", 256), ("gitlab", 200), ("buildkite", 50)])
+def test_a_matrix_past_the_limit_keeps_every_cell(target, most):
+    values = ", ".join(f"'v{number}'" for number in range(17))
+    source = declarative(
+        f"""stage('All') {{ matrix {{
+              agent any
+              axes {{ axis {{ name 'A'; values {values} }}; axis {{ name 'B'; values {values} }} }}
+              stages {{ stage('Cell') {{ steps {{ sh 'make $A $B' }} }} }}
+            }} }}""",
+        agent="none",
+    )
+    result, document = converted(source, target)
+    sizes = _matrices(document, target)
+    assert result.status == "complete"
+    assert max(sizes) <= most and sum(sizes) == 17 * 17
+
+
+def test_no_gitlab_job_has_more_than_50_needs():
+    """The branches differ in shape, so that they are not a matrix, and one is longer, so that stages do not fit."""
+    source = """def branches = [long: { node('a') { sh 'first' }; node('b') { sh 'second' } }]
+      (1..52).each { n -> branches["b${n}"] = { node { withEnv(["V${n}=1"]) { sh "tool${n}" } } } }
+      parallel branches
+      node { sh 'last' }"""
+    result, document = converted(source, "gitlab")
+    jobs = [job for job in document.values() if "script" in job]
+    assert len(jobs) > 50
+    assert max(len(job.get("needs", ())) for job in jobs) <= 50
+    stages = {str(job["script"]): document["stages"].index(job["stage"]) for job in jobs}
+    (last,) = (stages.pop(script) for script in list(stages) if "last" in script)
+    assert last > max(stages.values())
+    assert result.status == "complete" or "platform-limit" in codes(result)
+
+
+@pytest.mark.parametrize("joint", ["\n", "'''\nsh '''"], ids=["one script", "many scripts"])
+def test_a_github_script_past_21000_characters_is_split_or_reported(joint):
+    words = [f"{number}{'x' * 1000}" for number in range(25)]
+    source = "node { sh '''" + joint.join(f"work {word}" for word in words) + "''' }"
+    result = jtrans.convert(source, "github")
+    if result.status == "complete":
+        assert run(source, "github").commands == [f"work {word}" for word in words]
+    else:
+        assert "platform-limit" in codes(result)
+
+
+@pytest.mark.parametrize(("enterprise_server", "most"), [(False, 25), (True, 10)])
+def test_parameters_past_githubs_form_are_reported(enterprise_server, most):
+    names = [f"P{number}" for number in range(27)]
+    declared = "\n".join(f"string(name: '{name}', defaultValue: 'of-{name}')" for name in names)
+    source = declarative("stage('A') { steps { sh 'work $P0 $P26' } }", f"parameters {{ {declared} }}")
+    result, workflow = converted(source, "github", config=jtrans.Config(enterprise_server=enterprise_server))
+    assert list(workflow[True]["workflow_dispatch"]["inputs"]) == names[:most]
+    assert {finding.subject for finding in result.findings if finding.code == "parameter"} == set(names[most:])
+    assert run(source, "github").commands == ["work of-P0 of-P26"]
+
+
+@every_target
+def test_stages_may_have_reserved_or_clashing_names(target):
+    names = ["image", "default", "variables", "stages", "pages", "include", ".hidden", "1", "日本", "A b", "a-b", "on"]
+    source = "\n".join(f"stage('{name}') {{ node('n{at}') {{ sh 'work {at}' }} }}" for at, name in enumerate(names))
+    assert run(source, target).commands == [f"work {at}" for at in range(len(names))]
+    assert "pages" not in converted(source, target)[1]
+
+
+@every_target
+def test_parameters_may_have_reserved_names(target):
+    names = ["GITHUB_SHA", "CI_JOB_ID", "BUILDKITE_BRANCH", "dry-run"]
+    declared = ", ".join(f"string(name: '{name}', defaultValue: 'v{at}')" for at, name in enumerate(names))
+    words = " ".join(f"${{params['{name}']}}" for name in names)
+    source = f'properties([parameters([{declared}])])\nnode {{ sh "work {words} ${{env.BRANCH_NAME}}" }}'
+    assert run(source, target).commands == ["work v0 v1 v2 v3 main"]
+
+
+@pytest.mark.parametrize(
+    ("target", "reserved"), [("github", "GITHUB_"), ("gitlab", "CI_|GITLAB_"), ("buildkite", "BUILDKITE|BK")]
+)
+def test_secret_names_are_valid_and_distinct(target, reserved):
+    texts = ["hub-usr", "Hub.Usr", "github-token", "ci-job-token", "bk", "buildkite", "1st", "ключ", "鍵"]
+    bindings = ["usernamePassword(credentialsId: 'hub', usernameVariable: 'U', passwordVariable: 'P')"]
+    bindings += [f"string(credentialsId: '{name}', variable: 'V{at}')" for at, name in enumerate(texts)]
+    result = jtrans.convert(f"node {{ withCredentials([{', '.join(bindings)}]) {{ sh 'make' }} }}", target)
+    names = {secret.name.upper() for secret in result.secrets}
+    assert len(names) == len(texts) + 2
+    assert [name for name in names if not re.fullmatch(rf"(?!{reserved})[A-Z_]\w*", name, re.ASCII)] == []
+
+
+@pytest.mark.parametrize("fixture", BUSY)
+def test_github_may_only_read(fixture):
+    workflow = workflow_of(fixture)
+    assert workflow["permissions"] == {"contents": "read"}
+    assert {level for job in workflow["jobs"].values() for level in job.get("permissions", {}).values()} <= {"read"}
+    checkouts = [step for step in steps_of(workflow) if step.get("uses", "").startswith("actions/checkout")]
+    assert {step["with"]["persist-credentials"] for step in checkouts} == {False}
+
+
+def test_only_the_github_job_that_pushes_may_write():
+    source = "node('a') { checkout scm; sh 'make' }\nnode('b') { checkout scm; sh 'git push origin v1' }"
+    _, workflow = converted(source, "github")
+    build, push = workflow["jobs"].values()
+    assert workflow["permissions"] == {"contents": "read"} and "permissions" not in build
+    assert push["permissions"] == {"contents": "write"}
+    assert push["steps"][0]["with"].get("persist-credentials", True)
+
+
+@pytest.mark.parametrize("fixture", BUSY)
+def test_no_value_is_pasted_into_a_github_script(fixture):
+    scripts = [step["run"] for step in steps_of(workflow_of(fixture)) if "run" in step]
+    assert scripts and [script for script in scripts if "${{" in script] == []
+
+
+def test_enterprise_server_gets_only_what_it_has():
+    source = """properties([disableConcurrentBuilds(), pipelineTriggers([cron('TZ=Asia/Tokyo\\nH 4 * * *')])])
+      node('a') { sh 'make'; stash 'all'; junit '*.xml' }
+      node('b') { unstash 'all'; archiveArtifacts 'dist/*' }"""
+    _, workflow = converted(source, "github", config=jtrans.Config(enterprise_server=True))
+    actions = {step["uses"] for step in steps_of(workflow) if "uses" in step}
+    assert all(action.startswith("actions/") for action in actions)
+    assert {action.partition("@")[2][:2] for action in actions if "-artifact" in action} == {"v3"}
+    assert "queue" not in workflow["concurrency"]
+    assert "timezone" not in workflow[True]["schedule"][0]
+
+
+def test_the_hash_seed_changes_no_byte():
+    program = """import sys, jtrans
+for result in jtrans.convert_all(sys.argv[1:], ["github", "gitlab", "buildkite"]):
+    print(result.status, ascii((result.files, result.findings, result.secrets, result.runners)))"""
+    command = [sys.executable, "-c", program, *(FIXTURES / name / "Jenkinsfile" for name in BUSY)]
+    first, second = (
+        subprocess.check_output(command, cwd=REPOSITORY, env=os.environ | {"PYTHONHASHSEED": seed}, text=True)
+        for seed in ("1", "2")
+    )
+    assert first == second
+    assert len([line for line in first.splitlines() if not line.startswith("failed")]) == 3 * len(BUSY)
