@@ -25,6 +25,7 @@ from jtrans.plan.hoisting import hoist_checkout, hoist_limits
 from jtrans.plan.merging import merge_similar_jobs
 from jtrans.plan.model import Job, JobsMode, Plan
 from jtrans.plan.names import Names, environment_names, keep_variables_apart
+from jtrans.plan.propagate import with_closed_choices
 from jtrans.plan.prune import simplify
 from jtrans.plan.repository import variables_read
 from jtrans.plan.results import FLAGS, TESTS_FAILED, lower_results, never_cancelled, uncatchable_gaps
@@ -62,6 +63,7 @@ def plan(pipeline: Pipeline, request: Request) -> Plan:
             message = f"the keystore of `{credential.id}` is binary, and a secret holds text"
             findings.append(rules.KEYSTORE.at(credential.span, message, "store it as Base64", subject=credential.id))
     body = keep_variables_apart(pipeline.body, pipeline.parameters, (*FLAGS.values(), TESTS_FAILED))
+    body = with_closed_choices(body, pipeline.parameters)
     body = body if request.platform.sees_cancellation else never_cancelled(body, findings)
     body = mark_gaps(simplify(lower_results(body, config, start)), config, findings)
     body = simplify(uncatchable_gaps(body, start))

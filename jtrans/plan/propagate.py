@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, negate, terms_of
-from jtrans.ir.expr import Expr, Lit, Var
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, negate, op, terms_of
+from jtrans.ir.expr import Expr, Lit, Op, Param, Var
 from jtrans.ir.steps import (
     Assign,
     Block,
@@ -15,13 +15,14 @@ from jtrans.ir.steps import (
     Matrix,
     Parallel,
     ParallelEach,
+    Parameter,
     Retry,
     Stage,
     Statement,
     Try,
     While,
 )
-from jtrans.ir.walk import find, map_blocks, map_values, writes, written
+from jtrans.ir.walk import find, map_blocks, map_values, rewrite, writes, written
 from jtrans.plan.effects import can_fail, completes, is_portable
 
 Known = dict[str, Lit | None]
@@ -31,6 +32,19 @@ Known = dict[str, Lit | None]
 def propagate(block: Block, holds: Expr = TRUE) -> Block:
     """`holds` is a condition that is true throughout."""
     return _Propagation().block(block, {}, holds)
+
+
+def with_closed_choices(block: Block, parameters: tuple[Parameter, ...]) -> Block:
+    """A boolean parameter's text is never empty, and nor is one whose choices are not."""
+    closed = (p for p in parameters if p.kind == "boolean" or (p.choices and all(p.choices)))
+    tests = {op("nonempty", Param(parameter.name)) for parameter in closed}
+
+    def settle(value: Expr) -> Expr:
+        if isinstance(value, Op) and value.name == "default" and op("nonempty", value.args[0]) in tests:
+            return value.args[0]
+        return TRUE if value in tests else value
+
+    return rewrite(block, lambda statement: map_values(statement, settle)) if tests else block
 
 
 def _join(into: Known, *paths: Known) -> None:

@@ -44,8 +44,9 @@ class Reader:
         return self.printer.condition(self.prepared(condition))
 
     def operand(self, condition: Expr, of_and: bool) -> str:
-        """A condition that is known to have a native form."""
-        return self.printer.test(self.prepared(condition)).within(int(of_and))
+        """A condition that is known to have a native form; empty if it always holds."""
+        text = self.printer.test(self.prepared(condition)).within(int(of_and))
+        return "" if text == "true" else text
 
     def prepared(self, value: Expr) -> Expr:
         def change(part: Expr) -> Expr:

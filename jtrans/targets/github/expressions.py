@@ -116,8 +116,6 @@ class Expressions:
             case Op("contains" | "starts_with" | "ends_with" as name, (subject, Lit(text))) if _is_caseless(text):
                 return self.call(name, subject, text, negated)
             case Op("nonempty", (subject,)):
-                if (choices := self.choices(subject)) and all(choices):
-                    return self.test(TRUE, negated)
                 value = self.value(subject)
                 return Printed(f"!{value.within(_TIGHT)}", is_boolean=True) if negated else value
             case Op() | Concat():

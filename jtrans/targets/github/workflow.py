@@ -39,6 +39,8 @@ _KEY_ORDER = (
     "timeout-minutes", "outputs", "defaults", "env", "steps",
 )  # fmt: skip
 _HELPERS_FILE = '"$RUNNER_TEMP/helpers.sh"'
+SECRETS_ENVIRONMENT = "secrets"
+"""Secrets can be stored there instead of in the repository, which keeps them from other jobs."""
 _DEFINING_LINES = 4
 _REVIEWERS = """\
 reviewers=$(gh api "repos/$GITHUB_REPOSITORY/environments/{0}" --jq '[.protection_rules[].reviewers[]?] | length')
@@ -169,13 +171,15 @@ class GitHub(Backend):
         entry["needs"] = needs[0] if len(needs) == 1 else Inline(needs)
         entry |= {"strategy": self.strategy(job.matrix)} if job.matrix else {}
         entry |= (
-            {"defaults": {"run": {"shell": "bash -e {0}"}}}
+            {"defaults": {"run": InlineMap(shell="bash -e {0}")}}
             if writer.system == "windows" and _has_plain_run(entry)
             else {}
         )
         entry |= self.limits(job)
         if job.gate:
             self.add_gate(job, job.gate, entry)
+        elif "${{ secrets." in str(plain(entry)) and not self.config.enterprise_server:
+            entry["environment"] = InlineMap(name=SECRETS_ENVIRONMENT, deployment=False)
         granted = self.permissions.get(job.id, {}) | ({"contents": "write"} if "push" in git_verbs(job.body) else {})
         return entry | ({"permissions": {"contents": "read"} | granted} if granted else {})
 
