@@ -55,7 +55,7 @@ class Pipeline:
     keep_days: int | None = None
     credentials: tuple[Credential, ...] = ()
     libraries: tuple[str, ...] = ()
-    """The shared libraries that it asks for, found or not."""
+    """The shared libraries that it asks for, found or not, and those that it uses without asking."""
     inputs: tuple[InputFile, ...] = ()
     comments: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()

@@ -45,6 +45,12 @@ class Loader:
         self.inputs: dict[str, InputFile] = {}
         self.root = Folder(root, "", self.inputs) if root else None
         self.requested: dict[str, Folder | None] = {}
+        self.unnamed = {
+            name: Folder(path, f"{name}:", self.inputs)
+            for name, path in sorted(libraries.items())
+            if name not in m.config.libraries and path.is_dir()
+        }
+        """Given for this run alone and not asked for so far: they are searched last, as implicit ones."""
         self.variables: dict[str, Value] = {}
         self.library_classes: dict[str, Value] = {}
         self.loaded: list[SourceFile] = []
@@ -132,6 +138,7 @@ class Loader:
     def load_library(self, identifier: str, span: Span) -> Value:
         name = identifier.partition("@")[0].strip()
         if name not in self.requested:
+            self.unnamed.pop(name, None)
             path = self.available.get(name)
             self.requested[name] = Folder(path, f"{name}:", self.inputs) if path and path.is_dir() else None
             if self.requested[name] is None:
@@ -141,8 +148,15 @@ class Loader:
         return Package("")
 
     @property
-    def libraries(self) -> Iterator[Folder]:
-        return (folder for folder in self.requested.values() if folder)
+    def libraries(self) -> list[Folder]:
+        return [*filter(None, self.requested.values()), *self.unnamed.values()]
+
+    def files_and_libraries(self) -> tuple[tuple[InputFile, ...], tuple[str, ...]]:
+        """What the pipeline depends on. An unnamed library counts only if something came from it."""
+        used = {file.name.partition(":")[0] for file in self.inputs.values() if file.digest}
+        idle = tuple(f"{name}:" for name in self.unnamed if name not in used)
+        files = tuple(self.inputs[name] for name in sorted(self.inputs) if not name.startswith(idle))
+        return files, (*self.requested, *(name for name in self.unnamed if name in used))
 
     def resource(self, path: str) -> bytes | None:
         # `resources/../vars/x` is inside the library, but Jenkins refuses it too.
@@ -157,7 +171,7 @@ class Loader:
         return None
 
     def has_library_variable(self, name: str) -> bool:
-        return bool(self.requested) and any(f"{name}.groovy" in folder.listing("vars") for folder in self.libraries)
+        return any(f"{name}.groovy" in folder.listing("vars") for folder in self.libraries)
 
     def library_variable(self, name: str, span: Span) -> Value:
         if name not in self.variables and self.has_library_variable(name):
@@ -202,7 +216,7 @@ class Loader:
             if item.alias == head and not item.static:
                 return self.qualified_class(item.name + dot + rest, certain=True)
         packages = [tree.package, *(item.name for item in tree.imports if item.star), ""]
-        for package in packages if self.requested else ():
+        for package in packages if self.libraries else ():
             if (kind := self._library_class(f"{package}.{name}".lstrip("."))) is not MISSING:
                 return kind
         others = (s.classes.get(name) for s in self.loaded)
@@ -224,7 +238,7 @@ class Loader:
 
     def qualified_class(self, name: str, certain: bool = False) -> Value:
         """With `certain` the name is known to be a class's, so one that is not at hand is an `AbsentClass`."""
-        kind = self._library_class(name) if self.requested else MISSING
+        kind = self._library_class(name) if self.libraries else MISSING
         if kind is MISSING:
             kind = jdk.class_named(name)
         if kind is MISSING:

@@ -52,10 +52,11 @@ def run_program(
             pipeline = m.runtime.finish(body)
         except RecursionError:
             m.exceed("a value or a call nests too deeply")
+    inputs, used = m.loader.files_and_libraries()
     return replace(
         pipeline,
         source=file,
-        inputs=tuple(m.loader.inputs[name] for name in sorted(m.loader.inputs)),
-        libraries=tuple(m.loader.requested),
+        inputs=inputs,
+        libraries=used,
         findings=tuple(dict.fromkeys((*m.findings.values(), *pipeline.findings))),
     )

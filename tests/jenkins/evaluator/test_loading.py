@@ -2,9 +2,10 @@
 
 import pytest
 
-from jtrans.config.model import StepMapping
+from jtrans.config.model import Config, StepMapping
 from jtrans.ir import steps
 from jtrans.ir.walk import contains
+from jtrans.jenkins import evaluate
 from tests.jenkins.evaluator.runner import Run, manual, pipeline_of
 
 
@@ -105,3 +106,24 @@ def test_nothing_reaches_the_converting_machine(tmp_path, monkeypatch, code):
     assert {finding.code for finding in manual(pipeline)} == {"jenkins-internal"}
     assert "classified" not in repr(pipeline)
     assert not (tmp_path / "made").exists()
+
+
+@pytest.fixture
+def rivals(tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name / "vars").mkdir(parents=True)
+        (tmp_path / name / "vars/greet.groovy").write_text(f"def call() {{ echo '{name}' }}")
+    return {name: tmp_path / name for name in ("first", "second")}
+
+
+@pytest.mark.parametrize(("head", "winner"), [("", "first"), ("@Library('second') _", "second")])
+def test_a_given_library_is_implicit_and_a_named_one_wins(rivals, head, winner):
+    pipeline = pipeline_of(f"{head}\ngreet()", libraries=rivals)
+    assert Run().of(pipeline) == [winner]
+    assert pipeline.libraries == (winner,)
+
+
+def test_a_library_of_the_settings_is_not_implicit(rivals):
+    config = Config(libraries={name: str(path) for name, path in rivals.items()})
+    pipeline = evaluate("greet()", "Jenkinsfile", root=None, config=config, libraries=rivals)
+    assert [finding.code for finding in manual(pipeline)] == ["unknown-step"]
