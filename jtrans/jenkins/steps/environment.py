@@ -52,6 +52,8 @@ class Environment:
         self.flags: set[str] = set()
         """Boolean parameters that are given as text, because their default is a run-time value."""
         self._assigned: dict[str, tuple[str, Cell, Expr]] = {}
+        self._early_reads: dict[str, Cell] = {}
+        """When each variable was last read before its first assignment; under "", when all of them were."""
 
     def lookup(self, name: str) -> Value:
         """What the pipeline or Jenkins has set, or `MISSING`."""
@@ -62,7 +64,13 @@ class Environment:
         if key in self._assigned:
             assigned: Value = self._assigned[key][1].get()
             return assigned
+        self._note_read(key)
         return self._initial(name)
+
+    def _note_read(self, key: str) -> None:
+        if key not in self._early_reads:
+            self._early_reads[key] = self._build.host.cell(None)
+        self._early_reads[key].get()
 
     def read(self, name: str, span: Span) -> Value:
         """`env.NAME`."""
@@ -100,7 +108,10 @@ class Environment:
             initial = self._initial(name)
             if initial is MISSING:
                 initial = Dynamic(Param(name), nullable=True) if name in self.parameters else None
-            self._assigned[key] = name, host.cell(initial, name, since_start=True), host.text_or_empty(initial)
+            cell = host.cell(initial, name, since_start=True)
+            # In a `retry`, the steps before this one see the value in the next attempt.
+            cell.read_at = max((self._early_reads[k].read_at for k in (key, "") if k in self._early_reads), default=-1)
+            self._assigned[key] = name, cell, host.text_or_empty(initial)
         self._assigned[key][1].set(text_value(host.text(value)))
 
     def overlaid(self, variables: Variables) -> Variables:
@@ -124,6 +135,7 @@ class Environment:
         layers += self.stand_ins.items()
         if not place.has_git_variables:
             layers += [(name, EMPTY) for name in GIT_VARIABLES if name in mentioned and name not in self.parameters]
+        self._note_read("")
         hidden = {name.upper() for name, _ in place.overlay}
         for key, (name, cell, initial) in self._assigned.items():
             if key not in hidden and (value := host.text_or_empty(cell.get())) != initial:

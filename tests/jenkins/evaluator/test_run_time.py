@@ -1,9 +1,11 @@
 """Branches, loops and failures that only the run decides."""
 
+import pytest
+
 from jtrans.ir import steps
 from jtrans.ir.expr import Lit
 from jtrans.ir.walk import contains, walk
-from tests.jenkins.evaluator.runner import commands, manual, pipeline_of
+from tests.jenkins.evaluator.runner import Run, commands, manual, pipeline_of
 
 OUTPUT = "sh(script: 'ask', returnStdout: true)"
 
@@ -84,3 +86,23 @@ def test_a_map_filled_from_every_match():
         found.each {{ key, value -> sh "set $key $value" }}"""
     assert commands(source, output="a=1 b=2, a=3") == ["ask", "use 3 true null", "set a 3", "set z kept", "set b 2"]
     assert commands(source, output="none") == ["ask", "use default false null", "set a default", "set z kept"]
+
+
+class RunWithX(Run):
+    def command(self, step):
+        value = self.value(dict(step.scope.env).get("X"))
+        super().command(step)
+        self.log[-1] += f" X={value.strip('?')}"
+
+
+@pytest.mark.parametrize("loop", ["retry(2)", "for (item in sh(script: 'list', returnStdout: true).split(' '))"])
+def test_a_later_round_sees_a_variable_that_is_first_set_further_down(loop):
+    body = "env.X = sh(script: 'a', returnStdout: true).trim(); sh 'b'"
+    run = RunWithX(output="1 2", failing=("b",) if "retry" in loop else ())
+    log = run.of(pipeline_of(f"node {{ {loop} {{ {body} }} }}"))
+    assert [line for line in log if line[0] == "a"] == ["a X=", "a X=1 2"]
+
+
+def test_a_second_attempt_reads_a_variable_of_the_first():
+    log = commands("retry(2) { echo env.SEEN ?: 'new'; env.SEEN = 'again'; error 'no' }")
+    assert log == ["new", "again", "FAILED"]
