@@ -159,6 +159,8 @@ class Config:
     infer_caches: bool = True
     caches: tuple[CacheSetting, ...] = ()
     default_branch: str = ""
+    schedules: tuple[str, ...] = ()
+    """Jenkins cron lines, for a timer that is set on the job's page."""
     timezone: str = ""
     shell: Literal["sh", "bash"] = "sh"
     unstable: Literal["fail-on-tests", "pass", "fail"] = "fail-on-tests"

@@ -51,6 +51,7 @@ class Branch(NamedTuple):
 class Host(Protocol):
     """What the evaluator offers to steps."""
 
+    file: str
     config: Config
     missing_libraries: list[str]
     """The libraries that were asked for so far and not found."""

@@ -41,10 +41,14 @@ def evaluate_job(source: Source, root: Path | None, evaluate: Callable[[str, str
     added = {parameter.name: parameter for parameter in settings.parameters if parameter.name not in declared}
     own = [replace(finding, span=Span.point(source.name)) for finding in settings.findings if finding.line == 1]
     of_script = [_unshifted(finding, script.name, len(prelude)) for finding in pipeline.findings]
+    if settings.schedules:
+        of_script = [finding for finding in of_script if finding and finding.code != "no-schedule"]
+    # Both have the schedules of jtrans.yml, which are at no place in the script.
+    sets_timer = any(schedule.span != Span.point(script.name) for schedule in pipeline.schedules)
     return replace(
         pipeline,
         parameters=(*added.values(), *(p for p in pipeline.parameters if p.name not in added)),
-        schedules=pipeline.schedules or settings.schedules,
+        schedules=pipeline.schedules if sets_timer else settings.schedules,
         upstream=pipeline.upstream or settings.upstream,
         concurrency=pipeline.concurrency or settings.concurrency,
         keep_days=pipeline.keep_days or settings.keep_days,

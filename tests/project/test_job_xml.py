@@ -77,3 +77,11 @@ def test_refusals(tmp_path, text, words):
     (tmp_path / "outside").write_text("node { sh 'x' }")
     with pytest.raises(jtrans.InputError, match=words):
         jtrans.parse(text, root=tmp_path / "repo")
+
+
+def test_the_jobs_timer_stays_beside_a_configured_one(tmp_path):
+    script = "<script>node { if (currentBuild.getBuildCauses('TimerTrigger')) sh 'a' }</script>"
+    assert "no-schedule" not in [finding.code for finding in jtrans.parse(job(script)).findings]
+    (tmp_path / "jtrans.yml").write_text("schedules: 0 3 * * *")
+    pipeline = jtrans.parse(job(script), config=tmp_path / "jtrans.yml")
+    assert [schedule.cron for schedule in pipeline.schedules] == ["5 2 * * *", "0 3 * * *"]

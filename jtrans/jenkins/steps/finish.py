@@ -6,9 +6,8 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from jtrans.ir.build import TRUE, all_of, negate, terms_of
-from jtrans.ir.expr import BuildResult, Context, Expr, Lit, Op, Param, Unknown, Var
-from jtrans.ir.pipeline import Pipeline, Schedule
+from jtrans.ir.expr import BuildResult, Expr, Lit, Op, Param, Unknown, Var
+from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import (
     Assign,
     Block,
@@ -33,12 +32,13 @@ from jtrans.ir.steps import (
     Untranslated,
     While,
 )
-from jtrans.ir.walk import blocks, contains, find, find_all, map_blocks, read, rewrite, substitute, substitute_all, walk
+from jtrans.ir.walk import contains, find, find_all, map_blocks, read, rewrite, substitute, substitute_all, walk
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.functions import FunctionCall
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT
-from jtrans.jenkins.steps.state import Build, Timer
+from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import outline
+from jtrans.jenkins.steps.timers import schedules_of
 from jtrans.span import Span
 
 _OUT_OF_ORDER = (Retry, While, ForEach, Parallel, Matrix, ParallelEach)
@@ -47,7 +47,7 @@ _WORTH_A_FUNCTION = 3
 
 
 def finish(build: Build, body: Block) -> Pipeline:
-    schedules = tuple(dict.fromkeys(_schedules(build, body, TRUE)))
+    schedules = schedules_of(build, body)
     body = _inline_results(body)
     body = rewrite(body, lambda statement: _settle_notices(build, statement))
     wanted = set(read(body))
@@ -78,47 +78,6 @@ def finish(build: Build, body: Block) -> Pipeline:
         keep_days=job.keep_days,
         credentials=tuple(job.credentials.values()),
     )
-
-
-def _schedules(build: Build, block: Block, path: Expr) -> list[Schedule]:
-    """A trigger leaves a `Remark` where it was set, so that the conditions around it can be read here."""
-    found: list[Schedule] = []
-    for statement in block if build.job.timers else ():
-        if isinstance(statement, Remark):
-            for timer in build.job.timers.get(statement.span, ()):
-                found += _timer_schedules(build, timer, all_of(path, timer.condition))
-        elif isinstance(statement, If):
-            found += _schedules(build, statement.then, all_of(path, statement.condition))
-            found += _schedules(build, statement.otherwise, all_of(path, negate(statement.condition)))
-        else:
-            found += [schedule for inner in blocks(statement) for schedule in _schedules(build, inner, path)]
-    return found
-
-
-def _timer_schedules(build: Build, timer: Timer, condition: Expr) -> list[Schedule]:
-    from jtrans.jenkins.steps.cron import CronError, schedules
-
-    branches = [_branch_of(term) for term in terms_of(condition, "or")]
-    if condition != TRUE and not all(branches):
-        message = (
-            "this schedule is set under a condition that names no single branch, so it now holds for the default one"
-        )
-        build.report(rules.TRIGGER, timer.span, message, "remove the schedule if that is wrong", "cron")
-        branches = [""]
-    seed, zone = timer.span.file, build.config.timezone
-    try:
-        return [found for branch in branches for found in schedules(timer.spec, seed, timer.span, zone, branch)]
-    except CronError as error:
-        build.report(rules.TRIGGER, timer.span, f"{error}, so no schedule was made", "correct the line", "cron")
-        return []
-
-
-def _branch_of(condition: Expr) -> str:
-    for term in terms_of(condition):
-        match term:
-            case Op("equals", (Context("BRANCH_NAME"), Lit(branch))):
-                return branch
-    return ""
 
 
 def _inline_results(body: Block) -> Block:

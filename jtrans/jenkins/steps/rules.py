@@ -34,6 +34,7 @@ TRIGGER = Rule("trigger", "review", "A trigger has no equivalent, or a different
 OPERATIONS_JOB = Rule("operations-job", "review", "A job that was probably started by hand would run on every push.")
 
 CUSTOM_WORKSPACE = Rule("custom-workspace", "note", "The job runs in the platform's folder, not the one named.")
+NO_SCHEDULE = Rule("no-schedule", "note", "The pipeline tests for a timer, but nothing gives it a schedule.")
 UNDECLARED_VARIABLE = Rule("undeclared-variable", "note", "A name that nothing defines becomes an input.")
 CREDENTIAL_TYPE = Rule("credential-type", "note", "Only Jenkins knows a credential's type, so it was guessed.")
 ASSUMED_SYSTEM = Rule("assumed-system", "note", "`isUnix()` was settled for a label that names no operating system.")

@@ -100,3 +100,30 @@ def test_a_mapping_gives_a_committed_file(parse, tmp_path):
 def test_a_pod_template_by_its_images(parse):
     (run,) = every(parse("node('big') { container('go') { sh 'x' } }", "pod_templates: {big: {go: golang}}"))
     assert run.scope.container.image == Lit("golang")
+
+
+def test_schedules_of_the_jobs_page(parse):
+    source = "properties([pipelineTriggers([cron('0 1 * * *')])])"
+    pipeline = parse(source, "timezone: Europe/Oslo\nschedules: ['0 1 * * *', 'H(5-5) 2 * * 1-5']")
+    assert [(s.cron, s.timezone) for s in pipeline.schedules] == [
+        ("0 1 * * *", "Europe/Oslo"),
+        ("5 2 * * 1-5", "Europe/Oslo"),
+    ]
+    own = parse("echo 'a'", "schedules: '@daily'\npipelines: {Jenkinsfile: {schedules: 0 3 * * *}}")
+    assert [schedule.cron for schedule in own.schedules] == ["0 3 * * *"]
+    with pytest.raises(jtrans.JtransError, match=r"`schedules` in jtrans\.yml: `61` is out of range"):
+        parse("echo 'a'", "schedules: 61 * * * *")
+
+
+@pytest.mark.parametrize(
+    ("test", "settings", "noted"),
+    [
+        ("currentBuild.getBuildCauses('hudson.triggers.TimerTrigger$TimerTriggerCause')", "", True),
+        ("currentBuild.buildCauses.toString().contains('TimerTrigger')", "", True),
+        ("currentBuild.buildCauses.toString().contains('TimerTrigger')", "schedules: '@daily'", False),
+        ("currentBuild.getBuildCauses('hudson.model.Cause$UserIdCause')", "", False),
+    ],
+)
+def test_a_test_for_a_timer_needs_a_schedule(parse, test, settings, noted):
+    pipeline = parse(f"node {{ if ({test}) {{ sh 'nightly' }} }}", settings)
+    assert ("no-schedule" in [finding.code for finding in pipeline.findings]) == noted
