@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from pathlib import Path
 
 MAX_FILES = 200
 MAX_BYTES = 500_000
@@ -41,7 +40,7 @@ _TOOL_FILES = {
     r"fastlane": ("fastlane/Fastfile", "fastlane/Appfile"),
     r"cargo": ("build.rs",),
     r"dotnet|[Mm][Ss][Bb]uild": ("*.props", "*.targets", "**/*.csproj"),
-    r"bazel(isk)?": (".bazelrc",),
+    r"bazel|bazelisk": (".bazelrc",),
     r"just": ("justfile", "Justfile"),
     r"task": ("Taskfile.yml", "Taskfile.yaml"),
     r"goreleaser": (".goreleaser.y*ml",),
@@ -49,13 +48,13 @@ _TOOL_FILES = {
     r"vagrant": ("Vagrantfile",),
     r"sonar-scanner": ("sonar-project.properties",),
 }
-_TOOLS = [(re.compile(rf"(?<![\w.-])(?:{names})(?![\w./-])"), files) for names, files in _TOOL_FILES.items()]
+_ANY_TOOL = rf"(?<![\w.-])(?:{'|'.join(f'({names})' for names in _TOOL_FILES)})(?![\w./-])"
 
 
 class Repository:
     """Paths are relative to the root, with forward slashes."""
 
-    def __init__(self, root: Path | None) -> None:
+    def __init__(self, root: str | os.PathLike[str] | None) -> None:
         self._root = os.path.realpath(root) if root else None
         self._entries = lru_cache(maxsize=None)(self._list)
 
@@ -107,46 +106,67 @@ class Repository:
             queue += (posixpath.join(folder, n) for n in names if n[0] != "." and n not in _SKIPPED_FOLDERS)
 
 
-def variables_read(root: Path | None, scripts: list[str], names: Collection[str]) -> tuple[set[str], list[str]]:
-    """Which of `names` appear in the repository's files that these scripts run, and the files that were read.
+def variables_read(
+    root: os.PathLike[str] | None, scripts: list[str], names: Collection[str]
+) -> tuple[set[str], list[str]]:
+    """Which of `names` appear in the repository's files that these scripts run, and the files and patterns tried.
 
     A script's working folder is not known, so a path is tried from the root and from each folder that is named.
     """
-    if root is None or not names:
+    if root is None or not names or not scripts:
         return set(), []
     repository = Repository(root)
-    wanted = re.compile(rf"(?<![A-Za-z0-9_])({'|'.join(map(re.escape, sorted(names)))})(?![A-Za-z0-9_])")
     found: set[str] = set()
-    read: dict[str, None] = {}
+    read: set[str] = set()
+    sought: set[str] = set()
     queue = deque([("\n".join(scripts), "", 0)])
     while queue:
         text, folder, level = queue.popleft()
-        for path in _named_files(repository, text, folder):
+        for path in _named_files(repository, text, folder, sought):
             if path not in read and len(read) < MAX_FILES:
-                read[path] = None
+                read.add(path)
                 content = repository.text(path)
-                found.update(wanted.findall(content))
+                found.update(set(re.findall(r"\w+", content, re.ASCII)).intersection(names))
                 if level + 1 < MAX_LEVELS and not path.endswith((".xml", ".csproj", "mvnw", "gradlew")):
                     queue.append((content, posixpath.dirname(path), level + 1))
-    return found, sorted(read)
+    return found, sorted(read | sought)
 
 
-def _named_files(repository: Repository, text: str, folder: str) -> Iterator[str]:
+def _named_files(repository: Repository, text: str, folder: str, sought: set[str]) -> Iterator[str]:
+    """Adds to `sought` what would be read if it were added to the repository."""
     # After a variable, as in `$WORKSPACE/ci/build.sh`, only the rest of a path is known.
-    words = list(dict.fromkeys(word.lstrip("/") for word in _PATH.findall(re.sub(r"\$\w+", " ", text))))
+    words = dict.fromkeys(word.lstrip("/") for word in _PATH.findall(re.sub(r"\$\w+", " ", text)))
+    files = [w for w in words if w.endswith(_SCRIPT_SUFFIXES) or ("/" in w and "." not in posixpath.basename(w))]
     entered = re.findall(r"(?:\b(?:cd|pushd)|\s-C|--prefix) +[\"']?(?:\$\{?\w+\}?\"?/)?([\w./-]+)", text)
     bases = list(
         dict.fromkeys([folder, "", *(p for e in entered if repository.has_folder(p := posixpath.normpath(e)))])
     )
+    tools = {match.lastindex for match in re.finditer(_ANY_TOOL, text)}
+    patterns = [name for number, names in enumerate(_TOOL_FILES.values(), 1) if number in tools for name in names]
+    present: set[str] = set()
+    missing: list[tuple[str, str]] = []
     for base in bases[:10]:
-        for word in words:
-            if word.endswith(_SCRIPT_SUFFIXES) or ("/" in word and "." not in posixpath.basename(word)):
-                path = posixpath.normpath(posixpath.join(base, word))
-                if not path.startswith("..") and not _is_pipeline(path) and repository.has_file(path):
-                    yield path
-        for tool, patterns in _TOOLS:
-            for pattern in patterns if tool.search(text) else ():
-                yield from repository.matching(posixpath.join(base, pattern))[:20]
+        for word in files:
+            path = posixpath.normpath(posixpath.join(base, word))
+            if path.startswith("..") or _is_pipeline(path):
+                continue
+            if repository.has_file(path):
+                present.add(word)
+                yield path
+            elif _may_be_called(word):
+                missing.append((word, path))
+        for pattern in (posixpath.normpath(posixpath.join(base, pattern)) for pattern in patterns):
+            sought.add(pattern)
+            yield from repository.matching(pattern)[:20]
+    absolute = set(re.findall(r"(?:^|[\s=:]|\s[\"'])/+([\w.+@/-]*[\w+])", text))
+    sought.update(path for word, path in missing if word not in present and word not in absolute)
+
+
+def _may_be_called(word: str) -> bool:
+    """Leaves out what is nearly always a report, a folder, a branch or part of an address."""
+    if "." not in posixpath.basename(word):
+        return word.startswith(("./", "bin/", "ci/", "script/", "scripts/", "tools/"))
+    return not word.endswith(".xml") and not re.match(r"\w[\w-]*\.[\w.-]+/", word)
 
 
 def _is_pipeline(path: str) -> bool:

@@ -33,7 +33,8 @@ _FIELDS: "dict[str, Any]" = {
     "entry": "",  # In a file that is not the entry pipeline: the one that is. Such a file records no inputs.
     "parts": [],  # The other files of the pipeline.
     "inputs": {},  # Digests of the repository's files that were read.
-    "absent": [],  # Files that were looked for in vain.
+    "absent": [],  # Files and patterns that were looked for in vain.
+    "unlisted": False,  # There were too many of those, so digests cannot show that nothing has changed.
     "config": {},  # Digests of the settings' files, the main one first.
     "libraries": {},  # Digests by name; empty for one that was not found.
     "folders": {},  # The libraries' folders, where the settings give them from the root.
@@ -58,6 +59,7 @@ class Stamp:
     parts: list[str]
     inputs: dict[str, str]
     absent: list[str]
+    unlisted: bool
     config: dict[str, str]
     libraries: dict[str, str]
     folders: dict[str, str]

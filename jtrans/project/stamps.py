@@ -12,12 +12,16 @@ from jtrans.project import paths
 from jtrans.project.header import EXTERNAL, Stamp
 from jtrans.project.repository import Repository
 from jtrans.project.sources import Source
+from jtrans.project.unchanged import input_digest
 from jtrans.targets.layout import plain
 from jtrans.version import __version__
 
 if TYPE_CHECKING:
     from jtrans.ir.pipeline import Pipeline
     from jtrans.targets.translation import Options, Translation
+
+MOST_ABSENT = 30
+"""More names than this would make the header too long to read past."""
 
 
 def for_translation(
@@ -30,6 +34,7 @@ def for_translation(
     libraries = {*pipeline.libraries, *(name.partition(":")[0] for name in names if name.partition(":")[0] in folders)}
     inputs = _inputs(repository.root, (name for name in names if name.partition(":")[0] not in libraries))
     inputs.pop(source.name, None)
+    absent = [name for name, mark in inputs.items() if not mark]
     shared: dict[str, Any] = {"source": source.name, "target": options.target, "detached": source.detached}
     stamps = {part.path: Stamp(**shared, entry=entry.path, content=content_digest(plain(part.data))) for part in parts}
     stamps[entry.path] = Stamp(
@@ -39,7 +44,8 @@ def for_translation(
         trial="" if options.trial == config.trial else "on" if options.trial else "off",
         parts=[part.path for part in parts],
         inputs={source.name: digests.of_text(source.text)} | {name: mark for name, mark in inputs.items() if mark},
-        absent=[name for name, mark in inputs.items() if not mark],
+        absent=absent if len(absent) <= MOST_ABSENT else [],
+        unlisted=len(absent) > MOST_ABSENT,
         config=config_digests(repository),
         libraries={
             name: repository.library_digest(folders[name]) if name in folders else "" for name in sorted(libraries)
@@ -66,7 +72,7 @@ def _comparable(data: object) -> object:
 
 def _inputs(root: Path | None, names: Iterable[str]) -> dict[str, str]:
     relative_names = sorted({name for name in names if not name.startswith("/")})
-    return {name: digests.of_file(paths.inside(root, name)) for name in relative_names} if root else {}
+    return {name: input_digest(root, name) for name in relative_names} if root else {}
 
 
 def config_digests(repository: Repository) -> dict[str, str]:

@@ -22,6 +22,7 @@ def unchanged_pipelines(root: str, sources: list[str], targets: list[str], libra
     parts = {part for stamp in stamps for part in stamp.parts}
     unchanged = (
         all(file.untouched for file in files.values())
+        and set(libraries) <= {name for stamp in stamps for name in stamp.libraries}
         and parts == {path for path, file in files.items() if file.stamp.entry}
         and all(_is_current(stamp, root, libraries) and _has_expected(stamp, pairs) for stamp in stamps)
     )
@@ -30,7 +31,17 @@ def unchanged_pipelines(root: str, sources: list[str], targets: list[str], libra
 
 def changed_inputs(stamp: header.Stamp, root: "str | os.PathLike[str]") -> list[str]:
     recorded = stamp.inputs | dict.fromkeys(stamp.absent, digests.ABSENT)
-    return [name for name, digest in recorded.items() if digests.of_file(paths.inside(root, name)) != digest]
+    return [name for name, digest in recorded.items() if input_digest(root, name) != digest]
+
+
+def input_digest(root: "str | os.PathLike[str]", name: str) -> str:
+    """Of a file's content, or of the names that match a pattern."""
+    if (digest := digests.of_file(paths.inside(root, name))) or not ("*" in name or "[" in name):
+        return digest
+    from jtrans.plan.repository import Repository
+
+    matches = Repository(root).matching(name)
+    return digests.of_data(matches) if matches else digests.ABSENT
 
 
 def _is_current(stamp: header.Stamp, root: str, libraries: dict[str, str]) -> bool:
@@ -39,7 +50,7 @@ def _is_current(stamp: header.Stamp, root: str, libraries: dict[str, str]) -> bo
     folders = {name: os.path.join(root, folder) for name, folder in stamp.folders.items()} | libraries
     return (
         stamp.version == __version__
-        and not (stamp.detached or changed_inputs(stamp, root))
+        and not (stamp.detached or stamp.unlisted or changed_inputs(stamp, root))
         and next(iter(settings)) == paths.CONFIG_NAME
         and all(digests.of_file(os.path.join(root, name)) == digest for name, digest in settings.items())
         and all(name in libraries for name, folder in stamp.folders.items() if folder == header.EXTERNAL)

@@ -169,3 +169,22 @@ def test_settings_cannot_make_an_error_quote_another_kind_of_file(repo):
     os.remove("jtrans.yml")
     os.symlink("../private", "jtrans.yml")
     assert "private text" not in repo.run("check", 2).err
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("npm ci", "package-lock.json"),
+        ("pip install .", "requirements-dev.txt"),
+        ("sh ci/build.sh", "ci/build.sh"),
+        ("mvn verify", "core/pom.xml"),
+        ("; ".join(f"./s{number}.sh" for number in range(50)), "s7.sh"),
+    ],
+)
+def test_a_file_that_is_new_since_the_conversion_is_noticed(repo, command, file):
+    repo.write("Jenkinsfile", f"node('linux') {{ checkout scm; sh '{command}' }}")
+    repo.run("convert --to github")
+    assert len(repo.read(CI).split("\n")[1]) < 500
+    repo.run("check")
+    repo.write(file, "$BUILD_NUMBER")
+    repo.run("check", status=1)

@@ -30,7 +30,7 @@ def test_stays_inside_the_root(tmp_path):
     repository(tmp_path, {"outside.sh": "$TAG_NAME", "repo/empty": ""})
     (tmp_path / "repo/link.sh").symlink_to(tmp_path / "outside.sh")
     scripts = [f"./link.sh; ../outside.sh; {tmp_path}/outside.sh"]
-    assert variables_read(tmp_path / "repo", scripts, NAMES) == (set(), [])
+    assert variables_read(tmp_path / "repo", scripts, NAMES) == (set(), ["link.sh"])
 
 
 def test_without_a_repository():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -65,6 +66,7 @@ class Caches:
     asked: dict[CacheKind, FolderCache] = field(default_factory=dict)
     """The tools' folders that the pipeline names."""
     files_read: list[str] = field(default_factory=list)
+    """Also the names and patterns that were tried in vain."""
 
 
 def caches_of(job: Job, config: Config, root: Path | None) -> Caches:
@@ -83,6 +85,8 @@ def caches_of(job: Job, config: Config, root: Path | None) -> Caches:
         wanted += _inferred(job, Repository(root), caches)
     names = {name.upper() for name in variables_of(job)}
     caches.kinds = [kind for kind in KINDS if kind in wanted and (kind in caches.asked or not _is_moved(kind, names))]
+    for tried in _lock_searches(job, caches.kinds, root):
+        caches.files_read += [pattern for pattern, matches in tried if matches != [pattern]]
     return caches
 
 
@@ -102,16 +106,12 @@ def _inferred(job: Job, repository: Repository, caches: Caches) -> list[CacheKin
     found = [kind for kind in KINDS if re.search(kind.command, f"{scripts}\n{_launchers(settings)}", re.M)]
     if any(kind.name in ("pip", "uv") for kind in found):
         folders = _working_folders(job, [kind for kind in found if kind.name in ("pip", "uv")])
-        files = [
-            f
-            for at in folders
-            for name in ("requirements*.txt", "pyproject.toml")
-            for f in repository.matching(at + name)
-        ]
+        patterns = [at + name for at in folders for name in ("requirements*.txt", "pyproject.toml")]
+        files = [file for pattern in patterns for file in repository.matching(pattern)]
+        caches.files_read += patterns + files
         for kind in (kind for kind in KINDS if kind.packages):
             users = [f for f in files if re.search(rf"(?m)(^|[\"'])({kind.packages})\b", repository.text(f))]
             found += [kind] if users else []
-            caches.files_read += users
     # A pipeline that says where a cache is has its own plan for it.
     named = [known_text(folder.path) for folder in caches.folders]
     return [kind for kind in found if not re.search(kind.marks, "\n".join([scripts, settings, *named]), re.M | re.I)]
@@ -170,17 +170,27 @@ def _patterns(text: str) -> tuple[str, ...]:
 
 def lock_files(job: Job, kinds: list[CacheKind], root: Path | None) -> tuple[list[str], list[str]]:
     """The patterns to key these caches on, and the files that they match. Without a repository, the usual names."""
-    if not contains(job.body, Checkout) and not job.needs:
-        return [], []
-    repository = Repository(root)
     patterns, files = [], []
-    for kind in kinds:
-        for folder in _working_folders(job, [kind]):
-            found = [(folder + name, repository.matching(folder + name)) for name in kind.lock_files]
-            for pattern, matches in [pair for pair in found if pair[1] or root is None][:1]:
-                patterns.append(matches[0] if len(matches) == 1 and "**" not in pattern else pattern)
-                files += matches[:1]
+    for *_, (pattern, matches) in _lock_searches(job, kinds, root):
+        if matches or root is None:
+            patterns.append(matches[0] if len(matches) == 1 and "**" not in pattern else pattern)
+            files += matches[:1]
     return list(dict.fromkeys(patterns)), list(dict.fromkeys(files))
+
+
+def _lock_searches(job: Job, kinds: list[CacheKind], root: Path | None) -> Iterator[list[tuple[str, list[str]]]]:
+    """For each tool and folder: the patterns up to the first that matches, with their files."""
+    if not kinds or not (job.needs or contains(job.body, Checkout)):
+        return
+    repository = Repository(root)
+    for kind in (kind for kind in kinds if kind.lock_files):
+        for folder in _working_folders(job, [kind]):
+            tried = []
+            for name in kind.lock_files:
+                tried.append((folder + name, repository.matching(folder + name)))
+                if tried[-1][1] or root is None:
+                    break
+            yield tried
 
 
 def _working_folders(job: Job, kinds: list[CacheKind]) -> list[str]:
