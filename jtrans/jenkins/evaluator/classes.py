@@ -12,8 +12,9 @@ from jtrans.ir.build import TRUE
 from jtrans.ir.expr import Expr
 from jtrans.jenkins.evaluator import functions
 from jtrans.jenkins.evaluator.scopes import Activation, Frame, SourceFile
+from jtrans.jenkins.evaluator.statements import field_cells
 from jtrans.jenkins.evaluator.values import MISSING, Cell, Closure, GroovyError, HostObject, MapValue, Value
-from jtrans.jenkins.stdlib import registry
+from jtrans.jenkins.stdlib import registry, types
 from jtrans.jenkins.stdlib.errors import ErrorClass
 from jtrans.span import Span
 
@@ -109,7 +110,7 @@ class UserClass(HostObject):
             self.constants.append(instance)
             statics[constant.name] = m.cell(instance, constant.name)
         fields = [f for f in self.node.fields if "static" in f.modifiers or self.node.kind == "interface"]
-        statics.update({field.name: m.cell(None, field.name) for field in fields})
+        statics.update(field_cells(m, fields))
         for field in fields:
             statics[field.name].value = m.initial_value(field, frame)
         m.run(self.node.static_initializer, frame)
@@ -143,7 +144,7 @@ class UserClass(HostObject):
 
     def assign(self, name: str, value: Value, span: Span, direct: bool) -> bool:
         if cell := self.static_cell(name):
-            cell.set(value)
+            cell.set(types.for_cell(self.m, cell, value))
         return bool(cell) or self.invoke(self, _accessor("set", name), [value], span) is not MISSING
 
     def respond(self, name: str, args: Sequence[Value], span: Span) -> Value:
@@ -203,7 +204,7 @@ class UserClass(HostObject):
     def _prepare(self, instance: Instance) -> None:
         frame = self.frame(instance)
         fields = [f for f in self.node.fields if "static" not in f.modifiers and self.node.kind != "interface"]
-        instance.fields.update({field.name: self.m.cell(None, field.name) for field in fields})
+        instance.fields.update(field_cells(self.m, fields))
         for field in fields:
             instance.fields[field.name].value = self.m.initial_value(field, frame)
         self.m.run(self.node.initializer, frame)
@@ -256,7 +257,7 @@ class Instance(HostObject):
         if not (cell and direct) and self.kind.invoke(self, _accessor("set", name), [value], span) is not MISSING:
             return True
         if cell := cell or self.kind.static_cell(name):
-            cell.set(value)
+            cell.set(types.for_cell(self.kind.m, cell, value))
         return bool(cell)
 
     def respond(self, name: str, args: Sequence[Value], span: Span) -> Value:

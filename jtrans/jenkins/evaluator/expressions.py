@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 from jtrans.groovy import ast
 from jtrans.ir.build import FALSE, all_of, any_of, negate, op
 from jtrans.ir.expr import Expr, Lit
-from jtrans.jenkins.evaluator import calls, members, names
+from jtrans.jenkins.evaluator import calls, members, names, rules
 from jtrans.jenkins.evaluator.scopes import Frame
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Closure,
     Dynamic,
     Function,
+    ListValue,
     MapValue,
     Unsupported,
     Value,
@@ -26,6 +27,8 @@ from jtrans.jenkins.stdlib.iteration import collect, iterable
 
 if TYPE_CHECKING:
     from jtrans.jenkins.evaluator.interpreter import Interpreter
+
+_LOOKUPS = ("contains", "containsKey", "containsValue", "indexOf", "get", "getOrDefault", "remove")
 
 
 def _gstring(m: Interpreter, node: ast.GString, frame: Frame) -> Value:
@@ -137,9 +140,18 @@ def _call(m: Interpreter, node: ast.Call, frame: Frame) -> Value:
 
     def call(receiver: Value) -> Value:
         args = _arguments(m, node, frame)
+        if name in _LOOKUPS and node.args:
+            _check_lookup(m, receiver, node.args[0])
         return _by_name(m, name, node, lambda known: calls.call_method(m, receiver, known, args, node.span, node))
 
     return _apply(m, node.operator, target, call, node)
+
+
+def _check_lookup(m: Interpreter, collection: Value, sought: ast.Expr) -> None:
+    """Java's collections compare by `equals`, by which a GString differs from every String."""
+    if isinstance(sought, ast.GString) and isinstance(collection, ListValue | MapValue):
+        message = f"`{m.excerpt(sought.span)}` is now found among equal plain texts, which on Jenkins it never is"
+        m.report(m.finding(rules.GSTRING_LOOKUP, sought.span, message, "add `.toString()` if it should be found"))
 
 
 def _by_name(m: Interpreter, name: Value, node: ast.Call, call: Callable[[str], Value]) -> Value:
@@ -184,6 +196,8 @@ def _binary(m: Interpreter, node: ast.Binary, frame: Frame) -> Value:
         return _elvis(m, node, left, frame)
     right = m.value_of(node.right, frame)
     m.span = node.span
+    if node.operator == "in":
+        _check_lookup(m, right, node.left)
     return operators.binary(m, node.operator, left, right)
 
 

@@ -28,6 +28,7 @@ from jtrans.jenkins.evaluator.values import (
     is_unknown,
     text_value,
 )
+from jtrans.jenkins.stdlib.printing import bucket
 
 _KINDS: Mapping[type, Kind] = {str: "text", bool: "boolean", int: "integer", float: "decimal", Decimal: "decimal"}
 
@@ -144,7 +145,11 @@ class Joins(State):
             return None
         self.spend(len(value.slots))
         slots: list[tuple[Any, tuple[Expr, Value]]] = [(key, self.presence(c.get())) for key, c in value.slots.items()]
-        return [Entry(key, item, guard, value.repeated.get(key)) for key, (guard, item) in slots if guard != FALSE]
+        found = [Entry(key, item, guard, value.repeated.get(key)) for key, (guard, item) in slots if guard != FALSE]
+        if value.hashed and all(type(entry.key) in (str, int) for entry in found):
+            self.spend(sum(len(str(entry.key)) for entry in found) // 20)
+            return sorted(found, key=lambda entry: bucket(entry.key, len(found)))
+        return found
 
     def list_at_run_time(self, content: tuple[Value, ...] | Dynamic) -> Dynamic:
         if isinstance(content, Dynamic):

@@ -18,7 +18,7 @@ from jtrans.jenkins.evaluator.classes import UserClass
 from jtrans.jenkins.evaluator.files import Folder
 from jtrans.jenkins.evaluator.scopes import Activation, Frame, Script, SourceFile
 from jtrans.jenkins.evaluator.state import BEGINNING
-from jtrans.jenkins.evaluator.statements import is_field
+from jtrans.jenkins.evaluator.statements import field_cells, is_field
 from jtrans.jenkins.evaluator.values import MISSING, MapValue, Value
 from jtrans.jenkins.stdlib import jdk
 from jtrans.jenkins.stdlib.registry import Native
@@ -81,7 +81,7 @@ class Loader:
             script.methods.setdefault(method.name, []).append(method)
         if any(annotation.name.rpartition(".")[2] == "Field" for annotation in source.tree.annotations):
             fields = [n for n in ast.walk(source.tree.body) if isinstance(n, ast.Declare) and is_field(n)]
-            script.fields.update({field.name: self.m.cell(None, field.name) for field in fields})
+            script.fields.update(field_cells(self.m, fields))
             for field in fields:
                 script.fields[field.name].value = self.m.initial_value(field, Frame(Activation(source, script)))
         return script

@@ -22,7 +22,7 @@ from jtrans.jenkins.evaluator.values import (
     Value,
     is_unknown,
 )
-from jtrans.jenkins.stdlib import documents, maps, registry
+from jtrans.jenkins.stdlib import documents, maps, registry, types
 from jtrans.jenkins.stdlib.iteration import collect
 from jtrans.span import Span
 
@@ -160,7 +160,7 @@ def try_set(m: Interpreter, target: Value, name: str, value: Value, span: Span, 
         case MapValue():
             maps.put(m, target, name, value)
         case Script() if name in target.fields:
-            m.write(target.fields[name], value)
+            m.write(target.fields[name], types.for_cell(m, target.fields[name], value))
         case Script():
             maps.put(m, target.binding, name, value)
         case Instance() | UserClass():

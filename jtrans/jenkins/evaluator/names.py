@@ -10,6 +10,7 @@ from jtrans.ir.build import FALSE, TRUE
 from jtrans.jenkins.evaluator import members
 from jtrans.jenkins.evaluator.scopes import Frame
 from jtrans.jenkins.evaluator.values import MISSING, Choice, ErrorValue, GroovyError, Value
+from jtrans.jenkins.stdlib import types
 from jtrans.span import Span
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ def undefined(m: Interpreter, name: str, span: Span, sometimes: bool = False) ->
 def write(m: Interpreter, node: ast.Name, value: Value, frame: Frame) -> None:
     name = node.name
     if cell := frame.find(name):
-        m.write(cell, value)
+        m.write(cell, types.for_cell(m, cell, value))
     elif name in ("delegate", "resolveStrategy") and frame.activation.closure:
         if name == "delegate":
             frame.activation.delegate = value

@@ -263,6 +263,14 @@ class State:
     def report(self, finding: Finding) -> None:
         self.findings.setdefault((finding.code, finding.span, finding.message), finding)
 
+    def unchecked(self, subject: str, consequence: str) -> None:
+        """Notes the first place in a pipeline where a run-time value of this kind is taken on trust."""
+        key = rules.UNCHECKED_VALUE.code, Span.point(self.file), subject
+        if key not in self.findings:
+            message = f"in `{self.excerpt(self.span)}` and its like, {consequence}"
+            advice = "test the value first if it can be so"
+            self.findings[key] = self.finding(rules.UNCHECKED_VALUE, self.span, message, advice, subject)
+
     def unknown(self, finding: Finding) -> Dynamic:
         return Dynamic(Unknown(finding, self.source(finding.span)), "unknown")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -67,6 +67,14 @@ def declare(m: Interpreter, frame: Frame, name: str, value: Value) -> Cell:
     return cell
 
 
+def field_cells(m: Interpreter, fields: Iterable[ast.Declare]) -> dict[str, Cell]:
+    cells = {}
+    for field in fields:
+        cell = cells[field.name] = m.cell(None, field.name)
+        cell.type = field.type or ""
+    return cells
+
+
 def is_field(node: ast.Statement) -> bool:
     return isinstance(node, ast.Declare) and any(a.name.rpartition(".")[2] == "Field" for a in node.annotations)
 
@@ -81,7 +89,9 @@ def initial_value(m: Interpreter, node: ast.Declare, frame: Frame) -> Value:
 def _declare(m: Interpreter, node: ast.Declare, frame: Frame) -> Outcome:
     if node.annotations and is_field(node) and isinstance(frame.activation.this, Script):
         return NOTHING
-    return Outcome(declare(m, frame, node.name, initial_value(m, node, frame)).value)
+    cell = declare(m, frame, node.name, initial_value(m, node, frame))
+    cell.type = node.type or ""
+    return Outcome(cell.value)
 
 
 def _declare_tuple(m: Interpreter, node: ast.DeclareTuple, frame: Frame) -> Outcome:

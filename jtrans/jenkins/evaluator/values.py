@@ -74,12 +74,13 @@ class Journal(Protocol):
 class Cell:
     """A place whose writes are journalled. It holds a `Value`, or a tuple of them."""
 
-    __slots__ = ("born", "journal", "local", "name", "read_at", "value")
+    __slots__ = ("born", "journal", "local", "name", "read_at", "type", "value")
 
     def __init__(self, journal: Journal, value: Any, name: str = "", local: bool = False) -> None:
         self.journal, self.value, self.name, self.local = journal, value, name, local
         self.born = journal.clock
         self.read_at = -1
+        self.type = ""  # A variable's declared one, to which assignments convert.
 
     def get(self) -> Any:
         self.read_at = self.journal.clock
@@ -118,6 +119,8 @@ class MapValue:
     """Some key is known only at run time."""
     default: Value = None
     """The closure of `withDefault`."""
+    hashed: bool = False
+    """A `HashMap`, whose keys come in the order of their hashes."""
 
 
 class Entry(NamedTuple):

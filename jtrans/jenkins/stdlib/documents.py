@@ -28,6 +28,8 @@ def keys(document: Dynamic) -> Dynamic:
 
 def member(m: Interpreter, value: Dynamic, name: Value) -> Value:
     key = m.text(name)
+    if value.kind in ("json", "properties"):
+        m.unchecked("key", "a missing key and an empty value both equal null, and both print as empty text")
     match value.kind, name:
         case "json", _:
             return Dynamic(m.bounded(op("json", *_path(value), key)), "json")

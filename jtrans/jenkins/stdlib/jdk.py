@@ -261,14 +261,28 @@ def _compile(m: Interpreter, pattern: Expr, flags: int = 0) -> Value:
     return Pattern(text_value(m.rope([Lit(f"(?{letters})" if letters else ""), pattern])))
 
 
+def _new_hash_map(m: Interpreter, source: Value = None) -> Value:
+    result = maps.copy(m, None if isinstance(source, int) else source)
+    result.hashed = True
+    return result
+
+
+def _new_hash_set(m: Interpreter, *source: Value) -> Value:
+    message = "this set keeps the order of insertion; on Jenkins a loop over it goes by the elements' hashes"
+    m.report(m.finding(rules.SET_ORDER, m.span, message, "sort it if the order matters"))
+    return m.call_method(_new_list(m, *source), "as-Set", [], m.span)
+
+
 def _floating(run: Any) -> Any:
     return numbers.exact(lambda *values: float(run(*map(float, values))))
 
 
 define("ArrayList.new LinkedList.new", "any?", _new_list)
-define("HashSet.new LinkedHashSet.new", "any?", lambda m, *x: m.call_method(_new_list(m, *x), "as-Set", [], m.span))
+define("HashSet.new", "any?", _new_hash_set)
+define("HashMap.new", "any?", _new_hash_map)
+define("LinkedHashSet.new", "any?", lambda m, *x: m.call_method(_new_list(m, *x), "as-Set", [], m.span))
 define(
-    "HashMap.new LinkedHashMap.new ConcurrentHashMap.new",
+    "LinkedHashMap.new ConcurrentHashMap.new",
     "any?",
     lambda m, x=None: maps.copy(m, None if isinstance(x, int) else x),
 )

@@ -192,6 +192,7 @@ def _get(m: Interpreter, target: ListValue, index: int) -> Value:
 def _item(m: Interpreter, items: Dynamic, index: Expr) -> Value:
     if items.item == "unknown":
         return Dynamic(items.expr, "unknown")
+    m.unchecked("index", "an index past the end gives empty text, where Groovy gives null or throws")
     return typed(m.bounded(op("item", items.expr, index)), "field" if items.item == "text" else items.item)
 
 

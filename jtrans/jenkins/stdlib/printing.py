@@ -27,3 +27,12 @@ def hash_code(text: str) -> int:
     for character in text:
         code = (31 * code + ord(character)) & 0xFFFFFFFF
     return code - (1 << 32) if code >> 31 else code
+
+
+def bucket(key: object, entries: int) -> int:
+    """Where a `HashMap` of the default capacity keeps a text or a whole number."""
+    code = (key if isinstance(key, int) else hash_code(str(key))) & 0xFFFFFFFF
+    buckets = 16
+    while entries > buckets * 0.75:
+        buckets *= 2
+    return (code ^ code >> 16) % buckets

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from jtrans.ir.build import EMPTY, any_of, concat, is_condition, negate, op, parts_of
-from jtrans.ir.expr import Concat, Expr, Lit, Op, Var
+from jtrans.ir.expr import Concat, Env, Expr, Lit, Op, Param, Var
+from jtrans.ir.walk import has
 from jtrans.jenkins.evaluator.joins import typed
 from jtrans.jenkins.evaluator.values import Dynamic, Kind, ListValue, Unsupported, Value, boolean_value, text_value
 from jtrans.jenkins.stdlib.patterns import literal_of, undivided
@@ -56,9 +57,11 @@ def _trim(m: Interpreter, text: Expr) -> Value:
         head, middle[0] = [], Lit(getattr(middle[0], "text", "").lstrip(JAVA_SPACE))
     if all(isinstance(part, Lit) for part in tail):
         tail, middle[-1] = [], Lit(getattr(middle[-1], "text", "").rstrip(JAVA_SPACE))
-    # Blanks at the edge of a run-time part are left: it is nearly always a word.
     head = head[1:] if head and isinstance(head[0], Lit) else head
     tail = tail[:-1] if tail and isinstance(tail[-1], Lit) else tail
+    # A command's output or a file ends in a line break. Any other run-time part is nearly always a word.
+    if tail and isinstance(tail[-1], Var):
+        tail = [op("substring", op("trim", concat("x", *tail)), 1)]
     return text_value(concat(*head, *middle, *tail))
 
 
@@ -171,7 +174,7 @@ define("split", "text any_regex", lambda m, text, pattern: _array(m, op("split",
 define("tokenize", "text text?", lambda m, t, by=Lit(" \t\n\r\f"): m.run_time_list(op("tokenize", undivided(m, t), by)))  # noqa: B008
 define("readLines", "text", lambda m, text: m.run_time_list(op("lines", undivided(m, text))))
 define("toDouble toFloat toBigDecimal", "text", lambda m, text: Dynamic(op("trim", undivided(m, text)), "decimal"))
-define("toInteger toLong toBigInteger", "text", lambda m, text: typed(_digits(undivided(m, text)), "integer"))
+define("toInteger toLong toBigInteger", "text", lambda m, text: typed(_digits(m, undivided(m, text)), "integer"))
 _lowers("toLowerCase", "text any?", _each_part("lower"))
 _lowers("toUpperCase", "text any?", _each_part("upper"))
 _lowers("capitalize", "text", lambda text: op("capitalize", text))
@@ -204,6 +207,8 @@ _lowers(
 )
 
 
-def _digits(text: Expr) -> Expr:
+def _digits(m: Interpreter, text: Expr) -> Expr:
     """Only a command's output or a file is likely to have blanks around a number."""
+    if has(text, Var, Param, Env):
+        m.unchecked("number", "a text that is not a number does not throw")
     return op("trim", text) if isinstance(text, Var) else text

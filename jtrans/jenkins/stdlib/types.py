@@ -10,6 +10,7 @@ from jtrans.ir.expr import Expr
 from jtrans.jenkins.evaluator.joins import kind_of
 from jtrans.jenkins.evaluator.scopes import Frame
 from jtrans.jenkins.evaluator.values import (
+    Cell,
     Choice,
     Closure,
     Dynamic,
@@ -34,6 +35,7 @@ _FLOATING = ("Double", "double", "Float", "float")
 _LISTS = ("ArrayList", "List", "Collection", "Iterable", "LinkedList")
 _SETS = ("LinkedHashSet", "Set", "HashSet", "SortedSet", "TreeSet")
 _MAPS = ("LinkedHashMap", "Map", "HashMap", "TreeMap", "Properties")
+_CONVERTING = frozenset({"String", "boolean", "Boolean", "BigDecimal", "List", *_WHOLE, *_FLOATING, *_SETS})
 _BY_KIND: dict[str | None, tuple[str, ...]] = {
     "text": _TEXT, "field": _TEXT, "pom": _TEXT, "file": ("FileWrapper",), "properties": _MAPS,
     "integer": (*_WHOLE, "Number", "Comparable"), "boolean": ("Boolean", "boolean"),
@@ -104,7 +106,14 @@ def accepts(m: Interpreter, value: Value, name: str, frame: Frame) -> Expr:
     return TRUE if isinstance(value, Dynamic) and value.kind == "json" else is_instance(m, value, name, frame)
 
 
-def cast(m: Interpreter, value: Value, name: str, frame: Frame, coerce: bool = False) -> Value:
+def for_cell(m: Interpreter, cell: Cell, value: Value) -> Value:
+    """What a variable that was declared with a type holds after `value` is assigned to it."""
+    if not cell.type or (name := simple(cell.type)) not in _CONVERTING or name in names_of(value):
+        return value
+    return m.guarded(m.span, lambda: cast(m, value, name, None))
+
+
+def cast(m: Interpreter, value: Value, name: str, frame: Frame | None, coerce: bool = False) -> Value:
     """`value as Name` with `coerce`, else what assigning it to a variable of that type does."""
     name, span, kind = simple(name), m.span, kind_of(value)
     if name == "boolean" or (name == "Boolean" and (kind == "boolean" or m.equal(value, None) == FALSE)):
@@ -128,6 +137,8 @@ def cast(m: Interpreter, value: Value, name: str, frame: Frame, coerce: bool = F
         return _collection(m, value, name)
     if isinstance(value, str) and name in _LISTS and coerce:
         return m.new_list(value)
+    if frame is None:
+        return value
     if isinstance(value, MapValue) and name not in (*_MAPS, "Object"):
         target = m.loader.find_class(name, frame)
         if type(target).__name__ == "UserClass" and target.node.kind == "class":  # type: ignore[union-attr]
