@@ -15,7 +15,7 @@ from jtrans.plan import rules
 from jtrans.plan.effects import is_notice
 from jtrans.plan.machines import docker_words
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, slug
+from jtrans.plan.names import Names, known_text, slug
 from jtrans.plan.prune import prune
 from jtrans.shell.nodes import Command, Exec, command
 from jtrans.shell.quoting import quote
@@ -34,6 +34,21 @@ def _around_uses(block: Block, uses: Callable[[Statement], bool], wrap: Callable
     if first == last and not uses(only) and sum(any(map(uses, walk(inner))) for inner in parts) == 1:
         return (*block[:first], map_blocks(only, lambda inner: _around_uses(inner, uses, wrap)), *block[last + 1 :])
     return (*block[:first], *wrap(block[first : last + 1]), *block[last + 1 :])
+
+
+def with_git_on_host(job: Job) -> Job:
+    """Jenkins' own git runs on the agent, whatever container the step stands in."""
+
+    def move(statement: Statement) -> Statement:
+        if isinstance(statement, Run) and _is_checkout(statement):
+            return replace(statement, scope=replace(statement.scope, container=None))
+        return statement
+
+    return replace(job, body=rewrite(job.body, move))
+
+
+def _is_checkout(step: Run) -> bool:
+    return step.role == "plugin" and known_text(step.script).lstrip().startswith(("git ", "git_checkout "))
 
 
 def only_container(job: Job) -> Container | None:

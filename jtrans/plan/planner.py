@@ -16,7 +16,7 @@ from jtrans.ir.steps import Block, If
 from jtrans.ir.variables import JENKINS_VARIABLES
 from jtrans.ir.walk import written
 from jtrans.plan import rules
-from jtrans.plan.containers import hosted, only_container, start_containers, write_secret_files
+from jtrans.plan.containers import hosted, only_container, start_containers, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
 from jtrans.plan.environment import hoist_environment, implied_variables, user_scripts
 from jtrans.plan.gaps import mark_gaps
@@ -84,6 +84,7 @@ def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> J
     read_by_files, files = variables_read(request.root, user_scripts(job), JENKINS_VARIABLES)
     request.files_read.extend(files)
     implied = implied_variables(job, pipeline.parameters, read_by_files)
+    job = job if job.agent and job.agent.pod else with_git_on_host(job)
     container = only_container(job)
     if container and request.platform.can_host(job, container):
         job = hosted(job, container)

@@ -363,7 +363,14 @@ junit_count() {
 require_tests() { [ "$(ant_cat "$1" | junit_count total)" -gt 0 ] || ! echo "No test results in $1" >&2; }
 
 # LINE... Git Bash turns `//c` into `/c`. cmd loses its place in a file whose lines do not end in CR LF.
-run_bat() { _bat=$(mktemp --suffix=.bat) && printf '%s\r\n' "$@" >"$_bat" && cmd //c call "$_bat"; }
+# Bash's own folders leave PATH, or its `find`, `sort` and `link` would hide those of Windows.
+run_bat() {
+  _bat=$(mktemp --suffix=.bat) && printf '%s\r\n' "$@" >"$_bat" &&
+    PATH=$(echo "$PATH" | sed 's|/mingw64/bin:/usr/bin:||') cmd //c call "$_bat"
+}
+
+# SECONDS FUNCTION ARGUMENT...: for Git Bash, since `timeout` cannot start a function.
+within() { (eval "export -f $2" && timeout "$1" bash -c 'shift; "$@"' _ "$@"); }
 
 # PROGRAM SCRIPT. Without the byte order mark, Windows PowerShell would not read the file as UTF-8.
 run_powershell() {

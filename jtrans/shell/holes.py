@@ -92,6 +92,10 @@ class Filler:
         pattern = _CODE.get(place.kind if place else "name", "(?!)")
         code = [known for known in known_texts(value, facts) if _has_code(known, pattern)]
         code = [known for known in code if (value, known) not in settled]
+        # Text that would be a syntax error is left as data, or it would break the script for every other value too.
+        code = [
+            k for k in code if not isinstance(k, Lit) or not scan(template(parts_of(_with(text, value, k)))[0]).error
+        ]
         ends_line = place and place.kind in ("bare", "command") and _is_output(value, facts)
         if code and (opened := _trim_inside(value)) != value:
             return self.lines(_with(text, value, opened), settled)

@@ -157,8 +157,11 @@ class Leaves:
             scope = replace(scope, env=tuple(entry for entry in scope.env if entry not in odd.env))
         if step.shell != "sh":
             foreign = windows_script(step.script, step.shell, self.values)
-            exports = self.exports(foreign.variables)
-            return setup + code(foreign.setup), self.scoped(scope, [*exports, Code(foreign.process())], at)
+            exports, call = self.exports(foreign.variables), Code(foreign.process())
+            if prefix.startswith("timeout "):
+                self.values.use("within")
+                call = wrapped(prefix.replace("timeout", "within", 1), call, "")
+            return setup + code(foreign.setup), self.scoped(scope, [*exports, call], at)
         text = script(step.script, self.values, self.bash, self.in_bash and not isinstance(step, Exec))
         if step.helpers and (prefix or isinstance(step, Exec) or text.isolation == "process"):
             # Another process does not have this shell's functions.
@@ -200,7 +203,7 @@ class Leaves:
         return code([f"export {' '.join(names)}"] if names else [])
 
     def prefix(self, step: Run, at: Position) -> tuple[list[Code], str]:
-        if at.limit == EMPTY or step.shell != "sh" or step.role == "notice":
+        if at.limit == EMPTY or (step.shell != "sh" and not self.in_bash) or step.role == "notice":
             return [], ""
         if isinstance(at.limit, Lit) and at.limit.text.isdigit():
             seconds = int(at.limit.text)

@@ -74,6 +74,9 @@ def script(text: Expr, values: Values, bash: bool = False, in_bash: bool = False
     if not found.commands and not found.error and found.traits <= {"comment"}:
         lines.append(":")
     bash = bash or "bash" in found.traits
+    if not command and re.search(r"^\s*alias\s", source, re.M):
+        # Bash expands aliases in a script only where it stands for `sh`.
+        command, interpreter = ["sh"], "bash --posix -e" if bash else "sh -e"
     isolation = "process" if command else _isolation(found, bash and in_bash)
     single = isolation != "process" and not found.traits & {"sequence", "loop", "document", "comment"}
     return Script(

@@ -61,6 +61,7 @@ class Backend(ABC):
         self.start = Span.point(pipeline.source)
         self.parameters = {p.name: p for p in pipeline.parameters if p.kind != "password"}
         self.programs: set[str] = set()
+        self._renamed: dict[str, str] = {}
         self._secrets: dict[Secret, str] = {}
 
     @abstractmethod
@@ -155,7 +156,12 @@ class Backend(ABC):
         """The parameter's name as a variable of the platform."""
         valid = re.sub(r"\W", "_", name, flags=re.A)
         reserved = valid.upper().startswith(self.reserved_prefixes[:2]) or valid in ("CI", "PATH", "HOME")
-        return valid if is_identifier(valid) and not reserved else f"PARAM_{valid}"
+        if valid == name and is_identifier(name) and not reserved:
+            return name
+        if name not in self._renamed:
+            taken = Names([*self.parameters, *self._renamed.values()], "_")
+            self._renamed[name] = taken.claim(valid if is_identifier(valid) and not reserved else f"PARAM_{valid}")
+        return self._renamed[name]
 
     def report_renamed_parameters(self) -> None:
         for name, parameter in self.parameters.items():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from jtrans.ir.build import FALSE, TRUE, all_of, ant_regex, any_of, choose, negate, op, terms_of
+from jtrans.ir.build import FALSE, TRUE, all_of, ant_regex, choose, op, terms_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
 
 _RE2 = re.compile(r"(?:\\[dwsDWS\W]|\((?!\?)|\(\?:|[^\\(&])*")
@@ -78,16 +78,13 @@ class Printer:
         self.comparison = comparison
 
     def __call__(self, condition: Expr, negated: bool = False, inside: str = "") -> str | None:
-        condition = by_case(condition)
+        condition = _all_by_case(condition)
         if not isinstance(condition, Op):
             return None
         if condition.name == "not":
             return self(condition.args[0], not negated, inside)
         if condition.name not in ("and", "or"):
             return self.comparison(condition, negated)
-        simpler = (all_of if condition.name == "and" else any_of)(*map(_all_by_case, condition.args))
-        if simpler != condition:
-            return self(simpler, negated, inside)
         operator = "&&" if (condition.name == "and") != negated else "||"
         operands = [self(term, negated, operator) for term in condition.args]
         if None in operands:
@@ -97,8 +94,6 @@ class Printer:
 
 
 def _all_by_case(condition: Expr) -> Expr:
-    return (
-        negate(by_case(condition.args[0]))
-        if isinstance(condition, Op) and condition.name == "not"
-        else by_case(condition)
-    )
+    if isinstance(condition, Op) and condition.name in ("not", "and", "or"):
+        return op(condition.name, *map(_all_by_case, condition.args))
+    return condition if (cases := by_case(condition)) == condition else _all_by_case(cases)

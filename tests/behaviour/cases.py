@@ -40,17 +40,9 @@ def waits(source, *commands, **options):
     return Case(source, list(commands), "waiting", options)
 
 
-def each_case(cases, faults=None):
-    """`faults` gives the reason for each case that jtrans gets wrong, by `NAME` or `NAME on TARGET`."""
-
-    def marks(name, target):
-        reason = (faults or {}).get(f"{name} on {target}") or (faults or {}).get(name)
-        return [pytest.mark.xfail(strict=True, reason=reason)] if reason else []
-
+def each_case(cases):
     rows = [
-        pytest.param(case, target, id=f"{name} on {target}", marks=marks(name, target))
-        for name, case in cases.items()
-        for target in PLATFORMS
+        pytest.param(case, target, id=f"{name} on {target}") for name, case in cases.items() for target in PLATFORMS
     ]
     return pytest.mark.parametrize(("case", "target"), rows)
 

@@ -240,13 +240,8 @@ CASES = {
         "node { if (env.BRANCH_NAME == 'prod') { shipIt() }; sh 'work a' }", "work a", status="partial"
     ),
 }  # fmt: skip
-FAULTS = {
-    "parameters with similar names stay apart on gitlab": "`a-b` and `a_b` become one variable",
-    "parameters with similar names stay apart on buildkite": "`a-b` and `a_b` become one variable",
-    "a quote in an unused default does no harm": "the pasted default is a syntax error for every value",
-}
 
 
-@each_case(CASES, FAULTS)
+@each_case(CASES)
 def test_runs_as_on_jenkins(case, target):
     case.check(target)

@@ -230,12 +230,8 @@ CASES = {
         "try { node('a') { shipIt() }; node('b') { echo 'shipped' } } catch (e) { echo 'ignored' }", status="partial"
     ),
 }  # fmt: skip
-FAULTS = {
-    f"an input for main does not hold up other branches on {target}": "a test of the branch does not become a rule"
-    for target in ("gitlab", "buildkite")
-}
 
 
-@each_case(CASES, FAULTS)
+@each_case(CASES)
 def test_runs_as_on_jenkins(case, target):
     case.check(target)

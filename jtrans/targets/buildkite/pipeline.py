@@ -32,7 +32,7 @@ from jtrans.targets.buildkite.matrix import map_texts, placeholder, with_cells
 from jtrans.targets.buildkite.script import AGENT, BuildkiteScript, key_of
 from jtrans.targets.conditions import Printer, as_regex, split
 from jtrans.targets.dynamic import is_dynamic
-from jtrans.targets.git import after_checkout
+from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.job_script import as_items, repeated_helpers
 from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
 from jtrans.targets.sharing import as_shared, take_common
@@ -41,6 +41,8 @@ from jtrans.targets.triggers import MULTIBRANCH, events, report_schedules
 
 DEFAULT_PATH = ".buildkite/pipeline.yml"
 _CELL_FAILED = "cell_failed"
+_PAGING = frozenset({"blame", "branch", "config", "diff", "grep", "log", "shortlog", "show", "tag"})
+"""A job has a terminal, on which these git commands would wait in a pager."""
 _HELPERS = "\0helpers"
 _KEY_ORDER = (
     "label", "key", "depends_on", "allow_dependency_failure", "if", "agents", "image", "concurrency",
@@ -154,6 +156,8 @@ class Buildkite(Backend):
         )
         if len(commands) > 1 and not templates and all("group" not in step for step in commands):
             head["env"] |= _take_common_env(commands)
+        if any(git_verbs(job.body) & _PAGING for job in jobs):
+            head["env"]["GIT_PAGER"] = "cat"
         steps = [replace(step, value=as_shared(step.value, ("env", "plugins", "secrets", "agents"))) for step in steps]
         document = {key: value for key, value in head.items() if value} | {"steps": self.with_helpers(steps)}
         self.translation.documents.append(Document(self.options.path or DEFAULT_PATH, document, "buildkite"))

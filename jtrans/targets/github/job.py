@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
-from jtrans.ir.expr import Context, Env, Expr, Lit, Var
+from jtrans.ir.expr import Context, Env, Expr, Lit, Op, Var
 from jtrans.ir.machine import Variables
-from jtrans.ir.steps import Assign, Block, Checkout, Run, Statement
-from jtrans.ir.walk import find, map_values, read, rewrite, written
+from jtrans.ir.steps import Assign, Block, Checkout, ReadFile, Run, Statement
+from jtrans.ir.walk import find, map_values, read, rewrite, walk, writes, written
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, environment_names, known_text
@@ -16,7 +16,7 @@ from jtrans.shell.facts import Shape
 from jtrans.shell.nodes import command
 from jtrans.span import Span
 from jtrans.targets import rules
-from jtrans.targets.backend import after_writes
+from jtrans.targets.backend import TEMP, after_writes
 from jtrans.targets.git import after_checkout
 from jtrans.targets.github.actions import Actions
 from jtrans.targets.github.context import Reader
@@ -29,10 +29,15 @@ from jtrans.targets.site import Placement
 if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
 
+_PARSERS = ("json", "json_items", "json_keys", "json_size", "yaml_to_json", "property", "pom", "regex_group")
 LONGEST_RUN = 21_000
 _SET_ENV = (
     """set_env() { _end=$(mktemp -u) && printf '%s<<%s\\n%s\\n%s\\n' "$1" "$_end" "$2" "$_end" >>"$GITHUB_ENV"; }"""
 )
+_TRUST_CHECKOUT = {
+    "name": "Let git use a checkout that another user owns",
+    "run": 'git config --global --add safe.directory "$GITHUB_WORKSPACE" || true',
+}
 _KEY_ORDER = (
     "name",
     "id",
@@ -62,6 +67,8 @@ class JobWriter:
         self.helpers: list[tuple[dict[str, Any], dict[str, str]]] = []
         """Each `run` step, with the functions that it calls."""
         self.outputs: dict[str, str] = {}
+        self.in_files: set[str] = set()
+        """Variables that go from step to step in a file."""
 
     def steps(self) -> list[Any]:
         job, backend = self.job, self.backend
@@ -81,8 +88,10 @@ class JobWriter:
             name: str(self.reader.template(planner.known.get(Var(name), Var(name)))) for name in job.outputs
         }
         crossing = _crossing(planner.drafts, job.outputs)
+        self.in_files = _file_contents(planner.drafts, crossing.difference(job.outputs))
         steps = [self.step(draft, crossing, body) for draft in planner.drafts]
         opening: list[Any] = [Shared(self.actions.checkout(checkout), "checkout")] if checkout else []
+        opening += [Shared(dict(_TRUST_CHECKOUT), "trust_checkout")] if checkout and backend.in_container else []
         opening += [self.named("Set variables", exports)] if exports else []
         opening += (
             [{"name": "Prepare the runner", "run": escape("\n".join(self.placement.before))}]
@@ -121,6 +130,8 @@ class JobWriter:
         return tuple(statements)
 
     def publish(self, name: str, value: Expr, span: Span) -> Statement:
+        if name in self.in_files:
+            return command(span, "printf %s ", value, " >", concat(TEMP, f"/{name}"))
         if self.backend.shapes_of_variables.shape(value) <= Shape.LINE or _is_path_list(value):
             line = concat(name, "=", value)
             return command(
@@ -139,7 +150,12 @@ class JobWriter:
             keys = self.actions.step(draft.body[0])
         else:
             body = _without_local_copies(after_writes(draft.body, crossing, self.publish), draft.body)
-            keys = self.run_step(rewrite(body, self.actions.in_shell), whole + body)
+            loading = tuple(
+                command(whole[0].span, f"{name}=$(cat ", concat(TEMP, f"/{name}"), " 2>/dev/null || :)")
+                for name in read(draft.body)
+                if name in self.in_files and name not in written(draft.body)
+            )
+            keys = self.run_step(loading + rewrite(body, self.actions.in_shell), whole + body)
         keys["id"] = draft.id
         if draft.name != EMPTY:
             keys["name"] = self.reader.template(draft.name) or escape(known_text(draft.name))
@@ -190,6 +206,21 @@ def _crossing(drafts: list[Draft], outputs: tuple[str, ...]) -> set[str]:
         crossing |= assigned.intersection([*read(draft.body), *(variable.name for variable in find(guards, Var))])
         assigned.update(written(draft.body))
     return crossing
+
+
+def _file_contents(drafts: list[Draft], crossing: set[str]) -> set[str]:
+    """Files that are only ever parsed. Linux starts no process with a variable above 128 KB, so they stay out of it."""
+    statements = [statement for draft in drafts for statement in walk(draft.body)]
+    names = crossing.intersection(s.variable for s in statements if isinstance(s, ReadFile))
+    names -= {name for statement in statements if not isinstance(statement, ReadFile) for name in writes(statement)}
+
+    def parsed(value: Expr) -> Expr:
+        return EMPTY if isinstance(value, Op) and value.name in _PARSERS and isinstance(value.args[0], Var) else value
+
+    keys = [(draft.guard, draft.name) for draft in drafts]
+    return names - {
+        variable.name for holder in (*statements, *keys) for variable in find(map_values(holder, parsed), Var)
+    }
 
 
 def _without_local_copies(body: Block, original: Block) -> Block:

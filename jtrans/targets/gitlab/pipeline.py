@@ -206,14 +206,14 @@ class GitLab(Backend):
         commands = code(placement.before) + writer.commands(exported, job.condition, first, last)
         files = [f"{job.id}.{name}" for name in job.outputs] + [f"{job.id}.passed*"] * bool(last)
         files += [f"{self.native(stash.name)}.tar" for stash in job.uploads]
-        self.helpers |= writer.values.helpers
-        self.has_pipes |= writer.leaves.has_pipes
         self.needs_temp |= TEMP in writer.names
         self.needs_handover |= any(HANDOVER in line for command in commands for line in command.lines)
         entry |= {"parallel": {"matrix": self.matrix(job.matrix)}} if job.matrix and job.matrix.cells else {}
         entry |= self.limits(job, len(order.jobs)) | self.artifacts(writer, files)
         if job.agent and system_of_job(job, self.config) == "windows":
             return self.on_windows(entry, commands, writer)
+        self.helpers |= writer.values.helpers
+        self.has_pipes |= writer.leaves.has_pipes
         return entry | {"script": as_items(commands, repeated)}
 
     def split_env(self, env: Variables) -> tuple[dict[str, str], Variables]:
