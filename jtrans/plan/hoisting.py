@@ -30,6 +30,8 @@ from jtrans.plan.effects import WRAPPERS, is_notice, is_portable, needs_agent, r
 from jtrans.plan.model import Job
 from jtrans.plan.prune import prune
 
+_SIGNING_IN = ("Start ssh-agent", "Sign in to")
+
 
 def hoist_checkout(job: Job) -> Job:
     """A checkout that nothing comes before becomes the job's first statement, which the platform does itself."""
@@ -60,9 +62,14 @@ def _lead(block: Block, leading: list[Step]) -> bool:
             leading += found if whole or not isinstance(statement, Retry) else []
             if not whole or (isinstance(statement, Try) and needs_agent(statement.cleanup)):
                 return False
-        elif needs_agent((statement,)):
+        elif needs_agent((statement,)) and not _only_signs_in(statement):
             return False
     return True
+
+
+def _only_signs_in(statement: Statement) -> bool:
+    """It touches no file of the workspace, so a checkout may as well come before it."""
+    return isinstance(statement, Run) and statement.role == "plugin" and statement.label.startswith(_SIGNING_IN)
 
 
 def hoist_limits(job: Job, findings: list[Finding]) -> Job:
