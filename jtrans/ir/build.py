@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import get_args
 
 from jtrans.ir.expr import Concat, ConditionName, Expr, Lit, Op, OperationName, Passed
@@ -42,9 +43,9 @@ _FOLDERS: dict[str, Callable[..., str | bool]] = {
 
 
 def lift(value: Expr | str | bool | int) -> Expr:
-    if isinstance(value, bool):
-        return TRUE if value else FALSE
-    return Lit(str(value)) if isinstance(value, str | int) else value
+    if not isinstance(value, (str, int)):
+        return value
+    return TRUE if value is True else FALSE if value is False else Lit(str(value))
 
 
 def is_condition(value: Expr) -> bool:
@@ -54,7 +55,7 @@ def is_condition(value: Expr) -> bool:
 
 
 def parts_of(value: Expr) -> tuple[Expr, ...]:
-    return value.parts if isinstance(value, Concat) else () if value == EMPTY else (value,)
+    return value.parts if type(value) is Concat else () if type(value) is Lit and not value.text else (value,)
 
 
 def concat(*values: Expr | str) -> Expr:
@@ -71,7 +72,12 @@ def concat(*values: Expr | str) -> Expr:
 def negate(condition: Expr) -> Expr:
     if isinstance(condition, Lit):
         return lift(condition != TRUE)
-    return condition.args[0] if isinstance(condition, Op) and condition.name == "not" else Op("not", (condition,))
+    return condition.args[0] if isinstance(condition, Op) and condition.name == "not" else _not(condition)
+
+
+@lru_cache(maxsize=8192)
+def _not(condition: Expr) -> Expr:
+    return Op("not", (condition,))
 
 
 def terms_of(condition: Expr, name: str = "and") -> tuple[Expr, ...]:
@@ -89,6 +95,7 @@ def any_of(*conditions: Expr) -> Expr:
     return _junction("or", TRUE, conditions)
 
 
+@lru_cache(maxsize=8192)
 def _junction(name: ConditionName, decisive: Lit, conditions: tuple[Expr, ...]) -> Expr:
     terms = dict.fromkeys(term for condition in conditions for term in terms_of(condition, name))
     if decisive in terms or any(negate(term) in terms for term in terms):
@@ -155,7 +162,11 @@ def choose(condition: Expr, then: Expr | str, otherwise: Expr | str) -> Expr:
 
 
 def op(name: OperationName | ConditionName, *values: Expr | str | int) -> Expr:
-    args = tuple(map(lift, values))
+    return _folded(name, tuple(map(lift, values)))
+
+
+@lru_cache(maxsize=8192)
+def _folded(name: OperationName | ConditionName, args: tuple[Expr, ...]) -> Expr:
     match name, args:
         case "not", (condition,):
             return negate(condition)

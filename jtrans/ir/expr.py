@@ -73,8 +73,21 @@ OperationName = Literal[
 class Lit:
     text: str
 
+    # The generated methods would build a tuple for each of very many calls.
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Lit and self.text == other.text
 
-class _Compound:
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+
+class Holder:
+    """A node that can hold expressions. It never changes, so `jtrans.ir.walk` keeps here what it finds inside."""
+
+    __slots__ = ("_found", "_kinds")
+
+
+class _Compound(Holder):
     """Keeps its hash, which folding asks for again and again."""
 
     __slots__ = ("_hash",)
@@ -99,6 +112,9 @@ class Op(_Compound):
 
     name: OperationName | ConditionName
     args: tuple[Expr, ...]
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(other) is Op and self.name == other.name and self.args == other.args)
 
     def __hash__(self) -> int:
         return getattr(self, "_hash", 0) or self._remember(self.name, self.args)

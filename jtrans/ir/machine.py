@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Expr
+from jtrans.ir.expr import Expr, Holder
 from jtrans.span import Span
 
 Variables: TypeAlias = tuple[tuple[str, Expr], ...]
@@ -22,7 +22,7 @@ class Gpu:
 
 
 @dataclass(frozen=True, slots=True)
-class Agent:
+class Agent(Holder):
     label: Expr = EMPTY
     """A Jenkins label expression; empty for any agent."""
     pod: str = ""
@@ -31,13 +31,13 @@ class Agent:
 
 
 @dataclass(frozen=True, slots=True)
-class Registry:
+class Registry(Holder):
     url: Expr
     credential: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Container:
+class Container(Holder):
     """One running container: steps with an equal `Container` share its files and processes."""
 
     image: Expr
@@ -64,7 +64,7 @@ class Tool:
 
 
 @dataclass(frozen=True, slots=True)
-class Cache:
+class Cache(Holder):
     """A folder that the Jenkinsfile asks to keep between builds."""
 
     path: Expr
@@ -74,7 +74,7 @@ class Cache:
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class Scope(Holder):
     """All that the blocks around a step mean for it."""
 
     env: Variables = ()

@@ -10,16 +10,17 @@ from typing import Literal, TypeAlias
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Expr
+from jtrans.ir.expr import Expr, Holder
 from jtrans.ir.machine import Agent, Scope, Variables
 from jtrans.span import Span
 
 Shell = Literal["sh", "bat", "powershell", "pwsh"]
 Result = Literal["SUCCESS", "UNSTABLE", "FAILURE", "NOT_BUILT", "ABORTED"]
+_NO_SCOPE = Scope()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Statement:
+class Statement(Holder):
     span: Span = field(compare=False)
     comments: tuple[str, ...] = field(default=(), compare=False)
     """The author's, a line each, without comment marks."""
@@ -29,7 +30,7 @@ class Statement:
 class Step(Statement):
     """A statement that works on an agent's files or starts a process."""
 
-    scope: Scope = Scope()
+    scope: Scope = _NO_SCOPE
 
 
 Block: TypeAlias = tuple[Statement, ...]

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, wraps
+from itertools import chain
+from operator import is_
 from typing import Any, TypeVar, get_args
 
 from jtrans.ir import build
-from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op, Var
+from jtrans.ir.expr import Atom, Concat, Expr, Holder, Lit, Op, Var
 from jtrans.ir.steps import Assign, Block, ForEach, Input, ReadFile, Run, Statement, TestReport, Try
 
 T = TypeVar("T")
@@ -17,119 +20,229 @@ ATOM_TYPES: frozenset[type] = frozenset(get_args(Atom))
 EXPR_TYPES: frozenset[type] = ATOM_TYPES | {Lit, Concat, Op}
 _BLOCK_TYPES = ("Block", "Block | None", "tuple[Stage, ...]")
 _HOLDS_VALUES = ("Expr", "Variables", "Scope", "Agent", "Container", "Registry", "Cache")
+_BITS = {kind: 1 << number for number, kind in enumerate((Lit, Concat, Op, *get_args(Atom)))}
+_LEAF_BITS = {kind: bit for kind, bit in _BITS.items() if kind not in (Concat, Op)} | {str: 0, type(None): 0}
+_ALL = sum(_BITS.values())
+_remember = object.__setattr__
+_Done = dict[int, tuple[Any, Any]]
+"""By identity: a node, which is kept so that no other gets its identity, and what it became."""
 
 
 @cache
-def _fields(kind: type) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The names of a node's fields that hold statements, and of those that hold expressions."""
-    fields = [(f.name, str(f.type)) for f in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
-    return (
-        tuple(name for name, annotation in fields if annotation in _BLOCK_TYPES),
-        tuple(name for name, annotation in fields if any(word in annotation for word in _HOLDS_VALUES)),
-    )
+def _block_fields(kind: type) -> tuple[str, ...]:
+    return tuple(f.name for f in dataclasses.fields(kind) if f.type in _BLOCK_TYPES)
+
+
+@cache
+def _value_fields(kind: type) -> tuple[str, ...]:
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    return tuple(f.name for f in fields if any(word in str(f.type) for word in _HOLDS_VALUES))
 
 
 def blocks(statement: Statement) -> list[Block]:
-    return [block for name in _fields(type(statement))[0] if (block := getattr(statement, name)) is not None]
+    names = _block_fields(type(statement))
+    return [block for name in names if (block := getattr(statement, name)) is not None] if names else []
 
 
 def walk(block: Iterable[Statement]) -> Iterator[Statement]:
     """Every statement, outermost first, in the order of the source."""
-    stack = list(block)[::-1]
-    while stack:
-        yield (statement := stack.pop())
-        for name in reversed(_fields(type(statement))[0]):
-            stack += (getattr(statement, name) or ())[::-1]
+    found: list[Statement] = []
+    for statement in block:
+        found.append(statement)
+        if _block_fields(type(statement)):
+            known = _known(statement)
+            if (below := known.get(Statement)) is None:
+                below = known[Statement] = tuple(walk(chain.from_iterable(blocks(statement))))
+            found += below
+    return iter(found)
+
+
+def _known(holder: Holder) -> dict[object, Any]:
+    if (known := getattr(holder, "_found", None)) is None:
+        _remember(holder, "_found", known := {})
+    return known
+
+
+def remembered(question: Callable[[Statement], T]) -> Callable[[Statement], T]:
+    """Asks each statement once. The answer must depend on nothing else, and must not be changed."""
+
+    @wraps(question)
+    def ask(statement: Statement) -> T:
+        known = _known(statement)
+        if question not in known:
+            known[question] = question(statement)
+        return known[question]  # type: ignore[no-any-return]
+
+    return ask
 
 
 def contains(block: Iterable[Statement], *kinds: type) -> bool:
-    return any(isinstance(statement, kinds) for statement in walk(block))
+    return any(issubclass(kind, kinds) for kind in set(map(type, walk(block))))
 
 
 def map_blocks(statement: S, change: Callable[[Block], Block]) -> S:
     changes: dict[str, Any] = {}
-    for name in _fields(type(statement))[0]:
+    for name in _block_fields(type(statement)):
         if (old := getattr(statement, name)) is not None and not _same(new := change(old), old):
             changes[name] = new
     return dataclasses.replace(statement, **changes) if changes else statement
 
 
-def _same(new: tuple[object, ...], old: tuple[object, ...]) -> bool:
-    return len(new) == len(old) and all(a is b for a, b in zip(new, old, strict=True))
+def _same(new: Sequence[object], old: Sequence[object]) -> bool:
+    return len(new) == len(old) and all(map(is_, new, old))
 
 
 def rewrite(block: Block, change: Callable[[Statement], Statement | Iterable[Statement]]) -> Block:
     """Replaces each statement, innermost first, by the one or several that `change` gives."""
-    result: list[Statement] = []
-    for statement in block:
-        new = change(map_blocks(statement, lambda inner: rewrite(inner, change)))
-        result += [new] if isinstance(new, Statement) else new
-    return tuple(result)
+
+    def rewritten(statements: Block) -> Block:
+        result: list[Statement] = []
+        for statement in statements:
+            new = change(map_blocks(statement, rewritten) if _block_fields(type(statement)) else statement)
+            if isinstance(new, Statement):
+                result.append(new)
+            else:
+                result += new
+        return tuple(result)
+
+    return rewritten(block)
+
+
+def _children(item: Any) -> Sequence[Any]:
+    kind = type(item)
+    if kind is tuple:
+        return item  # type: ignore[no-any-return]
+    return (
+        item.args if kind is Op else item.parts if kind is Concat else [getattr(item, n) for n in _value_fields(kind)]
+    )
+
+
+def _kinds(item: Any) -> int:
+    """A bit for each kind of expression that `subexpressions` would find."""
+    kind = type(item)
+    if kind in _LEAF_BITS:
+        return _LEAF_BITS[kind]
+    if kind is not tuple and (known := getattr(item, "_kinds", None)) is not None:
+        return known  # type: ignore[no-any-return]
+    bits = _BITS.get(kind, 0)
+    for child in _children(item):
+        leaf = _LEAF_BITS.get(type(child))
+        bits |= _kinds(child) if leaf is None else leaf
+    if isinstance(item, Holder):
+        _remember(item, "_kinds", bits)
+    return bits
+
+
+@cache
+def _bits(kinds: Any) -> int:
+    return sum(bit for kind, bit in _BITS.items() if issubclass(kind, kinds))
+
+
+def _gather(item: Any, bits: int) -> tuple[Any, ...]:
+    """The expressions of these kinds, outermost first."""
+    kind = type(item)
+    if kind in _LEAF_BITS:
+        return (item,) if _LEAF_BITS[kind] & bits else ()
+    if kind is not tuple and not _kinds(item) & bits:
+        return ()
+    known = _known(item) if isinstance(item, Holder) else {}
+    if (result := known.get(bits)) is None:
+        found = [item] if _BITS.get(kind, 0) & bits else []
+        for child in _children(item):
+            leaf = _LEAF_BITS.get(type(child))
+            if leaf is None:
+                found += _gather(child, bits)
+            elif leaf & bits:
+                found.append(child)
+        result = known[bits] = tuple(found)
+    return result  # type: ignore[no-any-return]
 
 
 def subexpressions(holder: object) -> Iterator[Expr]:
     """Every expression in an expression, a scope, a tuple or a statement; not in the statements under that one."""
-    stack = [holder]
-    while stack:
-        item: Any = stack.pop()
-        kind = type(item)
-        if kind in EXPR_TYPES:
-            yield item
-            stack += item.args[::-1] if kind is Op else item.parts[::-1] if kind is Concat else ()
-        elif kind is tuple:
-            stack += item[::-1]
-        elif kind is not str:
-            stack += [getattr(item, name) for name in reversed(_fields(kind)[1])]
+    return iter(_gather(holder, _ALL))
 
 
 def find(holder: object, kind: type[T]) -> list[T]:
-    return [value for value in subexpressions(holder) if isinstance(value, kind)]
+    return list(_gather(holder, _bits(kind)))
 
 
 def find_all(block: Iterable[Statement], kind: type[T]) -> list[T]:
     """The distinct expressions of one kind anywhere in a block, in order of appearance."""
-    return list(dict.fromkeys(value for statement in walk(block) for value in find(statement, kind)))
+    bits = _bits(kind)
+    found = [value for statement in walk(block) for value in _gather(statement, bits)]
+    # Most are one object many times over, and identities are quicker to hash.
+    return list(dict.fromkeys(dict(zip(map(id, found), found, strict=True)).values()))
 
 
-def map_values(holder: T, change: Callable[[Expr], Expr]) -> T:
-    """Rebuilds, and folds, each expression that `subexpressions` would find, innermost first."""
-    item: Any = holder
+def has(holder: object, *kinds: type) -> bool:
+    return bool(_kinds(holder) & _bits(kinds))
+
+
+def map_values(holder: T, change: Callable[[Expr], Expr], *kinds: type) -> T:
+    """Rebuilds, and folds, each expression that `subexpressions` would find, innermost first.
+
+    With `kinds`, whatever holds no expression of those kinds is left as it is, which is much quicker.
+    """
+    bits = _bits(kinds) if kinds else _ALL
+    return _mapped(holder, change, bits, {}) if _kinds(holder) & bits else holder  # type: ignore[no-any-return]
+
+
+def map_all(block: Block, change: Callable[[Expr], Expr], *kinds: type) -> Block:
+    """`map_values` for every statement. What they share is rebuilt once, so `change` has to be consistent."""
+    bits = _bits(kinds) if kinds else _ALL
+    done: _Done = {}
+    return rewrite(block, lambda s: _mapped(s, change, bits, done) if _kinds(s) & bits else s)
+
+
+def _mapped(item: Any, change: Callable[[Expr], Expr], bits: int, done: _Done) -> Any:
     kind = type(item)
-    new: Any
-    if kind is tuple:
-        new = tuple([map_values(element, change) for element in item])
-        new = item if _same(new, item) else new
-    elif kind is Concat:
-        parts = map_values(item.parts, change)
-        new = change(item if parts is item.parts else build.concat(*parts))
-    elif kind is Op:
-        args = map_values(item.args, change)
-        new = change(item if args is item.args else build.op(item.name, *args))
-    elif kind in EXPR_TYPES:
-        new = change(item)
-    else:
-        pairs = ((name, getattr(item, name)) for name in _fields(kind)[1])
-        changes = {name: value for name, old in pairs if (value := map_values(old, change)) is not old}
-        new = dataclasses.replace(item, **changes) if changes else item
-    return new  # type: ignore[no-any-return]
+    if kind in _LEAF_BITS:
+        return change(item)
+    if earlier := done.get(id(item)):
+        return earlier[1]
+    old = _children(item)
+    parts = [_mapped(child, change, bits, done) if _kinds(child) & bits else child for child in old]
+    new = item
+    if not all(map(is_, parts, old)):
+        if kind is tuple:
+            new = tuple(parts)
+        elif kind is Op:
+            new = build.op(item.name, *parts)
+        elif kind is Concat:
+            new = build.concat(*parts)
+        else:
+            new = dataclasses.replace(item, **dict(zip(_value_fields(kind), parts, strict=True)))
+    if kind is Op or kind is Concat:
+        new = change(new)
+    done[id(item)] = item, new
+    return new
+
+
+def _replacing(values: Mapping[Expr, Expr]) -> Callable[[Expr], Expr]:
+    return lambda value: values.get(value, value) if type(value) in ATOM_TYPES else value
 
 
 def substitute(holder: T, values: Mapping[Expr, Expr]) -> T:
     """Replaces atoms."""
-    return map_values(holder, lambda value: values.get(value, value) if type(value) in ATOM_TYPES else value)
+    return map_values(holder, _replacing(values), *_kinds_among(values)) if values else holder
 
 
 def substitute_all(block: Block, values: Mapping[Expr, Expr]) -> Block:
-    return rewrite(block, lambda statement: substitute(statement, values)) if values else block
+    return map_all(block, _replacing(values), *_kinds_among(values)) if values else block
+
+
+def _kinds_among(values: Mapping[Expr, Expr]) -> Iterable[type]:
+    return set(map(type, values)) if len(values) < 20 else ATOM_TYPES
 
 
 def writes(statement: Statement) -> list[str]:
     """The variables that a statement itself assigns."""
+    if isinstance(statement, Run):
+        return [name for name in (statement.stdout, statement.status) if name]
     match statement:
         case Assign(variable=name) | ReadFile(variable=name) | ForEach(variable=name) | Try(failed=name):
             return [name] if name else []
-        case Run():
-            return [name for name in (statement.stdout, statement.status) if name]
         case TestReport():
             return [name for _, name in statement.counts]
         case Input():
@@ -138,12 +251,21 @@ def writes(statement: Statement) -> list[str]:
 
 
 def written(block: Iterable[Statement]) -> list[str]:
-    return list(dict.fromkeys(name for statement in walk(block) for name in writes(statement)))
+    return list(dict.fromkeys(chain.from_iterable(map(_written, block))))
+
+
+@remembered
+def _written(statement: Statement) -> list[str]:
+    return writes(statement) + written(chain.from_iterable(blocks(statement)))
+
+
+def read_counts(block: Block) -> Counter[str]:
+    """How often each variable is read. A backend asks this of one long block for each of its steps."""
+    known = _known(block[0]) if block else {}
+    if Counter not in known or known[Counter][0] is not block:
+        known[Counter] = block, Counter(variable.name for statement in walk(block) for variable in find(statement, Var))
+    return Counter(known[Counter][1])
 
 
 def read(block: Iterable[Statement]) -> list[str]:
     return [variable.name for variable in find_all(block, Var)]
-
-
-def has(holder: object, *kinds: type) -> bool:
-    return any(isinstance(value, kinds) for value in subexpressions(holder))

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 
-from jtrans.ir.build import EMPTY, TRUE, concat, op
+from jtrans.ir.build import EMPTY, TRUE, concat, op, parts_of
 from jtrans.ir.expr import Axis, Context, Expr, Lit, Var
 from jtrans.ir.steps import (
     Assign,
@@ -37,7 +37,7 @@ from jtrans.ir.steps import (
     Untranslated,
     While,
 )
-from jtrans.ir.walk import contains, find, substitute_all, walk, writes, written
+from jtrans.ir.walk import contains, find, read_counts, substitute_all, walk, writes, written
 from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, indent, is_short, wrapped
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.quoting import Lines, quote
@@ -56,11 +56,14 @@ class Flow:
     def __init__(self, whole: Block, leaves: Leaves, heading: str, warning: Callable[[SetResult], Block]) -> None:
         """`whole` is all the code that shares this shell's variables, and `heading` goes before a stage's name."""
         self.leaves, self.values, self.heading, self.warning = leaves, leaves.values, heading, warning
-        self.reads = _reads(whole)
+        self.reads = read_counts(whole)
         self.subshells: list[tuple[int, set[str]]] = []
         """For each enclosing subshell, its number and the variables that have to leave it."""
         self.numbers = count(1)
+        self.call_numbers = count(1)
         self.depth = 0
+        self.needless: Statement | None = None
+        """A `trim` that the command substitution before it has done."""
 
     def block(self, block: Block, at: Position) -> list[Code]:
         commands: list[Code] = []
@@ -86,7 +89,10 @@ class Flow:
             case Step():
                 name = statement.stdout if isinstance(statement, Run) else ""
                 trimmed = following == Assign(name, op("trim", Var(name)), span=statement.span)
+                self.needless = following if trimmed and _prints_an_id(statement) else None
                 return self.leaves.step(statement, at, trimmed) + ([] if trimmed else self.saving(*writes(statement)))
+            case Assign() if statement is self.needless:
+                return self.saving(statement.variable)
             case Assign():
                 return code(self.values.assign(statement.variable, statement.value)) + self.saving(statement.variable)
             case Echo():
@@ -106,7 +112,7 @@ class Flow:
             case Stage():
                 return self.echo(concat(self.heading, statement.name)) + self.block(statement.body, at)
             case Call():
-                return [replace(c, origin=statement.name) for c in self.block(statement.body, at)]
+                return self.call(statement, at)
             case Timeout():
                 return self.block(statement.body, replace(at, limit=statement.seconds))
             case If():
@@ -120,6 +126,12 @@ class Flow:
             case Parallel() | ParallelEach():
                 return self.parallel(statement, at)
         raise TypeError(f"a {type(statement).__name__} cannot be inside a job")
+
+    def call(self, statement: Call, at: Position) -> list[Code]:
+        commands, call = self.block(statement.body, at), (statement.name, next(self.call_numbers))
+        if not statement.name:
+            return commands
+        return [replace(command, origin=statement.name, calls=(call, *command.calls)) for command in commands]
 
     def echo(self, text: Expr, redirect: str = "") -> list[Code]:
         word = self.values.word(text)
@@ -314,6 +326,12 @@ class Flow:
 
     def file(self, name: str, number: int) -> str:
         return self.values.word(concat(Context("WORKSPACE_TMP"), f"/{name}.{number}")).text
+
+
+def _prints_an_id(step: Step) -> bool:
+    """It starts a container, and so prints one word."""
+    first = parts_of(step.script)[:1] if isinstance(step, Run) and step.role == "plugin" else ()
+    return any(isinstance(part, Lit) and part.text.startswith("docker run -d ") for part in first)
 
 
 def _in_background(name: Expr, body: list[Code], started: str) -> Code:

@@ -41,6 +41,7 @@ from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
 from jtrans.span import Span
 from jtrans.targets import rules, versions
+from jtrans.targets.factoring import factored
 from jtrans.targets.translation import Options, SecretUse, Translation
 
 TEMP = Context("WORKSPACE_TMP")
@@ -91,7 +92,7 @@ class Backend(ABC):
             self.pipeline, Request(platform, self.config, self.options.jobs, self.options.root, found, files)
         )
         facts = self.shapes(list(planned.jobs))
-        self.write([self._with_script_gaps(self._with_own_facts(job), facts) for job in planned.jobs])
+        self.write([self._with_script_gaps(self._with_own_facts(_factored(job)), facts) for job in planned.jobs])
         for name in self.pipeline.upstream:
             message = f"a successful build of `{name}` no longer starts this pipeline"
             self.report(rules.UPSTREAM.at(self.start, message, "start it from that pipeline's last job", subject=name))
@@ -191,7 +192,7 @@ class Backend(ABC):
                 return self.expanded(self.facts[part.name], keep)
             return part
 
-        return map_values(value, change)
+        return map_values(value, change, Context)
 
     def _with_own_facts(self, job: Job) -> Job:
         """Applies the settings that change a fact, and gives texts for people the job's name without its escapes."""
@@ -232,6 +233,11 @@ class Backend(ABC):
             )
 
         return replace(job, body=rewrite(job.body, check))
+
+
+def _factored(job: Job) -> Job:
+    body = rewrite(job.body, lambda s: replace(s, condition=factored(s.condition)) if isinstance(s, If) else s)
+    return replace(job, body=body)
 
 
 def after_writes(block: Block, names: Collection[str], publish: Callable[[str, Expr, Span], Statement]) -> Block:

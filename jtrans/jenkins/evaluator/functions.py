@@ -22,6 +22,8 @@ Parameters = Sequence[ast.Parameter]
 
 def _given(m: Interpreter, parameters: Parameters, args: Sequence[Value]) -> dict[int, Value] | None:
     """The argument of each parameter that gets one, or None if their number is wrong."""
+    if len(args) == len(parameters) and not (parameters and parameters[-1].type.endswith("[]")):
+        return dict(enumerate(args))
     optional = [index for index, parameter in enumerate(parameters) if parameter.default is not None]
     last = len(parameters) - 1
     if (

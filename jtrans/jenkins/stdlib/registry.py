@@ -155,7 +155,7 @@ def _converted(m: Interpreter, overload: Overload, operands: Sequence[Value]) ->
         return None
     converted = []
     for index, operand in enumerate(operands):
-        value = KINDS[kinds[min(index, len(kinds) - 1)]](m, operand)
+        value = KINDS[kinds[index if index < len(kinds) else -1]](m, operand)
         if value is MISSING and operand is not MISSING:
             return None
         converted.append(value)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Literal, NamedTuple, TypeAlias
@@ -50,6 +51,7 @@ class StepSpec(NamedTuple):
 
 
 _STEPS: dict[str, StepSpec] = {}
+_UNLOADED = list(TOPICS)
 
 
 def declare(names: str, handler: Handler, summary: str, takes: str = "", ignores: str = "", needs: Needs = "") -> None:
@@ -68,10 +70,10 @@ def step(names: str, takes: str = "", ignores: str = "", needs: Needs = "") -> C
 
 
 def find_step(name: str) -> StepSpec | None:
-    for topic in TOPICS:
-        if name in _STEPS:
-            break
-        import_module(f"{__package__}.{topic}")
+    while name not in _STEPS and (topics := _UNLOADED[:1]):
+        import_module(f"{__package__}.{topics[0]}")
+        with suppress(ValueError):  # Another thread may have been quicker.
+            _UNLOADED.remove(topics[0])
     return _STEPS.get(name)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Expr, Lit, SecretFile, SecretPart
@@ -93,17 +94,21 @@ def _with_credentials(use: Use) -> Value:
     return use.with_variables(tuple(pair for binding in use.symbols("bindings") for pair in _bind(binding)))
 
 
+@lru_cache(maxsize=64)
+def _likely_type(name: str, source: str) -> str:
+    if re.search(rf"\bssh\b.* -i +[\"']?\\?\$\{{?(env\.)?{re.escape(name)}\b", source):
+        return "ssh-key"
+    if re.search(rf"\b{re.escape(name)}_(USR|PSW)\b", source):
+        return "username-password"
+    return "file" if name in _PATH_VARIABLES else "text"
+
+
 def environment_credential(build: Build, name: str, credential: str, source: str, span: Span) -> Variables:
     """`NAME = credentials(...)`, whose meaning depends on a type that only `source` can hint at."""
     setting = build.config.credentials.get(credential)
     kind: str = setting.type if setting else ""
     if not kind:
-        if re.search(rf"\bssh\b.* -i +[\"']?\\?\$\{{?(env\.)?{re.escape(name)}\b", source):
-            kind = "ssh-key"
-        elif re.search(rf"\b{re.escape(name)}_(USR|PSW)\b", source):
-            kind = "username-password"
-        else:
-            kind = "file" if name in _PATH_VARIABLES else "text"
+        kind = _likely_type(name, source)
         message = f"the credential `{credential}` is taken to be of the type {kind}"
         help = "if it is not, set its `type` under `credentials` in jtrans.yml"
         build.report(rules.CREDENTIAL_TYPE, span, message, help, credential)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from jtrans.ir.build import EMPTY, TRUE, concat, op, parts_of
@@ -95,7 +96,7 @@ class Environment:
             if (jenkins_variable(name) and name not in GIT_VARIABLES) or not IDENTIFIER.fullmatch(name):
                 return None
             value = self.undeclared(name, span)
-            if name in _BOOLEAN_PARAMETER.findall(self._build.source(span)):  # It is declared further down.
+            if name in _boolean_parameters(self._build.source(span)):  # It is declared further down.
                 return boolean_value(op("equals", value, "true"))
             return Dynamic(value, nullable=True)
         value = self.stand_ins.get(name, Param(name))
@@ -200,6 +201,11 @@ class Environment:
 
         stay = self._build.place.stay
         return stay is not None and system_of(stay.agent.label, self._build.config) == "windows"
+
+
+@lru_cache(maxsize=16)
+def _boolean_parameters(source: str) -> frozenset[str]:
+    return frozenset(_BOOLEAN_PARAMETER.findall(source))
 
 
 def _always_set(value: Expr) -> bool:

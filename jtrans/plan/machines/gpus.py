@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Expr, Lit, Op, Param
@@ -66,6 +67,7 @@ def with_gpus(pipeline: Pipeline) -> Pipeline:
     return replace(pipeline, body=rewrite(pipeline.body, completed))
 
 
+@lru_cache(maxsize=1024)
 def gpu_in_label(name: str) -> Gpu | None:
     text = name.lower()
     if _NO_GPU.search(text):

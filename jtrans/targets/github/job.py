@@ -21,6 +21,7 @@ from jtrans.targets.git import after_checkout
 from jtrans.targets.github.actions import Actions
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.expressions import escape
+from jtrans.targets.github.helpers import ShellStep
 from jtrans.targets.github.run_step import RunStep
 from jtrans.targets.github.steps import FAILING, Draft, Path, Steps
 from jtrans.targets.layout import Noted, Shared
@@ -64,8 +65,7 @@ class JobWriter:
         self.reader, self.actions = Reader(backend, "step", job), Actions(backend, job)
         self.system = system_of_job(job, backend.config) if job.agent else "linux"
         self.env: dict[str, str] = {}
-        self.helpers: list[tuple[dict[str, Any], dict[str, str]]] = []
-        """Each `run` step, with the functions that it calls."""
+        self.shell_steps: list[ShellStep] = []
         self.outputs: dict[str, str] = {}
         self.in_files: set[str] = set()
         """Variables that go from step to step in a file."""
@@ -90,16 +90,7 @@ class JobWriter:
         crossing = _crossing(planner.drafts, job.outputs)
         self.in_files = _file_contents(planner.drafts, crossing.difference(job.outputs))
         steps = [self.step(draft, crossing, body) for draft in planner.drafts]
-        opening: list[Any] = [Shared(self.actions.checkout(checkout), "checkout")] if checkout else []
-        opening += [Shared(dict(_TRUST_CHECKOUT), "trust_checkout")] if checkout and backend.in_container else []
-        opening += [self.named("Set variables", exports)] if exports else []
-        opening += (
-            [{"name": "Prepare the runner", "run": escape("\n".join(self.placement.before))}]
-            if self.placement.before
-            else []
-        )
-        opening += [Shared(step, "setup") for step in self.placement.steps]
-        opening += [Shared(self.actions.download(stash), "unstash") for stash in job.downloads]
+        opening = self.opening(checkout, exports)
         closing = [self.actions.upload(stash) for stash in job.uploads]
         closing += [self.actions.upload_collected()] if self.actions.collects else []
         if planner.comments and (steps or opening):
@@ -107,6 +98,20 @@ class JobWriter:
             value, comments = (last.value, last.comments) if isinstance(last, Noted) else (last, ())
             (steps if planner.drafts else opening).append(Noted(value, comments + planner.comments))
         return [*opening, *steps, *closing] or [{"run": "true"}]
+
+    def opening(self, checkout: Checkout | None, exports: Block) -> list[Any]:
+        """The steps that make the runner ready for the job's own."""
+        steps: list[Any] = []
+        if checkout:
+            steps.append(Shared(self.actions.checkout(checkout), "checkout"))
+        if checkout and self.backend.in_container:
+            steps.append(Shared(dict(_TRUST_CHECKOUT), "trust_checkout"))
+        if exports:
+            steps.append(self.named("Set variables", exports))
+        if self.placement.before:
+            steps.append({"name": "Prepare the runner", "run": escape("\n".join(self.placement.before))})
+        steps += [Shared(step, "setup") for step in self.placement.steps]
+        return steps + [Shared(self.actions.download(stash), "unstash") for stash in self.job.downloads]
 
     def prepared(self, statement: Statement) -> Statement:
         """The shell works out the facts that no expression can give it."""
@@ -116,7 +121,7 @@ class JobWriter:
                 return self.backend.expanded(value, keep=("BRANCH_NAME",))
             return value
 
-        return map_values(statement, change)
+        return map_values(statement, change, Context)
 
     def set_variables(self, env: Variables) -> Block:
         """Gives the job those that GitHub can work out, and the statements that set the others."""
@@ -155,7 +160,7 @@ class JobWriter:
                 for name in read(draft.body)
                 if name in self.in_files and name not in written(draft.body)
             )
-            keys = self.run_step(loading + rewrite(body, self.actions.in_shell), whole + body)
+            keys = self.run_step(loading + rewrite(body, self.actions.in_shell), whole + body, draft.origin)
         keys["id"] = draft.id
         if draft.name != EMPTY:
             keys["name"] = self.reader.template(draft.name) or escape(known_text(draft.name))
@@ -169,14 +174,14 @@ class JobWriter:
         keys["name"] = name
         return keys
 
-    def run_step(self, body: Block, whole: Block) -> dict[str, Any]:
+    def run_step(self, body: Block, whole: Block, origin: str = "") -> dict[str, Any]:
         writer = RunStep(self.backend, self.job, whole, self.env, self.system)
-        keys = writer.keys(body)
+        keys = writer.keys(body, origin)
         if len(keys["run"]) > LONGEST_RUN:
             message = f"a step has more than the {LONGEST_RUN:,} characters that GitHub allows"
             problem = rules.LIMIT.at(body[0].span, message, "move the script into a file of the repository")
             return self.run_step(self.backend.gaps([problem]), ())
-        self.helpers.append((keys, writer.values.helpers))
+        self.shell_steps.append(ShellStep(keys, writer.program))
         return keys
 
     def condition(self, draft: Draft) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 from itertools import product
 from math import ceil, prod
 from typing import Any
@@ -28,9 +29,10 @@ from jtrans.targets.github.context import Reader, identifier
 from jtrans.targets.github.decisions import with_deciding_jobs
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.facts import FACTS
+from jtrans.targets.github.helpers import define_helpers
 from jtrans.targets.github.job import JobWriter, as_condition, finish_steps
 from jtrans.targets.github.triggers import MOST_INPUTS, on
-from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
+from jtrans.targets.layout import Inline, InlineMap, Noted, plain
 from jtrans.targets.sharing import as_shared, axis_key
 from jtrans.targets.translation import Document, Options
 
@@ -38,14 +40,19 @@ _KEY_ORDER = (
     "name", "needs", "if", "strategy", "runs-on", "container", "services", "environment", "concurrency", "permissions",
     "timeout-minutes", "outputs", "defaults", "env", "steps",
 )  # fmt: skip
-_HELPERS_FILE = '"$RUNNER_TEMP/helpers.sh"'
 SECRETS_ENVIRONMENT = "secrets"
 """Secrets can be stored there instead of in the repository, which keeps them from other jobs."""
-_DEFINING_LINES = 4
 _REVIEWERS = """\
 reviewers=$(gh api "repos/$GITHUB_REPOSITORY/environments/{0}" --jq '[.protection_rules[].reviewers[]?] | length')
 [ "$reviewers" -gt 0 ] || {{ echo "::error::The environment {0} has no required reviewers"; exit 1; }}
 """
+
+
+@lru_cache(maxsize=16)
+def _distinct(parameters: tuple[str, ...]) -> tuple[str, ...]:
+    """The first of those that GitHub takes for one input."""
+    names = {identifier(name).lower(): name for name in reversed(parameters)}
+    return tuple(name for name in parameters if name in names.values())
 
 
 class GitHub(Backend):
@@ -67,10 +74,7 @@ class GitHub(Backend):
 
     @property
     def inputs(self) -> list[str]:
-        names = {identifier(name).lower(): name for name in reversed(self.parameters)}
-        return [name for name in self.parameters if name in names.values()][
-            : 10 if self.config.enterprise_server else MOST_INPUTS
-        ]
+        return list(_distinct(tuple(self.parameters))[: 10 if self.config.enterprise_server else MOST_INPUTS])
 
     def can_host(self, job: Job, container: Container) -> bool:
         return machine.can_host(job, container, self)
@@ -94,8 +98,8 @@ class GitHub(Backend):
         before = ancestors(jobs)
         writers = {job.id: JobWriter(self, job, machine.place(job, self)) for job in jobs}
         entries = {job.id: self.job(writers[job.id], before[job.id]) for job in jobs}
-        _define_helpers(list(writers.values()), entries)
-        document = self.head(list(entries.values()))
+        helpers = define_helpers([step for writer in writers.values() for step in writer.shell_steps])
+        document = self.head(list(entries.values()), helpers)
         document["jobs"] = {}
         for job in jobs:
             entry = entries[job.id]
@@ -107,7 +111,7 @@ class GitHub(Backend):
         path = self.options.path or f".github/workflows/{self.options.name}.yml"
         self.translation.documents.append(Document(path, document, "github"))
 
-    def head(self, entries: list[dict[str, Any]]) -> dict[str, Any]:
+    def head(self, entries: list[dict[str, Any]], helpers: dict[str, str]) -> dict[str, Any]:
         head = {
             "name": "CI" if self.options.name == "ci" else self.options.name,
             "on": on(self),
@@ -116,7 +120,7 @@ class GitHub(Backend):
         if self.pipeline.concurrency:
             order = {"cancel-in-progress": True} if self.pipeline.concurrency == "cancel" else self.queue()
             head["concurrency"] = {"group": "${{ github.workflow }}-${{ github.ref }}", **order}
-        env = self.take_workflow_env(entries)
+        env = self.take_workflow_env(entries) | helpers
         return head | ({"env": env} if env else {})
 
     def take_workflow_env(self, entries: list[dict[str, Any]]) -> dict[str, str]:
@@ -166,15 +170,10 @@ class GitHub(Backend):
             "works": any(isinstance(s, Run) for s in walk(job.body)),
         }
         entry["if"] = self.condition(job, before)
-        named = re.findall(r"\bneeds\.([\w-]+)\.", str(plain(entry)))
-        needs = list(dict.fromkeys([*job.needs, *(name for name in named if name in before)]))
-        entry["needs"] = needs[0] if len(needs) == 1 else Inline(needs)
+        entry["needs"] = _needs(job, entry, before)
         entry |= {"strategy": self.strategy(job.matrix)} if job.matrix else {}
-        entry |= (
-            {"defaults": {"run": InlineMap(shell="bash -e {0}")}}
-            if writer.system == "windows" and _has_plain_run(entry)
-            else {}
-        )
+        if writer.system == "windows" and _has_plain_run(entry):
+            entry["defaults"] = {"run": InlineMap(shell="bash -e {0}")}
         entry |= self.limits(job)
         if job.gate:
             self.add_gate(job, job.gate, entry)
@@ -270,6 +269,13 @@ _DEFAULT_VARIABLES = frozenset(
 )
 
 
+def _needs(job: Job, entry: dict[str, Any], before: set[str]) -> str | Inline:
+    """An expression can only read the jobs that are needed directly."""
+    named = re.findall(r"\bneeds\.([\w-]+)\.", str(plain(entry)))
+    needs = list(dict.fromkeys([*job.needs, *(name for name in named if name in before)]))
+    return needs[0] if len(needs) == 1 else Inline(needs)
+
+
 def _cell(axes: list[str], cell: tuple[str, ...]) -> dict[str, str]:
     return (InlineMap if sum(map(len, (*axes, *cell))) + 4 * len(axes) < 105 else dict)(zip(axes, cell, strict=True))
 
@@ -291,26 +297,3 @@ def _known_values(jobs: list[Job]) -> dict[str, list[str]]:
             else:
                 open_ended.add(name)
     return {name: texts for name, texts in known.items() if name not in open_ended}
-
-
-def _define_helpers(writers: list[JobWriter], entries: dict[str, dict[str, Any]]) -> None:
-    """A function that one step calls is defined there. The others are defined once, by a step that jobs share."""
-    distinct = {keys["run"]: helpers for writer in writers for keys, helpers in writer.helpers}
-    uses = Counter(name for helpers in distinct.values() for name in helpers)
-    texts = {name: text for helpers in distinct.values() for name, text in helpers.items()}
-    shared = [name for name in texts if uses[name] > 1]
-    saved = sum((uses[name] - 1) * (texts[name].count("\n") + 1) for name in shared)
-    callers = sum(any(name in shared for name in helpers) for helpers in distinct.values())
-    jobs = sum(any(name in shared for _, helpers in writer.helpers for name in helpers) for writer in writers)
-    shared = shared if saved > callers + jobs + _DEFINING_LINES else []
-    file = "".join(f"{texts[name]}\n" for name in shared)
-    defining = Shared(
-        {"name": "Define shell helpers", "run": f"cat >{_HELPERS_FILE} <<'SH'\n{escape(file)}SH\n"}, "helpers"
-    )
-    for writer in writers:
-        for keys, helpers in writer.helpers:
-            first = [f". {_HELPERS_FILE}"] * any(name in shared for name in helpers)
-            first += [escape(text) for name, text in helpers.items() if name not in shared]
-            keys["run"] = "\n".join([*first, keys["run"].removesuffix("\n")]) + "\n" if first else keys["run"]
-        if any(name in shared for _, helpers in writer.helpers for name in helpers):
-            entries[writer.job.id]["steps"].insert(0, defining)
