@@ -68,6 +68,7 @@ def assignments(scope: Scope, values: Values) -> tuple[list[Code], list[str]]:
 def entering(scope: Scope, values: Values) -> list[Code]:
     """Commands that put the current shell in the scope."""
     commands, words = assignments(scope, values)
+    words = [re.sub(r'^(\w+)="\$\1"\Z', r"\1", word) for word in words]
     folder = values.word(scope.folder)
     if scope.folder != EMPTY:
         path = folder.text if not folder.text.lstrip("'\"").startswith("-") else f"./{folder.text}"

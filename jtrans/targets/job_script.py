@@ -6,7 +6,7 @@ import posixpath
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
@@ -16,6 +16,7 @@ from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Output, Param, S
 from jtrans.ir.machine import Scope, Variables
 from jtrans.ir.steps import (
     Archive,
+    Assign,
     Block,
     Call,
     Checkout,
@@ -28,13 +29,15 @@ from jtrans.ir.steps import (
     Statement,
     TestReport,
 )
-from jtrans.ir.walk import rewrite, walk, written
+from jtrans.ir.walk import read, rewrite, walk, written
 from jtrans.plan.crossing import outputs_read
+from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text, slug
 from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.facts import Facts
 from jtrans.shell.flow import Flow
+from jtrans.shell.functions import Program, share_functions
 from jtrans.shell.globs import platform_globs
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import command
@@ -57,9 +60,13 @@ class JobScript(ABC):
         self.backend, self.job = backend, job
         self.values = Values(self.variable, facts)
         self.leaves = Leaves(self.values, backend.config.shell == "bash", in_bash, self.stash_file)
+        self.program = Program([], self.values.helpers)
+        self.on_windows = bool(job.agent) and system_of_job(job, backend.config) == "windows"
         self.prologue: list[Code] = []
         self.names: dict[Atom, str] = {}
         """The shell variable of each atom that has been read."""
+        self.exported_at_once: set[str] = set()
+        """The variables that the prologue exports."""
         self.artifacts: list[str] = []
         self.reports: list[tuple[str, str]] = []
         """Kinds of report, and their files."""
@@ -124,7 +131,7 @@ class JobScript(ABC):
         job, span = self.job, self.job.span
         body = job.body[1:] if job.body and isinstance(job.body[0], Checkout) else job.body
         body = after_writes(_without_lone_heading(body), job.outputs, self.publish)
-        body = rewrite((*first, *body), self.lower)
+        body = _without_unread_constants(rewrite((*first, *body), self.lower), job.outputs)
         skip = (If(negate(guard), (*last, command(span, "exit 0")), span=span),) if guard != TRUE else ()
         flow = Flow(body, self.leaves, self.heading, self.warning)
         self.leaves.exported.update(name for name, _ in job.env)
@@ -137,6 +144,7 @@ class JobScript(ABC):
         env = tuple(entry for entry in env if is_identifier(entry[0]))
         defined = [name for name, value in env if isinstance(value, Context) and self.variable(value) == name]
         rest = Scope(env=tuple(entry for entry in env if entry[0] not in defined))
+        defined = [name for name in defined if name not in self.exported_at_once]
         return code([f"export {' '.join(defined)}"] if defined else []) + entering(rest, self.values)
 
     def globs(self, step: Archive | TestReport) -> list[str] | None:
@@ -166,6 +174,16 @@ class JobScript(ABC):
 
 
 _STATES = ("passed", "outcome")
+
+
+def _without_unread_constants(block: Block, outputs: tuple[str, ...]) -> Block:
+    """A constant that only later jobs read goes straight to them."""
+    unread = set(outputs).difference(read(block))
+    return rewrite(block, lambda s: () if _is_constant_for(s, unread) and not s.comments else s)
+
+
+def _is_constant_for(statement: Statement, names: set[str]) -> bool:
+    return isinstance(statement, Assign) and isinstance(statement.value, Lit) and statement.variable in names
 
 
 def _without_lone_heading(block: Block) -> Block:
@@ -205,6 +223,12 @@ def _with_closing_comments(items: list[Any], comments: tuple[str, ...]) -> list[
         *items[:-1],
         Noted(last.value, last.comments + comments) if isinstance(last, Noted) else Noted(last, comments),
     ]
+
+
+def share_helpers(scripts: Collection[JobScript]) -> None:
+    """A Windows job's script is one text, in which nothing can be an anchor."""
+    share_functions([script.program for script in scripts if not script.on_windows])
+    share_functions([script.program for script in scripts if script.on_windows], has_anchors=False)
 
 
 def repeated_helpers(jobs: list[Job]) -> set[str]:

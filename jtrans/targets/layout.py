@@ -18,7 +18,7 @@ class Noted:
 
 @dataclass(frozen=True, slots=True)
 class Shared:
-    """Where equal values with this mark repeat, the first gets an anchor named after `name`, and the rest are aliases."""
+    """Where equal values with this mark repeat, the first gets the anchor `name`, and the rest are aliases."""
 
     value: Any
     name: str

@@ -4,40 +4,41 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
-from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, negate, op, parts_of
-from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
+from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, negate, op, parts_of
+from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
 from jtrans.ir.machine import Container, Variables
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Assign, Block, Checkout, Fail, ForEach, Input, Parameter, Try
-from jtrans.ir.walk import map_values, rewrite, substitute, walk
+from jtrans.ir.steps import Assign, Checkout, Fail, ForEach, Try
+from jtrans.ir.walk import map_values, rewrite, walk
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.effects import flags, reads_commits
 from jtrans.plan.graph import ancestors, results_read
-from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text
-from jtrans.shell.code import Code, code, in_sequence
+from jtrans.shell.code import code, in_sequence
 from jtrans.shell.facts import Facts
 from jtrans.shell.nodes import command
 from jtrans.shell.scopes import is_identifier
 from jtrans.targets import rules, windows
 from jtrans.targets.backend import Backend
 from jtrans.targets.buildkite import machine
-from jtrans.targets.buildkite.facts import FACTS, FIELDS, IS_REQUEST, KNOWN_AT_UPLOAD, REQUEST, SOURCE, escape
+from jtrans.targets.buildkite.conditions import comparison, trigger_condition
+from jtrans.targets.buildkite.facts import FACTS, KNOWN_AT_UPLOAD, escape
+from jtrans.targets.buildkite.gates import block_step
 from jtrans.targets.buildkite.matrix import map_texts, placeholder, with_cells
-from jtrans.targets.buildkite.script import AGENT, BuildkiteScript, key_of
-from jtrans.targets.conditions import Printer, as_regex, split
+from jtrans.targets.buildkite.script import AGENT, BuildkiteScript
+from jtrans.targets.conditions import Printer, split
 from jtrans.targets.dynamic import is_dynamic
 from jtrans.targets.git import after_checkout, git_verbs
-from jtrans.targets.job_script import as_items, repeated_helpers
+from jtrans.targets.job_script import as_items, repeated_helpers, share_helpers
 from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
 from jtrans.targets.sharing import as_shared, take_common
 from jtrans.targets.translation import Document, Options, Translation
-from jtrans.targets.triggers import MULTIBRANCH, events, report_schedules
+from jtrans.targets.triggers import report_schedules
 
 DEFAULT_PATH = ".buildkite/pipeline.yml"
 _CELL_FAILED = "cell_failed"
@@ -51,6 +52,13 @@ _KEY_ORDER = (
 )  # fmt: skip
 
 
+class _Draft(NamedTuple):
+    """A step before its commands are written: which helpers become functions depends on all the steps."""
+
+    keys: dict[str, Any]
+    script: BuildkiteScript
+
+
 class Buildkite(Backend):
     most_cells = 200
     reserved_prefixes = ("BUILDKITE", "BUILDKITE_", "BK")
@@ -58,7 +66,7 @@ class Buildkite(Backend):
 
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
         super().__init__(pipeline, options)
-        self.condition = Printer(self.comparison)
+        self.condition = Printer(partial(comparison, self))
         self.helpers: dict[str, str] = {}
         self.reports: list[str] = []
         self.jobs: dict[str, Job] = {}
@@ -92,41 +100,6 @@ class Buildkite(Backend):
     def rule(self, condition: Expr) -> str | None:
         return self.condition(self.expanded(condition))
 
-    def comparison(self, test: Op, negated: bool) -> str | None:
-        subject, other = (test.args[0], test.args[-1]) if test.args else (EMPTY, EMPTY)
-        if test.name == "equals" and subject == REQUEST and other == FALSE:
-            return f"{FIELDS[REQUEST.name]} {'!=' if negated else '=='} null"
-        if not (name := self.field(subject)):
-            return None
-        if test.name == "nonempty" and not isinstance(subject, Param):
-            return f"{name} {'==' if negated else '!='} null"
-        other, operator = (
-            EMPTY if test.name == "nonempty" else other,
-            "!=" if negated != (test.name == "nonempty") else "==",
-        )
-        if test.name in ("equals", "nonempty") and isinstance(other, Lit) and re.fullmatch(r'[^"\\\n]*', other.text):
-            text = f'{name} {operator} "{other.text}"'
-        elif test.name == "equals" and isinstance(subject, Env) and isinstance(other, Env) and self.field(other):
-            text = f"{name} {operator} {self.field(other)}"
-        elif (regex := as_regex(test)) and not isinstance(subject, Param):
-            text = f"{name} {'!~' if negated else '=~'} {regex}"
-        else:
-            return None
-        if not isinstance(subject, Param):
-            return text
-        # A parameter that was not given is null here, which every comparison has to treat as its default.
-        by_default = substitute(test, {subject: Lit(self.parameters[subject.name].default)}) == (
-            FALSE if negated else TRUE
-        )
-        if by_default == (operator == "!="):
-            return text
-        return f"({name} == null || {text})" if by_default else f"({name} != null && {text})"
-
-    def field(self, value: Expr) -> str | None:
-        if isinstance(value, Param):
-            return f'build.env("{self.parameter_name(value.name)}")'
-        return FIELDS.get(value.name) if isinstance(value, Env) else None
-
     @cached_property
     def flags(self) -> set[str]:
         return flags(tuple(statement for job in self.jobs.values() for statement in job.body))
@@ -135,57 +108,50 @@ class Buildkite(Backend):
         asked = {name for job in jobs for name in results_read(job)}
         jobs = [_telling_failure(job) if is_dynamic(job) and job.id in asked else job for job in jobs]
         self.jobs = {job.id: job for job in jobs}
-        repeated, shapes = repeated_helpers(jobs), self.shapes(jobs)
-        steps, templates = list[Noted](), list[tuple[Job, dict[str, Any]]]()
-        for job in jobs:
-            rule, guard = split(all_of(self.trigger_condition(), job.condition), self.rule)
-            job = self.with_outcomes(replace(job, condition=guard))
-            start = self.start_keys(job, rule)
-            if job.gate:
-                step = self.gate(job, job.gate, start)
-            elif is_dynamic(job):
-                templates.append((job, self.step(replace(job, condition=TRUE), {}, shapes, repeated)))
-                step = self.step(self.uploader(job), start, shapes, repeated)
-            else:
-                step = self.step(job, start, shapes, repeated)
-            steps.append(Noted(step, job.comments, spaced=bool(steps)))
+        steps, templates = self.steps(jobs)
         steps += self.report_steps(jobs)
-        commands = [step.value for step in steps if "block" not in step.value]
-        head = {"env": self.parameter_env()} | (
-            take_common(commands, ("agents",)) if len(commands) > 1 and not templates else {}
-        )
-        if len(commands) > 1 and not templates and all("group" not in step for step in commands):
-            head["env"] |= _take_common_env(commands)
-        if any(git_verbs(job.body) & _PAGING for job in jobs):
-            head["env"]["GIT_PAGER"] = "cat"
+        head = self.head(jobs, [] if templates else [step.value for step in steps if "block" not in step.value])
         steps = [replace(step, value=as_shared(step.value, ("env", "plugins", "secrets", "agents"))) for step in steps]
-        document = {key: value for key, value in head.items() if value} | {"steps": self.with_helpers(steps)}
+        document = head | {"steps": self.with_helpers(steps)}
         self.translation.documents.append(Document(self.options.path or DEFAULT_PATH, document, "buildkite"))
         for job, step in templates:
             self.translation.documents.append(Document(self.template_path(job), self.template(job, step), "buildkite"))
         self.report_settings(jobs)
 
+    def steps(self, jobs: list[Job]) -> tuple[list[Noted], list[tuple[Job, dict[str, Any]]]]:
+        """The pipeline's steps, and those that it uploads for each item of a list."""
+        shapes = self.shapes(jobs)
+        gates, drafts, uploaded = {}, {}, {}
+        for job in jobs:
+            rule, guard = split(all_of(trigger_condition(self), job.condition), self.rule)
+            job = self.with_outcomes(replace(job, condition=guard))
+            start = self.start_keys(job, rule)
+            if job.gate:
+                gates[job.id] = block_step(self, job, job.gate, start)
+            elif is_dynamic(job):
+                uploaded[job.id] = self.draft(replace(job, condition=TRUE), {}, shapes)
+                drafts[job.id] = self.draft(self.uploader(job), start, shapes)
+            else:
+                drafts[job.id] = self.draft(job, start, shapes)
+        share_helpers([draft.script for draft in (*drafts.values(), *uploaded.values())])
+        repeated = repeated_helpers(jobs)
+        steps = gates | {name: self.step(draft, repeated) for name, draft in drafts.items()}
+        templates = [(draft.script.job, self.step(draft, repeated)) for draft in uploaded.values()]
+        return [Noted(steps[job.id], job.comments, spaced=job is not jobs[0]) for job in jobs], templates
+
+    def head(self, jobs: list[Job], steps: list[dict[str, Any]]) -> dict[str, Any]:
+        """The pipeline's own keys, with what all of `steps` share."""
+        env = self.parameter_env()
+        common = take_common(steps, ("agents",)) if len(steps) > 1 else {}
+        if len(steps) > 1 and all("group" not in step for step in steps):
+            env |= _take_common_env(steps)
+        if any(git_verbs(job.body) & _PAGING for job in jobs):
+            env["GIT_PAGER"] = "cat"
+        return ({"env": env} if env else {}) | common
+
     def with_helpers(self, data: Any) -> Any:
         text = escape("".join(f"{definition}\n" for definition in self.helpers.values()))
         return map_texts(data, lambda old: text if old == _HELPERS else old)
-
-    def trigger_condition(self) -> Expr:
-        """What starts a build is a setting of the pipeline, so the steps say which builds they are for."""
-        wanted, source = events(self), Context("CAUSE")
-        if set(wanted) == set(MULTIBRANCH) and not self.config.branches:
-            return TRUE
-        pushed, is_tag = op("equals", SOURCE, "webhook"), op("nonempty", Context("TAG_NAME"))
-        branches = any_of(*(op("glob", Env("BUILDKITE_BRANCH"), name) for name in self.config.branches))
-        tests = {
-            "push": all_of(pushed, negate(is_tag), negate(IS_REQUEST), branches if self.config.branches else TRUE),
-            "tag": all_of(pushed, is_tag),
-            "pull_request": all_of(pushed, IS_REQUEST),
-            "schedule": op("equals", source, "schedule"),
-            "manual": op("equals", SOURCE, "ui")
-            if self.options.trial
-            else any_of(*(op("equals", SOURCE, s) for s in _BY_HAND)),
-        }
-        return any_of(*(tests[event] for event in wanted))
 
     def with_outcomes(self, job: Job) -> Job:
         def passed(name: str) -> Expr:
@@ -209,64 +175,68 @@ class Buildkite(Backend):
         keys |= {"allow_dependency_failure": True} if job.after_failure and job.needs else {}
         return keys | ({"if": escape(str(self.rule(rule)))} if rule != TRUE else {})
 
-    def step(self, job: Job, start: dict[str, Any], shapes: Facts, repeated: set[str]) -> dict[str, Any]:
-        title = self.native(job.title) or escape(known_text(job.title)) or job.id
-        self.record_stages(job, title)
-        axes = [self.parameter_name(axis) for axis in job.matrix.axes] if job.matrix else []
-        checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
+    def draft(self, job: Job, start: dict[str, Any], shapes: Facts) -> _Draft:
         early = machine.place(job, _Rehearsal(self), [])
         native, secrets, exported = self.split_env(tuple((dict(early.env) | dict(job.env)).items()))
         plugins = (name for plugin in plain(early.keys.get("plugins", [])) for name in plugin)
         on_host = not any(name.startswith(("docker#", "kubernetes")) for name in plugins)
         writer = BuildkiteScript(self, job, shapes, self.jobs.values(), self.flags, on_host)
-        first: Block = (
-            *self.gaps(early.problems),
-            *(
-                after_checkout(checkout, submodules=True)
-                if checkout and (checkout.lfs or checkout.local_branch != EMPTY)
-                else ()
-            ),
-        )
-        commands = code(early.before) + writer.commands(exported, job.condition, first)
+        checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
+        first = self.gaps(early.problems)
+        if checkout and (checkout.lfs or checkout.local_branch != EMPTY):
+            first += after_checkout(checkout, submodules=True)
+        writer.program.commands = code(early.before) + writer.commands(exported, job.condition, first)
         read = [self.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Axis)]
         native = {axis: placeholder(axis) for axis in read} | native
         secrets |= {name: name for name in map(self.secret, writer.shared_secrets.intersection(writer.names))}
-        text = "\n".join(in_sequence(commands) + list(writer.values.helpers.values()))
-        passed = [*native, *secrets, *(name for name, value in job.env if isinstance(value, Param))]
-        passed += re.findall(r"\$\{?(BUILDKITE_\w+)", text) + ["BUILDKITE_AGENT_ACCESS_TOKEN"] * (AGENT in text)
-        passed += [self.parameter_name(p.name) for p in writer.names if isinstance(p, Param)]
-        step = {"label": title, **start, **machine.place(job, self, list(dict.fromkeys(passed))).keys}
-        if not any(placeholder(axis) in title for axis in axes):
-            step["label"] += "".join(
-                f" {placeholder(axis)}" for axis in axes[: 1 if job.matrix and job.matrix.named else None]
-            )
-        step |= self.limits(job) | {
-            "secrets": secrets,
-            "env": native,
-            "artifact_paths": Inline(dict.fromkeys(writer.artifacts)),
-        }
+        passed = list(dict.fromkeys([*native, *secrets, *self.variables_read(writer)]))
+        step = {"label": self.label(job), **start, **machine.place(job, self, passed).keys, **self.limits(job)}
+        step |= {"secrets": secrets, "env": native, "artifact_paths": Inline(dict.fromkeys(writer.artifacts))}
         step["plugins"] = [*step.get("plugins", ()), *writer.plugins]
         step |= {} if checkout else {"checkout": InlineMap(skip=True)}
         self.reports += [glob for _, glob in writer.reports]
-        self.add_commands(step, job, commands, writer, repeated)
-        step = {key: step[key] for key in _KEY_ORDER if step.get(key) or key in start}
-        return (
-            with_cells(step, job.matrix, axes, escape(known_text(job.title)) or job.id)
-            if job.matrix and job.matrix.cells
-            else step
-        )
+        return _Draft({key: value for key, value in step.items() if value or key in start}, writer)
 
-    def add_commands(
-        self, step: dict[str, Any], job: Job, commands: list[Code], writer: BuildkiteScript, repeated: set[str]
-    ) -> None:
-        if job.agent and system_of_job(job, self.config) == "windows":
+    def variables_read(self, writer: BuildkiteScript) -> list[str]:
+        """The build's variables that have to enter the job's container."""
+        text = "\n".join([*in_sequence(writer.program.commands), *writer.values.helpers.values()])
+        names = [name for name, value in writer.job.env if isinstance(value, Param)]
+        names += re.findall(r"\$\{?(BUILDKITE_\w+)", text) + ["BUILDKITE_AGENT_ACCESS_TOKEN"] * (AGENT in text)
+        return names + [self.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Param)]
+
+    def label(self, job: Job) -> str:
+        title = self.native(job.title) or escape(known_text(job.title)) or job.id
+        self.record_stages(job, title)
+        cell = list(map(placeholder, self.axes(job)))
+        if any(value in title for value in cell):
+            return title
+        return " ".join([title, *cell[: 1 if job.matrix and job.matrix.named else None]])
+
+    def axes(self, job: Job) -> list[str]:
+        return [self.parameter_name(axis) for axis in job.matrix.axes] if job.matrix else []
+
+    def step(self, draft: _Draft, repeated: set[str]) -> dict[str, Any]:
+        job, step = draft.script.job, draft.keys
+        self.add_commands(step, draft.script, repeated)
+        if len(agents := step.get("agents", ())) == 1 and isinstance(agents, dict):
+            step["agents"] = InlineMap(agents)
+        step = {key: step[key] for key in _KEY_ORDER if key in step}
+        if job.matrix and job.matrix.cells:
+            return with_cells(step, job.matrix, self.axes(job), escape(known_text(job.title)) or job.id)
+        return step
+
+    def add_commands(self, step: dict[str, Any], writer: BuildkiteScript, repeated: set[str]) -> None:
+        commands = writer.program.commands
+        if writer.on_windows:
             windows.report_git_bash(self)
             texts = {
                 windows.HELPERS: list(writer.values.helpers.values()) or [":"],
                 windows.SCRIPT: in_sequence(commands),
             }
             for name, lines in texts.items():
-                step["env"][name] = Shared(escape("\n".join(lines)) + "\n", f"windows_{name[5:].lower()}")
+                step.setdefault("env", {})[name] = Shared(
+                    escape("\n".join(lines)) + "\n", f"windows_{name[5:].lower()}"
+                )
             step["command"] = f'"%ProgramFiles%\\Git\\bin\\bash.exe" -ec "{windows.SOURCE}"'
             return
         self.helpers |= writer.values.helpers
@@ -330,22 +300,6 @@ class Buildkite(Backend):
         cleans_up = any(isinstance(s, Try) for s in walk(job.body)) or any(o.after_failure for o in self.jobs.values())
         return not cleans_up and all(other.fail_fast for other in beside)
 
-    def gate(self, job: Job, gate: Input, start: dict[str, Any]) -> dict[str, Any]:
-        who = f"; only {gate.submitters} may approve it on Jenkins" if gate.submitters else ""
-        self.report(
-            rules.GATE.at(
-                job.span, f"the `input` is the block step `{job.id}`{who}", "`allowed_teams` limits who may unblock it"
-            )
-        )
-        if job.condition != TRUE:
-            message = "whether this `input` is reached is only known at run time, so the build always waits here"
-            self.report(
-                rules.GATE_CONDITION.at(job.span, message, "unblock it; what follows still checks the condition")
-            )
-        label = self.native(gate.message) or escape(known_text(gate.message)) or "Proceed?"
-        fields = [_field(key_of(job.id, name), asked) for name, asked in gate.answers]
-        return {"block": label, **start, "blocked_state": "running"} | ({"fields": fields} if fields else {})
-
     def uploader(self, job: Job) -> Job:
         """Uploads the step once for each item. Whatever depends on this step waits for those too."""
         assert job.matrix
@@ -378,7 +332,7 @@ class Buildkite(Backend):
             "soft_fail": True,
             "plugins": [{self.uses("junit-annotate"): settings}],
         }
-        rule = self.trigger_condition()
+        rule = trigger_condition(self)
         return [Noted(step | ({"if": escape(str(self.rule(rule)))} if rule != TRUE else {}), spaced=True)]
 
     def report_settings(self, jobs: list[Job]) -> None:
@@ -394,9 +348,6 @@ class Buildkite(Backend):
                 "Buildkite does not say where a push began, so outside a pull request the changes are the last commit's"
             )
             self.report(rules.CHANGES.at(self.start, message, "merge with squash or merge commits"))
-
-
-_BY_HAND = ("ui", "api", "trigger_job")
 
 
 class _Rehearsal:
@@ -424,13 +375,3 @@ def _telling_failure(job: Job) -> Job:
     start = 1 if job.body and isinstance(job.body[0], Checkout) else 0
     body = (*job.body[:start], Try(job.body[start:], raising, span=job.span))
     return replace(job, body=body, outputs=(*job.outputs, _CELL_FAILED))
-
-
-def _field(key: str, asked: Parameter) -> dict[str, Any]:
-    label = escape(asked.description or asked.name)
-    choices = ("true", "false") if asked.kind == "boolean" else asked.choices
-    default = {"default": escape(asked.default)} if asked.default else {}
-    if not choices:
-        return {"text": label, "key": key, "required": False} | default
-    options = [InlineMap(label=escape(choice), value=escape(choice)) for choice in choices]
-    return {"select": label, "key": key, "options": options} | default

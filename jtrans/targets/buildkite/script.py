@@ -62,7 +62,9 @@ class BuildkiteScript(JobScript):
         if atom == Context("WORKSPACE"):
             # A container has the checkout at another path than the agent's.
             name = "JENKINS_WORKSPACE" if self.backend.is_overridden("WORKSPACE", atom) else "WORKSPACE"
-            self.prologue += code([f"{name}=$PWD"])
+            self.prologue += code([f'export {name}="$PWD"'])
+            self.exported_at_once.add(name)
+            self.leaves.exported.add(name)
             return name
         if isinstance(atom, Secret) and atom in self.shared_secrets:
             return self.variable(Env(self.backend.secret(atom)))

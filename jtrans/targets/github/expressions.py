@@ -104,11 +104,7 @@ class Expressions:
                 return self.test(inner, not negated)
             case Op("and" | "or" as name, terms):
                 level = _AND if (name == "and") != negated else _OR
-                operands = [self.test(term, negated) for term in terms]
-                text = (" && " if level == _AND else " || ").join(
-                    o.within(_COMPARISON if o.level != level else level) for o in operands
-                )
-                return Printed(text, level, all(operand.is_boolean for operand in operands))
+                return _joined([self.test(term, negated) for term in terms], level)
             case Op("glob", (subject, Lit(pattern))) if "*" in pattern or "?" in pattern:
                 return self.glob(subject, pattern, negated)
             case Op("equals" | "equals_ignore_case" | "glob" as name, (subject, other)):
@@ -169,6 +165,17 @@ class Expressions:
                 (" && " if negated else " || ").join(test.text for test in tests), _AND if negated else _OR, True
             )
         raise Inexact
+
+
+def _joined(operands: list[Printed], level: int) -> Printed:
+    """Tests joined by `&&` or `||`, without those that turned out to be constant."""
+    operator, neutral, deciding = (" && ", "true", "false") if level == _AND else (" || ", "false", "true")
+    kept = [operand for operand in operands if operand.text == deciding][:1]
+    kept = kept or [operand for operand in operands if operand.text != neutral] or operands[:1]
+    if len(kept) == 1:
+        return kept[0]
+    text = operator.join(operand.within(_COMPARISON if operand.level != level else level) for operand in kept)
+    return Printed(text, level, all(operand.is_boolean for operand in kept))
 
 
 def _is_caseless(text: str) -> bool:

@@ -14,8 +14,9 @@ from jtrans.ir.steps import Block, Checkout, Delete, Run, SetResult, Step
 from jtrans.ir.walk import contains, walk
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text, slug
-from jtrans.shell.code import in_sequence
+from jtrans.shell.code import Code, in_sequence
 from jtrans.shell.flow import Flow
+from jtrans.shell.functions import Program
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import Exec, command
 from jtrans.shell.scopes import PLAIN, common_scope, entering, is_identifier, without_scope
@@ -24,8 +25,8 @@ from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
 from jtrans.targets.backend import TEMP
 from jtrans.targets.github.context import Reader
-from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.facts import VARIABLES
+from jtrans.targets.github.helpers import run_text
 
 if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
@@ -51,6 +52,7 @@ class RunStep:
         self.hidden: set[str] = set()
         """Names that the step's own scopes set."""
         self.values = Values(self.variable, backend.shapes_of_variables)
+        self.program = Program([], self.values.helpers)
         in_bash = system == "windows" or not backend.in_container
         self.leaves = Leaves(
             self.values,
@@ -92,9 +94,12 @@ class RunStep:
                 return f"{slug(job, '_')}_{name}" if name in self.backend.written_here else name
             case Env(name):
                 return slug(name.removeprefix("github.event.").removeprefix("steps."), "_").upper()
+            case Passed((job,)) if job[:1].isalpha():
+                return f"{slug(job, '_').upper()}_PASSED"
         return "EARLIER_JOBS_PASSED" if isinstance(atom, Passed) else "VALUE"
 
-    def keys(self, body: Block) -> dict[str, Any]:
+    def keys(self, body: Block, origin: str) -> dict[str, Any]:
+        """`origin` is the helper that all of the body came from."""
         body, scope = self.lifted(body)
         keys: dict[str, Any] = {}
         if scope.folder != EMPTY and self.exists(scope.folder):
@@ -103,15 +108,13 @@ class RunStep:
         native = self.in_own_shell(only) if isinstance(only, Run) and not isinstance(only, Exec) else None
         if native:
             shell, lines = native
+            keys["shell"], self.program.commands = shell, [Code(lines)]
         else:
             flow = Flow(self.whole, self.leaves, "--- ", warning)
-            shell, lines = (
-                "",
-                in_sequence(entering(scope, self.values) + flow.block(body, Position(last=True))) or ["true"],
-            )
+            commands = entering(scope, self.values) + flow.block(body, Position(last=True))
+            self.program.commands = [replace(c, calls=((origin, 0), *c.calls)) if origin else c for c in commands]
         self.backend.programs |= self.values.programs
-        text = escape("\n".join(lines))
-        return keys | ({"shell": shell} if shell else {}) | {"env": self.env, "run": text + "\n" * ("\n" in text)}
+        return keys | {"env": self.env, "run": run_text(in_sequence(self.program.commands))}
 
     def lifted(self, body: Block) -> tuple[Block, Scope]:
         """Moves to the step's keys what all of its statements share and GitHub can set."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -197,13 +198,13 @@ class Steps:
             return self.stage
         if own:
             return Lit(own)
-        return (
-            concat(self.stage, " (continued)")
-            if self.stage != EMPTY and self.is_named and _is_long(body)
-            else self.stage
-            if not self.is_named
-            else EMPTY
-        )
+        if not self.is_named:
+            return self.stage
+        if contains(body, Fail) and not contains(body, Step):
+            return Lit("Fail the build")
+        if self.stage == EMPTY or not _is_long(body):
+            return EMPTY
+        return concat(self.stage, f" ({_first_program(body) or 'continued'})")
 
     def branch(self, statement: If, path: Path) -> None:
         condition = statement.condition
@@ -322,6 +323,15 @@ def _own_name(statement: Statement) -> str:
 def _is_long(body: Block) -> bool:
     """GitHub names a step after its first line, which does for a single command."""
     return len(body) > 1 or not isinstance(body[0], Run) or "\n" in known_text(body[0].script).strip()
+
+
+def _first_program(body: Block) -> str:
+    """What tells the steps of one stage apart."""
+    scripts = (known_text(statement.script).strip() for statement in walk(body) if isinstance(statement, Run))
+    found = re.match(
+        r"(?!(?:if|for|while|case|set|cd|echo|export)\b)(?:[\w./-]*/)?(\w[\w.-]*)(?!\S)", next(scripts, "")
+    )
+    return found[1] if found else ""
 
 
 def _without_rethrow(handler: Block) -> Block:

@@ -16,7 +16,6 @@ from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Block, Checkout, Echo
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import sources
-from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, known_text, slug
 from jtrans.shell.code import Code, code, in_sequence
@@ -31,7 +30,7 @@ from jtrans.targets.gitlab.facts import BRANCH, facts
 from jtrans.targets.gitlab.order import Order
 from jtrans.targets.gitlab.script import HANDOVER, GitLabScript
 from jtrans.targets.gitlab.triggers import parameter_variables, workflow_rules
-from jtrans.targets.job_script import as_items, repeated_helpers
+from jtrans.targets.job_script import as_items, repeated_helpers, share_helpers
 from jtrans.targets.layout import Inline, InlineMap, Noted, Shared
 from jtrans.targets.sharing import as_shared, take_common, take_templates
 from jtrans.targets.translation import Document, Options
@@ -40,9 +39,9 @@ DEFAULT_PATH = ".gitlab-ci.yml"
 _OF_MACHINE = ("tags", "image", "services", "timeout", "variables", "cache", "before_script", "after_script")
 _NO_LIMIT = "24h"
 _KEY_ORDER = (
-    "extends", "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "parallel", "tags",
-    "image", "services", "resource_group", "timeout", "variables", "cache", "before_script", "script", "after_script",
-    "artifacts", "inherit", "trigger",
+    "extends", "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "parallel",
+    "tags", "image", "services", "resource_group", "timeout", "variables", "cache", "before_script", "script",
+    "after_script", "artifacts", "inherit", "trigger",
 )  # fmt: skip
 
 
@@ -114,9 +113,11 @@ class GitLab(Backend):
         order, repeated, shapes = Order(jobs, self.rule), repeated_helpers(jobs), self.shapes(jobs)
         feeding = {name for job in order.jobs for name in sources(job)}
         scripts = {job.id: GitLabScript(self, _as_work(job), shapes, job.id in feeding) for job in order.jobs}
-        entries = {job.id: self.job(scripts[job.id], order, repeated) for job in order.jobs}
+        entries = {job.id: self.job(scripts[job.id], order) for job in order.jobs}
+        share_helpers(scripts.values())
+        entries = {name: self.with_script(entry, scripts[name], repeated) for name, entry in entries.items()}
         with_files = {name for name, entry in entries.items() if "paths" in entry.get("artifacts", ())}
-        children, hidden = {}, Names()
+        children = {}
         for job in order.jobs:
             if job.matrix and not job.matrix.cells:
                 children[job.id] = entries[job.id]
@@ -125,11 +126,7 @@ class GitLab(Backend):
             if len(order.stages) > 1:
                 entries[job.id]["stage"] = order.stages[order.depths[job.id]]
         document = self.head(order, [entry for entry in entries.values() if "script" in entry] if not children else [])
-        for names, template in take_templates(entries, _OF_MACHINE):
-            name = "." + hidden.claim(slug(" ".join(template.get("tags", ()))) or "runner")
-            document[name] = Noted({key: template[key] for key in _KEY_ORDER if key in template}, spaced=True)
-            for member in names:
-                entries[member]["extends"] = name
+        document |= _hidden_jobs(entries)
         for job in order.jobs:
             entry = as_shared(entries[job.id], ("variables", "cache", "services", "image", "needs", "artifacts"))
             document[job.id] = Noted({key: entry[key] for key in _KEY_ORDER if key in entry}, job.comments, spaced=True)
@@ -188,7 +185,7 @@ class GitLab(Backend):
             keys |= {"manual_confirmation": known_text(job.gate.message) or "Proceed?", "allow_failure": False}
         return keys
 
-    def job(self, writer: GitLabScript, order: Order, repeated: set[str]) -> dict[str, Any]:
+    def job(self, writer: GitLabScript, order: Order) -> dict[str, Any]:
         job = writer.job
         self.record_stages(job, job.id)
         placement = machine.place(job, self)
@@ -203,14 +200,19 @@ class GitLab(Backend):
             *(after_checkout(checkout, False) if checkout else ()),
         )
         last = (writer.passing(),) if job.id in order.asked else ()
-        commands = code(placement.before) + writer.commands(exported, job.condition, first, last)
+        commands = writer.program.commands = code(placement.before) + writer.commands(
+            exported, job.condition, first, last
+        )
         files = [f"{job.id}.{name}" for name in job.outputs] + [f"{job.id}.passed*"] * bool(last)
         files += [f"{self.native(stash.name)}.tar" for stash in job.uploads]
         self.needs_temp |= TEMP in writer.names
         self.needs_handover |= any(HANDOVER in line for command in commands for line in command.lines)
         entry |= {"parallel": {"matrix": self.matrix(job.matrix)}} if job.matrix and job.matrix.cells else {}
-        entry |= self.limits(job, len(order.jobs)) | self.artifacts(writer, files)
-        if job.agent and system_of_job(job, self.config) == "windows":
+        return entry | self.limits(job, len(order.jobs)) | self.artifacts(writer, files)
+
+    def with_script(self, entry: dict[str, Any], writer: GitLabScript, repeated: set[str]) -> dict[str, Any]:
+        commands = writer.program.commands
+        if writer.on_windows:
             return self.on_windows(entry, commands, writer)
         self.helpers |= writer.values.helpers
         self.has_pipes |= writer.leaves.has_pipes
@@ -314,6 +316,17 @@ class GitLab(Backend):
 
 
 _OWN_VARIABLES = ("PATH", "HOME", "GIT_STRATEGY", "GIT_DEPTH", "WORKSPACE_TMP")
+
+
+def _hidden_jobs(entries: dict[str, dict[str, Any]]) -> dict[str, Noted]:
+    """Moves what the jobs on one machine share into a job that they extend."""
+    hidden, taken = {}, Names()
+    for names, template in take_templates(entries, _OF_MACHINE):
+        name = "." + taken.claim(slug(" ".join(template.get("tags", ()))) or "runner")
+        hidden[name] = Noted({key: template[key] for key in _KEY_ORDER if key in template}, spaced=True)
+        for member in names:
+            entries[member]["extends"] = name
+    return hidden
 
 
 def _as_work(job: Job) -> Job:

@@ -1,0 +1,42 @@
+"""An `input` as a block step."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jtrans.ir.build import TRUE
+from jtrans.ir.steps import Input, Parameter
+from jtrans.plan.model import Job
+from jtrans.plan.names import known_text
+from jtrans.targets import rules
+from jtrans.targets.backend import Backend
+from jtrans.targets.buildkite.facts import escape
+from jtrans.targets.buildkite.script import key_of
+from jtrans.targets.layout import InlineMap
+
+
+def block_step(backend: Backend, job: Job, gate: Input, start: dict[str, Any]) -> dict[str, Any]:
+    who = f"; only {gate.submitters} may approve it on Jenkins" if gate.submitters else ""
+    backend.report(
+        rules.GATE.at(
+            job.span, f"the `input` is the block step `{job.id}`{who}", "`allowed_teams` limits who may unblock it"
+        )
+    )
+    if job.condition != TRUE:
+        message = "whether this `input` is reached is only known at run time, so the build always waits here"
+        backend.report(
+            rules.GATE_CONDITION.at(job.span, message, "unblock it; what follows still checks the condition")
+        )
+    label = backend.native(gate.message) or escape(known_text(gate.message)) or "Proceed?"
+    fields = [_field(key_of(job.id, name), asked) for name, asked in gate.answers]
+    return {"block": label, **start, "blocked_state": "running"} | ({"fields": fields} if fields else {})
+
+
+def _field(key: str, asked: Parameter) -> dict[str, Any]:
+    label = escape(asked.description or asked.name)
+    choices = ("true", "false") if asked.kind == "boolean" else asked.choices
+    default = {"default": escape(asked.default)} if asked.default else {}
+    if not choices:
+        return {"text": label, "key": key, "required": False} | default
+    options = [InlineMap(label=escape(choice), value=escape(choice)) for choice in choices]
+    return {"select": label, "key": key, "options": options} | default

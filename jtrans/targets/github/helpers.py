@@ -1,0 +1,48 @@
+"""Where a workflow defines the shell functions that its steps call."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from jtrans.shell.code import in_sequence
+from jtrans.shell.functions import Program, share_functions
+from jtrans.targets.github.expressions import escape
+
+HELPERS = "SHELL_HELPERS"
+_LOAD = f'eval "${HELPERS}"'
+
+
+class ShellStep(NamedTuple):
+    keys: dict[str, Any]
+    program: Program
+
+
+def run_text(lines: list[str]) -> str:
+    text = escape("\n".join(lines or ["true"]))
+    return text + "\n" * ("\n" in text)
+
+
+def define_helpers(steps: list[ShellStep]) -> dict[str, str]:
+    """A function that one step calls is defined there. Gives the workflow's variable that defines the others."""
+    own = [set(step.program.helpers) for step in steps]
+    share_functions([step.program for step in steps])
+    shared = _worth_sharing([step.program for step in steps])
+    for (keys, program), before in zip(steps, own, strict=True):
+        lines = in_sequence(program.commands)
+        opening = [_LOAD] * any(name in shared for name in program.helpers)
+        opening += [text for name, text in program.helpers.items() if name not in shared]
+        is_one_call = opening == [_LOAD] and len(lines) == 1 and before != set(program.helpers)
+        keys["run"] = run_text([f"{_LOAD}; {lines[0]}"] if is_one_call else opening + lines)
+    return {HELPERS: escape("".join(f"{text}\n" for text in shared.values()))} if shared else {}
+
+
+def _worth_sharing(programs: list[Program]) -> dict[str, str]:
+    # Steps that are the same become one anchor.
+    distinct = {tuple(in_sequence(program.commands)): program.helpers for program in programs}.values()
+    uses = Counter(pair for helpers in distinct for pair in helpers.items())
+    meanings = Counter(name for name, _ in uses)
+    shared = {name: text for (name, text), number in uses.items() if number > 1 and meanings[name] == 1}
+    saved = sum((uses[name, text] - 1) * (text.count("\n") + 1) for name, text in shared.items())
+    callers = sum(any(name in shared for name in helpers) for helpers in distinct)
+    return shared if saved > callers else {}
