@@ -124,7 +124,7 @@ def _after_success(statement: Statement) -> Block:
     def passing(value: Expr) -> Expr:
         return TRUE if isinstance(value, Passed) else value
 
-    return _reachable(rewrite((statement,), lambda inner: map_values(inner, passing)))
+    return _reachable(rewrite((statement,), lambda inner: map_values(inner, passing, Passed)))
 
 
 def _reachable(block: Block) -> Block:

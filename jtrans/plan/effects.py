@@ -30,7 +30,7 @@ from jtrans.ir.steps import (
     Try,
     Untranslated,
 )
-from jtrans.ir.walk import blocks, subexpressions, walk, writes
+from jtrans.ir.walk import blocks, remembered, subexpressions, walk, writes
 
 WRAPPERS = (Stage, Call, Timeout, Lock)
 """Statements that run their body exactly once, where they stand."""
@@ -72,6 +72,7 @@ def can_fail(block: Iterable[Statement]) -> bool:
     return any(map(_can_fail, block))
 
 
+@remembered
 def _can_fail(statement: Statement) -> bool:
     match statement:
         case Run():
@@ -90,6 +91,7 @@ def completes(block: Iterable[Statement]) -> bool:
     return all(map(_completes, block))
 
 
+@remembered
 def _completes(statement: Statement) -> bool:
     match statement:
         case Fail():

@@ -104,7 +104,7 @@ def _without_shell_form(statement: Statement) -> Statement:
         unknown = Unknown(finding, value.name)
         return Op("nonempty", (unknown,)) if is_condition(value) else unknown
 
-    return map_values(statement, check)
+    return map_values(statement, check, Op)
 
 
 def _tainted(block: Block) -> dict[str, list[Unknown]]:

@@ -84,7 +84,7 @@ def replacing(
             job,
             needs=renamed(job.needs),
             condition=map_values(job.condition, change),
-            body=rewrite(job.body, lambda statement: map_values(statement, change)),
+            body=rewrite(job.body, lambda statement: map_values(statement, change, Passed)),
         )
         for job in jobs
     ]

@@ -18,7 +18,7 @@ Values = dict[str, Expr]
 
 
 def resolve(holder: T, values: Values) -> T:
-    return map_values(holder, lambda v: values.get(v.name, EMPTY) if isinstance(v, Var) else v)
+    return map_values(holder, lambda v: values.get(v.name, EMPTY) if isinstance(v, Var) else v, Var)
 
 
 def merge(condition: Expr, then: Values, otherwise: Values) -> Values:

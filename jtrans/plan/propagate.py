@@ -44,11 +44,12 @@ def with_closed_choices(block: Block, parameters: tuple[Parameter, ...]) -> Bloc
             return value.args[0]
         return TRUE if value in tests else value
 
-    return rewrite(block, lambda statement: map_values(statement, settle)) if tests else block
+    return rewrite(block, lambda statement: map_values(statement, settle, Param)) if tests else block
 
 
 def _join(into: Known, *paths: Known) -> None:
-    for name in {name: None for path in paths for name in path}:
+    into.update(paths[0] if paths else ())
+    for name in {name for path in paths[1:] for name, _ in path.items() ^ paths[0].items()}:
         values = {path.get(name, EMPTY) for path in paths}
         into[name] = values.pop() if len(values) == 1 else None
 
@@ -72,7 +73,7 @@ class _Propagation:
         return tuple(result)
 
     def fold(self, statement: Statement, known: Known) -> Statement:
-        return map_values(statement, lambda v: (known.get(v.name, EMPTY) or v) if isinstance(v, Var) else v)
+        return map_values(statement, lambda v: (known.get(v.name, EMPTY) or v) if isinstance(v, Var) else v, Var)
 
     def statement(self, statement: Statement, known: Known, holds: Expr) -> Block:
         if isinstance(statement, While):

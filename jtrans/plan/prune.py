@@ -126,12 +126,12 @@ def _trim_at_capture(block: Block, live: Collection[str]) -> Block:
         return block
     trims = {op("trim", Var(name)): name for name in captured}
     for statement in statements:
-        rest = map_values(statement, lambda value: TRUE if value in trims else value)
+        rest = map_values(statement, lambda value: TRUE if value in trims else value, Var)
         captured -= {variable.name for variable in find(rest, Var)}
     captured &= {variable.name for statement in statements for variable in find(statement, Var)}
 
     def change(statement: Statement) -> Block:
-        statement = map_values(statement, lambda v: Var(trims[v]) if trims.get(v) in captured else v)
+        statement = map_values(statement, lambda v: Var(trims[v]) if trims.get(v) in captured else v, Var)
         names = captured.intersection(writes(statement))
         return (statement, *(Assign(name, op("trim", Var(name)), span=statement.span) for name in names))
 
