@@ -1,10 +1,14 @@
 """The command line. The two runs that have to be instant are answered before anything heavy is imported."""
 
+import atexit
+import gc
 import sys
 
 
 def main(arguments: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        atexit.register(gc.freeze)  # The process is about to end, so a last search for garbage would be wasted.
     if arguments == ["--version"]:
         from jtrans.version import __version__
 

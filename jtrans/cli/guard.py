@@ -1,19 +1,18 @@
 """How a run ends when something goes wrong: with a message, never a traceback."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable
 
 from jtrans.cli.terminal import Terminal
 from jtrans.errors import JtransError
+from jtrans.project.memory import seldom_collecting
 
 _INTERRUPTED = 130
 
 
+@seldom_collecting()
 def guarded(command: Callable[[], int]) -> int:
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 20, 20)  # Trees and imports make many objects and little garbage.
     status = 2
     try:
         status = command()
@@ -31,8 +30,6 @@ def guarded(command: Callable[[], int]) -> int:
 
         reason = str(error) if isinstance(error, OSError) else internal_error(error, "").message
         Terminal().line(("error", "bold red"), f": {reason}")
-    finally:
-        gc.set_threshold(*thresholds)
     if status == _INTERRUPTED:
         print("interrupted; no file was left half written", file=sys.stderr)
     return status

@@ -8,7 +8,7 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 MAX_FILES = 200
 MAX_BYTES = 500_000
@@ -55,14 +55,27 @@ class Repository:
     """Paths are relative to the root, with forward slashes."""
 
     def __init__(self, root: str | os.PathLike[str] | None) -> None:
-        self._root = os.path.realpath(root) if root else None
-        self._entries = lru_cache(maxsize=None)(self._list)
+        self._given = root
+        self._listings: dict[str, tuple[list[str], list[str]]] = {}
+
+    @cached_property
+    def _root(self) -> str | None:
+        return os.path.realpath(self._given) if self._given else None
 
     def _inside(self, path: str) -> str | None:
         if self._root is None or "\0" in path:
             return None
         real = os.path.realpath(os.path.join(self._root, path))
         return real if (real + os.sep).startswith(self._root.rstrip(os.sep) + os.sep) else None
+
+    def _entries(self, folder: str) -> tuple[list[str], list[str]]:
+        if folder not in self._listings:
+            parent, name = posixpath.split(folder)
+            is_plain = name not in ("", ".", "..") and folder.count("/") < 50
+            self._listings[folder] = (
+                ([], []) if is_plain and name not in self._entries(parent)[1] else self._list(folder)
+            )
+        return self._listings[folder]
 
     def _list(self, folder: str) -> tuple[list[str], list[str]]:
         """The names of a folder's files, and of its folders."""
@@ -134,15 +147,10 @@ def variables_read(
 
 def _named_files(repository: Repository, text: str, folder: str, sought: set[str]) -> Iterator[str]:
     """Adds to `sought` what would be read if it were added to the repository."""
-    # After a variable, as in `$WORKSPACE/ci/build.sh`, only the rest of a path is known.
-    words = dict.fromkeys(word.lstrip("/") for word in _PATH.findall(re.sub(r"\$\w+", " ", text)))
-    files = [w for w in words if w.endswith(_SCRIPT_SUFFIXES) or ("/" in w and "." not in posixpath.basename(w))]
-    entered = re.findall(r"(?:\b(?:cd|pushd)|\s-C|--prefix) +[\"']?(?:\$\{?\w+\}?\"?/)?([\w./-]+)", text)
+    files, entered, patterns, absolute = _mentioned(text)
     bases = list(
         dict.fromkeys([folder, "", *(p for e in entered if repository.has_folder(p := posixpath.normpath(e)))])
     )
-    tools = {match.lastindex for match in re.finditer(_ANY_TOOL, text)}
-    patterns = [name for number, names in enumerate(_TOOL_FILES.values(), 1) if number in tools for name in names]
     present: set[str] = set()
     missing: list[tuple[str, str]] = []
     for base in bases[:10]:
@@ -158,8 +166,20 @@ def _named_files(repository: Repository, text: str, folder: str, sought: set[str
         for pattern in (posixpath.normpath(posixpath.join(base, pattern)) for pattern in patterns):
             sought.add(pattern)
             yield from repository.matching(pattern)[:20]
-    absolute = set(re.findall(r"(?:^|[\s=:]|\s[\"'])/+([\w.+@/-]*[\w+])", text))
     sought.update(path for word, path in missing if word not in present and word not in absolute)
+
+
+@lru_cache(maxsize=MAX_FILES)
+def _mentioned(text: str) -> tuple[list[str], list[str], list[str], set[str]]:
+    """The possible files, the folders entered, the tools' patterns, and the absolute paths. Jobs share scripts."""
+    # After a variable, as in `$WORKSPACE/ci/build.sh`, only the rest of a path is known.
+    words = dict.fromkeys(word.lstrip("/") for word in _PATH.findall(re.sub(r"\$\w+", " ", text)))
+    files = [w for w in words if w.endswith(_SCRIPT_SUFFIXES) or ("/" in w and "." not in posixpath.basename(w))]
+    entered = re.findall(r"(?:\b(?:cd|pushd)|\s-C|--prefix) +[\"']?(?:\$\{?\w+\}?\"?/)?([\w./-]+)", text)
+    tools = {match.lastindex for match in re.finditer(_ANY_TOOL, text)}
+    patterns = [name for number, names in enumerate(_TOOL_FILES.values(), 1) if number in tools for name in names]
+    absolute = set(re.findall(r"(?:^|[\s=:]|\s[\"'])/+([\w.+@/-]*[\w+])", text))
+    return files, entered, patterns, absolute
 
 
 def _may_be_called(word: str) -> bool:

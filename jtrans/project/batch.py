@@ -13,6 +13,7 @@ from jtrans.discover import find_jenkinsfiles, find_root
 from jtrans.errors import ConfigError, InputError, JtransError
 from jtrans.project import conversion, rules, sources
 from jtrans.project.header import EXTERNAL
+from jtrans.project.memory import seldom_collecting
 from jtrans.project.paths import CONFIG_NAME, inside
 from jtrans.project.repository import AnyPath, Repository
 from jtrans.project.result import Result
@@ -164,6 +165,7 @@ def default_paths(request: Request) -> list[Path]:
     return [plain, *others] if plain.exists() or not others else others
 
 
+@seldom_collecting()
 def convert_one(repository: Repository, root: Path, item: Path | Source, variants: list[Variant]) -> list[Result]:
     """Evaluates a file once, for all its targets."""
     source = Source(name_of(item, root), "")

@@ -42,3 +42,4 @@ def test_counts_belong_to_their_block_and_their_caller():
     read_counts(block).clear()
     assert read_counts(block) == {"a": 2, "b": 1}
     assert read_counts((RUN, RUN)) == {"a": 4, "b": 2}
+    assert read_counts(block) == {"a": 2, "b": 1}

@@ -52,6 +52,9 @@ def binary(m: Interpreter, operator: str, left: Value, right: Value) -> Value:
             return m.call_method(_as_text(m, left), "=~", [_as_text(m, right)], m.span)
         case "==~":
             return _matches(m, left, right)
+        case "+" | "-" if type(left) is int and type(right) is int and abs(left) + abs(right) < 2**31:
+            m.spend(2)
+            return left + right if operator == "+" else left - right
         case "+" if kind_of(left) == "text" and all(leaf is not None for leaf in leaves(left)):
             return text_value(m.rope([m.text(left), m.text(right)]))
     return m.call_method(left, _METHODS[operator], [right], m.span)

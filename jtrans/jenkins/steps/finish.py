@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect, bisect_left
 from collections import Counter
 from dataclasses import replace
 
@@ -92,9 +93,10 @@ def _inline_results(body: Block) -> Block:
         if isinstance(statement, _OUT_OF_ORDER):
             loops.append((at, at + sum(1 for _ in walk((statement,)))))
         for name in (variable.name for variable in find(statement, Var) if variable.name in reads):
-            last_use[name] = max(at, last_use.get(name, 0), *(end for start, end in loops if reads[name] < start <= at))
+            loops = [(start, end) for start, end in loops if end > at]
+            last_use[name] = max(at, last_use.get(name, 0), *(end for start, end in loops if reads[name] < start))
     changes = [at for at, statement in enumerate(statements) if isinstance(statement, SetResult | TestReport)]
-    stable = {name for name, at in reads.items() if not any(at < change < last_use.get(name, at) for change in changes)}
+    stable = {name for name, at in reads.items() if bisect_left(changes, last_use.get(name, at)) <= bisect(changes, at)}
     body = rewrite(body, lambda s: () if isinstance(s, Assign) and s.variable in stable else s)
     return substitute_all(body, {Var(name): BuildResult() for name in stable})
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import get_args
 
 from jtrans.ir.build import EMPTY, all_of, any_of, choose, negate, op
@@ -40,6 +41,7 @@ def visible_result(build: Build, span: Span) -> Expr:
     return choose(op("equals", pending, "FAILURE"), worse, plain)
 
 
+@lru_cache(maxsize=256)
 def at_least(result: Result, *values: Expr) -> Expr:
     """Whether any of the values is this result or a worse one."""
     if result == "SUCCESS":
