@@ -42,6 +42,13 @@ def codes(result):
     return {finding.code for finding in result.findings}
 
 
+def test_github_hands_a_workspace_on_in_steps_of_its_own():
+    stages = "stage('A') { steps { sh 'make' } }\nstage('B') { steps { sh 'make test' } }"
+    _, workflow = converted(declarative(stages), "github", jobs="per-stage")
+    shown = [step.get("name", step["run"]) for step in steps_of(workflow) if "run" in step]
+    assert shown == ["make", "Save the workspace", "Restore the workspace", "make test"]
+
+
 def test_a_github_gate_is_an_environment_that_the_deploy_needs():
     result, workflow = converted(GATED, "github")
     (gate,) = (name for name, job in workflow["jobs"].items() if "environment" in job)

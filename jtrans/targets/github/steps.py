@@ -20,11 +20,13 @@ from jtrans.ir.steps import (
     Remark,
     Run,
     Stage,
+    Stash,
     Statement,
     Step,
     TestReport,
     Timeout,
     Try,
+    Unstash,
     Untranslated,
 )
 from jtrans.ir.walk import contains, find, find_all, substitute, substitute_all, walk, written
@@ -191,6 +193,8 @@ class Steps:
             path.guard = step.outcome_is("success") if path.always or path.tolerated else path.guard
 
     def name_for(self, body: Block) -> Expr:
+        if len(body) == 1 and _is_handover(body[0]):
+            return Lit("Save the workspace" if isinstance(body[0], Stash) else "Restore the workspace")
         labels = [s.label for s in walk(body) if isinstance(s, Run) and s.label]
         own = _own_name(body[0]) if is_own_step(body[0]) else self.origin or (labels[0] if labels else "")
         if not self.is_named and not (isinstance(body[0], Archive | TestReport)) and contains(body, Step):
@@ -289,7 +293,14 @@ def _needs_steps(block: Block) -> bool:
     return len(secrets) > 1 or any(isinstance(s, Stage) or is_own_step(s) for s in walk(block))
 
 
+def _is_handover(statement: Statement) -> bool:
+    """It carries the workspace between jobs, which should not clutter the author's commands."""
+    return isinstance(statement, Stash | Unstash) and known_text(statement.name).partition("-")[0] == "workspace"
+
+
 def _belong_together(group: list[Statement], statement: Statement) -> bool:
+    if _is_handover(statement) or _is_handover(group[-1]):
+        return False
     if any(map(is_notice, walk(group))) != any(map(is_notice, walk((statement,)))):
         return not contains(group, Step) or not contains((statement,), Step)
     if not contains(group, Step) or not contains((statement,), Step):

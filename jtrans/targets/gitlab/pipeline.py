@@ -38,6 +38,7 @@ from jtrans.targets.translation import Document, Options
 DEFAULT_PATH = ".gitlab-ci.yml"
 _OF_MACHINE = ("tags", "image", "services", "timeout", "variables", "cache", "before_script", "after_script")
 _NO_LIMIT = "24h"
+_NO_PIPEFAIL = Noted("set +o pipefail", ("As on Jenkins, only the last command of a pipe decides",))
 _KEY_ORDER = (
     "extends", "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "parallel",
     "tags", "image", "services", "resource_group", "timeout", "variables", "cache", "before_script", "script",
@@ -136,6 +137,24 @@ class GitLab(Backend):
     def head(self, order: Order, entries: list[dict[str, Any]]) -> dict[str, Any]:
         workflow: dict[str, Any] = {}
         default = take_common(entries, ("tags", "image", "services", "cache")) if len(entries) > 1 else {}
+        variables = self.take_variables(entries)
+        if self.pipeline.concurrency == "cancel":
+            workflow["auto_cancel"], default["interruptible"] = {"on_new_commit": "interruptible"}, True
+        workflow["rules"] = workflow_rules(self, self.branch_name, self.path != DEFAULT_PATH)
+        before: list[Any] = [_NO_PIPEFAIL] if self.has_pipes else []
+        before += [Shared(self.helper_text(), "helpers")] if self.helpers else []
+        default |= {"before_script": [*before, *self.opening()], "after_script": self.closing()}
+        stages = Inline(order.stages) if len(order.stages) > 1 else []
+        head = {
+            "workflow": workflow,
+            "stages": stages,
+            "variables": variables,
+            "default": {k: v for k, v in default.items() if v},
+        }
+        return {key: value for key, value in head.items() if value}
+
+    def take_variables(self, entries: list[dict[str, Any]]) -> dict[str, Any]:
+        """The pipeline's variables, with those that all of its jobs share."""
         variables = parameter_variables(self)
         variables |= {self.branch_name: "$CI_COMMIT_REF_NAME"} if self.branch_name else {}
         variables |= {"WORKSPACE_TMP": "$CI_PROJECT_DIR.tmp/$CI_JOB_ID"} if self.needs_temp else {}
@@ -148,22 +167,7 @@ class GitLab(Backend):
         for entry in entries:
             if not entry["variables"]:
                 del entry["variables"]
-        if self.pipeline.concurrency == "cancel":
-            workflow["auto_cancel"], default["interruptible"] = {"on_new_commit": "interruptible"}, True
-        workflow["rules"] = workflow_rules(self, self.branch_name, self.path != DEFAULT_PATH)
-        before: list[Any] = [
-            Noted("set +o pipefail", ("As on Jenkins, only the last command of a pipe decides",))
-        ] * self.has_pipes
-        before += [Shared(self.helper_text(), "helpers")] if self.helpers else []
-        default |= {"before_script": [*before, *self.opening()], "after_script": self.closing()}
-        stages = Inline(order.stages) if len(order.stages) > 1 else []
-        head = {
-            "workflow": workflow,
-            "stages": stages,
-            "variables": variables,
-            "default": {k: v for k, v in default.items() if v},
-        }
-        return {key: value for key, value in head.items() if value}
+        return variables
 
     def helper_text(self) -> str:
         return "".join(f"{definition}\n" for definition in self.helpers.values())
