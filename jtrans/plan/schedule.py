@@ -302,7 +302,7 @@ class Scheduler:
                 self.flush(replace(place, matrix=None), progress)
             body, progress.pending = progress.pending + body, ()
         after_failure = "finish" if progress.tolerant else ""
-        title, name = self.name(replace(place, purpose=place.purpose or after_failure), body, gate)
+        title, name = self.name(replace(place, purpose=place.purpose or after_failure), body, gate, agent)
         condition = all_of(place.condition, passed(progress.watched) if progress.tolerant else TRUE)
         job = Job(
             name, title, span, agent, body, tuple(map(known_text, place.stages)), progress.frontier,
@@ -321,7 +321,7 @@ class Scheduler:
         if gate or can_fail(body):
             progress.throws.append((all_of(condition, negate(Passed((name,)))), dict(progress.values)))
 
-    def name(self, place: Place, body: Block, gate: Input | None) -> tuple[Expr, str]:
+    def name(self, place: Place, body: Block, gate: Input | None, agent: Agent | None) -> tuple[Expr, str]:
         inner = [s.name for s in _top_stages(body)]
         titles = [*place.stages, *(inner if len(inner) == 1 else ())]
         words = [word for title in titles if (word := slug(known_text(title)))]
@@ -346,6 +346,9 @@ class Scheduler:
         if wanted in self.ids and len(words) > 1 and not gate:
             wanted = f"{words[-2]}-{wanted}"
             title = concat(titles[-2], " / ", title) if len(titles) > 1 else title
+        if wanted in self.ids and not words:
+            hints = (*inner[:1], *([agent.label] if agent else []))
+            wanted = next(filter(None, (slug(known_text(hint), most=30) for hint in hints)), wanted)
         return title, self.ids.claim(wanted if wanted[0].isalpha() else f"job-{wanted}")
 
 

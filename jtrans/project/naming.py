@@ -25,7 +25,12 @@ def pipeline_name(source: str) -> str:
     """`ci` for `Jenkinsfile`, `nightly` for `Jenkinsfile.nightly`, `services-api` for `services/api/Jenkinsfile`."""
     if source == STDIN:
         return "ci"
-    return _slug(re.sub(r"(?i)jenkinsfile|\.(?:groovy|jenkins|xml)$|(?:^|/)config\.xml$", "-", source)) or "ci"
+    return (
+        _slug(
+            re.sub(r"(?i)jenkinsfiles?(?![a-z])|jenkinsfile|\.(?:groovy|jenkins|xml)$|(?:^|/)config\.xml$", "-", source)
+        )
+        or "ci"
+    )
 
 
 def places(source: str, target: str, *, reserved: str = "") -> Iterator[Place]:

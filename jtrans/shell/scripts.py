@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from jtrans.ir.build import concat, parts_of
@@ -93,7 +94,8 @@ def script(text: Expr, values: Values, bash: bool = False, in_bash: bool = False
     )
 
 
-def mentions(text: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def mentions(text: str) -> frozenset[str]:
     """The variables that a script for sh, bat or PowerShell may read."""
     patterns = (
         r"\$\{?[#!]?(?i:env:)?([A-Za-z_]\w*)",
@@ -104,7 +106,7 @@ def mentions(text: str) -> set[str]:
     names = {name for pattern in patterns for name in re.findall(pattern, text, re.A)}
     for arithmetic in re.findall(r"\(\((.*?)\)\)", text):
         names.update(re.findall(r"\b[A-Za-z_]\w*", arithmetic, re.A))
-    return names
+    return frozenset(names)
 
 
 def _isolation(found: Scan, same_shell: bool) -> Isolation:

@@ -199,6 +199,27 @@ CASES = {
            node { sh "work '${params.NOTE}'" }""",
         "work given", parameters={"NOTE": "given"},
     ),
+    "a parameter is trimmed if it asks to be": passes(
+        """properties([parameters([string(name: 'NOTE', defaultValue: '', trim: true)])])
+           node { sh "work 'a${params.NOTE}c'" }""",
+        "work abc", parameters={"NOTE": " b "},
+    ),
+    "a parameter that nothing declares can be empty": passes(
+        "node { if (params.ONLY == '') { sh 'work all' } else { sh 'work some' } }", "work all",
+    ),
+    "an error caught in post marks the stage for later blocks": passes(
+        """pipeline { agent any; stages { stage('A') {
+          steps { sh 'work first' }
+          post {
+            always { catchError(buildResult: 'SUCCESS', stageResult: 'FAILURE') { sh 'fail' } }
+            success { sh 'work wrongly' }
+          }
+        } } }""",
+        "work first", "fail",
+    ),
+    "an alias works in a script that needs bash": passes(
+        "node { sh 'alias w=work\\nw first\\n[[ a == a ]] && w second' }", "work first", "work second",
+    ),
     "a failure inside nested handlers": fails(
         """node {
           try {

@@ -25,14 +25,18 @@ def with_post(owner: Directive, body: Action, is_stage: bool = True) -> Value:
     if post is None:
         return body()
     stage_result = build.host.cell("", "stage_result")
-    guarded: Action = (
-        partial(build.within, body, stage_results=(*build.place.stage_results, stage_result)) if is_stage else body
-    )
+    stage_results = (*build.place.stage_results, *([stage_result] if is_stage else []))
+    guarded: Action = partial(build.within, body, stage_results=stage_results)
     for name in _ORDER:
         if (block := post.child(name)) and block.block and block.block.body:
-            cleanup = partial(_run_condition, post, block, stage_result)
+            cleanup = partial(_run_in_stage, post, block, stage_result, stage_results)
             guarded = partial(build.host.attempt, guarded, block.span, None, cleanup)
     return guarded()
+
+
+def _run_in_stage(post: Directive, block: Directive, own: Cell, results: tuple[Cell, ...], failed: Expr) -> None:
+    """A `catchError` in one block marks the stage for the blocks after it."""
+    post.build.within(partial(_run_condition, post, block, own, failed), stage_results=results)
 
 
 def _run_condition(post: Directive, block: Directive, stage_result: Cell, failed: Expr) -> None:

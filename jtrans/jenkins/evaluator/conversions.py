@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, concat, lift, negate, op
-from jtrans.ir.expr import Expr, Lit, Op
+from jtrans.ir.expr import Expr, Lit, Op, Param
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.joins import Joins, choose_text, kind_of, typed
 from jtrans.jenkins.evaluator.values import (
@@ -182,7 +182,8 @@ class Conversions(Joins):
         if {kind, other} <= {"integer", "decimal"} and "decimal" in (kind, other):
             return all_of(op("less_equal", left.expr, expr), op("less_equal", expr, left.expr))
         alike = kind == other or (kind in _TEXTS and other in _TEXTS) or {"json", "pom"} & {kind, other}
-        if not alike or (left.nullable and right == ""):
+        # A parameter that nothing declares may be null, or be declared in the job's configuration and left empty.
+        if not alike or (left.nullable and right == "" and not isinstance(left.expr, Param)):
             return FALSE
         return op("equals", left.expr, expr)
 

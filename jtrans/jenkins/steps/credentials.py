@@ -64,9 +64,8 @@ def git_login(build: Build, credential: str, over_ssh: bool, span: Span) -> Vari
     return (
         ("GIT_USERNAME", build.secret(credential, "username", span)),
         ("GIT_PASSWORD", build.secret(credential, "password", span)),
-        ("GIT_CONFIG_COUNT", Lit("1")),
-        ("GIT_CONFIG_KEY_0", Lit("credential.helper")),
-        ("GIT_CONFIG_VALUE_0", Lit(_GIT_HELPER)),
+        # This is how git itself passes `-c` on. The documented GIT_CONFIG_COUNT needs git 2.31.
+        ("GIT_CONFIG_PARAMETERS", Lit(f"'credential.helper={_GIT_HELPER}'")),
     )
 
 

@@ -90,6 +90,10 @@ def build_image(use: Use, image: Expr, args: Expr) -> None:
     use.run(script, "Build the image")
 
 
+_COPY_SETTINGS = 'mkdir -p "$DOCKER_CONFIG" && { cp ~/.docker/config.json "$DOCKER_CONFIG" 2>/dev/null || true; }\n'
+"""Jenkins starts from the agent's own settings, which hold its proxies and other logins."""
+
+
 def with_registry(use: Use, url: Expr, credential: str, body: Action) -> Value:
     """Signs in for the `docker` commands of `body`, with a configuration folder of its own."""
     build = use.build
@@ -103,7 +107,7 @@ def with_registry(use: Use, url: Expr, credential: str, body: Action) -> Value:
         scope = replace(build.scope(code, (folder, *env)), tools=())
         return Run(code, label=label, role="plugin", scope=scope, span=use.span)
 
-    login = command(script, "Sign in to the registry", secrets)
+    login = command(concat(_COPY_SETTINGS, script), "Sign in to the registry", secrets)
     logout = command(words("docker logout", quote(url) if url != EMPTY else "", "|| true"), "Sign out of the registry")
 
     def wrap(block: Block) -> Block:

@@ -114,6 +114,8 @@ def declare_parameter(use: Use) -> None:
             env.parameters[name] = replace(parameter, kind="string")
             env.flags.add(name)
         env.stand_ins[name] = op("default", Param(name), default)
+    if parameter.kind == "string" and use.flag("trim"):
+        env.stand_ins[name] = op("trim", env.stand_ins.get(name, Param(name)))
     if parameter.kind == "password":
         env.stand_ins[name] = use.build.secret(name, "text", use.span)
         if name not in use.build.config.credentials:

@@ -35,7 +35,7 @@ _SERVER_PORTS = {
     "standalone-chrome": 4444, "standalone-firefox": 4444,
 }  # fmt: skip
 _UNITS = {"m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
-_CARRIED_KEYS = ("name", "image", "command", "args", "tty", "stdin", "workingDir", "imagePullPolicy")
+_CARRIED_KEYS = ("name", "image", "command", "args", "tty", "stdin", "workingDir")
 
 
 def mapping(value: object) -> Spec:
