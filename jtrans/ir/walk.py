@@ -28,12 +28,17 @@ _Done = dict[int, tuple[Any, Any]]
 """By identity: a node, which is kept so that no other gets its identity, and what it became."""
 
 
-@cache
+def _by_type(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """`cache`, for whose signature mypy does not count classes as hashable."""
+    return cache(function)
+
+
+@_by_type
 def _block_fields(kind: type) -> tuple[str, ...]:
     return tuple(f.name for f in dataclasses.fields(kind) if f.type in _BLOCK_TYPES)
 
 
-@cache
+@_by_type
 def _value_fields(kind: type) -> tuple[str, ...]:
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     return tuple(f.name for f in fields if any(word in str(f.type) for word in _HOLDS_VALUES))
@@ -133,7 +138,7 @@ def _kinds(item: Any) -> int:
     return bits
 
 
-@cache
+@_by_type
 def _bits(kinds: Any) -> int:
     return sum(bit for kind, bit in _BITS.items() if issubclass(kind, kinds))
 
@@ -155,7 +160,7 @@ def _gather(item: Any, bits: int) -> tuple[Any, ...]:
             elif leaf & bits:
                 found.append(child)
         result = known[bits] = tuple(found)
-    return result  # type: ignore[no-any-return]
+    return result
 
 
 def subexpressions(holder: object) -> Iterator[Expr]:
@@ -185,7 +190,7 @@ def map_values(holder: T, change: Callable[[Expr], Expr], *kinds: type) -> T:
     With `kinds`, whatever holds no expression of those kinds is left as it is, which is much quicker.
     """
     bits = _bits(kinds) if kinds else _ALL
-    return _mapped(holder, change, bits, {}) if _kinds(holder) & bits else holder  # type: ignore[no-any-return]
+    return _mapped(holder, change, bits, {}) if _kinds(holder) & bits else holder
 
 
 def map_all(block: Block, change: Callable[[Expr], Expr], *kinds: type) -> Block:
