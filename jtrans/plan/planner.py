@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jtrans.config.model import Config
+from jtrans.errors import LimitError
 from jtrans.findings import Finding
 from jtrans.ir.build import TRUE, any_of, negate, op
 from jtrans.ir.expr import Context
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Block, If
+from jtrans.ir.steps import Block, If, Node
 from jtrans.ir.variables import JENKINS_VARIABLES
-from jtrans.ir.walk import written
+from jtrans.ir.walk import walk, written
 from jtrans.plan import rules
 from jtrans.plan.containers import hosted, only_container, start_containers, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
@@ -35,6 +36,8 @@ from jtrans.plan.stashes import pair_stashes
 from jtrans.plan.stays import cut_into_stays
 from jtrans.plan.workspaces import hand_on_workspaces
 from jtrans.span import Span
+
+MOST_JOBS = 1_200
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +72,7 @@ def plan(pipeline: Pipeline, request: Request) -> Plan:
     body = simplify(uncatchable_gaps(body, start))
     names = Names([*environment_names(body, pipeline.parameters), *written(body)], "_")
     body = cut_into_stays(_on_weekdays(body, pipeline, findings), request.mode, request.platform.holds_matrix, findings)
+    _check_size(body)
     scheduler = Scheduler(names, findings)
     scheduler.schedule(soften_caught_errors(body, names, findings), start)
     jobs = connect(list(scheduler.jobs.values()), scheduler.imports, findings)
@@ -77,6 +81,13 @@ def plan(pipeline: Pipeline, request: Request) -> Plan:
     jobs = [_equipped(job, pipeline, request, names) for job in without_redundant_needs(jobs)]
     jobs = merge_similar_jobs(jobs, pipeline, config, names, request.platform.holds_matrix, request.platform.can_host)
     return Plan(pipeline, tuple(jobs))
+
+
+def _check_size(body: Block) -> None:
+    stays = [statement for statement in walk(body) if isinstance(statement, Node)]
+    if len(stays) > MOST_JOBS:
+        message = f"the pipeline would have {len(stays):,} jobs, and jtrans writes {MOST_JOBS:,} at most"
+        raise LimitError(rules.TOO_MANY_JOBS.at(stays[MOST_JOBS].span, message, "split it into several pipelines"))
 
 
 def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> Job:

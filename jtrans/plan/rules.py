@@ -43,3 +43,4 @@ OWN_CONTAINER = Rule(
 CANCELLED = Rule("after-cancel", "review", "A block for aborted builds does not run when a run is cancelled.")
 KEYSTORE = Rule("binary-secret", "note", "A certificate's keystore has to be stored as Base64; the job decodes it.")
 WEEKDAYS = Rule("schedule-weekdays", "review", "Schedules that name both days and weekdays may start extra runs.")
+TOO_MANY_JOBS = Rule("job-limit", "error", "The pipeline would have more jobs than jtrans writes.")

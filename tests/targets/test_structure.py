@@ -219,3 +219,9 @@ for result in jtrans.convert_all(sys.argv[1:], ["github", "gitlab", "buildkite"]
     )
     assert first == second
     assert len([line for line in first.splitlines() if not line.startswith("failed")]) == 3 * len(BUSY)
+
+
+def test_too_many_jobs_are_refused_with_a_place():
+    with pytest.raises(jtrans.JtransError, match="1,201 jobs") as caught:
+        jtrans.convert("for (i in 0..1200) {\n  node { sh 'work' }\n}", target="gitlab")
+    assert caught.value.line == 2
