@@ -70,6 +70,8 @@ def check_quickly(arguments: list[str]) -> bool:
 
 
 def in_sync(count: int) -> str:
+    if not count:
+        return "There is no generated pipeline to check"
     return f"{count} pipelines are in sync" if count != 1 else "1 pipeline is in sync"
 
 

@@ -27,6 +27,7 @@ from jtrans.ir.walk import blocks, contains, map_blocks
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, surely, swallows
 from jtrans.plan.names import Names
+from jtrans.span import Span
 
 
 def dooms(handler: Block) -> bool:
@@ -54,11 +55,15 @@ class _Softener:
             elif isinstance(statement, Try) and swallows(statement) and not dooms(statement.handler or ()):
                 flag, span = statement.failed or self.names.claim("caught"), statement.span
                 handler = If(_raised(flag), self.hard(statement.handler or ()), span=span)
-                body = (*self.soft(statement.body, flag), handler)
+                body = (*self.afresh(statement.body, flag, span), handler)
                 result += [Try(body, None, self.hard(statement.cleanup), span=span)] if statement.cleanup else body
             else:
                 result.append(map_blocks(statement, self.hard))
         return tuple(result)
+
+    def afresh(self, block: Block, flag: str, span: Span) -> Block:
+        """The attempts of a `retry` are copies of one block, which share its flags."""
+        return (Assign(flag, EMPTY, span=span), *self.soft(block, flag))
 
     def soft(self, block: Block, flag: str) -> Block:
         """The block, raising `flag` and skipping the rest where it would have failed."""
@@ -99,7 +104,7 @@ class _Softener:
     def attempt(self, statement: Try, raising: Assign) -> Block:
         span = statement.span
         escaping = own = statement.failed or self.names.claim("caught")
-        result = self.soft(statement.body, own)
+        result = self.afresh(statement.body, own, span)
         if statement.handler is not None:
             escaping = self.names.claim("caught")
             result += (If(_raised(own), self.soft(statement.handler, escaping), span=span),)

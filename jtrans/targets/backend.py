@@ -93,6 +93,9 @@ class Backend(ABC):
         )
         facts = self.shapes(list(planned.jobs))
         self.write([self._with_script_gaps(self._with_own_facts(_factored(job)), facts) for job in planned.jobs])
+        if self.options.trial:
+            message = "this is a trial: the pipeline starts only by hand"
+            self.report(rules.TRIGGERS.at(self.start, message, "at the cut-over, convert again with `--no-trial`"))
         for name in self.pipeline.upstream:
             message = f"a successful build of `{name}` no longer starts this pipeline"
             self.report(rules.UPSTREAM.at(self.start, message, "start it from that pipeline's last job", subject=name))

@@ -74,11 +74,14 @@ def _given_start(test: Op, start: str, other: str) -> Expr:
 class Printer:
     """Neither `!` nor a missing variable is safe everywhere, so negation is pushed down to the comparisons."""
 
-    def __init__(self, comparison: Callable[[Op, bool], str | None]) -> None:
-        self.comparison = comparison
+    def __init__(self, comparison: Callable[[Op, bool], str | None], always: Op) -> None:
+        """`always` is a test that holds in every run, since the languages have no `true`."""
+        self.comparison, self.always = comparison, always
 
     def __call__(self, condition: Expr, negated: bool = False, inside: str = "") -> str | None:
         condition = _all_by_case(condition)
+        if isinstance(condition, Lit):
+            return self.comparison(self.always, (condition == TRUE) == negated)
         if not isinstance(condition, Op):
             return None
         if condition.name == "not":

@@ -160,6 +160,15 @@ CASES = {
         "node('a') { stash name: 's', includes: 'none/*' }; node('b') { unstash 's'; sh 'work never' }"
     ),
     "an empty archive fails": fails("node { archiveArtifacts 'dist/*.whl'; sh 'work never' }"),
+    "each attempt around several agents starts afresh": fails(
+        """retry(2) {
+          try {
+            node('a') { sh 'work first' }
+            node('b') { sh 'fail' }
+          } catch (e) { node('c') { sh 'work caught' }; throw e }
+        }""",
+        "work first", "fail", "work caught", "work first", "fail", "work caught",
+    ),
     "a workspace outlasts a nested node": passes(
         """node('a') {
              checkout scm

@@ -225,3 +225,23 @@ def test_too_many_jobs_are_refused_with_a_place():
     with pytest.raises(jtrans.JtransError, match="1,201 jobs") as caught:
         jtrans.convert("for (i in 0..1200) {\n  node { sh 'work' }\n}", target="gitlab")
     assert caught.value.line == 2
+
+
+def test_a_job_that_ran_out_of_time_stops_what_follows_and_starts_the_handler():
+    source = """try {
+      timeout(5) { node('a') { sh 'work' } }
+      if (env.CHANGE_ID) { node('b') { sh 'review' } }
+      node('deploy') { sh 'deploy' }
+    } catch (e) { node('c') { sh 'logs' }; throw e }"""
+    (text,) = jtrans.convert(source, target="github").files.values()
+    jobs = yaml.safe_load(text)["jobs"]
+    assert "needs.build.result != 'cancelled'" in jobs["deploy"]["if"]
+    assert jobs["on-failure"]["if"] == "always() && needs.deploy.result != 'success'"
+
+
+@pytest.mark.parametrize("target", ["gitlab", "buildkite"])
+def test_a_condition_that_can_never_hold_is_still_a_valid_rule(target):
+    source = "node { sh 'a' }; if (env.CHANGE_ID && env.BRANCH_NAME == 'main') { node { sh 'b' } }"
+    (text,) = jtrans.convert(source, target=target).files.values()
+    assert "== null" in text
+    assert "None" not in text

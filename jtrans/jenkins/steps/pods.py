@@ -186,6 +186,8 @@ def _volumes(use: Use, pod: Pod) -> list[Spec]:
         source = {name: pod.plain(entry.text(key)) for key, name in fields.items()}
         source |= {"medium": "Memory"} if entry.flag("memory") else {}
         name = f"volume-{len(pod.spec.get('volumes', ()))}"
+        # Outside a cluster the name is that of a Docker volume, which every pipeline on the runner shares.
+        name += "-" + re.sub(r"[^a-z0-9]+", "-", source["claimName"].lower())[:40] if source.get("claimName") else ""
         pod.spec = merge(pod.spec, {"volumes": [{"name": name, kind: source}]})
         mounts.append({"name": name, "mountPath": pod.plain(entry.text("mountPath"))})
     return mounts

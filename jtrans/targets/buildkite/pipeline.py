@@ -66,7 +66,7 @@ class Buildkite(Backend):
 
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
         super().__init__(pipeline, options)
-        self.condition = Printer(partial(comparison, self))
+        self.condition = Printer(partial(comparison, self), Op("nonempty", (Env("BUILDKITE_BRANCH"),)))
         self.helpers: dict[str, str] = {}
         self.reports: list[str] = []
         self.jobs: dict[str, Job] = {}

@@ -10,7 +10,7 @@ from itertools import product
 from math import ceil, prod
 from typing import Any
 
-from jtrans.ir.build import all_of, is_condition, negate, terms_of
+from jtrans.ir.build import all_of, is_condition, negate, op, terms_of
 from jtrans.ir.expr import Expr, Lit, Param, Passed
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
@@ -25,7 +25,7 @@ from jtrans.targets import rules
 from jtrans.targets.backend import Backend
 from jtrans.targets.git import git_verbs
 from jtrans.targets.github import machine
-from jtrans.targets.github.context import Reader, identifier
+from jtrans.targets.github.context import Reader, identifier, result_of
 from jtrans.targets.github.decisions import with_deciding_jobs
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.facts import FACTS
@@ -185,13 +185,16 @@ class GitHub(Backend):
     def condition(self, job: Job, before: set[str]) -> str:
         """A skipped job skips all that follow it, unless they use a status function."""
         terms, status = terms_of(job.condition), ""
+        # A job that runs out of time is cancelled, which neither status function sees.
+        limited = [name for name, earlier in self.jobs.items() if name in before and earlier.timeout]
         if job.after_failure:
             status = "always()"
-            for term in terms:
+            for term in () if limited else terms:
                 if isinstance(test := negate(term), Passed) and self.implied_by(test) == before:
                     status, terms = "failure()", tuple(other for other in terms if other != term)
         elif any(self.may_be_skipped(self.jobs[name], job) for name in before):
             status = "!failure() && !cancelled()"
+            terms += tuple(negate(op("equals", result_of(name), "cancelled")) for name in limited)
         rest = Reader(self, "condition", job).operand(all_of(*terms), bool(status)) if terms else ""
         return as_condition(" && ".join(filter(None, [status, rest])))
 

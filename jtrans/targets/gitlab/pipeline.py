@@ -54,7 +54,7 @@ class GitLab(Backend):
         super().__init__(pipeline, options)
         self.path = options.path or DEFAULT_PATH
         self.facts = facts(is_child=self.path != DEFAULT_PATH)
-        self.condition = Printer(self.comparison)
+        self.condition = Printer(self.comparison, Op("nonempty", (Env("CI_PIPELINE_SOURCE"),)))
         self.branch_name = ""
         """The variable that holds Jenkins' name for the branch, once something has read it."""
         self.helpers: dict[str, str] = {}
