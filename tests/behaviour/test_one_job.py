@@ -220,6 +220,14 @@ CASES = {
     "an alias works in a script that needs bash": passes(
         "node { sh 'alias w=work\\nw first\\n[[ a == a ]] && w second' }", "work first", "work second",
     ),
+    "a when that has held is not asked again by a retry": fails(
+        """pipeline { agent any; stages { stage('A') {
+          when { expression { currentBuild.currentResult == 'SUCCESS' } }
+          options { retry(2) }
+          steps { unstable 'odd'; sh 'fail' }
+        } } }""",
+        "fail", "fail",
+    ),
     "a failure inside nested handlers": fails(
         """node {
           try {

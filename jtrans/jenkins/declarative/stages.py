@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from jtrans.ir.build import IMPURE, negate, op
+from jtrans.ir.build import IMPURE, any_of, negate, op
 from jtrans.ir.expr import Axis, Concat, Context, Expr, Lit, Op, Param
 from jtrans.ir.steps import Block, Checkout, If, Node
 from jtrans.ir.walk import subexpressions
@@ -15,7 +15,7 @@ from jtrans.jenkins.declarative.agent import on_agent
 from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.declarative.environment import with_declared_tools, with_environment
 from jtrans.jenkins.declarative.post import with_post
-from jtrans.jenkins.evaluator.values import Closure, Value, text_value
+from jtrans.jenkins.evaluator.values import Cell, Closure, Value, boolean_value, text_value
 from jtrans.jenkins.host import Action, Branch
 from jtrans.jenkins.steps.catalogue import find_step, run_step, translate
 from jtrans.jenkins.steps.flow import ask, in_stage, run_stage
@@ -106,10 +106,13 @@ class _Pipeline:
         condition = stage.child("when")
         timing = next((name for name in when.TIMINGS if condition and condition.is_on(name)), "")
 
+        options = stage.child("options")
+        passed = self._host.cell(False, "when_passed") if condition and options and options.child("retry") else None
+
         def test(at: str) -> list[Wrapper]:
             if condition is None or timing != at:
                 return []
-            return [lambda body: self._host.branch(when.holds(condition), body, None, condition.span)]
+            return [partial(self._when, condition, passed)]
 
         wrappers: list[Wrapper] = [
             *test("beforeOptions"),
@@ -124,6 +127,15 @@ class _Pipeline:
         post: list[Wrapper] = [partial(with_post, stage)]
         fans_out = stage.child("parallel") or stage.child("matrix")
         return _nested(wrappers + (post + inner if fans_out else inner + post), lambda: self._contents(stage))
+
+    def _when(self, condition: Directive, passed: Cell | None, body: Action) -> Value:
+        """`passed` is for a stage with `retry`: Jenkins does not take back a `when` that has held once."""
+        holds = when.holds(condition)
+        if passed and not _is_known_at_start(holds):
+            holds = any_of(self._host.truth(passed.get()), holds)
+            passed.set(boolean_value(holds))
+            holds = self._host.truth(passed.get())
+        return self._host.branch(holds, body, None, condition.span)
 
     def _with_input(self, stage: Directive, body: Action) -> Value:
         gate, spec = stage.child("input"), find_step("input")
