@@ -139,10 +139,11 @@ def _without_leaks(job: Job, findings: list[Finding]) -> Job:
     if not job.outputs:
         return job
     secret: set[str] = set()
-    for statement in 2 * list(walk(job.body)):
-        if isinstance(statement, Assign) and not _is_test(statement.value):
-            if has(statement, Secret, SecretFile) or any(variable.name in secret for variable in find(statement, Var)):
-                secret.add(statement.variable)
+    copies = [s for s in walk(job.body) if isinstance(s, Assign) and not _is_test(s.value)]
+    # Twice, since a loop can copy a variable before the line that assigns it.
+    for copy in 2 * copies:
+        if has(copy, Secret, SecretFile) or any(variable.name in secret for variable in find(copy, Var)):
+            secret.add(copy.variable)
     gaps = []
     for name in (name for name in job.outputs if name in secret):
         message = f"`{name}` is made from a secret and read by a later job, and secrets do not cross jobs"
