@@ -3,7 +3,7 @@ import pytest
 from jtrans.config.model import Config, CredentialSetting
 from jtrans.ir.build import FALSE, TRUE, concat, op
 from jtrans.ir.expr import Axis, BuildResult, Context, Lit, Secret, SecretFile, Unknown, Var
-from jtrans.ir.steps import Checkout, If, Input, Matrix, Node, Parallel, Retry, Run, Stage
+from jtrans.ir.steps import Assign, Checkout, If, Input, Matrix, Node, Parallel, Retry, Run, Stage
 from jtrans.ir.walk import blocks, find, find_all, substitute, walk
 from jtrans.jenkins import evaluate
 
@@ -31,7 +31,8 @@ def test_directives_nest_in_jenkins_order():
     stage = "agent any\noptions { retry(2) }\ninput { message 'Go?' }\nwhen { expression { fileExists 'a' } }\n"
     pipeline = translate(stage + "steps { sh 'make' }", "agent none")
     assert around_script(pipeline.body) == [Stage, Retry, Node, If]
-    assert isinstance(every(pipeline, Retry)[0].body[0], Input)
+    attempt = [statement for statement in every(pipeline, Retry)[0].body if not isinstance(statement, Assign)]
+    assert isinstance(attempt[0], Input)
 
 
 def test_an_agent_is_not_taken_only_to_skip():
