@@ -48,7 +48,10 @@ def with_closed_choices(block: Block, parameters: tuple[Parameter, ...]) -> Bloc
 
 
 def _join(into: Known, *paths: Known) -> None:
-    into.update(paths[0] if paths else ())
+    if not paths:
+        return
+    into.clear()
+    into.update(paths[0])
     for name in {name for path in paths[1:] for name, _ in path.items() ^ paths[0].items()}:
         values = {path.get(name, EMPTY) for path in paths}
         into[name] = values.pop() if len(values) == 1 else None
@@ -119,7 +122,7 @@ class _Propagation:
         if not can_fail(body):
             reset = self.statement(Assign(flag, EMPTY, span=statement.span), known, holds) if flag else ()
             return body + reset + self.block(statement.cleanup, known, holds)
-        known |= {flag: EMPTY} if flag else {}
+        known.pop(flag, None)
         failing = _forget(entry, body) | ({flag: TRUE} if flag else {})
         endings, handler = [dict(known)] if completes(body) else [], statement.handler
         if handler is not None:

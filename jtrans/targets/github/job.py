@@ -160,7 +160,9 @@ class JobWriter:
                 for name in read(draft.body)
                 if name in self.in_files and name not in written(draft.body)
             )
-            keys = self.run_step(loading + rewrite(body, self.actions.in_shell), whole + body, draft.origin)
+            # Who else reads a variable matters only to a step that assigns one.
+            readers = whole + body if written(body) else body
+            keys = self.run_step(loading + rewrite(body, self.actions.in_shell), readers, draft.origin)
         keys["id"] = draft.id
         if draft.name != EMPTY:
             keys["name"] = self.reader.template(draft.name) or escape(known_text(draft.name))
