@@ -245,3 +245,11 @@ def test_a_condition_that_can_never_hold_is_still_a_valid_rule(target):
     (text,) = jtrans.convert(source, target=target).files.values()
     assert "== null" in text
     assert "None" not in text
+
+
+def test_buildkite_gets_a_parameter_name_that_its_upload_can_expand():
+    source = "properties([parameters([string(name: '_MODE', defaultValue: 'a')])]); node { sh 'work $_MODE' }"
+    (text,) = jtrans.convert(source, target="buildkite").files.values()
+    pipeline = yaml.safe_load(text)
+    assert pipeline["env"] == {"PARAM__MODE": "${PARAM__MODE-a}"}
+    assert 'export _MODE="$$PARAM__MODE"' in pipeline["steps"][0]["commands"]

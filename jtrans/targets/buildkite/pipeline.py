@@ -61,7 +61,8 @@ class _Draft(NamedTuple):
 
 class Buildkite(Backend):
     most_cells = 200
-    reserved_prefixes = ("BUILDKITE", "BUILDKITE_", "BK")
+    # The upload cannot expand a name that starts with an underscore.
+    reserved_prefixes = ("BUILDKITE", "_", "BK")
     facts = FACTS
 
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
