@@ -26,6 +26,15 @@ def depths(jobs: Sequence[Job]) -> dict[str, int]:
     return found
 
 
+def implied_by(test: Passed, jobs: dict[str, Job]) -> set[str]:
+    """The jobs that cannot have failed if `test` holds. `jobs` has each after the ones that it needs."""
+    implied = set(test.jobs)
+    for name in reversed(jobs):
+        if name in implied and not jobs[name].after_failure:
+            implied.update(jobs[name].needs)
+    return implied
+
+
 def results_read(job: Job) -> list[str]:
     tests = find((job.condition, job.env), Passed) + find_all(job.body, Passed)
     return list(dict.fromkeys(name for test in tests for name in test.jobs))

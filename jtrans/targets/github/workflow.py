@@ -17,7 +17,7 @@ from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Input, Run
 from jtrans.ir.walk import walk, writes
 from jtrans.plan import rules as plan_rules
-from jtrans.plan.graph import ancestors
+from jtrans.plan.graph import ancestors, implied_by
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, known_text
 from jtrans.shell.facts import Facts
@@ -190,7 +190,7 @@ class GitHub(Backend):
         if job.after_failure:
             status = "always()"
             for term in () if limited else terms:
-                if isinstance(test := negate(term), Passed) and self.implied_by(test) == before:
+                if isinstance(test := negate(term), Passed) and implied_by(test, self.jobs) == before:
                     status, terms = "failure()", tuple(other for other in terms if other != term)
         elif any(self.may_be_skipped(self.jobs[name], job) for name in before):
             status = "!failure() && !cancelled()"
@@ -200,13 +200,6 @@ class GitHub(Backend):
 
     def may_be_skipped(self, earlier: Job, job: Job) -> bool:
         return not set(terms_of(job.condition)).issuperset(terms_of(earlier.condition))
-
-    def implied_by(self, test: Passed) -> set[str]:
-        implied = set(test.jobs)
-        for name in reversed(self.jobs):
-            if name in implied and not self.jobs[name].after_failure:
-                implied.update(self.jobs[name].needs)
-        return implied
 
     def strategy(self, matrix: JobMatrix) -> dict[str, Any]:
         axes = [identifier(axis_key(axis)) for axis in matrix.axes]

@@ -9,7 +9,7 @@ from typing import Any
 from jtrans.ir.build import TRUE, all_of, any_of, negate, op, terms_of
 from jtrans.ir.expr import Expr, Output, Passed
 from jtrans.ir.walk import map_values, rewrite
-from jtrans.plan.graph import ancestors, depths, results_read, sources
+from jtrans.plan.graph import ancestors, depths, implied_by, results_read, sources
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.targets.conditions import split
@@ -55,17 +55,10 @@ class Order:
             return Start(rule, "on_success", guard)
         for term in terms_of(guard) if self.is_layered and not is_asked else ():
             test = term if isinstance(term, Passed) else negate(term)
-            if isinstance(test, Passed) and self._covers(test, job):
+            if isinstance(test, Passed) and implied_by(test, self.by_id) == self.before[job.id]:
                 rest = all_of(*(other for other in terms_of(guard) if other != term))
                 return Start(rule, "on_success" if test is term else "on_failure", rest)
         return Start(rule, "always", guard)
-
-    def _covers(self, test: Passed, job: Job) -> bool:
-        implied = set(test.jobs)
-        for name in reversed(self.by_id):
-            if name in implied and not self.by_id[name].after_failure:
-                implied.update(self.by_id[name].needs)
-        return implied == self.before[job.id]
 
     def _with_outputs_for_results(self, job: Job) -> Job:
         def passed(name: str) -> Expr:
