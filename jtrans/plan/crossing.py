@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
+from typing import TypeVar
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, terms_of
@@ -15,6 +17,8 @@ from jtrans.plan.effects import WRAPPERS, flags, is_portable
 from jtrans.plan.loose import Values
 from jtrans.plan.model import Job
 from jtrans.plan.prune import prune, simplify
+
+T = TypeVar("T")
 
 
 def settings_of(job: Job) -> tuple[object, ...]:
@@ -38,14 +42,16 @@ def outputs_read(job: Job) -> list[Output]:
 def connect(jobs: list[Job], imports: dict[str, Values], findings: list[Finding]) -> list[Job]:
     wanted: defaultdict[str, dict[str, None]] = defaultdict(dict)
     awaited: set[str] = set()
+    handlers = {job.id for job in jobs if _given_success(job.condition, ()) == FALSE}
     result = []
     for job in reversed(jobs):
         job = _with_imports(job, imports[job.id], tuple(wanted[job.id]))
         job = _with_hoisted_condition(job) if not job.outputs else job
         if job.id not in awaited:
-            job = _without_repeated_failure(job)
+            job = _without_repeated_failure(job, handlers)
             if not job.body and not job.gate and len(jobs) > 1:
                 continue
+            job = _with_hoisted_condition(job) if not job.outputs else job
         for output in outputs_read(job):
             wanted[output.job][output.name] = None
         awaited.update(job.needs)
@@ -108,10 +114,13 @@ def _without_idle_cells(job: Job, condition: Expr) -> Job:
     return replace(job, matrix=replace(job.matrix, cells=cells), body=simplify(job.body, (), holds))
 
 
-def _without_repeated_failure(job: Job) -> Job:
+def _without_repeated_failure(job: Job, handlers: Collection[str]) -> Job:
     """Drops the final statements that would only fail a run which an earlier job has made red."""
     body = job.body
-    while body and _only_fails(body[-1]) and not _after_success(If(job.condition, body[-1:], span=job.span)):
+    while body and _only_fails(body[-1]):
+        ending = (If(job.condition, body[-1:], span=job.span),)
+        if _reachable(rewrite(ending, lambda statement: _given_success(statement, handlers))):
+            break
         body = body[:-1]
     return replace(job, body=body)
 
@@ -120,11 +129,19 @@ def _only_fails(statement: Statement) -> bool:
     return all(isinstance(inner, Fail | If | Call | Stage) for inner in walk((statement,)))
 
 
-def _after_success(statement: Statement) -> Block:
-    def passing(value: Expr) -> Expr:
-        return TRUE if isinstance(value, Passed) else value
+def _given_success(holder: T, handlers: Collection[str]) -> T:
+    """As it is while no job has failed. The `handlers` do not run then."""
 
-    return _reachable(rewrite((statement,), lambda inner: map_values(inner, passing, Passed)))
+    def settle(value: Expr) -> Expr:
+        return (
+            TRUE
+            if isinstance(value, Passed)
+            else EMPTY
+            if isinstance(value, Output) and value.job in handlers
+            else value
+        )
+
+    return map_values(holder, settle, Passed, Output)
 
 
 def _reachable(block: Block) -> Block:

@@ -7,7 +7,7 @@ from itertools import groupby
 from math import ceil
 
 from jtrans.findings import Finding
-from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, choose, concat, negate, op
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, choose, concat, negate, op, terms_of
 from jtrans.ir.expr import Expr, Lit, Output, Passed, Var
 from jtrans.ir.machine import Agent
 from jtrans.ir.steps import (
@@ -32,7 +32,7 @@ from jtrans.ir.steps import (
     Timeout,
     Try,
 )
-from jtrans.ir.walk import contains, find, substitute_all, walk, written
+from jtrans.ir.walk import contains, find, substitute, substitute_all, walk, written
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, needs_agent, only_logs
 from jtrans.plan.loose import Values, absorb, can_absorb, merge, resolve
@@ -200,8 +200,21 @@ class Scheduler:
                 self.flush(inner, side)
             sides.append(side)
         self.join(progress, sides)
-        progress.values = merge(condition, sides[0].values, sides[1].values)
+        progress.values = self.merge(condition, sides[0].values, sides[1].values)
         progress.throws += sides[0].throws + sides[1].throws
+
+    def merge(self, condition: Expr, then: Values, otherwise: Values) -> Values:
+        """A job that was skipped has empty outputs, which often makes the test needless."""
+        terms = set(terms_of(condition))
+        merged = merge(condition, then, otherwise)
+        for name, value in then.items():
+            outputs = find(value, Output)
+            skipped: dict[Expr, Expr] = {
+                o: EMPTY for o in outputs if terms <= set(terms_of(self.jobs[o.job].condition))
+            }
+            if skipped and substitute(value, skipped) == otherwise.get(name, EMPTY):
+                merged[name] = value
+        return merged
 
     def join(self, progress: Progress, sides: list[Progress]) -> None:
         moved = [side for side in sides if side.frontier != progress.frontier]
@@ -241,7 +254,7 @@ class Scheduler:
             self.complete(_without_final_error(statement.handler), inner, handled)
             progress.frontier, failing = handled.frontier, _at_failure(handled.throws, handled.values)
             if completes(statement.handler):
-                progress.values = merge(failed, handled.values, progress.values)
+                progress.values = self.merge(failed, handled.values, progress.values)
                 progress.watched, progress.tolerant = _union(before, handled.watched), True
                 escaped = negate(passed(handled.watched))
         if statement.cleanup:

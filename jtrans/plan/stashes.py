@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from jtrans.findings import Finding
-from jtrans.ir.build import TRUE, concat, parts_of
+from jtrans.ir.build import FALSE, TRUE, concat, parts_of
 from jtrans.ir.expr import Axis, Expr, Lit, Var
-from jtrans.ir.steps import Stash, Statement, Unstash, Untranslated
-from jtrans.ir.walk import find, has, rewrite, subexpressions, substitute, walk
+from jtrans.ir.steps import Block, If, Stash, Statement, Unstash, Untranslated
+from jtrans.ir.walk import blocks, find, has, rewrite, subexpressions, substitute, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import surely
 from jtrans.plan.graph import ancestors
@@ -33,12 +34,15 @@ def pair_stashes(jobs: list[Job], findings: list[Finding]) -> list[Job]:
         for step in walk(job.body):
             if isinstance(step, Stash):
                 made |= {step.name} if id(step) in certain else set()
-                for name in _in_cells(step.name, job):
+                for name in names_in_cells(step.name, job):
                     makers[name].append((job, step))
             elif isinstance(step, Unstash) and step.name not in made:
-                own = any(maker is job for name in _in_cells(step.name, job) for maker, _ in makers[name])
+                own = any(maker is job for name in names_in_cells(step.name, job) for maker, _ in makers[name])
                 found = [
-                    pair for name in _in_cells(step.name, job) for pair in makers[name] if pair[0].id in before[job.id]
+                    pair
+                    for name in names_in_cells(step.name, job)
+                    for pair in makers[name]
+                    if pair[0].id in before[job.id]
                 ]
                 for maker, stash in found:
                     takers[maker.id, stash.name][job.id] = None
@@ -70,11 +74,33 @@ def _surely_makes(job: Job, stash: Stash) -> bool:
     return job.condition == TRUE and any(statement is stash for statement in surely(job.body))
 
 
-def _in_cells(name: Expr, job: Job) -> list[Expr]:
-    if not job.matrix or not job.matrix.cells or not find(name, Axis):
-        return [name]
+def names_in_cells(name: Expr, job: Job) -> list[Expr]:
+    return [substitute(name, cell) for cell in _cells(job)] if find(name, Axis) else [name]
+
+
+def _cells(job: Job) -> list[dict[Expr, Expr]]:
+    if not job.matrix or not job.matrix.cells:
+        return [{}]
     axes = [Axis(axis) for axis in job.matrix.axes]
-    return [substitute(name, dict(zip(axes, map(Lit, cell), strict=True))) for cell in job.matrix.cells]
+    return [dict(zip(axes, map(Lit, cell), strict=True)) for cell in job.matrix.cells]
+
+
+def count_makers(jobs: Iterable[Job]) -> Counter[Expr]:
+    """For each stash that is uploaded, how many jobs or cells may make it. A run-time matrix counts as two."""
+    makers: Counter[Expr] = Counter()
+    for job in (job for job in jobs if job.uploads):
+        for cell in _cells(job) * (2 if job.matrix and not job.matrix.cells else 1):
+            makers.update(set(_stashes_in(job.body, cell)))
+    return makers
+
+
+def _stashes_in(block: Block, cell: dict[Expr, Expr]) -> Iterator[Expr]:
+    for statement in block:
+        if isinstance(statement, Stash):
+            yield substitute(statement.name, cell)
+        is_skipped = isinstance(statement, If) and substitute(statement.condition, cell) == FALSE
+        for inner in blocks(statement)[is_skipped:]:
+            yield from _stashes_in(inner, cell)
 
 
 class _FileNames:

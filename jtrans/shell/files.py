@@ -6,7 +6,7 @@ import posixpath
 import re
 
 from jtrans.ir.build import EMPTY, concat, parts_of
-from jtrans.ir.expr import Expr, Lit, Var
+from jtrans.ir.expr import Axis, Context, Expr, Lit, Var
 from jtrans.ir.steps import Stash
 from jtrans.shell.facts import Shape
 from jtrans.shell.quoting import WIDTH, Compound, Lines, delimiter, escape_document, join
@@ -24,13 +24,13 @@ def pack(values: Values, step: Stash, archive: Expr) -> Lines:
     found = select(words, includes, step.excludes, with_git=not step.default_excludes)
     file = words.word(archive)
     if found and found.path and has_extension(found.path) and not step.allow_empty:
-        commands = [*_make_parent(words, archive), f"tar -cf - {found.word(found.path)} >{file}"]
+        commands = [*_make_stash_folder(words, archive), f"tar -cf - {found.word(found.path)} >{file}"]
     elif found and step.default_excludes:
         commands = [_searching(f"{words.helper('stash_any' if step.allow_empty else 'stash')} {file}", found)]
     elif found:
         commands = [] if step.allow_empty else [f'test -n "$(find {found.arguments()} ! -type d)"']
         if found.is_everything:
-            commands += [*_make_parent(words, archive), f"tar -cf - . >{file}"]
+            commands += [*_make_stash_folder(words, archive), f"tar -cf - . >{file}"]
         else:
             commands.append(_searching(f"{words.helper('stash_all')} {file}", found))
     elif step.default_excludes:
@@ -171,11 +171,16 @@ def _reports_have(words: Words, includes: Expr, elements: str) -> str | None:
     return f"{words.call('junit_has', Lit(elements))} {found.glob() or found.arguments()}" if found else None
 
 
+def _make_stash_folder(words: Words, archive: Expr) -> Lines:
+    """A matrix's value that is part of a stash's name has no slash."""
+    return _make_parent(words, concat(*(part for part in parts_of(archive) if not isinstance(part, Axis))))
+
+
 def _make_parent(words: Words, path: Expr) -> Lines:
     parts = parts_of(path)
     if parts and isinstance(last := parts[-1], Lit) and (len(parts) == 1 or "/" in last.text):
         folder = concat(*parts[:-1], last.text.rpartition("/")[0])
-        return [] if folder in (EMPTY, Lit(".")) else [f"mkdir -p {words.path(folder)}"]
+        return [] if folder in (EMPTY, Lit("."), Context("WORKSPACE_TMP")) else [f"mkdir -p {words.path(folder)}"]
     return [f'mkdir -p -- "$(dirname -- {words.word(path)})"']
 
 

@@ -242,8 +242,7 @@ class Flow:
             known = int(attempts.text) if attempts.text.isdigit() else 0
             numbers = " ".join(map(str, range(1, known + 1))) if 0 < known <= 5 else f"$(seq {attempts.text})"
             if self.is_chainable(statement.body):
-                chain = in_chain(self.block(statement.body, replace(at, chained=True)))
-                lines = [*chain[:-1], f"{chain[-1]} && break"]
+                lines = self.chained_round(statement.body, replace(at, chained=True))
             else:
                 self.reads.update(written(statement.body))
                 failed = f"{attempt}_failed"
@@ -254,6 +253,19 @@ class Flow:
                 ]
         last = f'[ "${attempt}" -lt {attempts.text} ]'
         return [*code(attempts.setup), Code([f"for {attempt} in {numbers}; do", *indent([*lines, last]), "done"])]
+
+    def chained_round(self, block: Block, at: Position) -> Lines:
+        """Leaves the loop if the block passes. A handler that ends in an error is simply what follows."""
+        only = block[0] if len(block) == 1 else None
+        handler = only.handler if isinstance(only, Try) and not only.comments else None
+        if not isinstance(only, Try) or not handler or not isinstance(error := handler[-1], Fail):
+            chain = in_chain(self.block(block, at))
+            return [*chain[:-1], f"{chain[-1]} && break"]
+        lines, recovery = self.chained_round(only.body, at), self.block(handler, at)[:-1]
+        if not any(command.lines for command in recovery):
+            return lines
+        chain, ends_in_echo = in_chain(recovery), not error.rethrows and error.message != EMPTY
+        return [*lines, *chain[:-1], chain[-1] + ("" if ends_in_echo else " || true")]
 
     def loop(self, statement: While | ForEach, at: Position) -> list[Code]:
         self.reads.update(name for name in written(statement.body) if self.reads[name])

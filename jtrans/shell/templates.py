@@ -146,7 +146,7 @@ class _Unifier:
             # `shift` takes the numbered arguments away.
             kept = {f"${{{at}}}": f"${{_arg{at}}}" for at in range(1, len(names) + 1)}
             words = [tuple(kept.get(part, part) for part in word) for word in words]
-            opening = [" ".join(f"_arg{at}=${at}" for at in range(1, len(names) + 1)), f"shift {len(names)}"]
+            opening = [" ".join(f"_arg{at}=${at}" for at in range(1, len(names) + 1)) + f"; shift {len(names)}"]
         texts = map(_as_word, words)
         body = [re.sub(HOLE, lambda _: next(texts), line) for line in holed]
         return opening + body, names + ["ARGUMENT..."] * bool(self.rest)

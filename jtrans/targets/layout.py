@@ -36,6 +36,12 @@ MERGE = "<<"
 """The key whose `Shared` mapping is merged in. GitHub does not read it."""
 
 
+def unmarked(data: Any) -> Any:
+    while isinstance(data, Noted | Shared):
+        data = data.value
+    return data
+
+
 def plain(data: Any) -> Any:
     """The data that a platform reads."""
     if isinstance(data, Noted | Shared):

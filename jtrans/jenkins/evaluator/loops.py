@@ -6,7 +6,7 @@ variable, and the body is evaluated again, until nothing new turns up.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +16,7 @@ from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, concat, 
 from jtrans.ir.expr import Axis, Expr, Lit, Var
 from jtrans.ir.steps import Block, Statement
 from jtrans.ir.walk import blocks, find, read, substitute_all, writes, written
-from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.flow import Flow, Path
 from jtrans.jenkins.evaluator.joins import common_kind, leaves, typed
 from jtrans.jenkins.evaluator.state import OpenLoop
@@ -30,6 +30,7 @@ from jtrans.jenkins.evaluator.values import (
     Kind,
     ListValue,
     Outcome,
+    Site,
     Thrown,
     Value,
 )
@@ -69,21 +70,32 @@ class Loops(Flow):
         super().__init__(file, config)
         self.pins: dict[Cell, Pin] = {}
         self.settled: dict[Span, dict[Cell, Shape]] = {}
+        self.pinned_before: dict[Span, dict[Site, tuple[Shape, Shape]]] = {}
+        """For the cells of each loop, the shape of the value that it started with, and of all that it gave them."""
+        self.not_unrolled: set[Span] = set()
         self.per_item: dict[str, list[str]] = {}
         """For the variable of each `ForEach`, the variables that its body assigns."""
 
+    @property
+    def is_hurried(self) -> bool:
+        return self.steps > limits.HURRIED_AFTER
+
     def on_trial(self, body: Callable[[], T]) -> T | None:
         """Evaluates `body`. If that raises `Abandoned`, it leaves no trace, and the result is None."""
-        saved = len(self.output), self.facts, dict(self.unmarked), dict(self.names), dict(self.findings), self.naming
+        saved = len(self.output), self.facts, dict(self.unmarked), dict(self.name_counts), self.naming
+        sizes: list[tuple[dict[Any, Any], int]] = [(table, len(table)) for table in (self.names, self.findings)]
         tries = [(t, t.interrupted, len(t.writes), len(t.errors), len(t.mistakes)) for t in self.tries]
         flags = [(loop, len(loop.flags)) for loop in self.loops]
-        self.spend(10 + len(self.names) // 50)
+        self.spend(10 + len(self.name_counts) // 50)
         self.begin()
         try:
             result = body()
         except Abandoned:
             self.undo()
-            length, self.facts, self.unmarked, self.names, self.findings, self.naming = saved
+            length, self.facts, self.unmarked, self.name_counts, self.naming = saved
+            for table, size in sizes:
+                while len(table) > size:
+                    table.popitem()
             del self.output[length:]
             for attempt, interrupted, marked, errors, mistakes in tries:
                 attempt.interrupted = interrupted
@@ -189,16 +201,24 @@ class Loops(Flow):
         # Inside another loop's trial this one has been settled before. Starting afresh would multiply the trials.
         earlier = self.settled.get(span, {}) if self.loops else {}
         shapes = self.settled[span] = {cell: s for cell, s in earlier.items() if cell.born < self.loops[0].start}
+        guessed = {cell: shape for cell, shape in self._as_before(span) if cell not in shapes}
+        shapes.update(guessed)
 
         def trial(last: bool) -> bool:
             loop = self._round(build, shapes, span, each)
+            idle = [cell for cell in guessed if cell in shapes and cell not in loop.frame.written]
+            wrong = any(cell.read_at >= loop.frame.start for cell in idle)
+            for cell in idle:
+                del shapes[cell]
+                self.store(cell, loop.initial[cell][0])
             wanted = {
                 cell: self._shape([*values, *loop.initial[cell]] if cell in loop.initial else values)
                 for cell, values in loop.frame.written.items()
                 if not once or cell in loop.frame.carried or cell in shapes
             }
             wanted.update({cell: shape for cell, shape in shapes.items() if shape.form == "lost"})
-            if last or all(shapes.get(cell) == shape for cell, shape in wanted.items()):
+            if last or (not wrong and all(shapes.get(cell) == shape for cell, shape in wanted.items())):
+                self.pinned_before[span] = {c.site: (self._shape(loop.initial[c]), s) for c, s in shapes.items()}
                 return True
             shapes.update(wanted)
             raise Abandoned
@@ -206,6 +226,12 @@ class Loops(Flow):
         for number in range(_TRIALS):
             if self.on_trial(lambda number=number: trial(number == _TRIALS - 1)):  # type: ignore[misc]
                 return
+
+    def _as_before(self, span: Span) -> Iterator[tuple[Cell, Shape]]:
+        """The likely pins of a loop that has been evaluated before. They save a trial, which nested loops multiply."""
+        for site, (start, shape) in self.pinned_before.get(span, {}).items() if self.is_hurried else ():
+            if self._shape([self.newest[site].value])[:3] == start[:3]:
+                yield self.newest[site], shape
 
     def _round(
         self, build: Callable[[Callable[[], None]], Statement], shapes: dict[Cell, Shape], span: Span, each: Each | None

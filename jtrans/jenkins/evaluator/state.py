@@ -17,7 +17,7 @@ from jtrans.ir.expr import Expr, Lit, Unknown, Var
 from jtrans.ir.walk import blocks
 from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.facts import NO_FACTS
-from jtrans.jenkins.evaluator.values import Cell, Dynamic, Each, Value
+from jtrans.jenkins.evaluator.values import Cell, Dynamic, Each, Site, Value
 from jtrans.span import Span
 
 BEGINNING = -(10**12)
@@ -83,8 +83,10 @@ class State:
         self.loops: list[OpenLoop] = []
         self.unmarked: dict[Cell, Any] = {}
         """Cells written since the last statement that may fail, with the values that they had there."""
+        self.newest: dict[Site, Cell] = {}
         self.pinned_since: dict[Cell, int] = {}
-        self.names: dict[str, int] = {}
+        self.names: dict[str, None] = {}
+        self.name_counts: dict[str, int] = {}
         self.naming = ""
         self.sizes: dict[Expr, int] = {}
         self.calls: list[Span] = []
@@ -245,9 +247,9 @@ class State:
         # PowerShell and Windows ignore case.
         name, key = stem, stem.lower()
         while name.lower() in self.names:
-            self.names[key] += 1
-            name = f"{stem}_{self.names[key]}"
-        self.names[name.lower()] = 1
+            number = self.name_counts[key] = self.name_counts.get(key, 1) + 1
+            name = f"{stem}_{number}"
+        self.names[name.lower()] = None
         return name
 
     def variable(self, hint: str) -> str:

@@ -142,7 +142,8 @@ def _loop(m: Interpreter, node: ast.For, outer: Frame) -> Outcome:
         outcome = _without(run_block(m, node.body, frame.inner()), "continue", node.label)
         return _unless_jumped(m, outcome, update, node.span) if node.update else outcome
 
-    outcome = m.on_trial(lambda: _unroll(m, node, test, one_round))
+    is_hopeless = m.is_hurried and node.span in m.not_unrolled
+    outcome = None if is_hopeless else m.on_trial(lambda: _unroll(m, node, test, one_round))
     return _without(outcome or m.while_loop(test, one_round, node.span), "break", node.label)
 
 
@@ -163,6 +164,7 @@ def _unroll(m: Interpreter, node: ast.For, test: Callable[[], Expr], one_round: 
         m.span = node.span
         m.spend(1)
         if emitting > (0 if endless else limits.MAX_UNROLLED) or undecided > limits.MAX_UNROLLED_WITH_EXITS:
+            m.not_unrolled.add(node.span)
             raise Abandoned
         length = len(m.output)
         outcome = _unless_jumped(m, outcome, attempt_round, node.span)

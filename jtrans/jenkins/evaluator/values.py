@@ -65,8 +65,14 @@ class Choice:
     leaves: int = 2
 
 
+Site: TypeAlias = tuple[str, bool, Span]
+"""Where in the source a cell is made."""
+
+
 class Journal(Protocol):
     clock: int
+    span: Span
+    newest: dict[Site, Cell]
 
     def write(self, cell: Cell, value: Any) -> None: ...
 
@@ -74,12 +80,14 @@ class Journal(Protocol):
 class Cell:
     """A place whose writes are journalled. It holds a `Value`, or a tuple of them."""
 
-    __slots__ = ("born", "journal", "local", "name", "read_at", "type", "value")
+    __slots__ = ("born", "journal", "local", "name", "read_at", "site", "type", "value")
 
     def __init__(self, journal: Journal, value: Any, name: str = "", local: bool = False) -> None:
         self.journal, self.value, self.name, self.local = journal, value, name, local
         self.born = journal.clock
         self.read_at = -1
+        self.site: Site = name, local, journal.span
+        journal.newest[self.site] = self
         self.type = ""  # A variable's declared one, to which assignments convert.
 
     def get(self) -> Any:

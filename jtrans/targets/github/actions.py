@@ -24,6 +24,7 @@ from jtrans.ir.steps import (
 )
 from jtrans.plan.model import Job, Transfer
 from jtrans.plan.names import slug
+from jtrans.plan.stashes import names_in_cells
 from jtrans.shell.globs import platform_globs
 from jtrans.shell.nodes import Collect, Command
 from jtrans.targets import rules
@@ -31,13 +32,13 @@ from jtrans.targets.backend import TEMP
 from jtrans.targets.git import checkout_commands, git_verbs
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.expressions import escape
-from jtrans.targets.github.run_step import STASHES
 from jtrans.targets.layout import InlineMap
 
 if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
 
 _RUNNER_TEMP = "${{ runner.temp }}"
+_LONGEST_PATTERN = 100
 _TALKS_TO_REMOTE = frozenset({"fetch", "pull", "push", "submodule", "ls-remote", "lfs", "remote"})
 
 
@@ -60,28 +61,31 @@ class Actions:
             lfs=step.lfs or None,
         )
 
-    def download(self, stash: Transfer) -> dict[str, Any]:
-        """By `pattern`, it is content to find nothing."""
-        name, path = f"stash-{self.reader.template(stash.name)}", f"{_RUNNER_TEMP}/{STASHES}"
-        if stash.certain:
-            return self.use("actions/download-artifact", name=name, path=path)
-        if self.backend.config.enterprise_server:
-            return self.use("actions/download-artifact", name=name, path=path) | {"continue-on-error": True}
-        return self.use("actions/download-artifact", pattern=name, merge_multiple=True, path=path)
+    def downloads(self) -> list[dict[str, Any]]:
+        """By `pattern`, the action is content to find nothing. `tar` then fails where the stash is needed."""
+        action, stashes = "actions/download-artifact", self.job.downloads
+        names = [str(self.reader.template(stash.name)) for stash in stashes]
+        is_old = self.backend.config.enterprise_server
+        if names[1:] and len(together := ",".join(names)) <= _LONGEST_PATTERN and not is_old:
+            return [self.use(action, pattern=f"stash-{{{together}}}", merge_multiple=True, path=_RUNNER_TEMP)]
+        return [
+            self.use(action, name=f"stash-{name}", path=_RUNNER_TEMP) | {"continue-on-error": not stash.certain or None}
+            if stash.certain or is_old
+            else self.use(action, pattern=f"stash-{name}", merge_multiple=True, path=_RUNNER_TEMP)
+            for name, stash in zip(names, stashes, strict=True)
+        ]
 
     def upload(self, stash: Transfer) -> dict[str, Any]:
-        name, jobs = self.reader.template(stash.name), self.backend.jobs
-        shared = sum(other.name == stash.name for job in jobs.values() for other in job.uploads) > 1 or bool(
-            self.job.matrix
-        )
+        name, backend = self.reader.template(stash.name), self.backend
+        is_repeated = any(backend.stash_makers[own] > 1 for own in names_in_cells(stash.name, self.job))
         step = self.use(
             "actions/upload-artifact",
             name=f"stash-{name}",
-            path=f"{_RUNNER_TEMP}/{STASHES}/{name}.tar",
+            path=f"{_RUNNER_TEMP}/{name}.tar",
             if_no_files_found=None if stash.certain else "ignore",
-            overwrite=(shared and not self.backend.config.enterprise_server) or None,
+            overwrite=(is_repeated and not backend.config.enterprise_server) or None,
         )
-        return {"if": "always()", **step} if any(jobs[taker].after_failure for taker in stash.jobs) else step
+        return {"if": "always()", **step} if any(backend.jobs[taker].after_failure for taker in stash.jobs) else step
 
     def artifact_name(self, subject: str) -> str:
         name = self.backend.artifact_names.claim("-".join(filter(None, [self.job.id, slug(subject)])))
@@ -234,7 +238,7 @@ def counts_from_report(step: TestReport, step_id: str) -> Block:
 def _compact(inputs: dict[str, Any]) -> dict[str, Any]:
     """The plumbing of a stash takes one line where it fits."""
     is_stash = any(str(value).startswith("stash-") for value in inputs.values())
-    return InlineMap(inputs) if is_stash and len(str(inputs)) < 108 else inputs
+    return InlineMap(inputs) if is_stash and len(str(inputs)) < 116 else inputs
 
 
 def _lines(lines: list[str]) -> str:

@@ -51,6 +51,8 @@ class Reader:
     def prepared(self, value: Expr) -> Expr:
         def change(part: Expr) -> Expr:
             match part:
+                case Output():
+                    return self.backend.told_by_result.get(part, part)
                 case Passed(jobs):
                     return all_of(*map(self.passed, jobs))
                 case Op("glob" | "equals_ignore_case", (Context("BRANCH_NAME"), Lit(name))) if _is_branch_name(name):
@@ -58,7 +60,7 @@ class Reader:
                     return op("equals_ignore_case", Env("github.ref_name"), name)
             return part
 
-        return self.backend.expanded(map_values(value, change))
+        return self.backend.expanded(map_values(value, change, Output, Passed, Context))
 
     def passed(self, name: str) -> Expr:
         job, result = self.backend.jobs[name], result_of(name)

@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from jtrans.ir.build import TRUE, all_of, op
+from jtrans.ir.build import EMPTY, TRUE, all_of, is_condition, op
 from jtrans.ir.expr import Axis, Expr, Lit, Output, Passed, Var
-from jtrans.ir.steps import Assign, Block, Checkout, Statement
-from jtrans.ir.walk import find, has
+from jtrans.ir.steps import Assign, Block, Call, Checkout, If, Statement
+from jtrans.ir.walk import contains, find, has, substitute, written
 from jtrans.plan.effects import is_portable, reads_commits
+from jtrans.plan.graph import ancestors
+from jtrans.plan.machines.runners import machine_for
+from jtrans.plan.machines.tools import tools_of
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.shell.nodes import ToJson
+from jtrans.span import Span
 from jtrans.targets.conditions import split
 from jtrans.targets.dynamic import helper_job, is_dynamic
+from jtrans.targets.github.context import Reader
+
+if TYPE_CHECKING:
+    from jtrans.targets.github.workflow import GitHub
 
 _FIRST = "conditions"
 
 
-def with_deciding_jobs(
-    jobs: list[Job], condition: Callable[[Expr], str | None], key: Callable[[Expr], str | None]
-) -> list[Job]:
+def with_deciding_jobs(jobs: list[Job], backend: GitHub) -> list[Job]:
+    condition, key = Reader(backend, "condition").condition, backend.native
     first = Names(job.id for job in jobs).claim(_FIRST)
     early: dict[Expr, str] = {}
     result: list[Job] = []
@@ -58,12 +65,44 @@ def with_deciding_jobs(
         result.append(replace(new, needs=(*new.needs, *deciders)))
     if not early:
         return result
-    return [
-        Job(first, Lit("Conditions"), jobs[0].span, None, _assigning(early, jobs[0]), outputs=tuple(early.values())),
-        *result,
-    ]
+    decider = Job(
+        first, Lit("Conditions"), jobs[0].span, None, _assigning(early, jobs[0]), outputs=tuple(early.values())
+    )
+    return _decided_on_the_way(decider, result, backend) or [decider, *result]
+
+
+def _decided_on_the_way(decider: Job, jobs: list[Job], backend: GitHub) -> list[Job] | None:
+    """A job that always runs before all those that ask can do the decider's work, which saves a machine."""
+    host, asking = jobs[0], [job for job in jobs if decider.id in job.needs]
+    is_plain = host.condition == TRUE and not (host.needs or host.matrix or host.gate or host.agent is None)
+    if not is_plain or contains(decider.body, Checkout) or set(decider.outputs) & set(written(host.body)):
+        return None
+    before = ancestors([decider, *jobs])
+    machine = machine_for(host, host.agent.label if host.agent else EMPTY, backend.config, "github")
+    if machine.system != "linux" or any(host.id not in before[job.id] for job in asking):
+        return None
+    at = int(bool(host.body) and isinstance(host.body[0], Checkout))
+    may_fail_first = at or host.container or machine.image or tools_of(host, backend.config)
+    if may_fail_first and any(job.after_failure for job in asking):
+        return None
+    deciding = Call("Check conditions", decider.body, span=decider.span)
+    host = replace(host, body=(*host.body[:at], deciding, *host.body[at:]), outputs=host.outputs + decider.outputs)
+    moved: dict[Expr, Expr] = {Output(decider.id, name): Output(host.id, name) for name in decider.outputs}
+
+    def redirected(job: Job) -> Job:
+        needs = tuple(need for need in job.needs if need != decider.id)
+        return replace(job, needs=needs, condition=substitute(job.condition, moved), agent=substitute(job.agent, moved))
+
+    return [host, *map(redirected, jobs[1:])]
 
 
 def _assigning(values: dict[Expr, str], job: Job) -> Block:
     checkout = (Checkout(span=job.span),) if reads_commits(tuple(values)) else ()
-    return (*checkout, *(Assign(name, value, span=job.span) for value, name in values.items()))
+    return checkout + tuple(
+        raising(name, value, job.span) if is_condition(value) else Assign(name, value, span=job.span)
+        for value, name in values.items()
+    )
+
+
+def raising(flag: str, condition: Expr, span: Span) -> Statement:
+    return If(condition, (Assign(flag, TRUE, span=span),), span=span)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, NamedTuple
 
-from jtrans.shell.code import in_sequence
+from jtrans.shell.code import in_sequence, is_short
 from jtrans.shell.functions import Program, share_functions
 from jtrans.targets.github.expressions import escape
 
@@ -25,14 +25,13 @@ def run_text(lines: list[str]) -> str:
 
 def define_helpers(steps: list[ShellStep]) -> dict[str, str]:
     """A function that one step calls is defined there. Gives the workflow's variable that defines the others."""
-    own = [set(step.program.helpers) for step in steps]
     share_functions([step.program for step in steps])
     shared = _worth_sharing([step.program for step in steps])
-    for (keys, program), before in zip(steps, own, strict=True):
+    for keys, program in steps:
         lines = in_sequence(program.commands)
         opening = [_LOAD] * any(name in shared for name in program.helpers)
         opening += [text for name, text in program.helpers.items() if name not in shared]
-        is_one_call = opening == [_LOAD] and len(lines) == 1 and before != set(program.helpers)
+        is_one_call = opening == [_LOAD] and is_short(lines)
         keys["run"] = run_text([f"{_LOAD}; {lines[0]}"] if is_one_call else opening + lines)
     return {HELPERS: escape("".join(f"{text}\n" for text in shared.values()))} if shared else {}
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
@@ -24,7 +26,7 @@ from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.helpers import ShellStep
 from jtrans.targets.github.run_step import RunStep
 from jtrans.targets.github.steps import FAILING, Draft, Path, Steps
-from jtrans.targets.layout import Noted, Shared
+from jtrans.targets.layout import Noted, Shared, unmarked
 from jtrans.targets.site import Placement
 
 if TYPE_CHECKING:
@@ -111,7 +113,7 @@ class JobWriter:
         if self.placement.before:
             steps.append({"name": "Prepare the runner", "run": escape("\n".join(self.placement.before))})
         steps += [Shared(step, "setup") for step in self.placement.steps]
-        return steps + [Shared(self.actions.download(stash), "unstash") for stash in self.job.downloads]
+        return steps + [Shared(step, "unstash") for step in self.actions.downloads()]
 
     def prepared(self, statement: Statement) -> Statement:
         """The shell works out the facts that no expression can give it."""
@@ -240,14 +242,18 @@ def _without_local_copies(body: Block, original: Block) -> Block:
 
 def finish_steps(steps: list[Any], text: str) -> None:
     """Orders each step's keys, and drops the ids that `text`, the rest of the job, does not name."""
-    for item in steps:
-        while isinstance(item, Noted | Shared):
-            item = item.value
+    names = Counter(step.get("name") for step in map(unmarked, steps))
+    for item in map(unmarked, steps):
         if "parallel" in item:
             finish_steps(item["parallel"], text)
             continue
         ordered = {key: item[key] for key in (*_KEY_ORDER, *item) if item.get(key) not in (None, {}, "")}
         if f"steps.{ordered.get('id')}." not in text:
             ordered.pop("id", None)
+        # Of several calls of one helper, the line itself tells more than the helper's name.
+        if names[name := ordered.get("name")] > 1 and re.fullmatch(
+            rf"[^\n]*; (run_)?{re.escape(str(name))}\b.*", ordered.get("run", "")
+        ):
+            ordered.pop("name", None)
         item.clear()
         item.update(ordered)

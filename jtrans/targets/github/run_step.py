@@ -31,7 +31,6 @@ from jtrans.targets.github.helpers import run_text
 if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
 
-STASHES = "stashes"
 _OWN_SHELLS = ("bash", "sh")
 
 
@@ -58,7 +57,7 @@ class RunStep:
             self.values,
             backend.config.shell == "bash",
             in_bash,
-            lambda name: concat(TEMP, f"/{STASHES}/", name, ".tar"),
+            lambda name: concat(TEMP, "/", name, ".tar"),
         )
 
     def variable(self, atom: Atom) -> str:

@@ -10,7 +10,6 @@ from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, choose, concat, negate,
 from jtrans.ir.expr import Env, Expr, Lit, Secret, Var
 from jtrans.ir.steps import (
     Archive,
-    Assign,
     Block,
     Call,
     Fail,
@@ -35,6 +34,7 @@ from jtrans.plan.names import Names, known_text, slug
 from jtrans.shell.scopes import common_scope
 from jtrans.targets.github.actions import Actions, counts_from_report
 from jtrans.targets.github.context import Reader
+from jtrans.targets.github.decisions import raising
 
 FAILING = negate(op("equals", Env("job.status"), "success"))
 _MOST_PARALLEL_STEPS = 10
@@ -216,7 +216,7 @@ class Steps:
         if changes or find(condition, Secret) or self.reader.condition(condition) is None:
             first = next((s.name for s in walk((statement,)) if isinstance(s, Stage)), self.stage)
             name = self.variables.claim(f"run_{slug(known_text(first), '_', 30) or 'next'}")
-            check = Assign(name, condition, span=statement.span)
+            check = raising(name, condition, statement.span)
             self.add(
                 (check,), path, concat("Check whether to run ", first) if first != EMPTY else Lit("Check a condition")
             )
@@ -316,8 +316,13 @@ def _is_whole_minutes(timeout: Timeout) -> bool:
         seconds.isdigit()
         and int(seconds) % 60 == 0
         and 0 < int(seconds) <= 360 * 60
-        and not contains(timeout.body, Try)
+        and all(_only_tries_again(inner) for inner in walk(timeout.body) if isinstance(inner, Try))
     )
+
+
+def _only_tries_again(statement: Try) -> bool:
+    """After a timeout Jenkins gives a handler one minute, which is no time to do the same work again."""
+    return not statement.cleanup and bool(statement.body) and (statement.handler or ())[-1:] == statement.body[-1:]
 
 
 def _own_name(statement: Statement) -> str:

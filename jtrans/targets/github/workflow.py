@@ -14,12 +14,13 @@ from jtrans.ir.build import all_of, is_condition, negate, op, terms_of
 from jtrans.ir.expr import Expr, Lit, Param, Passed
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Assign, Input, Run
-from jtrans.ir.walk import walk, writes
+from jtrans.ir.steps import Assign, Input, Run, Stage
+from jtrans.ir.walk import contains, walk, writes
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import ancestors, implied_by
 from jtrans.plan.model import Job, JobMatrix
-from jtrans.plan.names import Names, known_text
+from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.stashes import count_makers
 from jtrans.shell.facts import Facts
 from jtrans.targets import rules
 from jtrans.targets.backend import Backend
@@ -31,6 +32,8 @@ from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.facts import FACTS
 from jtrans.targets.github.helpers import define_helpers
 from jtrans.targets.github.job import JobWriter, as_condition, finish_steps
+from jtrans.targets.github.outputs import without_last_output
+from jtrans.targets.github.shells import choose_default_shells
 from jtrans.targets.github.triggers import MOST_INPUTS, on
 from jtrans.targets.layout import Inline, InlineMap, Noted, plain
 from jtrans.targets.sharing import as_shared, axis_key
@@ -67,6 +70,9 @@ class GitHub(Backend):
         self.known_values: dict[str, list[str]] = {}
         """All the texts that a variable can hold, where they are known."""
         self.shapes_of_variables = Facts()
+        self.told_by_result: dict[Expr, Expr] = {}
+        """Outputs that a job's result stands for."""
+        self.stash_makers: Counter[Expr] = Counter()
         self.artifact_names = Names()
         self.permissions: dict[str, dict[str, str]] = {}
         self.written_here: set[str] = set()
@@ -92,13 +98,15 @@ class GitHub(Backend):
     def write(self, jobs: list[Job]) -> None:
         jobs = [self.with_answers(job) for job in jobs]
         self.jobs, self.known_values = {job.id: job for job in jobs}, _known_values(jobs)
-        jobs = with_deciding_jobs(jobs, Reader(self, "condition").condition, self.native)
-        self.jobs, self.known_values = {job.id: job for job in jobs}, _known_values(jobs)
-        self.shapes_of_variables = self.shapes(jobs)
+        jobs = with_deciding_jobs(jobs, self)
+        self.known_values, self.shapes_of_variables = _known_values(jobs), self.shapes(jobs)
+        jobs = [without_last_output(job, self.told_by_result) for job in jobs]
+        self.jobs, self.stash_makers = {job.id: job for job in jobs}, count_makers(jobs)
         before = ancestors(jobs)
         writers = {job.id: JobWriter(self, job, machine.place(job, self)) for job in jobs}
         entries = {job.id: self.job(writers[job.id], before[job.id]) for job in jobs}
         helpers = define_helpers([step for writer in writers.values() for step in writer.shell_steps])
+        choose_default_shells([entries[name] for name, writer in writers.items() if writer.system == "windows"])
         document = self.head(list(entries.values()), helpers)
         document["jobs"] = {}
         for job in jobs:
@@ -163,7 +171,12 @@ class GitHub(Backend):
         self.in_container = "container" in writer.placement.keys
         title = self.native(job.title) or escape(known_text(job.title))
         self.record_stages(job, title or job.id)
-        entry = {"name": "" if title == job.id else title, **writer.placement.keys, "steps": writer.steps()}
+        is_made_up = not job.stages and not contains(job.body, Stage) and slug(title) == job.id
+        entry = {
+            "name": "" if title == job.id or is_made_up else title,
+            **writer.placement.keys,
+            "steps": writer.steps(),
+        }
         entry |= {
             "env": writer.env,
             "outputs": writer.outputs,
@@ -172,8 +185,6 @@ class GitHub(Backend):
         entry["if"] = self.condition(job, before)
         entry["needs"] = _needs(job, entry, before)
         entry |= {"strategy": self.strategy(job.matrix)} if job.matrix else {}
-        if writer.system == "windows" and _has_plain_run(entry):
-            entry["defaults"] = {"run": InlineMap(shell="bash -e {0}")}
         entry |= self.limits(job)
         if job.gate:
             self.add_gate(job, job.gate, entry)
@@ -274,10 +285,6 @@ def _needs(job: Job, entry: dict[str, Any], before: set[str]) -> str | Inline:
 
 def _cell(axes: list[str], cell: tuple[str, ...]) -> dict[str, str]:
     return (InlineMap if sum(map(len, (*axes, *cell))) + 4 * len(axes) < 105 else dict)(zip(axes, cell, strict=True))
-
-
-def _has_plain_run(entry: dict[str, Any]) -> bool:
-    return any("run" in step and "shell" not in step for step in plain(entry["steps"]))
 
 
 def _known_values(jobs: list[Job]) -> dict[str, list[str]]:

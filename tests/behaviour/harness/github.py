@@ -188,9 +188,11 @@ class _Job:
             case "actions/upload-artifact":
                 return self.upload(given)
             case "actions/download-artifact":
-                files = self.artifacts.get(given.get("name") or given["pattern"])
-                write_files(Path(given["path"]), files or {})
-                return files is not None or "pattern" in given
+                start, _, rest = (given.get("name") or given["pattern"]).partition("{")
+                found = [self.artifacts.get(start + end) for end in rest.removesuffix("}").split(",")]
+                for files in found:
+                    write_files(Path(given["path"]), files or {})
+                return None not in found or "pattern" in given
             case "mikepenz/action-junit-report":
                 reports = read_files(self.workspace, given["report_paths"].split()).values()
                 cases = [case for text in reports for case in ElementTree.fromstring(text).iter("testcase")]
