@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import get_args
+from typing import ParamSpec, get_args
 
 from jtrans.ir.expr import Concat, ConditionName, Expr, Lit, Op, OperationName, Passed
 
+P = ParamSpec("P")
 EMPTY, TRUE, FALSE = Lit(""), Lit("true"), Lit("false")
 CONDITIONS = frozenset(get_args(ConditionName))
 IMPURE = frozenset(
@@ -42,6 +43,12 @@ _FOLDERS: dict[str, Callable[..., str | bool]] = {
 }
 
 
+def _cached(function: Callable[P, Expr]) -> Callable[P, Expr]:
+    """Folding asks the same again and again. `typed` keeps `True` apart from 1."""
+    return lru_cache(maxsize=8192, typed=True)(function)  # type: ignore[return-value]
+
+
+@_cached
 def lift(value: Expr | str | bool | int) -> Expr:
     if not isinstance(value, (str, int)):
         return value
@@ -58,6 +65,7 @@ def parts_of(value: Expr) -> tuple[Expr, ...]:
     return value.parts if type(value) is Concat else () if type(value) is Lit and not value.text else (value,)
 
 
+@_cached
 def concat(*values: Expr | str) -> Expr:
     parts: list[Expr] = []
     for value in values:
@@ -69,15 +77,11 @@ def concat(*values: Expr | str) -> Expr:
     return Concat(tuple(parts)) if len(parts) > 1 else parts[0] if parts else EMPTY
 
 
+@_cached
 def negate(condition: Expr) -> Expr:
     if isinstance(condition, Lit):
         return lift(condition != TRUE)
-    return condition.args[0] if isinstance(condition, Op) and condition.name == "not" else _not(condition)
-
-
-@lru_cache(maxsize=8192)
-def _not(condition: Expr) -> Expr:
-    return Op("not", (condition,))
+    return condition.args[0] if isinstance(condition, Op) and condition.name == "not" else Op("not", (condition,))
 
 
 def terms_of(condition: Expr, name: str = "and") -> tuple[Expr, ...]:
@@ -87,15 +91,16 @@ def terms_of(condition: Expr, name: str = "and") -> tuple[Expr, ...]:
     return () if condition == (TRUE if name == "and" else FALSE) else (condition,)
 
 
+@_cached
 def all_of(*conditions: Expr) -> Expr:
     return _junction("and", FALSE, conditions)
 
 
+@_cached
 def any_of(*conditions: Expr) -> Expr:
     return _junction("or", TRUE, conditions)
 
 
-@lru_cache(maxsize=8192)
 def _junction(name: ConditionName, decisive: Lit, conditions: tuple[Expr, ...]) -> Expr:
     terms = dict.fromkeys(term for condition in conditions for term in terms_of(condition, name))
     if decisive in terms or any(negate(term) in terms for term in terms):
@@ -123,6 +128,7 @@ def _given_in_operands(term: Op, facts: dict[Expr, Expr]) -> Expr:
     return term if tuple(args) == term.args else op(term.name, *args)
 
 
+@_cached
 def assuming(value: Expr, condition: Expr) -> Expr:
     """`value`, simplified for a place where `condition` holds."""
     return _given(value, dict.fromkeys(terms_of(condition), TRUE)) if condition != TRUE else value
@@ -144,6 +150,7 @@ def _given(value: Expr, facts: dict[Expr, Expr]) -> Expr:
     return value if args == value.args else op(value.name, *args)
 
 
+@_cached
 def choose(condition: Expr, then: Expr | str, otherwise: Expr | str) -> Expr:
     yes, no = lift(then), lift(otherwise)
     if isinstance(condition, Lit) or yes == no:
@@ -154,19 +161,25 @@ def choose(condition: Expr, then: Expr | str, otherwise: Expr | str) -> Expr:
         return any_of(all_of(condition, yes), all_of(negate(condition), no))
     if condition == Op("nonempty", (yes,)):
         return op("default", yes, no)
-    if isinstance(yes, Op) and yes.name == "if" and yes.args[0] == condition:
-        return choose(condition, yes.args[1], no)
-    if isinstance(no, Op) and no.name == "if" and no.args[0] == condition:
-        return choose(condition, yes, no.args[2])
+    if (sides := (_side(yes, condition, 1), _side(no, condition, 2))) != (yes, no):
+        return choose(condition, *sides)
     return Op("if", (condition, yes, no))
 
 
+@_cached
+def _side(value: Expr, condition: Expr, at: int) -> Expr:
+    """`value`, with each choice on `condition` among its outer ones settled for the argument `at`."""
+    if not isinstance(value, Op) or value.name != "if":
+        return value
+    if value.args[0] == condition:
+        return _side(value.args[at], condition, at)
+    then, otherwise = (_side(side, condition, at) for side in value.args[1:])
+    return value if (then, otherwise) == value.args[1:] else choose(value.args[0], then, otherwise)
+
+
+@_cached
 def op(name: OperationName | ConditionName, *values: Expr | str | int) -> Expr:
-    return _folded(name, tuple(map(lift, values)))
-
-
-@lru_cache(maxsize=8192)
-def _folded(name: OperationName | ConditionName, args: tuple[Expr, ...]) -> Expr:
+    args = tuple(map(lift, values))
     match name, args:
         case "not", (condition,):
             return negate(condition)

@@ -7,9 +7,10 @@ value too, but only the list operations can take it apart. Build expressions wit
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from jtrans.findings import Finding
+from jtrans.ir.interning import Interned, intern
 
 SecretPart = Literal["text", "username", "password", "file", "key", "passphrase"]
 
@@ -69,87 +70,73 @@ OperationName = Literal[
 ]  # fmt: skip
 
 
-@dataclass(frozen=True, slots=True)
-class Lit:
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Lit(Interned):
     text: str
 
-    # The generated methods would build a tuple for each of very many calls.
-    def __eq__(self, other: object) -> bool:
-        return type(other) is Lit and self.text == other.text
-
-    def __hash__(self) -> int:
-        return hash(self.text)
+    def __new__(cls, text: str) -> Self:
+        return intern(cls, text)
 
 
-class Holder:
-    """A node that can hold expressions. It never changes, so `jtrans.ir.walk` keeps here what it finds inside."""
-
-    __slots__ = ("_found", "_kinds")
-
-
-class _Compound(Holder):
-    """Keeps its hash, which folding asks for again and again."""
-
-    __slots__ = ("_hash",)
-    _hash: int
-
-    def _remember(self, *content: object) -> int:
-        object.__setattr__(self, "_hash", hash(content))
-        return self._hash
-
-
-@dataclass(frozen=True, slots=True)
-class Concat(_Compound):
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Concat(Interned):
     parts: tuple[Expr, ...]
 
-    def __hash__(self) -> int:
-        return getattr(self, "_hash", 0) or self._remember(self.parts)
+    def __new__(cls, parts: tuple[Expr, ...]) -> Self:
+        return intern(cls, parts)
 
 
-@dataclass(frozen=True, slots=True)
-class Op(_Compound):
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Op(Interned):
     """Paths are absolute, or relative to the workspace."""
 
     name: OperationName | ConditionName
     args: tuple[Expr, ...]
 
-    def __eq__(self, other: object) -> bool:
-        return self is other or (type(other) is Op and self.name == other.name and self.args == other.args)
-
-    def __hash__(self) -> int:
-        return getattr(self, "_hash", 0) or self._remember(self.name, self.args)
+    def __new__(cls, name: OperationName | ConditionName, args: tuple[Expr, ...]) -> Self:
+        return intern(cls, name, args)
 
 
-@dataclass(frozen=True, slots=True)
-class Param:
+class _Named(Interned):
+    __slots__ = ()
+
+    def __new__(cls, name: str) -> Self:
+        return intern(cls, name)
+
+
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Param(_Named):
     """A parameter of the pipeline, with its default applied."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Context(Interned):
     """A fact about the run, with the value that a Jenkins multibranch job would have."""
 
     name: Fact
 
+    def __new__(cls, name: Fact) -> Self:
+        return intern(cls, name)
 
-@dataclass(frozen=True, slots=True)
-class Env:
+
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Env(_Named):
     """A variable of the machine or container, such as HOME or PATH, whatever the pipeline sets."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Var:
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Var(_Named):
     """A run-time variable: global, mutable, and empty until it is assigned. Its name is a shell identifier."""
 
     name: str
 
 
-@dataclass(frozen=True, slots=True)
-class Axis:
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Axis(_Named):
     """The current cell's value in the enclosing `Matrix` or `ParallelEach`."""
 
     name: str

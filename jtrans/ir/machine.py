@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Expr, Holder
+from jtrans.ir.expr import Expr
+from jtrans.ir.interning import Holder, Interned, intern
 from jtrans.span import Span
 
 Variables: TypeAlias = tuple[tuple[str, Expr], ...]
@@ -73,8 +74,8 @@ class Cache(Holder):
     name: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Scope(Holder):
+@dataclass(frozen=True, slots=True, init=False, eq=False)
+class Scope(Interned):
     """All that the blocks around a step mean for it."""
 
     env: Variables = ()
@@ -84,6 +85,16 @@ class Scope(Holder):
     container: Container | None = None
     tools: tuple[Tool, ...] = ()
     caches: tuple[Cache, ...] = ()
+
+    def __new__(
+        cls,
+        env: Variables = (),
+        folder: Expr = EMPTY,
+        container: Container | None = None,
+        tools: tuple[Tool, ...] = (),
+        caches: tuple[Cache, ...] = (),
+    ) -> Self:
+        return intern(cls, env, folder, container, tools, caches)
 
 
 System: TypeAlias = Literal["linux", "windows", "macos"]

@@ -10,7 +10,8 @@ from typing import Literal, TypeAlias
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Expr, Holder
+from jtrans.ir.expr import Expr
+from jtrans.ir.interning import Holder
 from jtrans.ir.machine import Agent, Scope, Variables
 from jtrans.span import Span
 

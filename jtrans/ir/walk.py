@@ -11,7 +11,8 @@ from operator import is_
 from typing import Any, TypeVar, get_args
 
 from jtrans.ir import build
-from jtrans.ir.expr import Atom, Concat, Expr, Holder, Lit, Op, Var
+from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op, Var
+from jtrans.ir.interning import Holder
 from jtrans.ir.steps import Assign, Block, ForEach, Input, ReadFile, Run, Statement, TestReport, Try
 
 T = TypeVar("T")
@@ -45,8 +46,11 @@ def _value_fields(kind: type) -> tuple[str, ...]:
 
 
 def blocks(statement: Statement) -> list[Block]:
-    names = _block_fields(type(statement))
-    return [block for name in names if (block := getattr(statement, name)) is not None] if names else []
+    found = []
+    for name in _block_fields(type(statement)):
+        if (block := getattr(statement, name)) is not None:
+            found.append(block)
+    return found
 
 
 def walk(block: Iterable[Statement]) -> Iterator[Statement]:
@@ -73,10 +77,9 @@ def remembered(question: Callable[[Statement], T]) -> Callable[[Statement], T]:
 
     @wraps(question)
     def ask(statement: Statement) -> T:
-        known = _known(statement)
-        if question not in known:
-            known[question] = question(statement)
-        return known[question]  # type: ignore[no-any-return]
+        if (answer := (known := _known(statement)).get(question)) is None:
+            answer = known[question] = question(statement)
+        return answer
 
     return ask
 
@@ -90,7 +93,30 @@ def map_blocks(statement: S, change: Callable[[Block], Block]) -> S:
     for name in _block_fields(type(statement)):
         if (old := getattr(statement, name)) is not None and not _same(new := change(old), old):
             changes[name] = new
-    return dataclasses.replace(statement, **changes) if changes else statement
+    return _copy(statement, changes) if changes else statement
+
+
+def updated(statement: S, /, **fields: Any) -> S:
+    """`dataclasses.replace`, but the statement itself if nothing changes, with all that is remembered about it."""
+    for name, new in fields.items():
+        old = getattr(statement, name)
+        if new is not old and not (type(new) is type(old) is tuple and _same(new, old)):
+            return _copy(statement, fields)
+    return statement
+
+
+def _copy(statement: S, changes: dict[str, Any]) -> S:
+    new = object.__new__(type(statement))
+    for name, put in _setters(type(statement)):
+        put(new, changes[name] if name in changes else getattr(statement, name))
+    _remember(new, "_found", None)
+    _remember(new, "_kinds", None)
+    return new
+
+
+@_by_type
+def _setters(kind: type) -> tuple[tuple[str, Callable[[Any, Any], None]], ...]:
+    return tuple((field.name, getattr(kind, field.name).__set__) for field in dataclasses.fields(kind))
 
 
 def _same(new: Sequence[object], old: Sequence[object]) -> bool:
@@ -99,18 +125,23 @@ def _same(new: Sequence[object], old: Sequence[object]) -> bool:
 
 def rewrite(block: Block, change: Callable[[Statement], Statement | Iterable[Statement]]) -> Block:
     """Replaces each statement, innermost first, by the one or several that `change` gives."""
-
-    def rewritten(statements: Block) -> Block:
-        result: list[Statement] = []
-        for statement in statements:
-            new = change(map_blocks(statement, rewritten) if _block_fields(type(statement)) else statement)
-            if isinstance(new, Statement):
-                result.append(new)
-            else:
-                result += new
-        return tuple(result)
-
-    return rewritten(block)
+    result: list[Statement] = []
+    is_same = True
+    for statement in block:
+        changes = {}
+        for name in _block_fields(type(statement)):
+            if (old := getattr(statement, name)) and (inner := rewrite(old, change)) is not old:
+                changes[name] = inner
+        new = change(_copy(statement, changes) if changes else statement)
+        if new is statement:
+            result.append(statement)
+        elif isinstance(new, Statement):
+            result.append(new)
+            is_same = False
+        else:
+            result += (several := tuple(new))
+            is_same = is_same and len(several) == 1 and several[0] is statement
+    return tuple(block if is_same else result)
 
 
 def _children(item: Any) -> Sequence[Any]:
@@ -131,6 +162,8 @@ def _kinds(item: Any) -> int:
         return known  # type: ignore[no-any-return]
     bits = _BITS.get(kind, 0)
     for child in _children(item):
+        if type(child) is tuple and len(child) == 2 and type(child[0]) is str:
+            child = child[1]  # Variables are most of what there is.
         leaf = _LEAF_BITS.get(type(child))
         bits |= _kinds(child) if leaf is None else leaf
     if isinstance(item, Holder):
@@ -184,6 +217,40 @@ def has(holder: object, *kinds: type) -> bool:
     return bool(_kinds(holder) & _bits(kinds))
 
 
+def anywhere(holder: object, test: Callable[[Expr], bool]) -> bool:
+    """Some expression inside passes. Answers are kept, so `test` must be one lasting function of the value alone."""
+    kind = type(holder)
+    if kind in _LEAF_BITS:
+        return kind in EXPR_TYPES and test(holder)  # type: ignore[arg-type]
+    known = _known(holder) if isinstance(holder, Holder) else {}
+    if (answer := known.get(test)) is None:
+        answer = isinstance(holder, Op | Concat) and test(holder)
+        for child in () if answer else _children(holder):
+            if answer := type(child) is not str and anywhere(child, test):
+                break
+        known[test] = answer
+    return answer
+
+
+def variables(holder: object) -> frozenset[str]:
+    """The names of the variables that `find` would give."""
+    if type(holder) is Var:
+        return frozenset((holder.name,))
+    if not _kinds(holder) & _BITS[Var]:
+        return frozenset()
+    known = _known(holder) if isinstance(holder, Holder) else {}
+    if (names := known.get(Var)) is None:
+        names = known[Var] = frozenset().union(*map(variables, _children(holder)))
+    return names
+
+
+def mapper(change: Callable[[Expr], Expr], *kinds: type) -> Callable[[T], T]:
+    """`map_values` for many holders. What they share is rebuilt once, so `change` has to be consistent."""
+    bits = _bits(kinds) if kinds else _ALL
+    done: _Done = {}
+    return lambda holder: _mapped(holder, change, bits, done) if _kinds(holder) & bits else holder
+
+
 def map_values(holder: T, change: Callable[[Expr], Expr], *kinds: type) -> T:
     """Rebuilds, and folds, each expression that `subexpressions` would find, innermost first.
 
@@ -194,10 +261,7 @@ def map_values(holder: T, change: Callable[[Expr], Expr], *kinds: type) -> T:
 
 
 def map_all(block: Block, change: Callable[[Expr], Expr], *kinds: type) -> Block:
-    """`map_values` for every statement. What they share is rebuilt once, so `change` has to be consistent."""
-    bits = _bits(kinds) if kinds else _ALL
-    done: _Done = {}
-    return rewrite(block, lambda s: _mapped(s, change, bits, done) if _kinds(s) & bits else s)
+    return rewrite(block, mapper(change, *kinds))
 
 
 def _mapped(item: Any, change: Callable[[Expr], Expr], bits: int, done: _Done) -> Any:
@@ -206,16 +270,25 @@ def _mapped(item: Any, change: Callable[[Expr], Expr], bits: int, done: _Done) -
         return change(item)
     if earlier := done.get(id(item)):
         return earlier[1]
-    old = _children(item)
-    parts = [_mapped(child, change, bits, done) if _kinds(child) & bits else child for child in old]
+    parts, is_same = [], True
+    for child in _children(item):
+        inner = child[1] if type(child) is tuple and len(child) == 2 and type(child[0]) is str else child
+        leaf = _LEAF_BITS.get(type(inner))
+        if (_kinds(inner) if leaf is None else leaf) & bits:
+            part = change(inner) if leaf else _mapped(inner, change, bits, done)
+            if part is not inner and not (leaf and part == inner):
+                child, is_same = part if inner is child else (child[0], part), False
+        parts.append(child)
     new = item
-    if not all(map(is_, parts, old)):
+    if not is_same:
         if kind is tuple:
             new = tuple(parts)
         elif kind is Op:
             new = build.op(item.name, *parts)
         elif kind is Concat:
             new = build.concat(*parts)
+        elif isinstance(item, Statement):
+            new = _copy(item, dict(zip(_value_fields(kind), parts, strict=True)))
         else:
             new = dataclasses.replace(item, **dict(zip(_value_fields(kind), parts, strict=True)))
     if kind is Op or kind is Concat:
@@ -231,6 +304,10 @@ def _replacing(values: Mapping[Expr, Expr]) -> Callable[[Expr], Expr]:
 def substitute(holder: T, values: Mapping[Expr, Expr]) -> T:
     """Replaces atoms."""
     return map_values(holder, _replacing(values), *_kinds_among(values)) if values else holder
+
+
+def substituter(values: Mapping[Expr, Expr]) -> Callable[[T], T]:
+    return mapper(_replacing(values), *_kinds_among(values)) if values else lambda holder: holder
 
 
 def substitute_all(block: Block, values: Mapping[Expr, Expr]) -> Block:

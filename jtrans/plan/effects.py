@@ -30,7 +30,7 @@ from jtrans.ir.steps import (
     Try,
     Untranslated,
 )
-from jtrans.ir.walk import blocks, remembered, subexpressions, walk, writes
+from jtrans.ir.walk import anywhere, blocks, remembered, walk, writes
 
 WRAPPERS = (Stage, Call, Timeout, Lock)
 """Statements that run their body exactly once, where they stand."""
@@ -43,29 +43,38 @@ def is_notice(statement: Statement) -> bool:
 
 
 def needs_agent(block: Iterable[Statement]) -> bool:
-    return any(
-        (isinstance(s, Step) and not is_notice(s))
-        or any(isinstance(v, Op) and v.name in ("file_exists", "find_files", "tool_home") for v in subexpressions(s))
-        for s in walk(block)
-    )
+    return any((isinstance(s, Step) and not is_notice(s)) or anywhere(s, _looks_at_machine) for s in walk(block))
+
+
+def _looks_at_machine(value: Expr) -> bool:
+    return isinstance(value, Op) and value.name in ("file_exists", "find_files", "tool_home")
 
 
 def reads_commits(holder: object) -> bool:
-    return any(isinstance(value, Op) and value.name in _READS_COMMITS for value in subexpressions(holder))
+    return anywhere(holder, _reads_commits)
+
+
+def _reads_commits(value: Expr) -> bool:
+    return isinstance(value, Op) and value.name in _READS_COMMITS
 
 
 def is_pure(value: Expr) -> bool:
     """It gives the same at any time, so long as its variables do not change."""
-    return not any(
-        isinstance(v, Op) and v.name in IMPURE and v.name not in _READS_COMMITS for v in subexpressions(value)
-    )
+    return not anywhere(value, _changes_with_time)
+
+
+def _changes_with_time(value: Expr) -> bool:
+    return isinstance(value, Op) and value.name in IMPURE and value.name not in _READS_COMMITS
 
 
 def is_portable(value: Expr) -> bool:
     """It gives the same in any job."""
-    return is_pure(value) and not any(
-        isinstance(v, Var | Env) or (isinstance(v, Context) and v.name in _MACHINE_FACTS) for v in subexpressions(value)
-    )
+    return not anywhere(value, _changes_with_job)
+
+
+def _changes_with_job(value: Expr) -> bool:
+    is_of_machine = isinstance(value, Context) and value.name in _MACHINE_FACTS
+    return is_of_machine or isinstance(value, Var | Env) or _changes_with_time(value)
 
 
 def can_fail(block: Iterable[Statement]) -> bool:

@@ -26,10 +26,10 @@ from jtrans.ir.steps import (
     Step,
     Untranslated,
 )
-from jtrans.ir.walk import blocks, find, has, map_values, rewrite, walk, writes, written
+from jtrans.ir.walk import anywhere, blocks, find, has, map_values, rewrite, variables, walk, writes, written
 from jtrans.plan import rules
 from jtrans.plan.effects import flags, is_notice
-from jtrans.shell.values import unsupported
+from jtrans.shell.values import is_unprintable, unsupported
 
 PLACEHOLDER = "UNTRANSLATED"
 """An unset variable that stands for an unknown value, behind the step that fails."""
@@ -49,7 +49,8 @@ def mark_gaps(block: Block, config: Config, findings: list[Finding]) -> Block:
         else:
             gaps = ()
         unknowns = find(statement, Unknown)
-        unknowns += [unknown for variable in find(statement, Var) for unknown in tainted.get(variable.name, ())]
+        if any(name in tainted for name in variables(statement)):
+            unknowns += [unknown for variable in find(statement, Var) for unknown in tainted.get(variable.name, ())]
         if not unknowns:
             return (*gaps, statement)
         if _only_shows(statement):
@@ -104,7 +105,7 @@ def _without_shell_form(statement: Statement) -> Statement:
         unknown = Unknown(finding, value.name)
         return Op("nonempty", (unknown,)) if is_condition(value) else unknown
 
-    return map_values(statement, check, Op)
+    return map_values(statement, check, Op) if anywhere(statement, is_unprintable) else statement
 
 
 def _tainted(block: Block) -> dict[str, list[Unknown]]:
@@ -134,7 +135,9 @@ def _races(statement: Parallel | Matrix | ParallelEach) -> list[Finding]:
         shared |= dict.fromkeys(name for name in names if name in seen)
         seen.update(names)
     raised = flags((statement,))
-    racing = [name for name in shared if name not in raised and _accumulates(name, (statement,))]
+    first = {name: inner for inner in reversed(list(walk((statement,)))) for name in writes(inner)}
+    # The first thing that happens to it is an assignment that reads it.
+    racing = [n for n in shared if n not in raised and isinstance(first[n], Assign) and n in variables(first[n])]
     return [
         rules.PARALLEL_VARIABLE.at(
             statement.span,
@@ -144,9 +147,3 @@ def _races(statement: Parallel | Matrix | ParallelEach) -> list[Finding]:
         )
         for name in racing
     ]
-
-
-def _accumulates(name: str, block: Block) -> bool:
-    """The first thing that happens to the variable is an assignment that reads it."""
-    first = next(statement for statement in walk(block) if name in writes(statement))
-    return isinstance(first, Assign) and Var(name) in find(first, Var)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 
 from jtrans.ir.build import parts_of
 from jtrans.ir.expr import Env, Expr, Lit, Var
 from jtrans.ir.steps import Assign, Block, ForEach, Input, Parameter, ReadFile, Run, Statement, Step, TestReport, Try
-from jtrans.ir.walk import find_all, rewrite, substitute, walk, written
+from jtrans.ir.walk import find_all, rewrite, substituter, updated, walk, written
 from jtrans.shell.scripts import mentions
 
 _SHELL_NAMES = frozenset({"attempt", "deadline", "error", "path", "ci", "home", "ifs", "pwd", "user"})
@@ -51,13 +51,15 @@ class Names:
 def environment_names(block: Block, parameters: Collection[Parameter]) -> set[str]:
     """Every name that the author's scripts can see or set."""
     names = {parameter.name for parameter in parameters} | {value.name for value in find_all(block, Env)}
-    for statement in walk(block):
-        if isinstance(statement, Step):
-            names.update(name for name, _ in statement.scope.env)
-        if isinstance(statement, Run):
-            text = " ".join(part.text for part in parts_of(statement.script) if isinstance(part, Lit))
-            names |= mentions(text) | set(re.findall(r"(?:^|[\s;&|(])(?:for\s+(?=\w+\s+in\b)|(?=\w+=))(\w+)", text))
-    return names
+    steps = [statement for statement in walk(block) if isinstance(statement, Step)]
+    names.update(name for scope in {step.scope for step in steps} for name, _ in scope.env)
+    return names.union(*(_names_in(step.script) for step in steps if isinstance(step, Run)))
+
+
+@lru_cache(maxsize=2048)
+def _names_in(script: Expr) -> frozenset[str]:
+    text = " ".join(part.text for part in parts_of(script) if isinstance(part, Lit))
+    return mentions(text).union(re.findall(r"(?:^|[\s;&|(])(?:for\s+(?=\w+\s+in\b)|(?=\w+=))(\w+)", text))
 
 
 def keep_variables_apart(block: Block, parameters: Collection[Parameter], reserved: Iterable[str]) -> Block:
@@ -72,23 +74,23 @@ def keep_variables_apart(block: Block, parameters: Collection[Parameter], reserv
             renamed[name] = new
     if not renamed:
         return block
-    values: dict[Expr, Expr] = {Var(old): Var(new) for old, new in renamed.items()}
+    with_new_names: Callable[[Statement], Statement] = substituter({Var(old): Var(new) for old, new in renamed.items()})
 
     def rename(statement: Statement) -> Statement:
         def new(name: str) -> str:
             return renamed.get(name, name)
 
-        match statement := substitute(statement, values):
+        match statement := with_new_names(statement):
             case Assign() | ReadFile() | ForEach():
-                return replace(statement, variable=new(statement.variable))
+                return updated(statement, variable=new(statement.variable))
             case Run():
-                return replace(statement, stdout=new(statement.stdout), status=new(statement.status))
+                return updated(statement, stdout=new(statement.stdout), status=new(statement.status))
             case Try():
-                return replace(statement, failed=new(statement.failed))
+                return updated(statement, failed=new(statement.failed))
             case TestReport():
-                return replace(statement, counts=tuple((kind, new(name)) for kind, name in statement.counts))
+                return updated(statement, counts=tuple((kind, new(name)) for kind, name in statement.counts))
             case Input():
-                return replace(statement, answers=tuple((new(name), asked) for name, asked in statement.answers))
+                return updated(statement, answers=tuple((new(name), asked) for name, asked in statement.answers))
         return statement
 
     return rewrite(block, rename)

@@ -13,9 +13,9 @@ from jtrans.ir.build import TRUE, any_of, negate, op
 from jtrans.ir.expr import Context
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Block, If, Node
+from jtrans.ir.steps import Block, If, Node, Untranslated
 from jtrans.ir.variables import JENKINS_VARIABLES
-from jtrans.ir.walk import walk, written
+from jtrans.ir.walk import contains, walk, written
 from jtrans.plan import rules
 from jtrans.plan.containers import hosted, only_container, start_containers, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
@@ -69,7 +69,7 @@ def plan(pipeline: Pipeline, request: Request) -> Plan:
     body = with_closed_choices(body, pipeline.parameters)
     body = body if request.platform.sees_cancellation else never_cancelled(body, findings)
     body = mark_gaps(simplify(lower_results(body, config, start)), config, findings)
-    body = simplify(uncatchable_gaps(body, start))
+    body = simplify(uncatchable_gaps(body, start)) if contains(body, Untranslated) else body
     names = Names([*environment_names(body, pipeline.parameters), *written(body)], "_")
     body = cut_into_stays(_on_weekdays(body, pipeline, findings), request.mode, request.platform.holds_matrix, findings)
     _check_size(body)

@@ -22,7 +22,7 @@ from jtrans.ir.steps import (
     Try,
     While,
 )
-from jtrans.ir.walk import find, map_blocks, map_values, rewrite, writes, written
+from jtrans.ir.walk import find, map_all, map_blocks, map_values, updated, variables, writes, written
 from jtrans.plan.effects import can_fail, completes, is_portable
 
 Known = dict[str, Lit | None]
@@ -44,7 +44,7 @@ def with_closed_choices(block: Block, parameters: tuple[Parameter, ...]) -> Bloc
             return value.args[0]
         return TRUE if value in tests else value
 
-    return rewrite(block, lambda statement: map_values(statement, settle, Param)) if tests else block
+    return map_all(block, settle, Param) if tests else block
 
 
 def _join(into: Known, *paths: Known) -> None:
@@ -76,6 +76,8 @@ class _Propagation:
         return tuple(result)
 
     def fold(self, statement: Statement, known: Known) -> Statement:
+        if not any(known.get(name, EMPTY) for name in variables(statement)):
+            return statement
         return map_values(statement, lambda v: (known.get(v.name, EMPTY) or v) if isinstance(v, Var) else v, Var)
 
     def statement(self, statement: Statement, known: Known, holds: Expr) -> Block:
@@ -96,7 +98,7 @@ class _Propagation:
                 for branch in branches:
                     start = before if len(branches) == 1 else dict(known)
                     result += [s for s in self.statement(branch, start, holds) if isinstance(s, Stage)]
-                return (replace(statement, branches=tuple(result)),)
+                return (updated(statement, branches=tuple(result)),)
             case While() | ForEach() | Retry() | Matrix() | ParallelEach():
                 known |= _forget({}, (statement,))
                 return (map_blocks(statement, lambda inner: self.block(inner, dict(known), holds)),)
@@ -112,9 +114,10 @@ class _Propagation:
         sides = []
         for body, test in ((statement.then, condition), (statement.otherwise, negate(condition))):
             state = dict(known)
-            sides.append((self.block(body, state, all_of(holds, *filter(is_portable, terms_of(test)))), state))
+            inner = all_of(holds, *filter(is_portable, terms_of(test))) if body else holds
+            sides.append((self.block(body, state, inner), state))
         _join(known, *(state for body, state in sides if completes(body)))
-        return (replace(statement, condition=condition, then=sides[0][0], otherwise=sides[1][0]),)
+        return (updated(statement, condition=condition, then=sides[0][0], otherwise=sides[1][0]),)
 
     def attempt(self, statement: Try, known: Known, holds: Expr) -> Block:
         entry, flag = dict(known), statement.failed
@@ -137,7 +140,7 @@ class _Propagation:
         _join(cleaning, failing, *endings)
         cleanup = self.block(statement.cleanup, cleaning, holds)
         known |= {name: cleaning.get(name) for name in written(cleanup)}
-        return self.without_success_handler(replace(statement, body=body, handler=handler, cleanup=cleanup))
+        return self.without_success_handler(updated(statement, body=body, handler=handler, cleanup=cleanup))
 
     def without_success_handler(self, statement: Try) -> Block:
         """A cleanup that only runs after a success is simply the next statement."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from jtrans.ir.build import TRUE, all_of, negate, op
@@ -30,7 +30,7 @@ from jtrans.ir.steps import (
     Timeout,
     Try,
 )
-from jtrans.ir.walk import blocks, find, map_blocks, map_values, rewrite, substitute, walk, writes
+from jtrans.ir.walk import blocks, find, map_blocks, mapper, rewrite, substitute, updated, variables, walk, writes
 from jtrans.plan.propagate import propagate
 
 _ONLY_FLOW = (If, Stage, Call, Node, Timeout, Lock, Retry, ForEach, Matrix, ParallelEach, Parallel, Try)
@@ -57,7 +57,7 @@ def _needed(block: Block, live: Collection[str]) -> set[str]:
 
     def visit(statements: Block, deciding: frozenset[str]) -> None:
         for statement in statements:
-            reads = deciding.union(variable.name for variable in find(statement, Var))
+            reads = deciding | variables(statement)
             if isinstance(statement, Assign):
                 sources[statement.variable] |= reads
             elif not isinstance(statement, (*_ONLY_FLOW, Remark)):
@@ -83,15 +83,15 @@ def _pruned(statement: Statement, needed: set[str]) -> Statement | Block:
         case Assign(variable=name) if name not in needed:
             return ()
         case TestReport(counts=counts):
-            return replace(statement, counts=tuple(count for count in counts if count[1] in needed))
+            return updated(statement, counts=tuple(count for count in counts if count[1] in needed))
         case Input(answers=answers):
             return replace(statement, answers=tuple(answer for answer in answers if answer[0] in needed))
         case Try():
-            return _pruned_try(replace(statement, failed=statement.failed if statement.failed in needed else ""))
+            return _pruned_try(updated(statement, failed=statement.failed if statement.failed in needed else ""))
         case Parallel(branches=branches):
             kept = tuple(branch for branch in branches if isinstance(branch, Stage))
             remarks = tuple(branch for branch in branches if not isinstance(branch, Stage))
-            return remarks + ((replace(statement, branches=kept),) if len(kept) > 1 else kept)
+            return remarks + ((updated(statement, branches=kept),) if len(kept) > 1 else kept)
         case _ if isinstance(statement, _ONLY_FLOW) and all(map(_is_idle, blocks(statement))):
             return tuple(remark for inner in blocks(statement) for remark in inner)
         case If(then=(), otherwise=otherwise):
@@ -125,13 +125,18 @@ def _trim_at_capture(block: Block, live: Collection[str]) -> Block:
     if not captured:
         return block
     trims = {op("trim", Var(name)): name for name in captured}
-    for statement in statements:
-        rest = map_values(statement, lambda value: TRUE if value in trims else value, Var)
-        captured -= {variable.name for variable in find(rest, Var)}
-    captured &= {variable.name for statement in statements for variable in find(statement, Var)}
+    readers = [statement for statement in statements if not captured.isdisjoint(variables(statement))]
+    without_trims: Callable[[Statement], Statement] = mapper(lambda value: TRUE if value in trims else value, Var)
+    captured &= set().union(*map(variables, readers))
+    for statement in readers:
+        if not captured.isdisjoint(variables(statement)):
+            captured -= variables(without_trims(statement))
+    untrimmed: Callable[[Statement], Statement] = mapper(
+        lambda v: Var(trims[v]) if trims.get(v) in captured else v, Var
+    )
 
     def change(statement: Statement) -> Block:
-        statement = map_values(statement, lambda v: Var(trims[v]) if trims.get(v) in captured else v, Var)
+        statement = statement if captured.isdisjoint(variables(statement)) else untrimmed(statement)
         names = captured.intersection(writes(statement))
         return (statement, *(Assign(name, op("trim", Var(name)), span=statement.span) for name in names))
 
@@ -147,7 +152,7 @@ def _inline_single_uses(block: Block, live: Collection[str]) -> Block:
         for statement in statements:
             statement = map_blocks(statement, inline)
             while result and isinstance(last := result[-1], Assign) and isinstance(statement, If | Assign):
-                if reads[last.variable] != 1 or last.variable in live or Var(last.variable) not in find(statement, Var):
+                if reads[last.variable] != 1 or last.variable in live or last.variable not in variables(statement):
                     break
                 statement = substitute(statement, {Var(last.variable): last.value})
                 statement = replace(statement, comments=result.pop().comments + statement.comments)

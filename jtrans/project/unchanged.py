@@ -36,7 +36,8 @@ def changed_inputs(stamp: header.Stamp, root: "str | os.PathLike[str]") -> list[
 
 def input_digest(root: "str | os.PathLike[str]", name: str) -> str:
     """Of a file's content, or of the names that match a pattern."""
-    if (digest := digests.of_file(paths.inside(root, name))) or not ("*" in name or "[" in name):
+    path = paths.inside(root, name) if os.path.lexists(os.path.join(root, name)) else None
+    if (digest := digests.of_file(path)) or not ("*" in name or "[" in name):
         return digest
     from jtrans.plan.repository import Repository
 

@@ -78,8 +78,7 @@ def _compact(words: Words, name: str, arms: list[_Arm], last: str, last_is_inert
     chain = "el".join(f"if {arm.test}; then {arm.body[0]}; " for arm in arms)
     if len(line := f"{chain}else {last}; fi") <= WIDTH:
         return [line]
-    reads_itself = re.search(rf"\b{name}\b(?!=)", chain)
-    if len(arms) == 1 and len(chain) < WIDTH and last_is_inert and not reads_itself:
+    if len(arms) == 1 and len(chain) < WIDTH and last_is_inert and name not in re.findall(r"\b\w+\b(?!=)", chain):
         return [last, f"{chain}fi"]
     pairs = [arm.condition.args for arm in arms if isinstance(arm.condition, Op) and arm.condition.name == "equals"]
     labels = [quote(label.text) for left, label in pairs if left == pairs[0][0] and isinstance(label, Lit)]

@@ -61,10 +61,18 @@ class Facts:
     imported: set[str] = field(default_factory=set)
     """The variables that come from another job, which may never have assigned them."""
 
+    shapes: dict[Expr, Shape] = field(default_factory=dict, compare=False)
+    """The answers so far, to be cleared whenever one of the other fields changes."""
+
     def may_be_unset(self, value: Expr) -> bool:
         return isinstance(value, ir.Output) or (isinstance(value, ir.Var) and value.name in self.imported)
 
     def shape(self, value: Expr) -> Shape:
+        if (shape := self.shapes.get(value)) is None:
+            shape = self.shapes[value] = self._shape(value)
+        return shape
+
+    def _shape(self, value: Expr) -> Shape:
         match value:
             case Lit(text):
                 return _shape_of_text(text)
@@ -150,6 +158,7 @@ def learn(
                 facts.assigned.setdefault(name, []).append(source)
     while wider := [(name, facts.shape(value)) for name, value in flows if facts.shape(value) > facts.variables[name]]:
         facts.variables.update(sorted(wider))
+        facts.shapes.clear()
     return facts
 
 

@@ -24,7 +24,12 @@ Trait = Literal[
 ]  # fmt: skip
 
 _PLAIN = re.compile(r"""[^ \t\n;&|<>()'"`\\$\0]+""")
-_BLANKS = re.compile(r"(?:[ \t]|\\\n)+")
+_BLANKS = re.compile(r"[ \t]+|(\\\n)")
+_INERT_WORD = re.compile(r"""(?:[\w./=:,%^\]#-]++|'[^'\0]*+'|"[^"\\`$\0]*+")*+(?=[ \t\n;&|)]|\Z)""")
+"""A whole word with nothing in it to note, as most are."""
+_ORDINARY = re.compile(r"""[^"}\\`$\0]+""")
+_PATTERN = re.compile(r"[*?~]|\[.")
+_WITHOUT_QUOTES = str.maketrans("", "", "'\"\\")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.A)
 _PARAMETER = re.compile(r"([#!]?)([A-Za-z_]\w*|\d+|[@*#?$!-])", re.A)
 _SHELL_OWN = re.compile(r"RANDOM|SECONDS|E?UID|HOSTNAME|OSTYPE|PIPESTATUS|FUNCNAME|BASH\w*")
@@ -55,7 +60,7 @@ class Word(NamedTuple):
 
     @property
     def plain(self) -> str:
-        return re.sub(r"""['"\\]""", "", self.text)
+        return self.text.translate(_WITHOUT_QUOTES)
 
 
 @dataclass(slots=True)
@@ -104,9 +109,10 @@ class Lexer:
         return self.text.startswith(text, self.at)
 
     def take(self, text: str) -> bool:
-        found = self.text.startswith(text, self.at)
-        self.at += len(text) * found
-        return found
+        if not self.text.startswith(text, self.at):
+            return False
+        self.at += len(text)
+        return True
 
     def expect(self, text: str) -> None:
         if not self.take(text):
@@ -121,14 +127,15 @@ class Lexer:
 
     def blanks(self) -> None:
         """Skips blanks, joined lines and a comment."""
-        if found := _BLANKS.match(self.text, self.at):
+        while found := _BLANKS.match(self.text, self.at):
             self.at = found.end()
-            for piece in re.finditer(r"[ \t]+|\n", found[0]):
-                if piece[0] == "\n":
-                    self.scan.breaks[found.start() + piece.start()] = True
-                else:
-                    self.scan.gaps.append((found.start() + piece.start(), found.start() + piece.end()))
-        if self.sees("#"):
+            if found[1]:
+                self.scan.breaks[self.at - 1] = True
+            else:
+                self.scan.gaps.append(found.span())
+            if self.text[self.at : self.at + 1] not in "\\ \t":
+                break
+        if self.text.startswith("#", self.at):
             self.note("comment")
             self._literal(self._line_end(), "comment")
 
@@ -152,7 +159,10 @@ class Lexer:
     def word(self) -> Word:
         """Empty if an operator comes next."""
         start, holes = self.at, []
-        while self.at < len(self.text):
+        if found := _INERT_WORD.match(self.text, start):
+            self.at = found.end()
+            return Word(start, found[0], ())
+        while self.at < len(self.text) and self.text[self.at] not in " \t\n;&|)":
             if found := _PLAIN.match(self.text, self.at):
                 self.at = found.end()
                 self._plain(found[0])
@@ -187,8 +197,9 @@ class Lexer:
             self.note("varies")
 
     def _plain(self, text: str) -> None:
-        if re.search(r"[*?~]|\[.", text):
-            self.note("expands")
+        if _PATTERN.search(text):
+            # dash takes the caret in `[^a]` for itself.
+            self.note("expands", "varies" if "[^" in text else "expands")
         if "{" in text and re.match(r"[^{]*\{[^ \t\n{}]*(,|\.\.)[^ \t\n{}]*\}", self.text[self.at - len(text) :]):
             self.note("varies", "expands")
         if text[-1] in "?*+@!" and self.sees("(") and not self.sees("()") and text != "!":
@@ -234,6 +245,13 @@ class Lexer:
         while not self.take(closer):
             if self.at >= len(self.text):
                 raise ShellSyntaxError(f"`{closer}` is missing")
+            self._steps(kind, len(self.text))
+
+    def _steps(self, kind: PlaceKind, end: int) -> None:
+        """A run of ordinary characters, or else one step."""
+        if found := _ORDINARY.match(self.text, self.at, end):
+            self.at = found.end()
+        else:
             self._step(kind)
 
     def _hole(self, kind: PlaceKind) -> None:
@@ -242,8 +260,9 @@ class Lexer:
         self.at += 1
 
     def _literal(self, end: int, kind: PlaceKind, opener: tuple[int, int] = (0, 0)) -> None:
-        for found in re.finditer(HOLE, self.text[self.at : end]):
-            self.scan.places[self.at + found.start()] = Place(kind, span=(self.at, end), opener=opener)
+        index = self.at - 1
+        while (index := self.text.find(HOLE, index + 1, end)) >= 0:
+            self.scan.places[index] = Place(kind, span=(self.at, end), opener=opener)
         self.at = end
 
     def _index(self, closer: str) -> int:
@@ -345,6 +364,6 @@ class Lexer:
             self.note("process")  # the closing line may be joined to this one
         breaks, gaps = dict(self.scan.breaks), len(self.scan.gaps)
         while self.at < end:
-            self._step("document")
+            self._steps("document", end)
         self.scan.breaks, self.scan.gaps = breaks, self.scan.gaps[:gaps]
         self.at = resume

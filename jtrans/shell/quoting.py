@@ -44,12 +44,12 @@ def quote(text: str) -> str:
 
 def escape(text: str) -> str:
     """`text` for the inside of double quotes."""
-    return re.sub(r'[\\"$`]', r"\\\g<0>", text)
+    return escape_document(text).replace('"', '\\"')
 
 
 def escape_document(text: str) -> str:
     """`text` for a here-document that expands variables."""
-    return re.sub(r"[\\$`]", r"\\\g<0>", text)
+    return text.replace("\\", "\\\\").replace("$", "\\$").replace("`", "\\`")
 
 
 def join(pieces: Iterable[str]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import string
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Dialect = Literal["grep", "sed", "awk"]
@@ -126,6 +127,7 @@ class Extended(NamedTuple):
     groups: int
 
 
+@lru_cache(maxsize=256)
 def extended(
     regex: str, dialect: Dialect, *, one_line: bool, final_newline: bool = False, whole: bool = False
 ) -> Extended | None:
@@ -153,6 +155,7 @@ def extended(
     return Extended(text, _nullable(branches), groups)
 
 
+@lru_cache(maxsize=256)
 def literal(regex: str) -> str | None:
     """The one text that `regex` matches, if it is that simple."""
     pieces = re.findall(r"\\.|\[[^\\^\[\]]\]|.", _without_quotation(regex), re.S)

@@ -29,9 +29,10 @@ _STATEFUL = _ASSIGNERS | _OPAQUE | _names("cd exec exit hash pushd popd set shop
 _PROCESS = _names("alias shift getopts times")
 _BASH = _names("source pushd popd dirs declare typeset let shopt mapfile readarray disown compgen complete builtin")
 _BUILTINS = _STATEFUL | _PROCESS | _BASH | _names(": break continue return command type")
+_NOTEWORTHY = _BUILTINS | _names("[ test printf echo kill")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def scan(text: str) -> Scan:
     return _Scanner(text).script()
 
@@ -344,7 +345,9 @@ class _Scanner(Lexer):
             self.scan.places[hole].kind = kind
 
     def builtin(self, words: list[Word]) -> None:
-        name, args = words[0].plain, [word.plain for word in words[1:]]
+        if (name := words[0].plain) not in _NOTEWORTHY:
+            return
+        args = [word.plain for word in words[1:]]
         if name in ("command", "builtin") and args and not args[0].startswith("-"):
             self.builtin(words[1:])
         if name in _STATEFUL or (name == "printf" and args[:1] == ["-v"]):
@@ -367,7 +370,7 @@ class _Scanner(Lexer):
 
 
 def _has_bash_option(name: str, args: list[str]) -> bool:
-    options = "".join(arg[1:] for arg in args if re.fullmatch(r"[-+][A-Za-z]+", arg))
+    options = "" if name == "echo" else "".join(arg[1:] for arg in args if re.fullmatch(r"[-+][A-Za-z]+", arg))
     match name:
         case "set":
             return bool({"pipefail", "errtrace", "posix"} & {*args} or {*"ETBH"} & {*options})

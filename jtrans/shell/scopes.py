@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, IMPURE
-from jtrans.ir.expr import Env, Lit, Op, Var
+from jtrans.ir.expr import Env, Lit, Op
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Block, Statement, Step
-from jtrans.ir.walk import find, rewrite, walk, written
+from jtrans.ir.walk import find, rewrite, updated, variables, walk, written
 from jtrans.shell.code import Code, code
 from jtrans.shell.values import Values
 
@@ -33,7 +32,7 @@ def common_scope(block: Block) -> Scope | None:
     if scope == PLAIN:
         return scope
     names = dict(scope.env)
-    if any(variable.name in written(block) for variable in find(scope, Var)) or not all(map(is_identifier, names)):
+    if not variables(scope).isdisjoint(written(block)) or not all(map(is_identifier, names)):
         return None
     for statement in walk(without_scope(block)):
         if any(value.name in names for value in find(statement, Env)):
@@ -45,7 +44,7 @@ def common_scope(block: Block) -> Scope | None:
 
 def without_scope(block: Block) -> Block:
     def strip(statement: Statement) -> Statement:
-        return replace(statement, scope=PLAIN) if isinstance(statement, Step) else statement
+        return updated(statement, scope=PLAIN) if isinstance(statement, Step) else statement
 
     return rewrite(block, strip)
 

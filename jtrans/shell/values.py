@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from jtrans.ir.build import is_condition
 from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op, Unknown
-from jtrans.ir.walk import subexpressions
+from jtrans.ir.walk import anywhere, subexpressions
 from jtrans.shell import conditions, operations
 from jtrans.shell.facts import Facts, Shape
 from jtrans.shell.helpers import catalogue
@@ -83,10 +83,12 @@ class Values:
             role = role or _role(value)
             subject = "" if role in ("text", "result") else _shortened(self._subject(value))
             name = "_" + ("_".join(filter(None, [subject, role])) or "value").lower()
-            taken = {*self._temporaries.values(), *self.facts.variables}
+            taken = set(self._temporaries.values())
             name += "_text" * (name[1:] in _RESERVED)
             numbered = chain([name], (f"{name}_{number}" for number in count(2)))
-            self._temporaries[value] = next(free for free in numbered if free not in taken)
+            self._temporaries[value] = next(
+                free for free in numbered if free not in taken and free not in self.facts.variables
+            )
         return self._temporaries[value]
 
     def _subject(self, value: Expr) -> str:
@@ -132,11 +134,16 @@ def _role(value: Expr) -> str:
 
 def unsupported(value: Expr) -> str | None:
     """Why `value` has no shell form."""
-    for part in subexpressions(value):
-        if isinstance(part, Unknown):
-            return f"`{part.source}` was not translated"
-        if isinstance(part, Lit) and "\0" in part.text:
-            return "it holds a NUL character, which no shell variable can"
-        if isinstance(part, Op) and (reason := operations.lacking(part)):
-            return reason
-    return None
+    return next(filter(None, map(_obstacle, subexpressions(value))), None) if anywhere(value, is_unprintable) else None
+
+
+def is_unprintable(part: Expr) -> bool:
+    return _obstacle(part) is not None
+
+
+def _obstacle(part: Expr) -> str | None:
+    if isinstance(part, Unknown):
+        return f"`{part.source}` was not translated"
+    if isinstance(part, Lit) and "\0" in part.text:
+        return "it holds a NUL character, which no shell variable can"
+    return operations.lacking(part) if isinstance(part, Op) else None

@@ -29,7 +29,7 @@ from jtrans.ir.steps import (
     Unstash,
     Untranslated,
 )
-from jtrans.ir.walk import find, map_blocks, map_values, rewrite, substitute, walk, writes
+from jtrans.ir.walk import find, map_blocks, map_values, rewrite, substitute, substituter, updated, walk, writes
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
@@ -211,9 +211,12 @@ class Backend(ABC):
             Context("JOB_NAME"): substitute(self.facts["JOB_NAME"], {Context("JOB_BASE_NAME"): branch}),
         }
 
+        with_readable: Callable[[Statement], Statement] = substituter(readable)
+        with_changes: Callable[[Statement], Statement] = substituter(changes)
+
         def change(statement: Statement) -> Statement:
             for_people = not isinstance(statement, Step | Assign | If) or getattr(statement, "role", "") == "notice"
-            return substitute(statement, readable if for_people else changes)
+            return with_readable(statement) if for_people else with_changes(statement)
 
         env, condition = substitute(job.env, changes), substitute(job.condition, changes)
         return replace(
@@ -239,7 +242,7 @@ class Backend(ABC):
 
 
 def _factored(job: Job) -> Job:
-    body = rewrite(job.body, lambda s: replace(s, condition=factored(s.condition)) if isinstance(s, If) else s)
+    body = rewrite(job.body, lambda s: updated(s, condition=factored(s.condition)) if isinstance(s, If) else s)
     return replace(job, body=body)
 
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 from jtrans.config.model import Config
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, TRUE, all_of, choose, op
-from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, SecretFile
+from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, SecretFile
 from jtrans.ir.labels import cases, choices, known_text
 from jtrans.ir.machine import Container, Gpu, Variables
-from jtrans.ir.walk import find, substitute
+from jtrans.ir.walk import find, map_values, substitute
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.arguments import Flag, job_flags, variable_of
 from jtrans.plan.machines.cache_kinds import CacheKind
@@ -168,10 +168,19 @@ def _native(found: Cases, site: Site, render: Render, absent: Absent) -> dict[st
         *others, (_, value) = values
         for condition, other in reversed(others):
             value = choose(condition, other, value)
-        if (text := site.native(value)) is None:
+        if (text := site.native(value) or site.native(map_values(value, _without_null, Op))) is None:
             return None
         texts[key] = text
     return texts
+
+
+def _without_null(value: Expr) -> Expr:
+    """For a platform that has no fallbacks. No runner has the empty label, as no agent had the label `null`."""
+    return (
+        value.args[0]
+        if isinstance(value, Op) and (value.name, value.args[1:]) == ("default", (Lit("null"),))
+        else value
+    )
 
 
 def _report(job: Job, site: Site, machine: Machine, rendered: Labels) -> None:

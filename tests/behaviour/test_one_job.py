@@ -129,6 +129,19 @@ CASES = {
         "node { retry(3) { sh 'work try'; sh 'flaky 2' }; sh 'work after' }",
         "work try", "flaky 2", "work try", "flaky 2", "work after",
     ),
+    "retry runs a handler between the attempts": passes(
+        "node { retry(3) { try { sh 'flaky 2' } catch (e) { sh 'work reset'; error 'again' } } }",
+        "flaky 2", "work reset", "flaky 2",
+    ),
+    "retry goes on though its handler fails": fails(
+        "node { retry(2) { try { sh 'fail 1' } catch (e) { sh 'fail 2'; throw e } }; sh 'work never' }",
+        "fail 1", "fail 2", "fail 1", "fail 2",
+    ),
+    "a group of a match that was not found": fails(
+        """node { def found = sh(script: 'say abc', returnStdout: true) =~ /v(\\d+)/; found.find()
+          sh "work ${found.group(1)}" }""",
+        "say abc",
+    ),
     "retry gives up": fails(
         "node { retry(2) { sh 'cd .\\nfail\\nwork never' }; sh 'work never' }", "fail", "fail"
     ),

@@ -34,6 +34,10 @@ def names
 node('a') { names = sh(script: 'say NAMES', returnStdout: true).trim().tokenize(',') }
 parallel names.collectEntries { name -> [name, { node('b') { sh "work ${name}; test ${name} != bad" } }] }
 node('c') { sh 'work after' }"""
+FLAGGED = """
+try { node('a') { sh 'COMMAND' } }
+catch (e) { node('b') { sh 'work catch'; currentBuild.result = 'FAILURE' } }
+finally { if (currentBuild.result == 'FAILURE') { node('c') { sh 'work told' } } }"""
 REPORT = '<testsuite><testcase name="t">{}</testcase></testsuite>'
 JUNIT = """
 node('a') { checkout scm; junit 'reports/*.xml'; sh 'work same-job' }
@@ -223,6 +227,13 @@ CASES = {
         PER_STAGE.replace("COMMAND", "fail"), "say 7", "X=7 work tool", "X=7 fail", "X=7 work post tool",
         jobs="per-stage", files={"old": ""},
     ),
+    "several stashes at once": passes(
+        """node('a') { sh 'echo 1 >one; echo 2 >two'
+          stash name: 'one', includes: 'one'; stash name: 'two', includes: 'two' }
+        node('b') { unstash 'one'; unstash 'two'; sh 'work $(cat one two)' }""", "work 1 2",
+    ),
+    "a handler's last flag, raised": fails(FLAGGED.replace("COMMAND", "fail"), "fail", "work catch", "work told"),
+    "a handler's last flag, not raised": passes(FLAGGED.replace("COMMAND", "work"), "work"),
     "passed tests": passes(JUNIT, "work same-job", "work later SUCCESS", files={"reports/a.xml": REPORT.format("")}),
     "a failed test stops nothing, and fails the run": fails(
         JUNIT, "work same-job", "work later UNSTABLE", files={"reports/a.xml": REPORT.format("<failure/>")}

@@ -121,14 +121,19 @@ def test_no_gitlab_job_has_more_than_50_needs():
 
 
 @pytest.mark.parametrize("joint", ["\n", "'''\nsh '''"], ids=["one script", "many scripts"])
-def test_a_github_script_past_21000_characters_is_split_or_reported(joint):
-    words = [f"{number}{'x' * 1000}" for number in range(25)]
-    source = "node { sh '''" + joint.join(f"work {word}" for word in words) + "''' }"
-    result = jtrans.convert(source, "github")
-    if result.status == "complete":
-        assert run(source, "github").commands == [f"work {word}" for word in words]
-    else:
-        assert "platform-limit" in codes(result)
+@pytest.mark.parametrize("count", [25, 70])
+def test_a_github_script_past_21000_characters_runs_from_a_variable(joint, count):
+    words = [f"{number}{'x' * 1000}" for number in range(count)]
+    source = "node { sh '''" + joint.join(f"work {word}" for word in words) + "; test -z \"$(env | grep ^LONG)\" ''' }"
+    assert max(len(step["run"]) for step in steps_of(converted(source, "github")[1])) < 21_000
+    outcome = run(source, "github")
+    assert (outcome.commands, outcome.result) == ([f"work {word}" for word in words], "passed")
+
+
+@pytest.mark.parametrize("step", ["bat 'work @'", "sh 'work ${{ @'"])
+def test_a_long_script_that_no_variable_can_hold_is_reported(step):
+    result = jtrans.convert(f"node {{ {step.replace('@', 'x' * 22_000)} }}", "github")
+    assert result.status == "partial" and "platform-limit" in codes(result)
 
 
 @pytest.mark.parametrize(("enterprise_server", "most"), [(False, 25), (True, 10)])
@@ -253,3 +258,54 @@ def test_buildkite_gets_a_parameter_name_that_its_upload_can_expand():
     pipeline = yaml.safe_load(text)
     assert pipeline["env"] == {"PARAM__MODE": "${PARAM__MODE-a}"}
     assert 'export _MODE="$$PARAM__MODE"' in pipeline["steps"][0]["commands"]
+
+
+def test_the_first_github_job_works_out_a_condition_for_those_after_it():
+    source = "node('a') { sh 'work a' }; if (env.BRANCH_NAME == 'main') { node('b') { sh 'work b' } }"
+    assert len(converted(source, "github")[1]["jobs"]) == 2
+    assert run(source, "github").commands == ["work a", "work b"]
+    assert run(source, "github", branch="Main").commands == ["work a"]
+
+
+def test_a_failed_checkout_cannot_hide_a_condition_from_a_github_handler():
+    source = """try { node('a') { checkout scm; sh 'work' } }
+      finally { if (env.BRANCH_NAME == 'main') { node('b') { sh 'work b' } } }"""
+    assert "conditions" in converted(source, "github")[1]["jobs"]
+
+
+def test_a_github_artifact_is_only_overwritten_where_two_cells_make_it():
+    def overwrites(name):
+        cells = f"""stage('All') {{ matrix {{ agent any
+            axes {{ axis {{ name 'A'; values 'x', 'y' }} }}
+            stages {{ stage('Cell') {{ steps {{ sh 'make'; stash "{name}" }} }} }} }} }}
+          stage('Use') {{ agent any
+            steps {{ unstash '{name.replace("${A}", "x")}' }} }}"""
+        steps = steps_of(converted(declarative(cells, agent="none"), "github")[1])
+        return [step["with"].get("overwrite", False) for step in steps if "upload" in step.get("uses", "")]
+
+    assert (overwrites("out-${A}"), overwrites("out")) == ([False], [True])
+
+
+def test_windows_jobs_default_to_the_shell_that_most_steps_use():
+    source = "node('windows') { bat 'a'; bat 'b'; bat 'c'; writeFile file: 'x', text: 'y' }"
+    (job,) = converted(source, "github")[1]["jobs"].values()
+    assert job["defaults"] == {"run": {"shell": "cmd"}}
+    assert [step.get("shell") for step in job["steps"]] == [None, None, None, "bash -e {0}"]
+
+
+@pytest.mark.parametrize(("handler", "is_native"), [("sh 'clean'; sh 'make'", True), ("sh 'collect logs'", False)])
+def test_a_timeout_is_a_steps_own_unless_a_handler_has_to_outlive_it(handler, is_native):
+    source = f"node {{ sh 'first'; timeout(9) {{ try {{ sh 'make' }} catch (e) {{ {handler} }} }} }}"
+    assert ("timeout-minutes" in steps_of(converted(source, "github")[1])[-1]) == is_native
+
+
+@every_target
+def test_what_follows_a_groovy_exception_is_still_translated(target):
+    result = jtrans.convert("def x = null\nx.trim()\nnode { sh 'make release' }", target)
+    assert result.status == "partial" and "make release" in result.files[result.outputs[0]]
+
+
+@every_target
+def test_a_pattern_that_shells_read_differently_is_left_to_sh(target):
+    result = jtrans.convert("node { sh 'work .[^.]*' }", target)
+    assert "sh -e" in result.files[result.outputs[0]]

@@ -188,6 +188,9 @@ class Flow(Conversions):
             catcher.mistakes.append(finding)
             self.throw(ErrorValue(error.type_name, error.message), span)
         self.report(finding)
+        if not self.config.accepts(finding):
+            # After a certain error, planning would drop the rest of the pipeline.
+            return self.untranslated(finding, span)
         self._fail(ErrorValue(error.type_name, error.message), span)
         return self.unknown(finding)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, choose, concat, is_condition, negate, op, parts_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op, Secret, Var
-from jtrans.ir.walk import subexpressions
+from jtrans.ir.walk import has, subexpressions
 from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.facts import Facts
 from jtrans.jenkins.evaluator.state import State
@@ -31,6 +31,7 @@ from jtrans.jenkins.evaluator.values import (
 from jtrans.jenkins.stdlib.printing import bucket
 
 _KINDS: Mapping[type, Kind] = {str: "text", bool: "boolean", int: "integer", float: "decimal", Decimal: "decimal"}
+_OPAQUE = frozenset({"substring", "regex_group", "property", "url_encode", "base64"})
 
 
 def leaves(value: Value) -> list[Value]:
@@ -258,7 +259,7 @@ class Joins(State):
             return Concat(tuple([self.bounded(part) for part in expr.parts]))
         if not isinstance(expr, Op):
             return expr
-        if self.size(expr) <= limits.MAX_EXPRESSION:
+        if self.size(expr) <= (limits.MAX_OPAQUE_EXPRESSION if _is_opaque(expr) else limits.MAX_EXPRESSION):
             return expr
         variable = self.assign(self.fresh("holds" if is_condition(expr) else "value"), expr)
         return op("equals", variable, "true") if is_condition(expr) else variable
@@ -354,6 +355,13 @@ def _conjunction(path: tuple[Expr, ...]) -> Expr:
         or not isinstance(test.args[1], Lit)
     ]
     return op("and", *needed)
+
+
+def _is_opaque(expr: Expr) -> bool:
+    """None of the author's text is left in it to be pasted as code, and no secret."""
+    if isinstance(expr, Op) and expr.name == "if":
+        return all(map(_is_opaque, expr.args[1:]))
+    return isinstance(expr, Op) and expr.name in _OPAQUE and not has(expr, Secret)
 
 
 def _is_boolean(value: Value) -> bool:

@@ -3,7 +3,7 @@
 MAX_STEPS = 600_000
 """An expression costs one step; a branch, an emitted statement and an operation on a large value cost more."""
 HURRIED_AFTER = 30_000
-"""Past this many steps, a loop that has been evaluated before is taken to behave as it did then, and that is checked."""
+"""Past this many steps, a loop that has been evaluated before starts from what was learnt then."""
 MAX_CALL_DEPTH = 100
 MAX_UNDECIDED_RECURSION = 4
 """How often a function may call itself under a condition that is known only at run time."""
@@ -26,6 +26,8 @@ MAX_CHOICES = 64
 """Past this many possibilities, a value moves to a run-time variable."""
 MAX_EXPRESSION = 120
 """Past this many nodes, an expression moves to a run-time variable."""
+MAX_OPAQUE_EXPRESSION = 24
+"""The same, for text that loses nothing by the move."""
 MAX_FACTS = 200
 MAX_UNROLLED = 300
 """A `while` or `for (;;)` that emits statements for more rounds stays a loop."""

@@ -268,6 +268,8 @@ class RunTimeMatcher(Native):
                 groups = [self._group(pattern, number) for number in range(expression.groups + 1)]
                 return m.new_list(groups) if expression.groups else groups[0]
             case "group", [] | [int() | str()]:
+                found = op("matches", self.subject, self.pattern) if self.whole else self.truth()
+                m.require(found, "IllegalStateException", "No match found")
                 key = expression.groupindex.get(args[0], args[0]) if args else 0
                 if isinstance(key, int) and not self.whole:
                     return self._group(pattern, key)

@@ -103,7 +103,6 @@ class Build:
         self.keyed_caches: dict[tuple[Span, Span, Expr], tuple[Expr, ...]] = {}
         """For each agent, `cache` step and folder: the key that it saves under, and those that it also restores."""
         self.sonar_token: Expr | None = None
-        self._last_scope = Scope()
         self._sources: dict[str, str] = {}
         self._cells: dict[str, Cell] = {}
 
@@ -130,10 +129,7 @@ class Build:
         if self.tools_by_home:
             tools += [self.tools_by_home[home] for home in find((script, env), Op) if home in self.tools_by_home]
         distinct = {(tool.kind, tool.name): tool for tool in tools}
-        scope = Scope(env, place.folder, place.container, tuple(distinct.values()), place.caches)
-        # Later passes work on a scope once if its steps share one object.
-        self._last_scope = self._last_scope if scope == self._last_scope else scope
-        return self._last_scope
+        return Scope(env, place.folder, place.container, tuple(distinct.values()), place.caches)
 
     def file_scope(self) -> Scope:
         """For a step that only touches files."""

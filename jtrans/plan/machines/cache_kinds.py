@@ -33,7 +33,9 @@ class CacheKind:
 
 
 def _runs(programs: str) -> str:
-    return rf"(?<![\w.-])(?:{programs})(?:\.cmd|\.bat|\.exe)?(?![\w./:=-])"
+    """The look-behind follows each name's first letter, since a pattern that starts with a letter is sought faster."""
+    names = "|".join(rf"{name[0]}(?<![\w.-].){name[1:]}" for name in programs.split("|"))
+    return rf"(?:{names})(?:\.cmd|\.bat|\.exe)?(?![\w./:=-])"
 
 
 _PYTHON_FILES = ("requirements*.txt", "pyproject.toml", "setup.cfg", "setup.py")
@@ -69,7 +71,7 @@ KINDS = (
     ),
     CacheKind(
         "pip",
-        r"(?<!uv )" + _runs(r"pip[\d.]*") + r"(?!.*--no-cache-dir) +(install|wheel|download)\b|" + _runs("[tn]ox"),
+        r"(?<!uv )" + _runs(r"pip[\d.]*") + r"(?!.*--no-cache-dir) +(install|wheel|download)\b|" + _runs("tox|nox"),
         (".cache/pip",), _PYTHON_FILES, "PIP_CACHE_DIR", r"cache/pip\b|pip[-_]cache|pip .*--cache-dir",
     ),
     CacheKind(

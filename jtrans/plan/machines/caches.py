@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import groupby
 from pathlib import Path
 
 from jtrans.config.model import Config
@@ -122,7 +123,7 @@ def _launchers(settings: str) -> str:
 
 
 def _scripts(job: Job) -> str:
-    return "\n".join(map(script_of, host_runs(job.body)))
+    return "\n".join(dict.fromkeys(map(script_of, host_runs(job.body))))
 
 
 def variables_of(job: Job) -> dict[str, Expr]:
@@ -130,8 +131,8 @@ def variables_of(job: Job) -> dict[str, Expr]:
     found = dict(job.env)
     if job.container:
         found |= dict(job.container.env) | dict(filter(None, map(variable_of, job_flags(job, job.container))))
-    for step in steps_in(job.body):
-        found |= dict(step.scope.env)
+    for scope, _ in groupby(step.scope for step in steps_in(job.body)):
+        found.update(scope.env)
     return found
 
 

@@ -13,7 +13,7 @@ from jtrans.ir.labels import Choice, cases, choices, known_text
 from jtrans.ir.machine import Agent, Container, Gpu
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, Node, Parameter, Run, Statement, Step
-from jtrans.ir.walk import find, map_values, rewrite, substitute
+from jtrans.ir.walk import find, rewrite, substitute
 from jtrans.plan.machines.arguments import Flag, docker_words
 from jtrans.plan.machines.commands import UNKNOWN, map_own_steps, own_steps, script_of, text_of
 from jtrans.plan.machines.pods import Pod, pod_of
@@ -46,7 +46,6 @@ _COMMANDS = {
     "amd": r"^\s*(rocm-smi|amd-smi|rocminfo)(?=[^|&\n]*$)",
     "mthreads": r"^\s*mthreads-gmi(?=[^|&\n]*$)",
 }
-_OR_NULL = ("default", (Lit("null"),))
 _STARTS_CONTAINER = re.compile(r"\b(docker|podman|nerdctl)['\"]? (container )?(run|create)\b")
 _LOOKS_FOR_GPU = re.compile(r"\b(if|command -v|which)\b[^\n;]*(-smi|/dev/(nvidia|kfd)|lspci)")
 
@@ -173,8 +172,6 @@ def _in_pod(container: Container, pod: Pod, entered: set[str]) -> Container:
 
 def _with_known_values(label: Expr, parameters: Mapping[str, Parameter]) -> Expr:
     """Spells out each declared value of a parameter that is more than one name: `a && b`, or empty for any agent."""
-    # No agent has the label that Groovy prints for a missing value.
-    label = map_values(label, lambda v: v.args[0] if isinstance(v, Op) and (v.name, v.args[1:]) == _OR_NULL else v)
     if len(cases(label)) > 1:
         return label
     result = label

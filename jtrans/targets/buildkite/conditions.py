@@ -57,9 +57,8 @@ def comparison(backend: Backend, test: Op, negated: bool) -> str | None:
     if not isinstance(subject, Param):
         return text
     # A parameter that was not given is null here, which every comparison has to treat as its default.
-    by_default = substitute(test, {subject: Lit(backend.parameters[subject.name].default)}) == (
-        FALSE if negated else TRUE
-    )
+    with_default: Expr = substitute(test, {subject: Lit(backend.parameters[subject.name].default)})
+    by_default = with_default == (FALSE if negated else TRUE)
     if by_default == (operator == "!="):
         return text
     return f"({name} == null || {text})" if by_default else f"({name} != null && {text})"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from jtrans.shell.code import in_sequence, is_short
 from jtrans.shell.functions import Program, share_functions
 from jtrans.targets.github.expressions import escape
+from jtrans.targets.github.long_scripts import LONGEST_RUN, move_to_variable
 
 HELPERS = "SHELL_HELPERS"
 _LOAD = f'eval "${HELPERS}"'
@@ -33,6 +34,8 @@ def define_helpers(steps: list[ShellStep]) -> dict[str, str]:
         opening += [text for name, text in program.helpers.items() if name not in shared]
         is_one_call = opening == [_LOAD] and is_short(lines)
         keys["run"] = run_text([f"{_LOAD}; {lines[0]}"] if is_one_call else opening + lines)
+        if len(keys["run"]) > LONGEST_RUN:
+            move_to_variable(keys)
     return {HELPERS: escape("".join(f"{text}\n" for text in shared.values()))} if shared else {}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
@@ -24,6 +25,7 @@ from jtrans.targets.github.actions import Actions
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.helpers import ShellStep
+from jtrans.targets.github.long_scripts import LONGEST_RUN, can_be_variable
 from jtrans.targets.github.run_step import RunStep
 from jtrans.targets.github.steps import FAILING, Draft, Path, Steps
 from jtrans.targets.layout import Noted, Shared, unmarked
@@ -33,7 +35,8 @@ if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
 
 _PARSERS = ("json", "json_items", "json_keys", "json_size", "yaml_to_json", "property", "pom", "regex_group")
-LONGEST_RUN = 21_000
+_SLACK = 50
+"""For the line that loads the shared functions."""
 _SET_ENV = (
     """set_env() { _end=$(mktemp -u) && printf '%s<<%s\\n%s\\n%s\\n' "$1" "$_end" "$2" "$_end" >>"$GITHUB_ENV"; }"""
 )
@@ -181,7 +184,8 @@ class JobWriter:
     def run_step(self, body: Block, whole: Block, origin: str = "") -> dict[str, Any]:
         writer = RunStep(self.backend, self.job, whole, self.env, self.system)
         keys = writer.keys(body, origin)
-        if len(keys["run"]) > LONGEST_RUN:
+        whole_text = "\n".join([*writer.program.helpers.values(), keys["run"]])
+        if len(whole_text) > LONGEST_RUN - _SLACK and (self.system == "windows" or not can_be_variable(whole_text)):
             message = f"a step has more than the {LONGEST_RUN:,} characters that GitHub allows"
             problem = rules.LIMIT.at(body[0].span, message, "move the script into a file of the repository")
             return self.run_step(self.backend.gaps([problem]), ())
@@ -240,19 +244,21 @@ def _without_local_copies(body: Block, original: Block) -> Block:
     )
 
 
-def finish_steps(steps: list[Any], text: str) -> None:
-    """Orders each step's keys, and drops the ids that `text`, the rest of the job, does not name."""
+def finish_steps(steps: list[Any], read_ids: Collection[str]) -> None:
+    """Orders each step's keys, and drops the ids that nothing reads."""
     names = Counter(step.get("name") for step in map(unmarked, steps))
     for item in map(unmarked, steps):
         if "parallel" in item:
-            finish_steps(item["parallel"], text)
+            finish_steps(item["parallel"], read_ids)
             continue
         ordered = {key: item[key] for key in (*_KEY_ORDER, *item) if item.get(key) not in (None, {}, "")}
-        if f"steps.{ordered.get('id')}." not in text:
+        if ordered.get("id") not in read_ids:
             ordered.pop("id", None)
         # Of several calls of one helper, the line itself tells more than the helper's name.
-        if names[name := ordered.get("name")] > 1 and re.fullmatch(
-            rf"[^\n]*; (run_)?{re.escape(str(name))}\b.*", ordered.get("run", "")
+        if (
+            (name := ordered.get("name"))
+            and names[name] > 1
+            and re.fullmatch(rf"[^\n]*; (run_)?{re.escape(name)}\b.*", ordered.get("run", ""))
         ):
             ordered.pop("name", None)
         item.clear()

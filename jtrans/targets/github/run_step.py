@@ -48,6 +48,7 @@ class RunStep:
         self.backend, self.job, self.whole, self.shared, self.system = backend, job, whole, shared, system
         self.reader = Reader(backend, "step", job)
         self.env: dict[str, str] = {}
+        self.names: dict[Atom, str] = {}
         self.hidden: set[str] = set()
         """Names that the step's own scopes set."""
         self.values = Values(self.variable, backend.shapes_of_variables)
@@ -68,6 +69,11 @@ class RunStep:
         if isinstance(atom, Env) and ("." not in atom.name or atom.name in VARIABLES):
             self.leaves.exported.add(name := VARIABLES.get(atom.name, atom.name))
             return name
+        if atom not in self.names:
+            self.names[atom] = self.declare(atom)
+        return self.names[atom]
+
+    def declare(self, atom: Atom) -> str:
         text = str(self.reader.template(atom))
         visible = {name: value for name, value in (self.shared | self.env).items() if name not in self.hidden}
         name = next((name for name, value in visible.items() if value == text and is_identifier(name)), "")

@@ -111,7 +111,7 @@ class GitHub(Backend):
         document["jobs"] = {}
         for job in jobs:
             entry = entries[job.id]
-            finish_steps(entry["steps"], str(plain(entry)))
+            finish_steps(entry["steps"], set(re.findall(r"steps\.([\w-]+)\.", str(plain(entry)))))
             ordered = as_shared(
                 {key: entry[key] for key in _KEY_ORDER if entry.get(key)}, ("container", "services", "env")
             )
@@ -183,12 +183,13 @@ class GitHub(Backend):
             "works": any(isinstance(s, Run) for s in walk(job.body)),
         }
         entry["if"] = self.condition(job, before)
-        entry["needs"] = _needs(job, entry, before)
+        text = str(plain(entry))
+        entry["needs"] = _needs(job, text, before)
         entry |= {"strategy": self.strategy(job.matrix)} if job.matrix else {}
         entry |= self.limits(job)
         if job.gate:
             self.add_gate(job, job.gate, entry)
-        elif "${{ secrets." in str(plain(entry)) and not self.config.enterprise_server:
+        elif "${{ secrets." in text and not self.config.enterprise_server:
             entry["environment"] = InlineMap(name=SECRETS_ENVIRONMENT, deployment=False)
         granted = self.permissions.get(job.id, {}) | ({"contents": "write"} if "push" in git_verbs(job.body) else {})
         return entry | ({"permissions": {"contents": "read"} | granted} if granted else {})
@@ -276,9 +277,9 @@ _DEFAULT_VARIABLES = frozenset(
 )
 
 
-def _needs(job: Job, entry: dict[str, Any], before: set[str]) -> str | Inline:
+def _needs(job: Job, text: str, before: set[str]) -> str | Inline:
     """An expression can only read the jobs that are needed directly."""
-    named = re.findall(r"\bneeds\.([\w-]+)\.", str(plain(entry)))
+    named = re.findall(r"needs\.([\w-]+)\.", text)
     needs = list(dict.fromkeys([*job.needs, *(name for name in named if name in before)]))
     return needs[0] if len(needs) == 1 else Inline(needs)
 

@@ -31,9 +31,9 @@ jobs:
             mkdir -p "$(dirname "$1")" && printf '%s\n' "$_files" | tar -cf - -T - >"$1"
           )
           make site
-          stash "$RUNNER_TEMP/stashes/site.tar" public/
+          stash "$RUNNER_TEMP/site.tar" public/
       - uses: actions/upload-artifact@v7
-        with: {name: stash-site, path: '${{ runner.temp }}/stashes/site.tar'}
+        with: {name: stash-site, path: '${{ runner.temp }}/site.tar'}
 
   approve-deploy:
     name: Deploy the site?
@@ -70,7 +70,7 @@ jobs:
     steps:
       - *checkout
       - uses: actions/download-artifact@v8
-        with: {name: stash-site, path: '${{ runner.temp }}/stashes'}
+        with: {name: stash-site, path: '${{ runner.temp }}'}
       - run: |
-          tar -xpf - <"$RUNNER_TEMP/stashes/site.tar"
+          tar -xpf - <"$RUNNER_TEMP/site.tar"
           ./deploy public $SLOT

@@ -27,7 +27,6 @@ jobs:
           set_env suites "$suites"
 
   build-inputs:
-    name: build (inputs)
     needs: list
     runs-on: ubuntu-latest
     outputs:

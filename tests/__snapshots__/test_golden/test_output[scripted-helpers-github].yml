@@ -35,9 +35,9 @@ jobs:
             : "${_files:?no file matches}"
             mkdir -p "$(dirname "$1")" && printf '%s\n' "$_files" | tar -cf - -T - >"$1"
           )
-          stash "$RUNNER_TEMP/stashes/assets.tar" assets/
+          stash "$RUNNER_TEMP/assets.tar" assets/
       - uses: actions/upload-artifact@v7
-        with: {name: stash-assets, path: '${{ runner.temp }}/stashes/assets.tar'}
+        with: {name: stash-assets, path: '${{ runner.temp }}/assets.tar'}
 
   test:
     name: Test ${{ matrix.target }}
@@ -56,8 +56,8 @@ jobs:
     steps:
       - *checkout
       - uses: actions/download-artifact@v8
-        with: {name: stash-assets, path: '${{ runner.temp }}/stashes'}
+        with: {name: stash-assets, path: '${{ runner.temp }}'}
       - name: Test ${{ matrix.target }}
         run: |
-          tar -xpf - <"$RUNNER_TEMP/stashes/assets.tar"
+          tar -xpf - <"$RUNNER_TEMP/assets.tar"
           make -C "$MATRIX_TARGET" test PORT="$MATRIX_PORT"

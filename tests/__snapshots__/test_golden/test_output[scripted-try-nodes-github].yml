@@ -26,7 +26,6 @@ jobs:
       - run: make end-to-end
 
   on-failure:
-    name: On failure
     needs: test
     if: always() && needs.test.result != 'success'
     runs-on: [self-hosted, cloud]
@@ -34,7 +33,6 @@ jobs:
       - run: cluster logs
 
   cleanup:
-    name: Cleanup
     needs: [test, on-failure]
     if: always()
     runs-on: [self-hosted, cloud]

@@ -23,9 +23,9 @@ jobs:
             mkdir -p "$(dirname "$1")" && printf '%s\n' "$_files" | tar -cf - -T - >"$1"
           )
           make sources
-          stash "$RUNNER_TEMP/stashes/sources.tar" generated/
+          stash "$RUNNER_TEMP/sources.tar" generated/
       - uses: actions/upload-artifact@v7
-        with: {name: stash-sources, path: '${{ runner.temp }}/stashes/sources.tar'}
+        with: {name: stash-sources, path: '${{ runner.temp }}/sources.tar'}
 
   build:
     name: Build
@@ -38,8 +38,8 @@ jobs:
     steps:
       - *checkout
       - uses: actions/download-artifact@v8
-        with: {name: stash-sources, path: '${{ runner.temp }}/stashes'}
-      - run: tar -xpf - <"$RUNNER_TEMP/stashes/sources.tar"
+        with: {name: stash-sources, path: '${{ runner.temp }}'}
+      - run: tar -xpf - <"$RUNNER_TEMP/sources.tar"
       - shell: cmd
         run: msbuild app.sln /p:Configuration=%CONFIGURATION%
       - shell: powershell

@@ -79,7 +79,7 @@ def test_prints(source, expected):
 def test_a_mistake_fails_there_and_the_rest_is_translated():
     pipeline = pipeline_of("def x = null\nx.trim()\necho 'after'")
     assert [(finding.code, finding.line) for finding in manual(pipeline)] == [("groovy-exception", 2)]
-    assert [type(statement) for statement in pipeline.body] == [steps.Fail, steps.Echo]
+    assert [type(statement) for statement in pipeline.body] == [steps.Untranslated, steps.Echo]
 
 
 def test_a_catch_around_everything_does_not_hide_a_mistake():

@@ -5,6 +5,7 @@ import pytest
 from jtrans.errors import LimitError
 from jtrans.ir.walk import walk
 from jtrans.jenkins.evaluator import limits
+from jtrans.plan.prune import simplify
 from tests.jenkins.evaluator.runner import Run, manual, pipeline_of
 
 EXCESSES = {
@@ -56,3 +57,33 @@ def test_forty_independent_branches_stay_small_and_right():
     pipeline = pipeline_of(f"def s = 'a', n = 0, l = []\n{branches}\necho \"$s|$n|${{l.join(',')}}|${{l.size()}}\"")
     assert Run({"P3": "y", "P39": "y"}).of(pipeline) == ["a 3 39|42|x3,x39|2"]
     assert len(list(walk(pipeline.body))) < 100
+
+
+NESTED = """
+def scan(name) {
+  def seen = ''
+  for (a in sh(script: name, returnStdout: true).tokenize()) {
+    def row = a
+    for (b in a.tokenize('.')) {
+      def cell = b
+      for (c in b.tokenize('-')) { cell += c }
+      row += cell
+    }
+    if (name != 'quiet') { seen += row }
+  }
+  return seen
+}
+node { ['x', 'quiet', 'y'].each { echo "${it}: ${scan(it)}" } }
+"""
+
+
+def test_loops_that_start_from_what_was_learnt_do_the_same_in_fewer_steps(monkeypatch):
+    def without_names(pipeline):
+        return [type(statement) for statement in walk(simplify(pipeline.body))]
+
+    careful = without_names(pipeline_of(NESTED))
+    monkeypatch.setattr(limits, "MAX_STEPS", 3_700)
+    with pytest.raises(LimitError):
+        pipeline_of(NESTED)
+    monkeypatch.setattr(limits, "HURRIED_AFTER", 0)
+    assert without_names(pipeline_of(NESTED)) == careful

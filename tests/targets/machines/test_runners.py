@@ -1,5 +1,6 @@
 import pytest
 
+import jtrans
 from jtrans.config.model import Config, Runner
 from jtrans.ir.build import choose, concat, op
 from jtrans.ir.expr import Axis, Param, Var
@@ -105,9 +106,10 @@ def test_a_parameter_that_holds_an_expression_is_not_taken_for_one_label(place):
     assert place("gitlab", Param("ON"), parameters=parameters).problems == ["dynamic-label"]
 
 
-def test_a_parameter_that_may_be_missing(place, target):
-    placed = place(target, op("default", Param("ON"), "null"))
-    assert (placed.labels, placed.problems) == (["<ON>"], [])
+def test_a_missing_parameter_does_not_put_the_job_on_just_any_runner(target):
+    result = jtrans.convert('node("${env.POOL}") { sh "make" }', target)
+    wanted = {"github": "vars.POOL || 'null'", "gitlab": "tags: [$POOL]", "buildkite": "${POOL:-null}"}[target]
+    assert result.status == "complete" and wanted in result.files[result.outputs[0]]
 
 
 def test_a_label_that_comes_too_late(place, target):
