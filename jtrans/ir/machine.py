@@ -52,6 +52,8 @@ class Container(Holder):
     always_pull: bool = False
     built_here: bool = False
     """An earlier step on this agent built the image, so it cannot be pulled."""
+    entry: int = 0
+    """Tells apart the containers that one line of the source starts on one agent, as in a loop."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jtrans.config.model import Config
@@ -13,7 +13,7 @@ from jtrans.ir.build import TRUE, any_of, negate, op
 from jtrans.ir.expr import Context
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Block, If, Node, Untranslated
+from jtrans.ir.steps import Block, If, Node, PlatformStep, TestReport, Untranslated
 from jtrans.ir.variables import JENKINS_VARIABLES
 from jtrans.ir.walk import contains, walk, written
 from jtrans.plan import rules
@@ -27,9 +27,16 @@ from jtrans.plan.merging import merge_similar_jobs
 from jtrans.plan.model import Job, JobsMode, Plan
 from jtrans.plan.names import Names, environment_names, keep_variables_apart
 from jtrans.plan.propagate import with_closed_choices
-from jtrans.plan.prune import simplify
+from jtrans.plan.prune import simplify, with_each_remark_once
 from jtrans.plan.repository import variables_read
-from jtrans.plan.results import FLAGS, TESTS_FAILED, lower_results, never_cancelled, uncatchable_gaps
+from jtrans.plan.results import (
+    FLAGS,
+    TESTS_FAILED,
+    endings_as_failures,
+    lower_results,
+    never_cancelled,
+    uncatchable_gaps,
+)
 from jtrans.plan.schedule import Scheduler
 from jtrans.plan.soften import soften_caught_errors
 from jtrans.plan.stashes import pair_stashes
@@ -47,6 +54,8 @@ class Platform:
     holds_matrix: Callable[[Job], bool]
     sees_cancellation: bool
     can_host: Callable[[Job, Container], bool]
+    runs_actions: bool = False
+    """Other people's code runs as steps of a job, and sees its variables."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +77,7 @@ def plan(pipeline: Pipeline, request: Request) -> Plan:
     body = keep_variables_apart(pipeline.body, pipeline.parameters, (*FLAGS.values(), TESTS_FAILED))
     body = with_closed_choices(body, pipeline.parameters)
     body = body if request.platform.sees_cancellation else never_cancelled(body, findings)
+    findings += endings_as_failures(body)
     body = mark_gaps(simplify(lower_results(body, config, start)), config, findings)
     body = simplify(uncatchable_gaps(body, start)) if contains(body, Untranslated) else body
     names = Names([*environment_names(body, pipeline.parameters), *written(body)], "_")
@@ -91,7 +101,7 @@ def _check_size(body: Block) -> None:
 
 
 def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> Job:
-    job = hoist_limits(hoist_checkout(job), request.findings)
+    job = hoist_limits(hoist_checkout(replace(job, body=with_each_remark_once(job.body))), request.findings)
     read_by_files, files = variables_read(request.root, user_scripts(job), JENKINS_VARIABLES)
     request.files_read.extend(files)
     implied = implied_variables(job, pipeline.parameters, read_by_files)
@@ -102,7 +112,8 @@ def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> J
     else:
         job = start_containers(job, tuple(name for name, _ in implied), names.copy(), request.findings)
     keystores = [credential.id for credential in pipeline.credentials if credential.kind == "certificate"]
-    return hoist_environment(write_secret_files(job, keystores), implied, names.copy())
+    is_shared = request.platform.runs_actions and contains(job.body, TestReport, PlatformStep)
+    return hoist_environment(write_secret_files(job, keystores), implied, names.copy(), not is_shared)
 
 
 def _on_weekdays(body: Block, pipeline: Pipeline, findings: list[Finding]) -> Block:

@@ -50,6 +50,19 @@ def prune(block: Block, live: Collection[str] = ()) -> Block:
     return rewrite(block, lambda statement: _pruned(statement, needed))
 
 
+def with_each_remark_once(block: Block) -> Block:
+    said: set[str] = set()
+
+    def once(statement: Statement) -> Statement | Block:
+        if not isinstance(statement, Remark):
+            return statement
+        is_repeat = statement.text in said and not statement.comments
+        said.add(statement.text)
+        return () if is_repeat else statement
+
+    return rewrite(block, once)
+
+
 def _needed(block: Block, live: Collection[str]) -> set[str]:
     """The variables that reach a step, directly, through other variables, or by deciding whether it runs."""
     sources: defaultdict[str, set[str]] = defaultdict(set)

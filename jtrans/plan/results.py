@@ -9,7 +9,7 @@ from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, any_of, choose, op
 from jtrans.ir.expr import BuildResult, Context, Expr, Lit, Var
 from jtrans.ir.steps import Assign, Block, Fail, If, SetResult, Statement, TestReport, Try, Untranslated
-from jtrans.ir.walk import map_blocks, rewrite, substitute
+from jtrans.ir.walk import map_blocks, rewrite, substitute, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import swallows
 from jtrans.span import Span
@@ -50,6 +50,18 @@ def lower_results(block: Block, config: Config, span: Span) -> Block:
     endings += [(_raised(TESTS_FAILED), "Some tests failed")] if config.unstable != "pass" else []
     checks = tuple(If(test, (Fail(Lit(message), span=span),), span=span) for test, message in endings)
     return rewrite(block, lower) + checks
+
+
+def endings_as_failures(block: Block) -> list[Finding]:
+    return [
+        rules.NO_SUCH_RESULT.at(
+            statement.span,
+            f"a pipeline cannot give itself the result {statement.result}, so a run that gets here ends as failed",
+            "if it should pass, skip the stages with a condition instead",
+        )
+        for statement in walk(block)
+        if isinstance(statement, SetResult) and statement.result in ("ABORTED", "NOT_BUILT")
+    ]
 
 
 def uncatchable_gaps(block: Block, span: Span) -> Block:

@@ -339,10 +339,9 @@ class Scheduler:
         titles = [*place.stages, *(inner if len(inner) == 1 else ())]
         words = [word for title in titles if (word := slug(known_text(title)))]
         if gate:
-            titles, words = (
-                [concat("Approve ", titles[-1]) if titles else Lit("Approve")],
-                ["approve-" + w for w in words],
-            )
+            is_said = bool(titles) and known_text(titles[-1]).lower().startswith("approv")
+            titles = [titles[-1] if is_said else concat("Approve ", titles[-1]) if titles else Lit("Approve")]
+            words = [word if word.startswith("approv") else f"approve-{word}" for word in words]
         elif place.purpose and not inner and (place.purpose != "finish" or not titles):
             label = place.purpose.replace("-", " ")
             titles = [concat(titles[-1], f" ({label})") if titles else Lit(label.capitalize())]

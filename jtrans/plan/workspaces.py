@@ -132,9 +132,8 @@ class _Workspace:
                     )
                     return () if self.config.accepts(finding) else (Untranslated(message, finding, span=run.span),)
         message = f"the agent's work goes on in the job `{job.id}`, which gets the workspace but no state outside it"
-        self.findings.append(
-            rules.SPLIT_AGENT.at(job.span, message, "check that it needs nothing else from the machine")
-        )
+        advice = "check that it needs nothing else, and that the workspace, now an artifact, holds no secret"
+        self.findings.append(rules.SPLIT_AGENT.at(job.span, message, advice))
         return ()
 
 

@@ -341,9 +341,13 @@ class Flow:
 
 
 def _prints_an_id(step: Step) -> bool:
-    """It starts a container, and so prints one word."""
-    first = parts_of(step.script)[:1] if isinstance(step, Run) and step.role == "plugin" else ()
-    return any(isinstance(part, Lit) and part.text.startswith("docker run -d ") for part in first)
+    """It starts a container or reads an image's id, and so prints one word."""
+    if not isinstance(step, Run) or step.role != "plugin":
+        return False
+    first = parts_of(step.script)[:1]
+    return step.label == "Read the image's id" or any(
+        isinstance(p, Lit) and p.text.startswith("docker run -d ") for p in first
+    )
 
 
 def _in_background(name: Expr, body: list[Code], started: str) -> Code:

@@ -54,6 +54,10 @@ def known_texts(value: Expr, facts: Facts, seen: set[str] | None = None) -> Iter
         case Concat(parts) | Op("join", parts):
             for part in parts:
                 yield from (Concat(parts_of(known)) for known in known_texts(part, facts, seen))
+        case Op("lower" | "upper" | "capitalize", (ir.Var() as text,)) | Op("substring", (ir.Var() as text, _)):
+            # A loop keeps a text that may be null behind an `=`.
+            for known in known_texts(text, facts, seen):
+                yield Concat(tuple(Lit(p.text.removeprefix("=")) for p in parts_of(known) if isinstance(p, Lit)))
         case Op("replace" | "replace_first" | "regex_replace" | "regex_replace_first", (Concat(parts), *_)):
             yield Concat(parts)
         case ir.Var(name) | ir.Output(_, name) | ir.Param(name):

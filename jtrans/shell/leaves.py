@@ -24,7 +24,7 @@ from jtrans.shell import files
 from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, is_short, subshell_line, wrapped
 from jtrans.shell.nodes import Collect, Command, Exec, ToJson
 from jtrans.shell.scopes import PLAIN, assignments, entering, is_identifier, scope_of
-from jtrans.shell.scripts import script
+from jtrans.shell.scripts import Script, script
 from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
 
@@ -47,6 +47,8 @@ class Leaves:
         self.values, self.bash, self.in_bash, self.stash_file = values, bash, in_bash, stash_file
         self.exported: set[str] = set()
         """Variables that are known to be in the environment."""
+        self.sh_is_bash = False
+        """As `bash`, but for this machine alone, and not for the containers that it starts."""
         self.has_pipes = False
         """Some script's result depends on `pipefail` being off."""
 
@@ -162,7 +164,7 @@ class Leaves:
                 self.values.use("within")
                 call = wrapped(prefix.replace("timeout", "within", 1), call, "")
             return setup + code(foreign.setup), self.scoped(scope, [*exports, call], at)
-        text = script(step.script, self.values, self.bash, self.in_bash and not isinstance(step, Exec))
+        text = self.text_of(step)
         if step.helpers and (prefix or isinstance(step, Exec) or text.isolation == "process"):
             # Another process does not have this shell's functions.
             definitions = "".join(f"{definition}\n" for _, definition in step.helpers)
@@ -191,11 +193,15 @@ class Leaves:
         isolated = text.isolation == "subshell" or (scope != PLAIN and not text.single)
         return setup, self.scoped(scope, [pasted], at, isolated)
 
+    def text_of(self, step: Run) -> Script:
+        is_here = not isinstance(step, Exec)
+        return script(step.script, self.values, self.bash or (self.sh_is_bash and is_here), self.in_bash and is_here)
+
     def is_one_command(self, step: Run) -> bool:
         """It can be chained as it is."""
         if step.shell != "sh" or isinstance(step, Exec) or step.stdout or step.status or step.role == "notice":
             return True
-        text = script(step.script, self.values, self.bash, self.in_bash and not isinstance(step, Exec))
+        text = self.text_of(step)
         return text.single or text.isolation == "process"
 
     def exports(self, variables: tuple[str, ...]) -> list[Code]:

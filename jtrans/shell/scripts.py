@@ -10,9 +10,12 @@ from typing import Literal
 
 from jtrans.ir.build import concat, parts_of
 from jtrans.ir.expr import Expr, Lit
+from jtrans.ir.steps import Block, Run
+from jtrans.ir.walk import walk
 from jtrans.shell.facts import Shape
 from jtrans.shell.holes import Filler, template
 from jtrans.shell.lexer import HOLE, Scan
+from jtrans.shell.nodes import Exec
 from jtrans.shell.quoting import Lines, delimiter, quote
 from jtrans.shell.scanner import scan
 from jtrans.shell.values import Values
@@ -92,6 +95,15 @@ def script(text: Expr, values: Values, bash: bool = False, in_bash: bool = False
         pipes="pipe" in found.traits,
         problem=filler.problem,
     )
+
+
+def shows_bash(block: Block) -> bool:
+    """Some script on this machine names no shell and yet needs bash, so that is what `sh` was on Jenkins."""
+    own = (
+        s for s in walk(block) if isinstance(s, Run) and not isinstance(s, Exec) and (s.role, s.shell) == ("user", "sh")
+    )
+    sources = (template(parts_of(step.script))[0] for step in own)
+    return any(not text.startswith("#!") and "bash" in scan(text).traits and not scan(text).error for text in sources)
 
 
 @lru_cache(maxsize=1024)

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
+from jtrans.shell.lexer import Scan
 from jtrans.shell.quoting import Lines
 from jtrans.shell.scanner import scan
+
+_WIDE_GAP, _LONG_LINE = 3, 120
 
 
 def tidy(text: str) -> Lines:
@@ -14,6 +17,8 @@ def tidy(text: str) -> Lines:
     found = scan(text)
     if found.error:
         return [text]
+    if (rewrapped := _with_lost_breaks(text, found)) != text:
+        found = scan(text := rewrapped)
     chars = list(text)
     for start, end in found.gaps:
         if start and start - 1 not in found.breaks:
@@ -33,6 +38,19 @@ def tidy(text: str) -> Lines:
     while result and not result[0]:
         del result[0]
     return result
+
+
+def _with_lost_breaks(text: str, found: Scan) -> str:
+    """Groovy joins the lines of a command that its author wrapped, and leaves their indentation as wide gaps."""
+    chars = list(text)
+    for start, end in found.gaps:
+        if end - start < _WIDE_GAP or text[end : end + 1] in "\n\\#" or text[start - 1 : start] in "\n":
+            continue
+        first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
+        line = text[first : last if last >= 0 else None]
+        if len(" ".join(line.split())) > _LONG_LINE:
+            chars[start:end] = [" \\\n" + line[: len(line) - len(line.lstrip())] + "  ", *[""] * (end - start - 1)]
+    return "".join(chars)
 
 
 def _indent(line: str) -> int:

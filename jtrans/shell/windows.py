@@ -112,7 +112,9 @@ class _Filler:
         line = self.source[:index].rpartition("\n")[2]
         if re.search(r"%\w*$", re.sub(r"%%|%[\d*~]|%[^%\s]+%", "", line)) and re.match(r"\0\w*%", self.source[index:]):
             self.problem = "a run-time value is part of a variable's name"
-        name, value = self.name(index, r"[%&|<>^\n]"), self.value(index)
+        value = self.value(index)
+        # The check below would refuse the author's own quotes on every run.
+        name = self.name(index, r"[%&|<>^\n]" if self.is_trusted(value) else r'[%&|<>^\n"]')
         quotes = '"' * (value is not self.holes[index] and line.count('"') % 2 == 0)
         if not self.is_trusted(value):
             refused = '"' if quotes or line.count('"') % 2 else '"&|<>^'

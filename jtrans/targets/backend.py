@@ -51,6 +51,7 @@ _PART_SUFFIXES = {"username": "_USR", "password": "_PSW", "key": "_KEY", "passph
 class Backend(ABC):
     most_cells: int
     sees_cancellation = False
+    runs_actions = False
     reserved_prefixes: tuple[str, ...]
     """Of names that the platform keeps for itself."""
     facts: Mapping[str, Expr]
@@ -86,7 +87,7 @@ class Backend(ABC):
         """Adds the documents to the translation."""
 
     def translate(self) -> Translation:
-        platform = Platform(self.holds_matrix, self.sees_cancellation, self.can_host)
+        platform = Platform(self.holds_matrix, self.sees_cancellation, self.can_host, self.runs_actions)
         found, files = self.translation.findings, self.translation.files_read
         planned = plan(
             self.pipeline, Request(platform, self.config, self.options.jobs, self.options.root, found, files)

@@ -6,12 +6,17 @@ import re
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Expr
+from jtrans.ir.expr import Expr, Secret
+from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Block, Checkout, Run
-from jtrans.ir.walk import walk
-from jtrans.plan.names import known_text
+from jtrans.ir.walk import has, walk
+from jtrans.plan.machines.commands import text_of
+from jtrans.plan.model import Job
 from jtrans.shell.nodes import Command
 
+_WORD = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s"'])++"""
+_VERB = re.compile(rf"\bgit\s+(?:-[cC]\s+{_WORD}\s+|--{_WORD}\s+)*+([a-z-]+)")
+_LOGIN = re.compile(r"https://[^/\s]+@|credential\.\S*helper|GIT_ASKPASS|\.extra[hH]eader")
 _WITH_TOKEN = """TOKEN=$1 git -c credential.helper='!f() { echo username=x; echo "password=$TOKEN"; }; f' \\\n     """
 
 
@@ -47,6 +52,18 @@ def after_checkout(step: Checkout, submodules: bool) -> Block:
 
 
 def git_verbs(block: Block) -> set[str]:
-    """The git subcommands that the author's scripts name."""
-    texts = (known_text(statement.script) for statement in walk(block) if isinstance(statement, Run))
-    return {verb for text in texts for verb in re.findall(r"\bgit\s+(?:-[cC]\s+\S+\s+)*([a-z-]+)", text)}
+    """The git subcommands that the scripts name."""
+    return {verb for step in walk(block) if isinstance(step, Run) for verb in _VERB.findall(text_of(step.script))}
+
+
+def verbs_for_token(job: Job) -> set[str]:
+    """Those that rest on the checkout's token. Left in place, it would beat the credentials that a step brings."""
+    signs_in = any(_signs_in(step, job.env + step.scope.env) for step in walk(job.body) if isinstance(step, Run))
+    return set() if signs_in else git_verbs(job.body)
+
+
+def _signs_in(step: Run, env: Variables) -> bool:
+    script = text_of(step.script)
+    if "git" not in script or not has((step.script, env), Secret):
+        return False
+    return any(name in ("GIT_ASKPASS", "GIT_CONFIG_PARAMETERS") for name, _ in env) or bool(_LOGIN.search(script))

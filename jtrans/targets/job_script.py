@@ -42,6 +42,7 @@ from jtrans.shell.globs import platform_globs
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import command
 from jtrans.shell.scopes import entering, is_identifier
+from jtrans.shell.scripts import shows_bash
 from jtrans.shell.values import Values
 from jtrans.span import Span
 from jtrans.targets import rules
@@ -60,6 +61,7 @@ class JobScript(ABC):
         self.backend, self.job = backend, job
         self.values = Values(self.variable, facts)
         self.leaves = Leaves(self.values, backend.config.shell == "bash", in_bash, self.stash_file)
+        self.leaves.sh_is_bash = shows_bash(job.body)
         self.program = Program([], self.values.helpers)
         self.on_windows = bool(job.agent) and system_of_job(job, backend.config) == "windows"
         self.prologue: list[Code] = []

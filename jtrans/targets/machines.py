@@ -105,6 +105,14 @@ def _with_labels(job: Job, site: Site, found: Cases, render: Render, by_cell: bo
     ]
 
 
+def has_mixed_systems(job: Job, config: Config) -> bool:
+    """Some cells of its matrix run on Windows, and others do not."""
+    label = job.agent.label if job.agent else EMPTY
+    values, exhaustive = _known_values(job, label, config)
+    jobs = (replace(job, agent=substitute(job.agent, given)) for given in values if exhaustive)
+    return len({system_of_job(cell, config) == "windows" for cell in jobs}) > 1
+
+
 def has_native_labels(job: Job, site: Site, render: Render, absent: Absent) -> bool:
     found = _cases(job, site, site.options.config, render)
     return len({machine.system for _, machine in found}) == 1 and _native(found, site, render, absent) is not None

@@ -10,6 +10,6 @@ SOURCE = f"source <(printenv {HELPERS} {SCRIPT})"
 """The script goes through the environment, where neither PowerShell nor cmd reads it."""
 
 
-def report_git_bash(backend: Backend) -> None:
+def report_git_bash(backend: Backend, advice: str = "install Git for Windows in its default folder") -> None:
     message = "Windows jobs run their flow in Git for Windows' Bash, which hands each script to cmd or PowerShell"
-    backend.report(rules.GIT_BASH.at(backend.start, message, "install Git for Windows in its default folder"))
+    backend.report(rules.GIT_BASH.at(backend.start, message, advice))

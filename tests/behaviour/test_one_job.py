@@ -142,6 +142,9 @@ CASES = {
           sh "work ${found.group(1)}" }""",
         "say abc",
     ),
+    "one script that needs bash tells what `sh` was for the others": passes(
+        "node { sh '[[ -n a ]]'; sh 'work lib{,-devel}' }", "work lib lib-devel"
+    ),
     "retry gives up": fails(
         "node { retry(2) { sh 'cd .\\nfail\\nwork never' }; sh 'work never' }", "fail", "fail"
     ),

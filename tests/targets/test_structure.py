@@ -309,3 +309,47 @@ def test_what_follows_a_groovy_exception_is_still_translated(target):
 def test_a_pattern_that_shells_read_differently_is_left_to_sh(target):
     result = jtrans.convert("node { sh 'work .[^.]*' }", target)
     assert "sh -e" in result.files[result.outputs[0]]
+
+
+@pytest.mark.parametrize("step", ["sh", "bat"])
+def test_quotes_that_a_loop_puts_together_are_not_taken_for_data(step):
+    source = f"""node {{ if (fileExists('x')) {{ options = readFile('x') }}
+      for (f in findFiles(glob: '*.sln')) {{ options = "--filter \\"A B\\" ${{f}}"; {step} "test ${{options}}" }} }}"""
+    assert "script-value" in codes(jtrans.convert(source, "gitlab"))
+
+
+def test_an_expression_is_measured_as_github_rewrites_it():
+    source = "node { sh '''work ${{ " + "'{}' " * 3000 + "x''' }"
+    assert "platform-limit" in codes(jtrans.convert(source, "github"))
+
+
+def test_a_github_step_that_only_tests_a_flag_has_it_as_its_condition():
+    *_, last = steps_of(converted("node { sh 'make'; junit 'r.xml' }", "github")[1])
+    assert last["if"] == "env.tests_failed" and "if " not in last["run"]
+
+
+@every_target
+def test_a_command_that_its_author_wrapped_stays_wrapped(target):
+    options = [f"--option-{number}={'x' * 50}" for number in range(3)]
+    source = "node { sh '''work " + " \\\n      ".join(options) + "''' }"
+    result = jtrans.convert(source, target)
+    assert result.files[result.outputs[0]].count(" \\\n") == 2
+    assert run(source, target).commands == [f"work {' '.join(options)}"]
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        ("node { currentBuild.result = 'NOT_BUILT' }", "result-as-failure"),
+        ("node { docker.build('a').withRegistry('https://example.com') }", "jenkins-internal"),
+    ],
+)
+def test_a_difference_is_reported(source, code):
+    assert code in codes(jtrans.convert(source, "github"))
+
+
+def test_a_gate_and_a_remark_say_it_once():
+    source = "node { sh 'a'; githubNotify status: 'SUCCESS'; sh 'b'; githubNotify status: 'SUCCESS' }\n"
+    result, workflow = converted(source + "stage('Approval') { input 'Go?' }", "github")
+    assert list(workflow["jobs"]) == ["build", "approval"]
+    assert result.files[result.outputs[0]].count("commit status") == 1

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
+
 from jtrans.groovy import ast
 from jtrans.ir.build import EMPTY, concat
-from jtrans.ir.expr import Context, Expr
+from jtrans.ir.expr import Context, Expr, Lit
 from jtrans.ir.steps import Checkout
 from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.evaluator.values import Value
@@ -83,7 +85,7 @@ def _docker(use: Use, checkout: _Checkout) -> Value:
 
 
 def _dockerfile(use: Use, checkout: _Checkout) -> Value:
-    from jtrans.jenkins.steps.docker import build_image, run_inside
+    from jtrans.jenkins.steps.docker import build_for_id, build_image, run_inside
 
     use.expect(f"enabled filename dir additionalBuildArgs {_CONTAINER_SETTINGS}", "containerPerStageRoot retries")
     folder = use.text("dir", ".")
@@ -92,7 +94,13 @@ def _dockerfile(use: Use, checkout: _Checkout) -> Value:
     image = concat(f"ci-{slug(outline(path)) or 'image'}-{use.span.line}:", Context("GIT_COMMIT"))
 
     def start() -> Value:
-        build_image(use, image, words(use.text("additionalBuildArgs"), "-f", quote(path), quote(folder)))
+        args = words(use.text("additionalBuildArgs"), "-f", quote(path), quote(folder))
+        # A matrix's cells may build different images here, through Groovy's variables or the shell's.
+        if not isinstance(args, Lit) or re.search(
+            r"(additionalBuildArgs|filename|dir)\b.*\$[{\w]", use.host.source(use.span)
+        ):
+            return run_inside(use, build_for_id(use, image, args), use.text("args"), use.body, built=True)
+        build_image(use, image, args)
         return run_inside(use, image, use.text("args"), use.body)
 
     return _for_container(use, checkout, start)

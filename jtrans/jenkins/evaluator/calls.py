@@ -290,6 +290,8 @@ def _lacking(
     if isinstance(target, ListValue) and name in registry.MUTATORS:
         m.write(target.content, Dynamic(m.unknown(finding).expr, "list", item="unknown"))
         return m.unknown(finding)
+    if isinstance(target, HostObject) and not isinstance(target, registry.Native) and re.match(r"with[A-Z]", name):
+        return m.untranslated(finding, span)
     if isinstance(target, MapValue | Closure) and (name in registry.MUTATORS or isinstance(target, Closure)):
         return m.untranslated(finding, span)
     return _call_unknown(m, m.unknown(finding), name, args, span)

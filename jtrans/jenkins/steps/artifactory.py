@@ -12,7 +12,7 @@ from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
 from jtrans.jenkins.steps.files import write_file
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import TEMPORARY, option, slug, words
+from jtrans.jenkins.steps.text import option, outline, quote, slug, words
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
 
@@ -60,12 +60,18 @@ def _transfer(use: Use) -> Value:
     """`jf rt upload` or `download`, with the same file spec."""
     verb, must_match = use.name.removeprefix("rt").lower(), use.flag("failNoOp")
     _connection(use)
-    path = use.text("specPath", concat(TEMPORARY, f"/spec-{use.span.line}.json"))
+    path = use.text("specPath", use.scratch_file("spec", ".json"))
     if not use.has("specPath"):
         write_file(use, path, use.build.env.expand(use.required("spec")))
-    # The plugin's default for `flat` is true in an upload, and the command line's is false.
-    flags = "--flat" if verb == "upload" else "", "--fail-no-op" if must_match else ""
+    flags = _flat(use, path) if verb == "upload" else "", "--fail-no-op" if must_match else ""
     return _jf(use, f"Artifactory {verb}", verb, option("--spec", path), *flags)
+
+
+def _flat(use: Use, path: Expr) -> Expr | str:
+    """In an upload the plugin's default is true, and the command line's is false. The option would beat the spec."""
+    if use.has("specPath"):
+        return concat("$(grep -q '\"flat\"' ", quote(path), " || echo --flat)")
+    return "" if '"flat"' in outline(use.required("spec")) else "--flat"
 
 
 @step("rtPublishBuildInfo", f"buildInfo {_SERVER}", needs="workspace")

@@ -69,9 +69,11 @@ def _was_built(build: Build, image: Expr) -> bool:
     )
 
 
-def run_inside(use: Use, image: Expr, args: Expr, body: Action, always_pull: bool = False) -> Value:
+def run_inside(
+    use: Use, image: Expr, args: Expr, body: Action, always_pull: bool = False, built: bool = False
+) -> Value:
     build = use.build
-    built = _was_built(build, image)
+    built = built or _was_built(build, image)
     container = Container(
         image if built else _qualified(build, image),
         use.span,
@@ -79,6 +81,7 @@ def run_inside(use: Use, image: Expr, args: Expr, body: Action, always_pull: boo
         registry=None if built else build.place.registry,
         always_pull=always_pull,
         built_here=built,
+        entry=build.visit(use.span),
     )
     return build.within(body, container=container)
 
@@ -88,6 +91,13 @@ def build_image(use: Use, image: Expr, args: Expr) -> None:
     if stay := use.build.place.stay:
         stay.image_commands[f" {outline(image)}"] = None
     use.run(script, "Build the image")
+
+
+def build_for_id(use: Use, image: Expr, args: Expr) -> Expr:
+    """Gives the image's id, which no other build on the same daemon can take over as it could the name."""
+    file = quote(use.scratch_file("image"))
+    build_image(use, image, words("--iidfile", file, args))
+    return op("trim", use.output(words("cat", file), "Read the image's id", "image_id"))
 
 
 _COPY_SETTINGS = 'mkdir -p "$DOCKER_CONFIG" && { cp ~/.docker/config.json "$DOCKER_CONFIG" 2>/dev/null || true; }\n'

@@ -48,6 +48,12 @@ _PUBLISHERS = {
     "gatlingArchive": ("gatling", "", "**/gatling/**"),
 }
 _FOLDER_ARGUMENTS = ("cloverReportDir", "reportDir", "javadocDir", "outputPath", "featuresDir")
+_ROBOT_FILES = {
+    "outputFileName": "output.xml",
+    "logFileName": "log.html",
+    "reportFileName": "report.html",
+    "otherFiles": "",
+}
 _TEST_RESULTS = ("nunit", "mstest", "testng", "tap", "robot", "cucumber", "xunit")
 _FAILS = re.compile(
     r"failed(Total|New)\w+|fail(Unhealthy|Unstable|edTestsFailBuild|BuildOnError|ureOnFailedTestConfig)|failure\w*Threshold"
@@ -91,6 +97,9 @@ def _under(folder: Expr) -> Expr:
 def _publish(kind: str, key: str, default: str, use: Use) -> Value:
     given = use.build.env.expand(use.text(key)) if key else EMPTY
     if given == EMPTY or (key in _FOLDER_ARGUMENTS and given == Lit(".")):
+        if kind == "robot":
+            names = (use.text(argument, usual) for argument, usual in _ROBOT_FILES.items())
+            return _keep(use, kind, use.build.env.expand(joined(", ", tuple(names))))
         return _keep(use, kind, concat(default, "**" if default.endswith("/") else ""))
     return _keep(use, kind, _under(given) if key in _FOLDER_ARGUMENTS else given)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
@@ -36,6 +37,7 @@ class Stay:
     tools: dict[tuple[str, str], Tool] = field(default_factory=dict)
     image_commands: dict[str, None] = field(default_factory=dict)
     """The scripts that made a Docker image."""
+    visits: Counter[Span] = field(default_factory=Counter)
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,12 @@ class Build:
             tools += [self.tools_by_home[home] for home in find((script, env), Op) if home in self.tools_by_home]
         distinct = {(tool.kind, tool.name): tool for tool in tools}
         return Scope(env, place.folder, place.container, tuple(distinct.values()), place.caches)
+
+    def visit(self, span: Span) -> int:
+        """How often this agent has been at `span` before."""
+        visits = self.place.stay.visits if self.place.stay else Counter()
+        visits[span] += 1
+        return visits[span] - 1
 
     def file_scope(self) -> Scope:
         """For a step that only touches files."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from jtrans.findings import Finding, Rule
-from jtrans.ir.build import EMPTY, TRUE, lift
+from jtrans.ir.build import EMPTY, TRUE, concat, lift
 from jtrans.ir.expr import Expr, Lit, Secret, SecretPart, Unknown, Var
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Block, Remark, Run, Statement
@@ -28,7 +28,7 @@ from jtrans.jenkins.evaluator.values import (
 from jtrans.jenkins.host import Action
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import joined
+from jtrans.jenkins.steps.text import TEMPORARY, joined
 from jtrans.span import Span
 
 
@@ -254,6 +254,11 @@ class Use:
         if on_demand:
             self.build.on_demand.add(variable)
         return Var(variable)
+
+    def scratch_file(self, stem: str, suffix: str = "") -> Expr:
+        """A temporary file of this call's own: parallel branches may run the same line at once."""
+        visit = self.build.visit(self.span)
+        return concat(TEMPORARY, f"/{stem}-{self.span.line}{f'-{visit + 1}' * bool(visit)}{suffix}")
 
     def needs(self, program: str) -> None:
         self.report(rules.PLUGIN_COMMAND, f"`{self.name}` now runs `{program}`", "install it on the runner", program)

@@ -11,7 +11,7 @@ from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
 from jtrans.jenkins.steps.causes import Record
-from jtrans.jenkins.steps.text import TEMPORARY, joined, lines, option, quote, slug, words
+from jtrans.jenkins.steps.text import joined, lines, option, quote, slug, words
 from jtrans.jenkins.steps.use import Use
 
 _MEDIA_TYPES = {
@@ -66,11 +66,11 @@ def _http_request(use: Use) -> Value:
     for name, key in (("Content-Type", "contentType"), ("Accept", "acceptType")):
         headers += [(Lit(name), Lit(_MEDIA_TYPES[kind]))] if (kind := use.known(key)) in _MEDIA_TYPES else []
     login, method = _login(use, "authentication"), use.known("httpMode", "GET")
-    body = quote(use.text("outputFile", concat(TEMPORARY, f"/response-{use.span.line}")))
+    body = quote(use.text("outputFile", use.scratch_file("response")))
     upload = use.text("uploadFile")
     as_form = use.has("uploadFile") and method in ("POST", "PUT") and use.flag("wrapAsMultipart", True)
     request = words(
-        "curl -sSL -w '%{http_code}' -o",
+        "curl -gsSL -w '%{http_code}' -o",
         body,
         {"GET": "", "HEAD": "-I"}.get(method, option("-X", method)),
         _AS_USER if login else "",

@@ -37,7 +37,8 @@ def can_host(job: Job, container: Container, site: Site) -> bool:
 
 def can_place(job: Job, site: Site) -> bool:
     """One step can have the agents of all of its matrix's cells, or of all the values of its label."""
-    return machines.has_native_labels(job, site, _agents, _any_value)
+    is_mixed = machines.has_mixed_systems(job, site.options.config)
+    return not is_mixed and machines.has_native_labels(job, site, _agents, _any_value)
 
 
 def place(job: Job, site: Site, variables: list[str]) -> Placement:

@@ -29,7 +29,7 @@ from jtrans.shell.globs import platform_globs
 from jtrans.shell.nodes import Collect, Command
 from jtrans.targets import rules
 from jtrans.targets.backend import TEMP
-from jtrans.targets.git import checkout_commands, git_verbs
+from jtrans.targets.git import checkout_commands, verbs_for_token
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.layout import InlineMap
@@ -56,7 +56,7 @@ class Actions:
         return self.use(
             "actions/checkout",
             fetch_depth=step.depth,
-            persist_credentials=None if git_verbs(self.job.body) & _TALKS_TO_REMOTE else False,
+            persist_credentials=None if verbs_for_token(self.job) & _TALKS_TO_REMOTE else False,
             submodules={"top": True, "recursive": "recursive"}.get(step.submodules),
             lfs=step.lfs or None,
         )

@@ -3,38 +3,40 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
-from jtrans.ir.expr import Context, Env, Expr, Lit, Op, Var
+from jtrans.ir.expr import Context, Env, Expr, Lit, Var
 from jtrans.ir.machine import Variables
-from jtrans.ir.steps import Assign, Block, Checkout, ReadFile, Run, Statement
-from jtrans.ir.walk import find, map_values, read, rewrite, walk, writes, written
+from jtrans.ir.steps import Assign, Block, Checkout, Run, Statement
+from jtrans.ir.walk import contains, map_values, read, rewrite, written
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, environment_names, known_text
 from jtrans.shell.facts import Shape
 from jtrans.shell.nodes import command
+from jtrans.shell.scripts import shows_bash
 from jtrans.span import Span
 from jtrans.targets import rules
 from jtrans.targets.backend import TEMP, after_writes
-from jtrans.targets.git import after_checkout
+from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.github.actions import Actions
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.helpers import ShellStep
-from jtrans.targets.github.long_scripts import LONGEST_RUN, can_be_variable
+from jtrans.targets.github.long_scripts import LONGEST_RUN, can_be_variable, length_of
 from jtrans.targets.github.run_step import RunStep
 from jtrans.targets.github.steps import FAILING, Draft, Path, Steps
+from jtrans.targets.github.variables import crossing_steps, kept_in_files
+from jtrans.targets.github.workspace import wipe_first
 from jtrans.targets.layout import Noted, Shared, unmarked
+from jtrans.targets.machines import has_mixed_systems
 from jtrans.targets.site import Placement
 
 if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
 
-_PARSERS = ("json", "json_items", "json_keys", "json_size", "yaml_to_json", "property", "pom", "regex_group")
 _SLACK = 50
 """For the line that loads the shared functions."""
 _SET_ENV = (
@@ -69,6 +71,8 @@ class JobWriter:
         self.backend, self.job, self.placement = backend, job, placement
         self.reader, self.actions = Reader(backend, "step", job), Actions(backend, job)
         self.system = system_of_job(job, backend.config) if job.agent else "linux"
+        self.may_be_on_windows = self.system == "windows" or has_mixed_systems(job, backend.config)
+        self.sh_is_bash = shows_bash(job.body)
         self.env: dict[str, str] = {}
         self.shell_steps: list[ShellStep] = []
         self.outputs: dict[str, str] = {}
@@ -85,17 +89,18 @@ class JobWriter:
         body = rewrite((*first, *job.body[bool(checkout) :]), self.prepared)
         exports = self.set_variables(tuple((dict(self.placement.env) | dict(job.env)).items()))
         names = Names([*environment_names(body, backend.pipeline.parameters), *written(body)], "_")
-        together = not backend.config.enterprise_server and self.system != "windows"
+        together = not backend.config.enterprise_server and not self.may_be_on_windows
         planner = Steps(self.reader, names, self.actions, together)
         planner.block(body, Path())
+        wiping = () if checkout else wipe_first(job, planner.drafts, self.placement)
         backend.written_here = set(written(body))
         self.outputs = {
             name: str(self.reader.template(planner.known.get(Var(name), Var(name)))) for name in job.outputs
         }
-        crossing = _crossing(planner.drafts, job.outputs)
-        self.in_files = _file_contents(planner.drafts, crossing.difference(job.outputs))
+        crossing = crossing_steps(planner.drafts, job.outputs)
+        self.in_files = kept_in_files(planner.drafts, crossing.difference(job.outputs))
         steps = [self.step(draft, crossing, body) for draft in planner.drafts]
-        opening = self.opening(checkout, exports)
+        opening = self.opening(checkout, wiping, exports)
         closing = [self.actions.upload(stash) for stash in job.uploads]
         closing += [self.actions.upload_collected()] if self.actions.collects else []
         if planner.comments and (steps or opening):
@@ -104,12 +109,14 @@ class JobWriter:
             (steps if planner.drafts else opening).append(Noted(value, comments + planner.comments))
         return [*opening, *steps, *closing] or [{"run": "true"}]
 
-    def opening(self, checkout: Checkout | None, exports: Block) -> list[Any]:
+    def opening(self, checkout: Checkout | None, wiping: Block, exports: Block) -> list[Any]:
         """The steps that make the runner ready for the job's own."""
         steps: list[Any] = []
         if checkout:
             steps.append(Shared(self.actions.checkout(checkout), "checkout"))
-        if checkout and self.backend.in_container:
+        if wiping:
+            steps.append(Shared(self.named("Empty the workspace", wiping), "empty_workspace"))
+        if self.backend.in_container and (checkout or git_verbs(self.job.body) or contains(self.job.body, Checkout)):
             steps.append(Shared(dict(_TRUST_CHECKOUT), "trust_checkout"))
         if exports:
             steps.append(self.named("Set variables", exports))
@@ -183,9 +190,10 @@ class JobWriter:
 
     def run_step(self, body: Block, whole: Block, origin: str = "") -> dict[str, Any]:
         writer = RunStep(self.backend, self.job, whole, self.env, self.system)
+        writer.leaves.sh_is_bash = self.sh_is_bash
         keys = writer.keys(body, origin)
         whole_text = "\n".join([*writer.program.helpers.values(), keys["run"]])
-        if len(whole_text) > LONGEST_RUN - _SLACK and (self.system == "windows" or not can_be_variable(whole_text)):
+        if length_of(whole_text) > LONGEST_RUN - _SLACK and (self.may_be_on_windows or not can_be_variable(whole_text)):
             message = f"a step has more than the {LONGEST_RUN:,} characters that GitHub allows"
             problem = rules.LIMIT.at(body[0].span, message, "move the script into a file of the repository")
             return self.run_step(self.backend.gaps([problem]), ())
@@ -210,32 +218,6 @@ def _is_path_list(value: Expr) -> bool:
     )
 
 
-def _crossing(drafts: list[Draft], outputs: tuple[str, ...]) -> set[str]:
-    """The variables that one step assigns and another reads."""
-    crossing = set(outputs)
-    assigned: set[str] = set()
-    for draft in drafts:
-        guards = (draft.guard, draft.name, *(member.guard for member in draft.members))
-        crossing |= assigned.intersection([*read(draft.body), *(variable.name for variable in find(guards, Var))])
-        assigned.update(written(draft.body))
-    return crossing
-
-
-def _file_contents(drafts: list[Draft], crossing: set[str]) -> set[str]:
-    """Files that are only ever parsed. Linux starts no process with a variable above 128 KB, so they stay out of it."""
-    statements = [statement for draft in drafts for statement in walk(draft.body)]
-    names = crossing.intersection(s.variable for s in statements if isinstance(s, ReadFile))
-    names -= {name for statement in statements if not isinstance(statement, ReadFile) for name in writes(statement)}
-
-    def parsed(value: Expr) -> Expr:
-        return EMPTY if isinstance(value, Op) and value.name in _PARSERS and isinstance(value.args[0], Var) else value
-
-    keys = [(draft.guard, draft.name) for draft in drafts]
-    return names - {
-        variable.name for holder in (*statements, *keys) for variable in find(map_values(holder, parsed), Var)
-    }
-
-
 def _without_local_copies(body: Block, original: Block) -> Block:
     """A constant that only later steps read goes straight to them."""
     local = set(read(original))
@@ -246,7 +228,6 @@ def _without_local_copies(body: Block, original: Block) -> Block:
 
 def finish_steps(steps: list[Any], read_ids: Collection[str]) -> None:
     """Orders each step's keys, and drops the ids that nothing reads."""
-    names = Counter(step.get("name") for step in map(unmarked, steps))
     for item in map(unmarked, steps):
         if "parallel" in item:
             finish_steps(item["parallel"], read_ids)
@@ -254,12 +235,9 @@ def finish_steps(steps: list[Any], read_ids: Collection[str]) -> None:
         ordered = {key: item[key] for key in (*_KEY_ORDER, *item) if item.get(key) not in (None, {}, "")}
         if ordered.get("id") not in read_ids:
             ordered.pop("id", None)
-        # Of several calls of one helper, the line itself tells more than the helper's name.
-        if (
-            (name := ordered.get("name"))
-            and names[name] > 1
-            and re.fullmatch(rf"[^\n]*; (run_)?{re.escape(name)}\b.*", ordered.get("run", ""))
-        ):
-            ordered.pop("name", None)
+        # The line that calls a helper tells more than the helper's name.
+        call = re.fullmatch(r'eval "\$\w+"; (?:run_)?(\w+).*', ordered.get("run", ""))
+        if call and call[1] == ordered.get("name"):
+            del ordered["name"]
         item.clear()
         item.update(ordered)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 LONGEST_RUN = 21_000
@@ -12,6 +13,11 @@ _LONGEST_SCRIPT = 250_000
 _NAME = "LONG_SCRIPT"
 
 
+def length_of(script: str) -> int:
+    """GitHub makes a text with an expression in it into a call of `format`, in which quotes and braces are doubled."""
+    return len(script) + (sum(map(script.count, "'{}")) if "${{" in script else 0)
+
+
 def can_be_variable(script: str) -> bool:
     """A text with an expression in it has the limit wherever it stands."""
     return "${{" not in script and len(script) <= _LONGEST_SCRIPT
@@ -19,7 +25,7 @@ def can_be_variable(script: str) -> bool:
 
 def move_to_variable(keys: dict[str, Any]) -> None:
     script = keys["run"]
-    parts = [script[at : at + _LONGEST_PART] for at in range(0, len(script), _LONGEST_PART)]
+    parts = re.findall(rf"(?s).{{1,{_LONGEST_PART}}}(?:(?<=\n)|\Z)|.{{{_LONGEST_PART}}}", script)
     names = [f"{_NAME}_{number}" for number in range(1, len(parts) + 1)] if parts[1:] else [_NAME]
     keys["env"] = keys["env"] | dict(zip(names, parts, strict=True))
     keys["run"] = f'eval "unset {" ".join(names)}; {"".join(f"${name}" for name in names)}"'

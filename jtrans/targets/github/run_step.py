@@ -20,7 +20,6 @@ from jtrans.shell.functions import Program
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import Exec, command
 from jtrans.shell.scopes import PLAIN, common_scope, entering, is_identifier, without_scope
-from jtrans.shell.scripts import script
 from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
 from jtrans.targets.backend import TEMP
@@ -166,7 +165,7 @@ class RunStep:
                 if step.shell == "bat"
                 else (step.shell, ["$ErrorActionPreference = 'Continue'", *foreign.lines])
             )
-        text = script(step.script, self.values, self.leaves.bash, self.leaves.in_bash)
+        text = self.leaves.text_of(step)
         usual = text.isolation != "process"
         program = text.interpreter.split()[0].rpartition("/")[2]
         if usual or text.setup or program not in _OWN_SHELLS or self.system == "windows" or "'" in text.interpreter:

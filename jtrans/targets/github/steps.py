@@ -28,7 +28,7 @@ from jtrans.ir.steps import (
     Unstash,
     Untranslated,
 )
-from jtrans.ir.walk import contains, find, find_all, substitute, substitute_all, walk, written
+from jtrans.ir.walk import contains, find, find_all, substitute, substitute_all, variables, walk, written
 from jtrans.plan.effects import can_fail, completes, is_notice, swallows
 from jtrans.plan.names import Names, known_text, slug
 from jtrans.shell.scopes import common_scope
@@ -89,8 +89,8 @@ def is_own_step(statement: Statement) -> bool:
 
 
 class Steps:
-    def __init__(self, reader: Reader, variables: Names, actions: Actions, can_run_together: bool) -> None:
-        self.reader, self.variables, self.actions, self.can_run_together = reader, variables, actions, can_run_together
+    def __init__(self, reader: Reader, names: Names, actions: Actions, can_run_together: bool) -> None:
+        self.reader, self.variables, self.actions, self.can_run_together = reader, names, actions, can_run_together
         self.drafts: list[Draft] = []
         self.ids = Names()
         self.known: dict[Expr, Expr] = {}
@@ -108,16 +108,30 @@ class Steps:
             if self.is_shell(statement) and not is_own_step(statement):
                 (statement,) = substitute_all((statement,), self.known)
                 if group and not _belong_together(group, statement):
-                    self.add(tuple(group), path)
+                    self.add_group(group, path)
                     group = []
                 group.append(statement)
                 continue
-            if group:
-                self.add(tuple(group), path)
-                group = []
+            self.add_group(group, path)
+            group = []
             self.statement(statement, path)
-        if group:
+        self.add_group(group, path)
+
+    def add_group(self, group: list[Statement], path: Path) -> None:
+        """A step that would only test flags of earlier steps has the test as its `if`."""
+        if all(self.tests_flags(statement) for statement in group):
+            for statement in group:
+                self.statement(statement, path)
+        else:
             self.add(tuple(group), path)
+
+    def tests_flags(self, statement: Statement) -> bool:
+        if not isinstance(statement, If) or statement.otherwise or not contains(statement.then, Step, Fail):
+            return False
+        names = variables(statement)
+        are_flags = bool(names) and all(name in self.reader.backend.known_values for name in names)
+        is_steady = names.isdisjoint(written((statement,))) and not find(statement, Secret)
+        return are_flags and is_steady and self.reader.condition(statement.condition) is not None
 
     def is_shell(self, statement: Statement) -> bool:
         """It is best written inside one step."""

@@ -14,7 +14,7 @@ from jtrans.ir.build import all_of, is_condition, negate, op, terms_of
 from jtrans.ir.expr import Expr, Lit, Param, Passed
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Assign, Input, Run, Stage
+from jtrans.ir.steps import Assign, Input, Run, Stage, TestReport
 from jtrans.ir.walk import contains, walk, writes
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import ancestors, implied_by
@@ -22,9 +22,9 @@ from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, known_text, slug
 from jtrans.plan.stashes import count_makers
 from jtrans.shell.facts import Facts
-from jtrans.targets import rules
+from jtrans.targets import rules, windows
 from jtrans.targets.backend import Backend
-from jtrans.targets.git import git_verbs
+from jtrans.targets.git import verbs_for_token
 from jtrans.targets.github import machine
 from jtrans.targets.github.context import Reader, identifier, result_of
 from jtrans.targets.github.decisions import with_deciding_jobs
@@ -61,6 +61,7 @@ def _distinct(parameters: tuple[str, ...]) -> tuple[str, ...]:
 class GitHub(Backend):
     most_cells = 256
     sees_cancellation = True
+    runs_actions = True
     reserved_prefixes = ("GITHUB_", "RUNNER_")
     facts = FACTS
 
@@ -106,7 +107,11 @@ class GitHub(Backend):
         writers = {job.id: JobWriter(self, job, machine.place(job, self)) for job in jobs}
         entries = {job.id: self.job(writers[job.id], before[job.id]) for job in jobs}
         helpers = define_helpers([step for writer in writers.values() for step in writer.shell_steps])
-        choose_default_shells([entries[name] for name, writer in writers.items() if writer.system == "windows"])
+        on_windows = [entries[name] for name, writer in writers.items() if writer.may_be_on_windows]
+        if choose_default_shells(on_windows):
+            windows.report_git_bash(
+                self, "put the `bin` folder of Git for Windows on each runner's PATH, before System32"
+            )
         document = self.head(list(entries.values()), helpers)
         document["jobs"] = {}
         for job in jobs:
@@ -191,7 +196,7 @@ class GitHub(Backend):
             self.add_gate(job, job.gate, entry)
         elif "${{ secrets." in text and not self.config.enterprise_server:
             entry["environment"] = InlineMap(name=SECRETS_ENVIRONMENT, deployment=False)
-        granted = self.permissions.get(job.id, {}) | ({"contents": "write"} if "push" in git_verbs(job.body) else {})
+        granted = self.permissions.get(job.id, {}) | ({"contents": "write"} if "push" in verbs_for_token(job) else {})
         return entry | ({"permissions": {"contents": "read"} | granted} if granted else {})
 
     def condition(self, job: Job, before: set[str]) -> str:
@@ -296,6 +301,8 @@ def _known_values(jobs: list[Job]) -> dict[str, list[str]]:
         for name in writes(statement):
             if isinstance(value, Lit):
                 known.setdefault(name, [""]).append(value.text)
+            elif isinstance(statement, TestReport) and ("flag", name) in statement.counts:
+                known.setdefault(name, [""]).append("true")
             elif value is not None and is_condition(value):
                 known.setdefault(name, [""]).extend(("true", "false"))
             else:

@@ -49,7 +49,8 @@ def _can_take(flag: Flag, site: Site) -> bool:
 
 def can_place(job: Job, site: Site) -> bool:
     """One job can have the tags of all of its matrix's cells, or of all the values of its label."""
-    return machines.has_native_labels(job, site, _tags, _repeated)
+    is_mixed = machines.has_mixed_systems(job, site.options.config)
+    return not is_mixed and machines.has_native_labels(job, site, _tags, _repeated)
 
 
 def place(job: Job, site: Site) -> Placement:

@@ -9,6 +9,7 @@ from math import ceil
 from typing import Any
 
 from jtrans.findings import Finding
+from jtrans.ir import labels
 from jtrans.ir.build import EMPTY, TRUE, parts_of
 from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Param, Secret
 from jtrans.ir.machine import Container, Variables
@@ -17,7 +18,7 @@ from jtrans.ir.steps import Assign, Block, Checkout, Echo
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import sources
 from jtrans.plan.model import Job, JobMatrix
-from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.names import Names, slug
 from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.scopes import is_identifier
 from jtrans.targets import rules, windows
@@ -186,7 +187,10 @@ class GitLab(Backend):
         if start.rule != TRUE:
             keys = {"rules": [{"if": self.rule(start.rule), **keys}]}
         if job.gate:
-            keys |= {"manual_confirmation": known_text(job.gate.message) or "Proceed?", "allow_failure": False}
+            keys |= {
+                "manual_confirmation": labels.known_text(job.gate.message, "…").strip() or "Proceed?",
+                "allow_failure": False,
+            }
         return keys
 
     def job(self, writer: GitLabScript, order: Order) -> dict[str, Any]:
@@ -306,6 +310,8 @@ class GitLab(Backend):
         keys: dict[str, Any] = {"when": "always", "paths": Inline(paths) if len(paths) < 3 else paths} if paths else {}
         keys |= {"expire_in": f"{self.pipeline.keep_days} days"} if writer.artifacts and self.pipeline.keep_days else {}
         keys |= {"reports": reports} if reports else {}
+        # On a public project, anyone could download the files that only the next job needs.
+        keys |= {"access": "developer"} if writer.job.uploads and not writer.artifacts and not writer.reports else {}
         return {"artifacts": keys} if keys else {}
 
     def on_windows(self, entry: dict[str, Any], commands: list[Code], writer: GitLabScript) -> dict[str, Any]:

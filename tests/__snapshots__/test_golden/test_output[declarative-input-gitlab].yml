@@ -34,6 +34,7 @@ build:
   artifacts:
     when: always
     paths: [.handover/site.tar]
+    access: developer
 
 approve-deploy:
   stage: approve-deploy

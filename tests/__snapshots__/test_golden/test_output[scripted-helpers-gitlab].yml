@@ -43,6 +43,7 @@ prepare:
   artifacts:
     when: always
     paths: [.handover/assets.tar]
+    access: developer
 
 test:
   stage: test

@@ -35,6 +35,7 @@ generate:
   artifacts:
     when: always
     paths: [.handover/sources.tar]
+    access: developer
 
 build:
   stage: build

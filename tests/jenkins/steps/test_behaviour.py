@@ -3,7 +3,7 @@ import pytest
 from jtrans.config.model import Config, Runner, StepMapping, ToolSetting
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import BuildResult, Context, Env, Lit, Param, Secret, Var
-from jtrans.ir.steps import Assign, Checkout, Fail, If, Node, Run, Untranslated
+from jtrans.ir.steps import Archive, Assign, Checkout, Fail, If, Node, Run, Untranslated
 from jtrans.ir.walk import find_all, walk
 from jtrans.jenkins import evaluate
 
@@ -218,3 +218,14 @@ def test_a_finding_about_a_plain_map_names_its_step():
 def test_a_keyed_cache_that_nothing_else_fills_is_a_miss():
     pipeline = translate("node { cache(path: 'a', key: \"a-$BRANCH_NAME\") { sh 'x' }; cache(path: 'b', key: 'b') {} }")
     assert (codes(pipeline), every(pipeline)[0].scope.caches) == ([], ())
+
+
+@pytest.mark.parametrize(("entry", "is_flat"), [("", True), (', "flat": "false"', False)])
+def test_an_upload_is_flat_unless_its_spec_decides(entry, is_flat):
+    source = f"""node {{ rtUpload serverId: 's', spec: '{{"files": [{{"pattern": "a/*"{entry}}}]}}' }}"""
+    assert ("--flat" in str(every(translate(source))[-1].script)) == is_flat
+
+
+def test_robots_files_are_kept_under_their_own_names():
+    (kept,) = every(translate("node { robot outputPath: '.', outputFileName: 'out/o.xml' }"), Archive)
+    assert kept.includes == Lit("out/o.xml, log.html, report.html")
