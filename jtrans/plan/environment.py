@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
-from jtrans.ir.build import EMPTY, parts_of
+from jtrans.ir.build import EMPTY, op, parts_of
 from jtrans.ir.expr import Env, Expr, Lit, Op, Param, Secret, SecretFile, Var
 from jtrans.ir.machine import Scope, Variables
 from jtrans.ir.steps import Assign, Parameter, Run, Statement, Step
 from jtrans.ir.variables import JENKINS_VARIABLES, jenkins_variable
-from jtrans.ir.walk import find, rewrite, substitute, walk
+from jtrans.ir.walk import find, map_all, rewrite, substitute, walk
 from jtrans.plan.effects import is_notice, is_pure
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names
@@ -75,6 +76,20 @@ def hoist_environment(job: Job, implied: Variables, names: Names, with_secrets: 
         (name, value) for name, value in shared.items() if value != EMPTY or isinstance(dict(implied).get(name), Param)
     )
     return replace(job, env=env, body=rewrite(job.body, lower))
+
+
+def read_trimmed_parameters_once(job: Job, parameters: tuple[Parameter, ...]) -> Job:
+    """The job's own variable has the trimmed value. A default with shell syntax in it has to stay in sight."""
+    overridden = {name for step in walk(job.body) if isinstance(step, Step) for name, _ in step.scope.env}
+    own: dict[Expr, Expr] = {
+        value: Env(p.name)
+        for p in parameters
+        if (p.name, value := op("trim", Param(p.name))) in job.env
+        and p.name not in overridden
+        and re.fullmatch(r"[A-Za-z_]\w*", p.name, re.A)
+        and re.fullmatch(r"[\w./:@,+-]*", p.default)
+    }
+    return replace(job, body=map_all(job.body, lambda value: own.get(value, value), Param)) if own else job
 
 
 def _without(step: Step, names: dict[str, Expr]) -> Scope:

@@ -19,7 +19,7 @@ from jtrans.ir.walk import contains, walk, written
 from jtrans.plan import rules
 from jtrans.plan.containers import hosted, only_container, start_containers, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
-from jtrans.plan.environment import hoist_environment, implied_variables, user_scripts
+from jtrans.plan.environment import hoist_environment, implied_variables, read_trimmed_parameters_once, user_scripts
 from jtrans.plan.gaps import mark_gaps
 from jtrans.plan.graph import past_skippable, without_redundant_needs
 from jtrans.plan.hoisting import hoist_checkout, hoist_limits
@@ -113,7 +113,8 @@ def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> J
         job = start_containers(job, tuple(name for name, _ in implied), names.copy(), request.findings)
     keystores = [credential.id for credential in pipeline.credentials if credential.kind == "certificate"]
     is_shared = request.platform.runs_actions and contains(job.body, TestReport, PlatformStep)
-    return hoist_environment(write_secret_files(job, keystores), implied, names.copy(), not is_shared)
+    job = hoist_environment(write_secret_files(job, keystores), implied, names.copy(), not is_shared)
+    return read_trimmed_parameters_once(job, pipeline.parameters)
 
 
 def _on_weekdays(body: Block, pipeline: Pipeline, findings: list[Finding]) -> Block:

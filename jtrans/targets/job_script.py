@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from jtrans.ir.build import EMPTY, TRUE, negate
+from jtrans.ir.build import EMPTY, TRUE, negate, op
 from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Output, Param, Secret, Var
 from jtrans.ir.machine import Scope, Variables
 from jtrans.ir.steps import (
@@ -145,9 +145,12 @@ class JobScript(ABC):
     def exports(self, env: Variables) -> list[Code]:
         env = tuple(entry for entry in env if is_identifier(entry[0]))
         defined = [name for name, value in env if isinstance(value, Context) and self.variable(value) == name]
-        rest = Scope(env=tuple(entry for entry in env if entry[0] not in defined))
+        # A parameter is in the environment already.
+        trimmed = [n for n, value in env if value == op("trim", Param(n)) and self.backend.parameter_name(n) == n]
+        rest = Scope(env=tuple(entry for entry in env if entry[0] not in defined + trimmed))
         defined = [name for name in defined if name not in self.exported_at_once]
-        return code([f"export {' '.join(defined)}"] if defined else []) + entering(rest, self.values)
+        exporting = code([f"export {' '.join(defined)}"] if defined else []) + entering(rest, self.values)
+        return exporting + code(line for n in trimmed for line in self.values.assign(n, op("trim", Env(n))))
 
     def globs(self, step: Archive | TestReport) -> list[str] | None:
         """The step's files as the platform can name them at the job's end, if they will be there then."""

@@ -145,6 +145,11 @@ CASES = {
     "one script that needs bash tells what `sh` was for the others": passes(
         "node { sh '[[ -n a ]]'; sh 'work lib{,-devel}' }", "work lib lib-devel"
     ),
+    "a parameter is trimmed for Groovy and for scripts": passes(
+        """properties([parameters([string(name: 'X', defaultValue: 'a', trim: true)])])
+        node { sh "work '${params.X}'.\\"\\$X\\"" }""",
+        "X=b work b.b", parameters={"X": " b "},
+    ),
     "retry gives up": fails(
         "node { retry(2) { sh 'cd .\\nfail\\nwork never' }; sh 'work never' }", "fail", "fail"
     ),

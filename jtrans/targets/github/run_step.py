@@ -77,7 +77,10 @@ class RunStep:
         visible = {name: value for name, value in (self.shared | self.env).items() if name not in self.hidden}
         name = next((name for name, value in visible.items() if value == text and is_identifier(name)), "")
         if not name:
-            name = Names([*self.shared, *self.env, *self.hidden], "_").claim(self.name_for(atom))
+            wanted = self.name_for(atom)
+            # A step's variable would hide the one of that name which the job has worked out.
+            is_taken = isinstance(atom, Param) and dict(self.job.env).get(wanted, atom) != atom
+            name = Names([*self.shared, *self.env, *self.hidden], "_").claim("PARAM_" * is_taken + wanted)
             for_all = isinstance(atom, Param | Axis | Output | Passed) or (
                 isinstance(atom, Context) and atom.name != "CANCELLED"
             )

@@ -25,16 +25,15 @@ from jtrans.ir.steps import (
     TestReport,
     Timeout,
     Try,
-    Unstash,
     Untranslated,
 )
-from jtrans.ir.walk import contains, find, find_all, substitute, substitute_all, variables, walk, written
+from jtrans.ir.walk import contains, find, substitute, substitute_all, variables, walk, written
 from jtrans.plan.effects import can_fail, completes, is_notice, swallows
 from jtrans.plan.names import Names, known_text, slug
-from jtrans.shell.scopes import common_scope
 from jtrans.targets.github.actions import Actions, counts_from_report
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.decisions import raising
+from jtrans.targets.github.grouping import Group, is_handover
 
 FAILING = negate(op("equals", Env("job.status"), "success"))
 _MOST_PARALLEL_STEPS = 10
@@ -102,20 +101,20 @@ class Steps:
         self.comments: tuple[str, ...] = ()
 
     def block(self, block: Block, path: Path) -> None:
-        group: list[Statement] = []
+        group = Group()
         for statement in block:
-            statement = substitute(statement, self.known) if self.known else statement
-            if self.is_shell(statement) and not is_own_step(statement):
+            statement = substitute(statement, self.known)
+            is_shell = self.is_shell(statement) and not is_own_step(statement)
+            if is_shell:
                 (statement,) = substitute_all((statement,), self.known)
-                if group and not _belong_together(group, statement):
-                    self.add_group(group, path)
-                    group = []
-                group.append(statement)
-                continue
-            self.add_group(group, path)
-            group = []
-            self.statement(statement, path)
-        self.add_group(group, path)
+            if not is_shell or not group.can_take(statement):
+                self.add_group(group.statements, path)
+                group = Group()
+            if is_shell:
+                group.add(statement)
+            else:
+                self.statement(statement, path)
+        self.add_group(group.statements, path)
 
     def add_group(self, group: list[Statement], path: Path) -> None:
         """A step that would only test flags of earlier steps has the test as its `if`."""
@@ -207,7 +206,7 @@ class Steps:
             path.guard = step.outcome_is("success") if path.always or path.tolerated else path.guard
 
     def name_for(self, body: Block) -> Expr:
-        if len(body) == 1 and _is_handover(body[0]):
+        if len(body) == 1 and is_handover(body[0]):
             return Lit("Save the workspace" if isinstance(body[0], Stash) else "Restore the workspace")
         labels = [s.label for s in walk(body) if isinstance(s, Run) and s.label]
         own = _own_name(body[0]) if is_own_step(body[0]) else self.origin or (labels[0] if labels else "")
@@ -305,23 +304,6 @@ def _needs_steps(block: Block) -> bool:
     steps = [statement for statement in walk(block) if isinstance(statement, Run)]
     secrets = {frozenset(find(step, Secret)) for step in steps}
     return len(secrets) > 1 or any(isinstance(s, Stage) or is_own_step(s) for s in walk(block))
-
-
-def _is_handover(statement: Statement) -> bool:
-    """It carries the workspace between jobs, which should not clutter the author's commands."""
-    return isinstance(statement, Stash | Unstash) and known_text(statement.name).partition("-")[0] == "workspace"
-
-
-def _belong_together(group: list[Statement], statement: Statement) -> bool:
-    if _is_handover(statement) or _is_handover(group[-1]):
-        return False
-    if any(map(is_notice, walk(group))) != any(map(is_notice, walk((statement,)))):
-        return not contains(group, Step) or not contains((statement,), Step)
-    if not contains(group, Step) or not contains((statement,), Step):
-        return True
-    first, second = common_scope(tuple(s for s in walk(group) if isinstance(s, Step))[-1:]), common_scope((statement,))
-    same_secrets = set(find_all(group, Secret)) == set(find_all((statement,), Secret))
-    return same_secrets and (first == second or not contains((statement,), Run) or not contains(group, Run))
 
 
 def _is_whole_minutes(timeout: Timeout) -> bool:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from itertools import groupby, product
-from math import ceil
+from itertools import groupby
+from math import ceil, prod
 from typing import Any
 
 from jtrans.findings import Finding
@@ -292,7 +292,7 @@ class GitLab(Backend):
         names = [self.parameter_name(axis) for axis in matrix.axes]
         cells = [tuple(value.replace("$", "$$") for value in cell) for cell in matrix.cells]
         columns = [list(dict.fromkeys(column)) for column in zip(*cells, strict=True)]
-        if set(cells) == set(product(*columns)):
+        if len(set(cells)) == prod(map(len, columns)):
             return [dict(zip(names, map(Inline, columns), strict=True))]
         rows = [(start, [cell[-1] for cell in group]) for start, group in groupby(cells, lambda cell: cell[:-1])]
         return [
