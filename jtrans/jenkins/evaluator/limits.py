@@ -1,4 +1,4 @@
-"""How much work evaluation may do. `docs/groovy.md` states these."""
+"""How much work evaluation may do. `docs/limits.md` states these."""
 
 MAX_STEPS = 600_000
 """An expression costs one step; a branch, an emitted statement and an operation on a large value cost more."""
