@@ -353,3 +353,17 @@ def test_a_gate_and_a_remark_say_it_once():
     result, workflow = converted(source + "stage('Approval') { input 'Go?' }", "github")
     assert list(workflow["jobs"]) == ["build", "approval"]
     assert result.files[result.outputs[0]].count("commit status") == 1
+
+
+@pytest.mark.parametrize(
+    ("label", "given", "folder"),
+    [("windows", "C:\\out", "C:\\out"), ("windows", "\\\\host\\out", "\\\\host\\out"), ("windows", "out", "a/out"),
+     ("linux", "C:out", "a/C:out"), ("linux", "/out", "/out")],
+)  # fmt: skip
+def test_a_run_time_path_is_absolute_by_the_rules_of_its_agent(label, given, folder):
+    source = f"""properties([parameters([string(name: 'OUT')])])
+      node('{label}') {{ dir('a') {{ dir(params.OUT) {{ sh 'true' }} }} }}"""
+    workflow = converted(source, "github")[1]
+    script = 'mkdir() { :; }; cd() { printf %s "$1"; }\n' + steps_of(workflow)[-1]["run"]
+    done = subprocess.run(["bash", "-ec", script], env={"OUT": given}, capture_output=True, text=True, check=True)
+    assert done.stdout == folder

@@ -105,7 +105,7 @@ def _cache(use: Use) -> Value:
     for entry in use.symbols("caches") if use.has("caches") else [use]:
         if entry is not use:
             entry.expect("path cacheValidityDecidingFile cacheName", "*")
-        path = resolve(use.build.place.folder, entry.expanded("path"))
+        path = use.build.path_to(entry.expanded("path"))
         caches.append(Cache(path, outline(entry.text("cacheValidityDecidingFile")), outline(entry.text("cacheName"))))
     return use.build.within(use.body, caches=(*use.build.place.caches, *caches))
 
@@ -117,7 +117,7 @@ def _keyed_cache(use: Use) -> Value:
     here = (
         build.place.stay.span if build.place.stay else use.span,
         use.span,
-        resolve(build.place.folder, use.text("path")),
+        build.path_to(use.text("path")),
     )
     saved = [leading(others[0]) for place, others in build.keyed_caches.items() if place != here]
     build.keyed_caches[here] = keys

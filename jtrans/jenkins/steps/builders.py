@@ -8,7 +8,7 @@ from jtrans.ir.build import EMPTY, concat, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.text import absolute, lines, option, outline, quote, resolve, words
+from jtrans.jenkins.steps.text import lines, option, outline, quote, words
 from jtrans.jenkins.steps.use import Use
 
 _DOTNET_OPTIONS = {
@@ -28,7 +28,7 @@ _DOTNET_FLAGS = {"noRestore": "--no-restore", "noBuild": "--no-build", "force": 
 
 def _run_in(use: Use, folder: Expr, script: Expr, program: str) -> Value:
     use.needs(program)
-    use.build.within(lambda: use.run(script, f"Run {program}"), folder=resolve(use.build.place.folder, folder))
+    use.build.within(lambda: use.run(script, f"Run {program}"), folder=use.build.path_to(folder))
     return None
 
 
@@ -41,7 +41,7 @@ def _cmake_tool(use: Use) -> Value:
 @step("cmakeBuild", "buildDir sourceDir buildType generator cmakeArgs cleanBuild steps", "installation", "workspace")
 def _cmake_build(use: Use) -> Value:
     """`cmake`, and `cmake --build` for each of its steps."""
-    source, build = absolute(resolve(use.build.place.folder, use.expanded("sourceDir"))), use.expanded("buildDir")
+    source, build = use.build.absolute_path_to(use.expanded("sourceDir")), use.expanded("buildDir")
     kind = concat("CMAKE_BUILD_TYPE=", use.expanded("buildType")) if use.has("buildType") else EMPTY
     commands = [
         words(

@@ -124,7 +124,7 @@ class Environment:
                 continue
             if plus:
                 outer = overlay[name.upper()][1] if name.upper() in overlay else self.text(name)
-                value = joined(";" if self._on_windows() else ":", (value, outer))
+                value = joined(";" if self._build.on_windows() else ":", (value, outer))
             overlay[name.upper()] = overlay.get(name.upper(), (name,))[0], value
         return tuple(overlay.values())
 
@@ -195,12 +195,6 @@ class Environment:
         if _OF_THE_MACHINE.fullmatch(name) or name == "Path":
             return Dynamic(Env(key), nullable=key not in ("HOME", "PATH", "USER", "PWD"))
         return MISSING
-
-    def _on_windows(self) -> bool:
-        from jtrans.ir.labels import system_of
-
-        stay = self._build.place.stay
-        return stay is not None and system_of(stay.agent.label, self._build.config) == "windows"
 
 
 @lru_cache(maxsize=16)

@@ -23,19 +23,19 @@ _CLEAN_WHEN = {
 @step("dir", "path", needs="workspace")
 def _dir(use: Use) -> Value:
     """The working folder of the steps inside, made if it is missing."""
-    return use.build.within(use.body, folder=resolve(use.build.place.folder, use.required("path")))
+    return use.build.within(use.body, folder=use.build.path_to(use.required("path")))
 
 
 @step("pwd", "tmp", needs="workspace")
 def _pwd(use: Use) -> Value:
     """The current folder, or the job's temporary one."""
-    return text_value(TEMPORARY if use.flag("tmp") else absolute(use.build.place.folder))
+    return text_value(TEMPORARY if use.flag("tmp") else absolute(use.build.place.folder, use.build.on_windows()))
 
 
 @step("fileExists", "file", needs="workspace")
 def _file_exists(use: Use) -> Value:
     """A test at run time."""
-    path = resolve(use.build.place.folder, use.required("file"))
+    path = use.build.path_to(use.required("file"))
     return use.host.capture(op("file_exists", path if path != EMPTY else "."), "boolean", "exists", use.span)
 
 
@@ -193,7 +193,7 @@ def _junit(use: Use) -> Value:
 
 def _selected_files(use: Use) -> Expr:
     """A command that lists what `dir`, `glob` and `exclude` select, relative to `dir`."""
-    folder = resolve(use.build.place.folder, use.text("dir"))
+    folder = use.build.path_to(use.text("dir"))
     found = op("find_files", folder, use.text("glob", "**"), use.text("exclude"))
     return words(r"printf '%s\n'", quote(op("join", found, "\n")))
 
@@ -203,7 +203,7 @@ def _pack(use: Use, path: Expr, whole: str, listed: str) -> Value:
     keeps = use.flag("archive")
     if not use.flag("defaultExcludes", True):
         use.unsupported("`defaultExcludes: false`")
-    folder, target = use.text("dir"), absolute(resolve(use.build.place.folder, path))
+    folder, target = use.text("dir"), use.build.absolute_path_to(path)
     pack = words(_selected_files(use), "|", listed) if use.has("glob exclude") else Lit(whole)
     start = concat("archive=", quote(target)), 'mkdir -p "${archive%/*}"', 'rm -f "$archive"'
     use.run(lines(*start, option("cd", folder), pack), f"Make a {use.name} file")

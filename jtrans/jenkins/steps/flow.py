@@ -17,7 +17,7 @@ from jtrans.jenkins.steps.internals import cancel_earlier_builds
 from jtrans.jenkins.steps.parameters import read_parameter
 from jtrans.jenkins.steps.results import RESULTS, result_named, set_result
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import after, joined, leading, resolve
+from jtrans.jenkins.steps.text import after, joined, leading
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
 
@@ -262,7 +262,7 @@ def _by_class(use: Use) -> Value:
 @step("load", "path", needs="workspace")
 def _load(use: Use) -> Value:
     """The file's code, evaluated at translation."""
-    path = use.settle(text_value(resolve(use.build.place.folder, use.required("path"))), "path")
+    path = use.settle(text_value(use.build.path_to(use.required("path"))), "path")
     return use.host.load_script(path, use.span)
 
 

@@ -10,7 +10,7 @@ from jtrans.ir.steps import FetchArtifacts, StartJob
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.text import outline, resolve
+from jtrans.jenkins.steps.text import outline
 from jtrans.jenkins.steps.use import Use
 
 _LAST_GOOD = ("lastSuccessful", "StatusBuildSelector")
@@ -53,6 +53,6 @@ def _copy_artifacts(use: Use) -> Value:
         use.unsupported(f"the selector `{selectors[0].name}`")
     if use.flag("flatten"):
         use.unsupported("`flatten`")
-    scope = replace(use.build.file_scope(), folder=resolve(use.build.place.folder, use.expanded("target")))
+    scope = replace(use.build.file_scope(), folder=use.build.path_to(use.expanded("target")))
     use.host.emit(FetchArtifacts(job, use.expanded("filter", EMPTY), use.flag("optional"), scope=scope, span=use.span))
     return None

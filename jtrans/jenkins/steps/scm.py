@@ -18,7 +18,7 @@ from jtrans.jenkins.steps.credentials import git_login
 from jtrans.jenkins.steps.environment import GIT_VARIABLES, LAST_GOOD_COMMIT
 from jtrans.jenkins.steps.internals import earlier
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import after, leading, lines, option, outline, quote, resolve, words
+from jtrans.jenkins.steps.text import after, leading, lines, option, outline, quote, words
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
 
@@ -188,7 +188,7 @@ def _check_out(use: Use, git: _Git) -> Value:
                 return own_variables(use.build, use.span)
         return _fetch(use, git)
 
-    return use.build.within(run, folder=resolve(use.build.place.folder, git.folder))
+    return use.build.within(run, folder=use.build.path_to(git.folder))
 
 
 def _fetch(use: Use, git: _Git) -> Value:
@@ -280,6 +280,6 @@ def _repo(scm: Use) -> Value:
         words("repo sync -d", *sync, option("-j", scm.text("jobs")) if scm.has("jobs") else ""),
     )
     scm.needs("repo")
-    folder = resolve(scm.build.place.folder, scm.expanded("destinationDir"))
+    folder = scm.build.path_to(scm.expanded("destinationDir"))
     scm.build.within(lambda: scm.run(script, "Check out with repo"), folder=folder)
     return None

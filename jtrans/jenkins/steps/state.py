@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from jtrans.findings import Finding, Rule
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Expr, Op, Secret, SecretPart
+from jtrans.ir.expr import Expr, Lit, Op, Secret, SecretPart
 from jtrans.ir.machine import Agent, Cache, Container, Registry, Scope, Tool, Variables
 from jtrans.ir.pipeline import Credential
 from jtrans.ir.walk import find
@@ -18,7 +18,7 @@ from jtrans.jenkins.evaluator.values import Call, Cell, Value
 from jtrans.jenkins.host import Host
 from jtrans.jenkins.steps.environment import Environment
 from jtrans.jenkins.steps.functions import FunctionCall
-from jtrans.jenkins.steps.text import outline
+from jtrans.jenkins.steps.text import absolute, outline, resolve
 from jtrans.span import Span
 
 if TYPE_CHECKING:
@@ -118,6 +118,19 @@ class Build:
 
     def with_variables(self, variables: Variables, body: Callable[[], T]) -> T:
         return self.within(body, overlay=self.env.overlaid(variables))
+
+    def on_windows(self) -> bool:
+        from jtrans.ir.labels import system_of
+
+        stay = self.place.stay
+        return stay is not None and system_of(stay.agent.label, self.config) == "windows"
+
+    def path_to(self, path: Expr) -> Expr:
+        """`path` as seen from the current folder; relative to the workspace if it can be."""
+        return resolve(self.place.folder, path, not isinstance(path, Lit) and self.on_windows())
+
+    def absolute_path_to(self, path: Expr) -> Expr:
+        return absolute(self.path_to(path), self.on_windows())
 
     def scope(self, script: Expr = EMPTY, extra: Variables = ()) -> Scope:
         """For a step that starts a process."""

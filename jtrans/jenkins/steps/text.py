@@ -60,7 +60,7 @@ def after(value: Expr, count: int) -> Expr:
     return concat(leading(value)[count:], *parts_of(value)[1:]) if count else value
 
 
-def is_absolute(path: Expr) -> Expr:
+def is_absolute(path: Expr, on_windows: bool = False) -> Expr:
     first = next(iter(parts_of(path)), EMPTY)
     if isinstance(first, Lit):
         return lift(bool(re.match(r"[/\\]|[A-Za-z]:[/\\]", first.text)))
@@ -68,22 +68,25 @@ def is_absolute(path: Expr) -> Expr:
         return lift(first in (WORKSPACE, TEMPORARY))
     if isinstance(first, Env | SecretFile) or (isinstance(first, Op) and first.name == "tool_home"):
         return lift(first != Env("USER"))
+    if on_windows:
+        # A colon can only follow a drive's letter.
+        return op("or", op("contains", first, ":"), *(op("starts_with", first, slash) for slash in "/\\"))
     return op("starts_with", first, "/")
 
 
-def resolve(folder: Expr, path: Expr) -> Expr:
+def resolve(folder: Expr, path: Expr, on_windows: bool = False) -> Expr:
     """`path` as seen from `folder`; relative to the workspace if it can be."""
     parts = parts_of(path)
     if parts[:1] == (WORKSPACE,) and ((rest := concat(*parts[1:])) == EMPTY or leading(rest).startswith("/")):
         folder, path = EMPTY, after(rest, len(leading(rest)) - len(leading(rest).lstrip("/")))
-    result = choose(is_absolute(path), path, joined("/", (folder, path)))
+    result = choose(is_absolute(path, on_windows), path, joined("/", (folder, path)))
     if isinstance(result, Lit) and result.text:
         return Lit(normal) if (normal := posixpath.normpath(result.text)) != "." else EMPTY
     return result
 
 
-def absolute(path: Expr) -> Expr:
-    return choose(is_absolute(path), path, joined("/", (WORKSPACE, path)))
+def absolute(path: Expr, on_windows: bool = False) -> Expr:
+    return choose(is_absolute(path, on_windows), path, joined("/", (WORKSPACE, path)))
 
 
 def slug(name: str) -> str:

@@ -14,7 +14,7 @@ from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
 from jtrans.jenkins.steps.credentials import managed_file, with_cleanup
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import TEMPORARY, absolute, joined, lines, option, quote, resolve, words
+from jtrans.jenkins.steps.text import TEMPORARY, joined, lines, option, quote, words
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
 
@@ -112,9 +112,8 @@ def _with_maven(use: Use) -> Value:
     tools = named_tools(use, jdk="jdk") + (named_tools(use, maven="maven") or [Tool("maven", "", use.span)])
     ids = {"-s": use.known("mavenSettingsConfig"), "-gs": use.known("globalMavenSettingsConfig")}
     paths = {"-s": use.expanded("mavenSettingsFilePath"), "-gs": use.expanded("globalMavenSettingsFilePath")}
-    folder = use.build.place.folder
     arguments = [words(flag, managed_file(use, file_id)) for flag, file_id in ids.items() if file_id]
-    arguments += [words(flag, absolute(resolve(folder, path))) for flag, path in paths.items() if path != EMPTY]
+    arguments += [words(flag, use.build.absolute_path_to(path)) for flag, path in paths.items() if path != EMPTY]
     if arguments and re.match(r"2\.|3\.[0-8](\.|$)", tools[-1].version):
         message = f"Maven {tools[-1].version} does not read `MAVEN_ARGS`, so it runs without these settings"
         use.report(
@@ -122,7 +121,7 @@ def _with_maven(use: Use) -> Value:
         )
     options = [use.expanded("mavenOpts")]
     if use.has("mavenLocalRepo"):
-        options.append(concat("-Dmaven.repo.local=", absolute(resolve(folder, use.expanded("mavenLocalRepo")))))
+        options.append(concat("-Dmaven.repo.local=", use.build.absolute_path_to(use.expanded("mavenLocalRepo"))))
     variables = {"MAVEN_ARGS": joined(" ", arguments), "MAVEN_OPTS": joined(" ", options)}
     message = "`withMaven` no longer publishes test reports and archives what Maven built by itself"
     use.report(rules.REPORT_PAGE, message, "add `junit` and `archiveArtifacts` steps for what you need")
