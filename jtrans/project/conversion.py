@@ -49,7 +49,7 @@ def translate(
     jobs: JobsMode | None = None,
     trial: bool | None = None,
 ) -> Result:
-    from jtrans.targets import backends, validation, writer
+    from jtrans.targets import backends, sizes, validation, writer
     from jtrans.targets.translation import Options
 
     config = repository.config.for_source(source.name)
@@ -70,6 +70,8 @@ def translate(
     marks = stamps.for_translation(repository, source, pipeline, translation, options)
     files = {d.path: header.stamped(marks[d.path], writer.dump(d.data, target)) for d in translation.documents}
     found = [*pipeline.findings, *translation.findings, *naming.hook_in(source.name, target, place)]
+    for document in translation.documents:
+        found += sizes.problems(document, files[document.path], source.name)
     findings = settle(found, config, source.name)
     return Result(
         source.name,

@@ -1,0 +1,30 @@
+"""Files that a platform would refuse as a whole."""
+
+import pytest
+
+import jtrans
+
+
+def size_findings(source, target):
+    return [finding for finding in jtrans.convert(source, target).findings if finding.code == "platform-limit"]
+
+
+@pytest.mark.parametrize(
+    ("target", "scripts", "is_too_large"),
+    [("github", 20, False), ("github", 30, True), ("gitlab", 30, False), ("gitlab", 110, True)],
+)
+def test_a_file_that_is_too_large_is_not_complete(target, scripts, is_too_large):
+    source = f"""node {{ (1..{scripts}).each {{ n -> stage("S${{n}}") {{ sh "work ${{n}}" + 'x' * 20000 }} }} }}"""
+    found = size_findings(source, target)
+    assert [(finding.level, " KB" in finding.message) for finding in found] == [("manual", True)] * is_too_large
+
+
+@pytest.mark.parametrize(("stages", "expected"), [(10, []), (11, ["528 jobs"])])
+def test_the_cells_of_buildkite_matrices_count_as_jobs(stages, expected):
+    source = f"""(1..{stages}).each {{ round ->
+      def branches = [:]
+      (1..6).each {{ a -> (1..8).each {{ b ->
+        branches["r${{round}} ${{a}} ${{b}}"] = {{ node {{ sh "tool${{round}} ${{a}} ${{b}}" }} }} }} }}
+      parallel branches }}"""
+    messages = [finding.message for finding in size_findings(source, "buildkite")]
+    assert len(messages) == len(expected) and all(map(str.__contains__, messages, expected))
