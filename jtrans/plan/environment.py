@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, op, parts_of
-from jtrans.ir.expr import Env, Expr, Lit, Op, Param, Secret, SecretFile, Var
+from jtrans.ir.expr import Env, Expr, Lit, Op, Param, SecretFile, Var
 from jtrans.ir.machine import Scope, Variables
 from jtrans.ir.steps import Assign, Parameter, Run, Statement, Step
 from jtrans.ir.variables import JENKINS_VARIABLES, jenkins_variable
@@ -37,14 +38,14 @@ def _starts_process(statement: Statement) -> bool:
     return isinstance(statement, Run) or (isinstance(statement, Command) and bool(statement.scope.env))
 
 
-def hoist_environment(job: Job, implied: Variables, names: Names, with_secrets: bool = True) -> Job:
+def hoist_environment(
+    job: Job, implied: Variables, names: Names, can_hoist: Callable[[str, Expr], bool] = lambda *_: True
+) -> Job:
     scopes = [dict(s.scope.env) for s in walk(job.body) if isinstance(s, Run) and not is_notice(s)]
     common = {
         name: value
         for name, value in (scopes[0].items() if scopes else ())
-        if all(scope.get(name) == value for scope in scopes)
-        and _holds_throughout(value)
-        and (with_secrets or not find(value, Secret))
+        if all(scope.get(name) == value for scope in scopes) and _holds_throughout(value) and can_hoist(name, value)
     }
     for statement in walk(job.body):
         # The machine's value of a variable is gone once the job has set it.

@@ -10,19 +10,25 @@ from jtrans.config.model import Config
 from jtrans.errors import LimitError
 from jtrans.findings import Finding
 from jtrans.ir.build import TRUE, any_of, negate, op
-from jtrans.ir.expr import Context
+from jtrans.ir.expr import Context, Expr, Secret
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, If, Node, PlatformStep, TestReport, Untranslated
 from jtrans.ir.variables import JENKINS_VARIABLES
-from jtrans.ir.walk import contains, walk, written
+from jtrans.ir.walk import contains, find, walk, written
 from jtrans.plan import rules
 from jtrans.plan.containers import hosted, only_container, start_containers, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
-from jtrans.plan.environment import hoist_environment, implied_variables, read_trimmed_parameters_once, user_scripts
+from jtrans.plan.environment import (
+    hoist_environment,
+    implied_variables,
+    read_trimmed_parameters_once,
+    user_scripts,
+)
 from jtrans.plan.gaps import mark_gaps
 from jtrans.plan.graph import past_skippable, without_redundant_needs
 from jtrans.plan.hoisting import hoist_checkout, hoist_limits
+from jtrans.plan.machines.runners import system_of_job
 from jtrans.plan.merging import merge_similar_jobs
 from jtrans.plan.model import Job, JobsMode, Plan
 from jtrans.plan.names import Names, environment_names, keep_variables_apart
@@ -41,6 +47,7 @@ from jtrans.plan.schedule import Scheduler
 from jtrans.plan.soften import soften_caught_errors
 from jtrans.plan.stashes import pair_stashes
 from jtrans.plan.stays import cut_into_stays
+from jtrans.plan.windows_path import prepended_folders, with_windows_paths
 from jtrans.plan.workspaces import hand_on_workspaces
 from jtrans.span import Span
 
@@ -111,9 +118,17 @@ def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> J
         job = hosted(job, container)
     else:
         job = start_containers(job, tuple(name for name, _ in implied), names.copy(), request.findings)
+    on_windows = system_of_job(job, request.config) == "windows"
+    job = with_windows_paths(job) if on_windows else job
     keystores = [credential.id for credential in pipeline.credentials if credential.kind == "certificate"]
     is_shared = request.platform.runs_actions and contains(job.body, TestReport, PlatformStep)
-    job = hoist_environment(write_secret_files(job, keystores), implied, names.copy(), not is_shared)
+
+    def can_hoist(name: str, value: Expr) -> bool:
+        if on_windows and request.platform.runs_actions and name == "PATH" and prepended_folders(value) is None:
+            return False
+        return not (is_shared and find(value, Secret))
+
+    job = hoist_environment(write_secret_files(job, keystores), implied, names.copy(), can_hoist)
     return read_trimmed_parameters_once(job, pipeline.parameters)
 
 

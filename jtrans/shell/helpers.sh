@@ -362,6 +362,9 @@ junit_count() {
 
 require_tests() { [ "$(ant_cat "$1" | junit_count total)" -gt 0 ] || ! echo "No test results in $1" >&2; }
 
+# LIST of folders, in the form of Windows or of Bash, as Bash reads its PATH. Windows programs get it converted back.
+bash_path() { printf %s "$1" | sed -E 's,(^|[;:])([A-Za-z]):[\\/],\1/\2/,g; y,;\\,:/,'; }
+
 # LINE... Git Bash turns `//c` into `/c`. cmd loses its place in a file whose lines do not end in CR LF.
 # Bash's own folders leave PATH, or its `find`, `sort` and `link` would hide those of Windows.
 run_bat() {

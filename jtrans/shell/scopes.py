@@ -60,6 +60,9 @@ def assignments(scope: Scope, values: Values) -> tuple[list[Code], list[str]]:
             # `export` would hide a failure.
             setup += code(values.assign(temporary := values.temporary(value), value))
             text = f'"${temporary}"'
+        if name == "PATH" and values.on_windows:
+            values.use("bash_path")
+            text = f'"$(bash_path {text})"'
         words.append(f"{name}={text}" if is_identifier(name) else f"'{name.replace(chr(39), '')}'={text}")
     return setup, words
 

@@ -29,8 +29,8 @@ class Values:
     `variable` names the shell variable that holds an atom. With `facts` from `facts.learn`, the shell is shorter.
     """
 
-    def __init__(self, variable: Callable[[Atom], str], facts: Facts | None = None) -> None:
-        self.variable = variable
+    def __init__(self, variable: Callable[[Atom], str], facts: Facts | None = None, on_windows: bool = False) -> None:
+        self.variable, self.on_windows = variable, on_windows
         self.facts = facts or Facts()
         self.helpers: dict[str, str] = {}
         self.programs: set[str] = set()

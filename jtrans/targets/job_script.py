@@ -59,11 +59,11 @@ class JobScript(ABC):
 
     def __init__(self, backend: Backend, job: Job, facts: Facts, in_bash: bool = True) -> None:
         self.backend, self.job = backend, job
-        self.values = Values(self.variable, facts)
+        self.on_windows = bool(job.agent) and system_of_job(job, backend.config) == "windows"
+        self.values = Values(self.variable, facts, self.on_windows)
         self.leaves = Leaves(self.values, backend.config.shell == "bash", in_bash, self.stash_file)
         self.leaves.sh_is_bash = shows_bash(job.body)
         self.program = Program([], self.values.helpers)
-        self.on_windows = bool(job.agent) and system_of_job(job, backend.config) == "windows"
         self.prologue: list[Code] = []
         self.names: dict[Atom, str] = {}
         """The shell variable of each atom that has been read."""

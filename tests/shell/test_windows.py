@@ -1,8 +1,11 @@
 import os
+import re
 import shutil
+import subprocess
 
 import pytest
 
+import jtrans
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Context, Lit, Var
 from jtrans.shell.windows import windows_script
@@ -61,3 +64,33 @@ def test_a_line_of_bat_is_an_argument():
         f"run_bat '{long}' \\",
         f"  '{long}'",
     ]
+
+
+@pytest.mark.parametrize("target", ["github", "gitlab", "buildkite"])
+@pytest.mark.parametrize(
+    ("setting", "first"),
+    [
+        (r"'PATH+X=C:\\my tools\\bin'", "/C/my tools/bin"),
+        (r'"PATH=D:/a;E:\\b;${env.PATH}"', "/D/a:/E/b"),
+        (r"'Path=C:\\only'", "/C/only"),
+    ],
+)
+def test_a_windows_path_is_given_to_bash_in_its_own_form(setting, first, target):
+    result = jtrans.convert(f"node('windows') {{ withEnv([{setting}]) {{ bat 'make' }}; bat 'other' }}", target)
+    text = result.files[result.outputs[0]].replace("$$", "$")
+    script = "\n".join([*re.findall(r'bash_path\(\).*|export PATH=.*"\)"', text), 'printf %s "$PATH"'])
+    done = subprocess.run(["bash", "-ec", script], env={"PATH": "/usr/bin:/bin"}, capture_output=True, text=True)
+    assert done.stdout == f"{first}:/usr/bin:/bin"
+
+
+@pytest.mark.parametrize(
+    ("value", "line"),
+    [
+        (r"C:\\a;${env.PATH}", r"""'C:\a' >>"$GITHUB_PATH"""),
+        (r"${env.PATH};C:\\a", r'export PATH="$(bash_path "$PATH;C:\\a")"'),
+    ],
+)
+def test_github_is_never_given_the_path_in_the_form_of_bash(value, line):
+    result = jtrans.convert(f"""node('windows') {{ withEnv(["PATH={value}"]) {{ bat 'make' }} }}""", "github")
+    text = result.files[result.outputs[0]]
+    assert line in text and "GITHUB_ENV" not in text

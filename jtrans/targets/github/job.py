@@ -14,6 +14,7 @@ from jtrans.ir.walk import contains, map_values, read, rewrite, written
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, environment_names, known_text
+from jtrans.plan.windows_path import prepended_folders
 from jtrans.shell.facts import Shape
 from jtrans.shell.nodes import command
 from jtrans.shell.scripts import shows_bash
@@ -149,6 +150,8 @@ class JobWriter:
     def publish(self, name: str, value: Expr, span: Span) -> Statement:
         if name in self.in_files:
             return command(span, "printf %s ", value, " >", concat(TEMP, f"/{name}"))
+        if name == "PATH" and self.system == "windows" and (folders := prepended_folders(value)):
+            return command(span, "printf '%s\\n' ", folders, ' >>"$GITHUB_PATH"')
         if self.backend.shapes_of_variables.shape(value) <= Shape.LINE or _is_path_list(value):
             line = concat(name, "=", value)
             return command(

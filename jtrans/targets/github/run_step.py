@@ -50,7 +50,7 @@ class RunStep:
         self.names: dict[Atom, str] = {}
         self.hidden: set[str] = set()
         """Names that the step's own scopes set."""
-        self.values = Values(self.variable, backend.shapes_of_variables)
+        self.values = Values(self.variable, backend.shapes_of_variables, system == "windows")
         self.program = Program([], self.values.helpers)
         in_bash = system == "windows" or not backend.in_container
         self.leaves = Leaves(
