@@ -1,4 +1,4 @@
-"""Limits on a whole file, past which the platform does not start the pipeline at all."""
+"""Limits that show only in the finished file, past which the platform does not start the pipeline at all."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 from jtrans.findings import Finding
 from jtrans.span import Span
 from jtrans.targets import rules
+from jtrans.targets.github.long_scripts import LONGEST_RUN, is_too_long
 from jtrans.targets.layout import plain
 from jtrans.targets.translation import Document
 
@@ -23,9 +24,21 @@ def problems(document: Document, text: str, source: str) -> Iterator[Finding]:
         message = f"`{document.path}` has {kilobytes:,.0f} KB, and the platform reads at most {most:,} KB"
         advice = "move long or often repeated scripts into files of the repository, or split the Jenkinsfile"
         yield rules.LIMIT.at(start, message, advice)
+    if target == "github" and len(text) * 2 > LONGEST_RUN:
+        for key in dict.fromkeys(_keys_with_long_expressions(plain(document.data))):
+            message = f"`{key}` has an expression of more than the {LONGEST_RUN:,} characters that GitHub allows"
+            yield rules.LIMIT.at(start, message, "move long values into files of the repository")
     if target == "buildkite" and (jobs := sum(map(_jobs_of, plain(document.data)["steps"]))) > _MOST_JOBS_IN_UPLOAD:
         message = f"`{document.path}` has {jobs:,} jobs, and Buildkite takes {_MOST_JOBS_IN_UPLOAD} in one upload"
         yield rules.LIMIT.at(start, message, "split the Jenkinsfile, or have Buildkite raise the limit and accept this")
+
+
+def _keys_with_long_expressions(data: Any, key: str = "") -> Iterator[str]:
+    if isinstance(data, dict | list):
+        for inner_key, value in data.items() if isinstance(data, dict) else ((key, item) for item in data):
+            yield from _keys_with_long_expressions(value, inner_key)
+    elif isinstance(data, str) and (is_too_long(data) or (key == "if" and len(data) > LONGEST_RUN)):
+        yield key
 
 
 def _jobs_of(step: Any) -> int:

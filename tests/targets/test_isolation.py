@@ -98,3 +98,16 @@ def test_the_windows_cell_of_a_matrix_runs_sh_in_bash(target):
 def test_only_members_can_download_what_gitlab_hands_on():
     _, document = converted("node('a') { sh 'make'; stash 'all' }; node('b') { unstash 'all' }", "gitlab")
     assert document["build"]["artifacts"]["access"] == "developer"
+
+
+@pytest.mark.parametrize(
+    ("source", "runner", "is_native"),
+    [
+        ("node { stage('A') { bat 'a' }; sh 'b' }", "windows-latest", True),
+        ("node { if (fileExists('C:/')) { bat 'a' }; sh 'b' }", "ubuntu-latest", False),
+        ("node('linux') { bat 'a' }", "linux", False),
+    ],
+)
+def test_cmd_is_a_steps_shell_only_on_windows(source, runner, is_native):
+    job = only_job(source)
+    assert runner in job["runs-on"] and ("'shell': 'cmd'" in str(job)) == is_native

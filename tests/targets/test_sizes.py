@@ -3,6 +3,7 @@
 import pytest
 
 import jtrans
+from tests.behaviour.harness import run
 
 
 def size_findings(source, target):
@@ -28,3 +29,18 @@ def test_the_cells_of_buildkite_matrices_count_as_jobs(stages, expected):
       parallel branches }}"""
     messages = [finding.message for finding in size_findings(source, "buildkite")]
     assert len(messages) == len(expected) and all(map(str.__contains__, messages, expected))
+
+
+@pytest.mark.parametrize(("branch", "letter"), [("main", "a"), ("other", "b")])
+def test_a_value_too_long_for_an_expression_is_worked_out_in_shell(branch, letter):
+    value = "env.CHANGE_ID ? 'c' : env.BRANCH_NAME.equalsIgnoreCase('main') ? 'a' * 11000 : 'b' * 11000"
+    source = f"""node {{ withEnv(["V=${{{value}}}"]) {{ sh 'work $(printf %s "$V" | cut -c 10998-)' }} }}"""
+    result = jtrans.convert(source, "github")
+    assert all(len(line) < 21_000 for line in result.files[result.outputs[0]].splitlines() if "${{" in line)
+    (command,) = run(source, "github", branch=branch).commands
+    assert command.endswith(f"work {letter * 3}")
+
+
+def test_a_parameter_too_long_for_an_expression_is_reported():
+    source = "properties([parameters([string(name: 'P', defaultValue: 'x' * 22000)])]); node { sh 'work $P' }"
+    assert ["`P` has an expression" in finding.message for finding in size_findings(source, "github")] == [True]

@@ -12,7 +12,7 @@ from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.labels import Choice, choices, known_text, mapped_runner, system_named, system_of
 from jtrans.ir.machine import Gpu, System
-from jtrans.ir.steps import Run, Stage
+from jtrans.ir.steps import Block, Run, Stage
 from jtrans.ir.walk import walk
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.commands import containers_in, host_runs, script_of
@@ -48,10 +48,17 @@ def system_of_job(job: Job, config: Config) -> System:
     if pod := pod_of(job.agent):
         return system_named(pod.selected("os")) or "linux"
     shells = {step.shell for step in walk(job.body) if isinstance(step, Run) and step.role == "user"}
-    if shells & {"bat", "powershell"} and "sh" not in shells:
+    # Windows can run `sh` too, so a `bat` that no condition guards settles it.
+    if shells & {"bat", "powershell"} and ("sh" not in shells or _always_runs_bat(job.body)):
         return "windows"
     default = config.default_runner if job.agent.label == EMPTY else None
     return (default and _system_of_runner(default)) or "linux"
+
+
+def _always_runs_bat(block: Block) -> bool:
+    return any(
+        step.shell == "bat" if isinstance(step, Run) else _always_runs_bat(getattr(step, "body", ())) for step in block
+    )
 
 
 def _system_of_runner(runner: Runner) -> System | None:

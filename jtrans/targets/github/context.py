@@ -9,6 +9,7 @@ from jtrans.ir.build import all_of, is_condition, negate, op
 from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
 from jtrans.ir.walk import map_values
 from jtrans.plan.model import Job
+from jtrans.targets.github.crons import cron_of, started_by
 from jtrans.targets.github.expressions import Expressions, Inexact, Printed, either, literal
 from jtrans.targets.sharing import axis_key
 
@@ -100,15 +101,16 @@ class Reader:
         variable = f"vars.{backend.parameter_name(name)}"
         if name not in backend.inputs:
             return either(variable, literal(default)) if default else Printed(variable)
-        scheduled = [
-            f"github.event.schedule == {literal(schedule.cron)} && {literal(value)}"
-            for schedule in backend.pipeline.schedules
-            for key, value in schedule.parameters
-            if key == name and value
-        ]
-        if scheduled:
-            usual = f"{_OTHERWISE} && {literal(default)} || " * bool(default) + f"github.event.{given}"
-            return either(" || ".join(scheduled), usual)
+        crons: dict[str, list[str]] = {}
+        for schedule in backend.pipeline.schedules:
+            if (value := dict(schedule.parameters).get(name)) is not None:
+                crons.setdefault(value, []).append(cron_of(schedule))
+        emptied = crons.pop("", None) if default else None
+        scheduled = [f"{started_by(some)} && {literal(value)}" for value, some in crons.items() if value]
+        if scheduled or emptied:
+            usual = f"{_OTHERWISE} && !({started_by(emptied)})" if emptied else _OTHERWISE
+            sources = [*scheduled, *([f"{usual} && {literal(default)}"] if default else [])]
+            return either(" || ".join(sources), f"github.event.{given}")
         if parameter.kind == "boolean":
             printed = either(_OTHERWISE, given) if default == "true" else Printed(f"{given} == true", 2)
             return printed._replace(is_boolean=True)

@@ -10,6 +10,7 @@ from jtrans.ir.build import EMPTY, FALSE, TRUE, is_condition, negate, op, parts_
 from jtrans.ir.expr import Atom, Concat, Env, Expr, Lit, Op
 from jtrans.targets.conditions import by_case
 from jtrans.targets.github.facts import CLOSED, NEVER_EMPTY
+from jtrans.targets.github.long_scripts import LONGEST_RUN, is_too_long
 
 _OR, _AND, _COMPARISON, _TIGHT = range(4)
 
@@ -48,18 +49,21 @@ class Expressions:
 
     def template(self, value: Expr) -> str | None:
         try:
-            return "".join(
+            text = "".join(
                 escape(part.text) if isinstance(part, Lit) else f"${{{{ {self.value(part).text} }}}}"
                 for part in parts_of(value)
             )
         except Inexact:
             return None
+        # The shell can put a value together from its atoms, but has no other way to get an atom.
+        return None if isinstance(value, Op | Concat) and is_too_long(text) else text
 
     def condition(self, condition: Expr) -> str | None:
         try:
-            return self.test(condition).text
+            text = self.test(condition).text
         except Inexact:
             return None
+        return None if len(text) > LONGEST_RUN else text
 
     def value(self, value: Expr) -> Printed:
         match value:

@@ -193,7 +193,7 @@ class JobWriter:
 
     def run_step(self, body: Block, whole: Block, origin: str = "") -> dict[str, Any]:
         writer = RunStep(self.backend, self.job, whole, self.env, self.system)
-        writer.leaves.sh_is_bash = self.sh_is_bash
+        writer.leaves.sh_is_bash, writer.may_be_on_windows = self.sh_is_bash, self.may_be_on_windows
         keys = writer.keys(body, origin)
         whole_text = "\n".join([*writer.program.helpers.values(), keys["run"]])
         if length_of(whole_text) > LONGEST_RUN - _SLACK and (self.may_be_on_windows or not can_be_variable(whole_text)):

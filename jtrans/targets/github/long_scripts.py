@@ -18,6 +18,11 @@ def length_of(script: str) -> int:
     return len(script) + (sum(map(script.count, "'{}")) if "${{" in script else 0)
 
 
+def is_too_long(text: str) -> bool:
+    """For any key: the limit on `run` is that on expressions."""
+    return len(text) * 2 > LONGEST_RUN and "${{" in text and length_of(text) > LONGEST_RUN
+
+
 def can_be_variable(script: str) -> bool:
     """A text with an expression in it has the limit wherever it stands."""
     return "${{" not in script and len(script) <= _LONGEST_SCRIPT

@@ -46,6 +46,7 @@ class RunStep:
         """`shared` are the variables of the job, to which the step may add."""
         self.backend, self.job, self.whole, self.shared, self.system = backend, job, whole, shared, system
         self.reader = Reader(backend, "step", job)
+        self.may_be_on_windows = system == "windows"
         self.env: dict[str, str] = {}
         self.names: dict[Atom, str] = {}
         self.hidden: set[str] = set()
@@ -160,7 +161,7 @@ class RunStep:
             return None
         if step.shell != "sh":
             foreign = windows_script(step.script, step.shell, self.values)
-            if foreign.setup:
+            if foreign.setup or (step.shell != "pwsh" and not self.may_be_on_windows):
                 return None
             # GitHub makes PowerShell stop at any error, and Jenkins does not.
             return (

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from jtrans.ir.steps import Parameter
 from jtrans.targets import rules
 from jtrans.targets.github.context import identifier
+from jtrans.targets.github.crons import cron_of
 from jtrans.targets.layout import Inline, InlineMap
 from jtrans.targets.triggers import events
 
@@ -43,28 +44,20 @@ def on(backend: GitHub) -> Any:
 
 def _schedules(backend: GitHub) -> list[dict[str, str]]:
     entries = []
+    parameters: dict[str, dict[str, str]] = {}
     for schedule in backend.pipeline.schedules:
         zone = "" if schedule.timezone in ("", "UTC") else schedule.timezone
-        minutes, _, rest = schedule.cron.partition(" ")
-        cron, notes = schedule.cron, ["GitHub runs a schedule on the default branch only"]
-        if _shortest_gap(minutes) < 5:
-            cron = f"*/5 {rest}"
+        cron, notes = cron_of(schedule), ["GitHub runs a schedule on the default branch only"]
+        if parameters.setdefault(cron, dict(schedule.parameters)) != dict(schedule.parameters):
+            message = f"several schedules run at `{cron}` with different parameters, and GitHub starts only one run"
+            backend.report(rules.LIMIT.at(schedule.span, message, "give each a minute of its own"))
+        if cron != schedule.cron:
             notes.append("and every 5 minutes at most")
         if zone and backend.config.enterprise_server:
             notes.append(f"and in UTC, not in {zone}")
         entries.append({"cron": cron} | ({"timezone": zone} if zone and not backend.config.enterprise_server else {}))
         backend.report(rules.SCHEDULE.at(schedule.span, ", ".join(notes)))
     return [entry for at, entry in enumerate(entries) if entry not in entries[:at]]
-
-
-def _shortest_gap(field: str) -> int:
-    minutes: set[int] = set()
-    for part in field.split(","):
-        span, _, step = part.partition("/")
-        first, _, last = ("0-59" if span == "*" else span).partition("-")
-        minutes.update(range(int(first), int(last or (59 if step else first)) + 1, int(step or 1)))
-    ordered = sorted(minutes)
-    return min(later - earlier for earlier, later in zip(ordered, [*ordered[1:], ordered[0] + 60], strict=True))
 
 
 def _input(parameter: Parameter) -> dict[str, Any]:
