@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
 import pytest
 
 from jtrans.groovy import tables
@@ -36,3 +39,13 @@ def test_lark_builds_the_tables():
     built = tables.build('%declare NAME\nstart: NAME "+" NAME -> add')
     assert built.rules == [("<start>", 3, "add")]
     assert "+" in built.states[built.states[built.start]["NAME"]]
+
+
+def test_writers_at_the_same_time_leave_one_whole_cache(builds, tmp_path, monkeypatch):
+    all_building = Barrier(4, timeout=30)
+    build = tables.build
+    monkeypatch.setattr(tables, "build", lambda grammar: (all_building.wait(), build(grammar))[1])
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: tables.load(), range(4))) == [SMALL] * 4
+    assert tables.load() == SMALL
+    assert (len(builds), len(list((tmp_path / "jtrans").iterdir()))) == (4, 1)

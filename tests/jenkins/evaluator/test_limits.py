@@ -47,6 +47,32 @@ def test_files_that_load_each_other(tmp_path):
         pipeline_of("node { load 'a.groovy' }", tmp_path)
 
 
+def test_blocks_that_nest_through_calls():
+    opening, closing = "if (fileExists('x')) { " * 9, " }" * 9
+    helpers = "".join(f"def f{n}() {{ {opening}f{n + 1}(){closing} }}\n" for n in range(20))
+    with pytest.raises(LimitError, match=f"nest more than {limits.MAX_NESTING}"):
+        pipeline_of(helpers + "def f20() { }\nnode { f0() }")
+
+
+def test_the_size_of_all_loaded_files(tmp_path):
+    for number in range(4):
+        (tmp_path / f"{number}.groovy").write_text(f"// {'x' * 900_000}")
+    with pytest.raises(LimitError, match="characters of Groovy"):
+        pipeline_of('node { 4.times { load "${it}.groovy" } }', tmp_path)
+
+
+def test_a_huge_file_counts_as_missing(tmp_path):
+    (tmp_path / "a.groovy").write_text(" " * (limits.MAX_FILE_BYTES + 1))
+    assert [finding.code for finding in manual(pipeline_of("node { load 'a.groovy' }", tmp_path))] == ["missing-file"]
+
+
+def test_a_matrix_of_millions_of_cells_is_a_finding():
+    axes = "\n".join(f"axis {{ name 'A{n}'; values {str(list('abcdefghij'))[1:-1]} }}" for n in range(7))
+    cells = f"matrix {{ axes {{ {axes} }}\n stages {{ stage('A') {{ steps {{ sh 'make' }} }} }} }}"
+    pipeline = pipeline_of(f"pipeline {{ agent any\n stages {{ stage('All') {{ {cells} }} }} }}")
+    assert [finding.code for finding in manual(pipeline)] == ["groovy-limit"]
+
+
 def test_recursion_that_only_the_run_ends_is_a_finding():
     pipeline = pipeline_of("def f() { if (sh(script: 'a', returnStatus: true)) f() }\nnode { f() }")
     assert [finding.code for finding in manual(pipeline)] == ["groovy-limit"]

@@ -77,6 +77,25 @@ def test_load_stays_inside_the_root(tmp_path, path):
     assert not contains(pipeline.body, steps.Echo)
 
 
+@pytest.mark.parametrize("path", ["inside.yml", "../outside.yml", "link.yml", "ABSOLUTE"])
+@pytest.mark.parametrize(
+    "use",
+    [
+        "pipeline { agent { kubernetes { yamlFile 'PATH' } }\n stages { stage('A') { steps { sh 'make' } } } }",
+        "podTemplate(yaml: readTrusted('PATH')) { node(POD_LABEL) { container('main') { sh 'make' } } }",
+        "node { checkout scm; sh \"use ${readFile('PATH')} ${readYaml(file: 'PATH').spec.containers[0].image}\" }",
+    ],
+)
+def test_files_are_read_only_inside_the_root(tmp_path, use, path):
+    pod = "spec: {containers: [{name: main, image: %s}]}"
+    write(tmp_path, {"outside.yml": pod % "classified", "root/inside.yml": pod % "public"})
+    (tmp_path / "root/link.yml").symlink_to(tmp_path / "outside.yml")
+    source = use.replace("PATH", path.replace("ABSOLUTE", str(tmp_path / "outside.yml")))
+    found = repr(pipeline_of(source, tmp_path / "root"))
+    assert "classified" not in found
+    assert ("public" in found) == (path == "inside.yml") or "readFile" in use
+
+
 @pytest.mark.parametrize("use", ["echo libraryResource('../../outside')", "echo libraryResource('link')", "linked()"])
 def test_a_library_stays_inside_its_checkout(tmp_path, libraries, use):
     write(tmp_path, {"outside": "def call() { echo 'classified' }"})
