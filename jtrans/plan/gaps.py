@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import replace
 
 from jtrans.config.model import Config
@@ -16,7 +17,9 @@ from jtrans.ir.steps import (
     Fail,
     If,
     Input,
+    Lock,
     Matrix,
+    Node,
     Parallel,
     ParallelEach,
     Remark,
@@ -24,9 +27,22 @@ from jtrans.ir.steps import (
     Stage,
     Statement,
     Step,
+    Timeout,
     Untranslated,
 )
-from jtrans.ir.walk import anywhere, blocks, find, has, map_values, rewrite, variables, walk, writes, written
+from jtrans.ir.walk import (
+    anywhere,
+    blocks,
+    find,
+    has,
+    map_blocks,
+    map_values,
+    rewrite,
+    variables,
+    walk,
+    writes,
+    written,
+)
 from jtrans.plan import rules
 from jtrans.plan.effects import flags, is_notice
 from jtrans.shell.values import is_unprintable, unsupported
@@ -38,6 +54,13 @@ PLACEHOLDER = "UNTRANSLATED"
 def mark_gaps(block: Block, config: Config, findings: list[Finding]) -> Block:
     block = rewrite(block, _without_shell_form)
     tainted = _tainted(block)
+    inherited: dict[int, Untranslated] = {}
+
+    def unknowns_in(statement: Statement) -> list[Unknown]:
+        unknowns = find(statement, Unknown)
+        if any(name in tainted for name in variables(statement)):
+            unknowns += [unknown for variable in find(statement, Var) for unknown in tainted.get(variable.name, ())]
+        return unknowns
 
     def mark(statement: Statement) -> Statement | Block:
         if isinstance(statement, Untranslated):
@@ -48,10 +71,7 @@ def mark_gaps(block: Block, config: Config, findings: list[Finding]) -> Block:
             gaps = tuple(Untranslated(race.subject, race, span=race.span) for race in races if not config.accepts(race))
         else:
             gaps = ()
-        unknowns = find(statement, Unknown)
-        if any(name in tainted for name in variables(statement)):
-            unknowns += [unknown for variable in find(statement, Var) for unknown in tainted.get(variable.name, ())]
-        if not unknowns:
+        if not (unknowns := unknowns_in(statement)):
             return (*gaps, statement)
         if _only_shows(statement):
             return map_values(_without_unknown_scope(statement), _as_text)
@@ -59,9 +79,40 @@ def mark_gaps(block: Block, config: Config, findings: list[Finding]) -> Block:
         findings.extend(unknown.finding for unknown in unknowns)
         blocking = [u for u in unknowns if u.finding.level == "manual" and not config.accepts(u.finding)]
         gaps += tuple(Untranslated(u.source, u.finding, span=statement.span) for u in blocking[:1])
+        if blocking and isinstance(statement, Step) and not unknowns_in(_without_variables(statement)):
+            inherited[id(gaps[-1])] = gaps[-1]
         return (*gaps, map_values(statement, _as_unset))
 
-    return rewrite(block, mark)
+    block = rewrite(block, mark)
+    return _without_repeats(block, inherited, set()) if inherited else block
+
+
+def _without_variables(step: Step) -> Step:
+    return replace(step, scope=replace(step.scope, env=()))
+
+
+def _without_repeats(block: Block, inherited: Container[int], failed: set[Finding]) -> Block:
+    """Every later step inherits an unknown variable, but none is reached once a placeholder for it has failed."""
+
+    def in_sequence(inner: Block) -> Block:
+        return _without_repeats(inner, inherited, failed)
+
+    def apart(inner: Block) -> Block:
+        return _without_repeats(inner, inherited, set(failed))
+
+    kept: list[Statement] = []
+    for statement in block:
+        if isinstance(statement, Untranslated):
+            if id(statement) in inherited and statement.finding in failed:
+                continue
+            failed.add(statement.finding)
+        if isinstance(statement, Parallel):
+            statement = map_blocks(statement, lambda branches: tuple(s for one in branches for s in apart((one,))))
+        else:
+            always_runs = isinstance(statement, Stage | Call | Node | Timeout | Lock)
+            statement = map_blocks(statement, in_sequence if always_runs else apart)
+        kept.append(statement)
+    return tuple(kept)
 
 
 def _only_shows(statement: Statement) -> bool:

@@ -8,8 +8,8 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from jtrans.ir.build import is_condition
-from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op, Unknown
-from jtrans.ir.walk import anywhere, subexpressions
+from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op, Param, Unknown, Var
+from jtrans.ir.walk import anywhere, has, subexpressions
 from jtrans.shell import conditions, operations
 from jtrans.shell.facts import Facts, Shape
 from jtrans.shell.helpers import catalogue
@@ -94,7 +94,11 @@ class Values:
     def _subject(self, value: Expr) -> str:
         if isinstance(value, Op | Concat):
             children = value.args if isinstance(value, Op) else value.parts
-            return next(filter(None, map(self._subject, children)), "")
+            if isinstance(value, Op) and value.name == "if":
+                children = (*children[1:], children[0])
+            # The author's own names say more than the workspace's or the build's.
+            own_first = sorted(children, key=lambda child: not has(child, Var, Param))
+            return next(filter(None, map(self._subject, own_first)), "")
         return "" if isinstance(value, Lit) else self.variable(value).strip("_").removesuffix("_set")
 
 

@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, TRUE, concat, op
@@ -20,6 +20,7 @@ from jtrans.ir.steps import (
     ForEach,
     If,
     Run,
+    Shell,
     Stage,
     Stash,
     Statement,
@@ -92,8 +93,8 @@ class Backend(ABC):
         planned = plan(
             self.pipeline, Request(platform, self.config, self.options.jobs, self.options.root, found, files)
         )
-        facts = self.shapes(list(planned.jobs))
-        self.write([self._with_script_gaps(self._with_own_facts(_factored(job)), facts) for job in planned.jobs])
+        problem_of = cache(partial(_script_problem, self.shapes(list(planned.jobs))))
+        self.write([self._with_script_gaps(self._with_own_facts(_factored(job)), problem_of) for job in planned.jobs])
         if self.options.trial:
             message = "this is a trial: the pipeline starts only by hand"
             self.report(rules.TRIGGERS.at(self.start, message, "at the cut-over, convert again with `--no-trial`"))
@@ -224,15 +225,11 @@ class Backend(ABC):
             job, body=rewrite(job.body, change), env=env, condition=condition, gate=substitute(job.gate, readable)
         )
 
-    def _with_script_gaps(self, job: Job, facts: Facts) -> Job:
+    def _with_script_gaps(self, job: Job, problem_of: Callable[[Expr, Shell], str]) -> Job:
         def check(statement: Statement) -> Statement | Block:
             if not isinstance(statement, Run) or isinstance(statement.script, Lit) or statement.role == "notice":
                 return statement
-            values = Values(lambda atom: "VALUE", facts)
-            if statement.shell == "sh":
-                problem = script(statement.script, values).problem
-            else:
-                problem = windows_script(statement.script, statement.shell, values).problem
+            problem = problem_of(statement.script, statement.shell)
             advice = "pass the value in an environment variable, and read that in the script"
             return (
                 *self.gaps([plan_rules.SCRIPT_VALUE.at(statement.span, problem, advice)] if problem else []),
@@ -240,6 +237,11 @@ class Backend(ABC):
             )
 
         return replace(job, body=rewrite(job.body, check))
+
+
+def _script_problem(facts: Facts, text: Expr, shell: Shell) -> str:
+    values = Values(lambda atom: "VALUE", facts)
+    return (script(text, values) if shell == "sh" else windows_script(text, shell, values)).problem
 
 
 def _factored(job: Job) -> Job:

@@ -2,6 +2,7 @@
 
 import pytest
 
+import jtrans
 from tests.behaviour.cases import declarative
 from tests.behaviour.harness import every_target, run
 
@@ -111,3 +112,14 @@ def test_a_trial_starts_only_by_hand(target):
     for event in ({}, {"tag": "v1"}, {"request": "12"}):
         assert run(source, target, trial=True, **event).result == "not started"
     assert run(source, target, trial=True, parameters={}).commands == ["work deploy"]
+
+
+@every_target
+def test_an_unknown_variable_has_one_placeholder_on_each_path(target):
+    source = """node { env.ID = mystery.id
+      try { if (env.BRANCH_NAME == 'other') { sh 'work a' }; stage('B') { sh 'work b' }; sh 'work c'; sh 'work d' }
+      finally { sh 'work e'; sh 'work f' } }"""
+    result = jtrans.convert(source, target)
+    assert result.files[result.outputs[0]].count("Not translated") <= 4
+    outcome = run(source, target, status="partial")
+    assert (outcome.commands, outcome.result) == ([], "failed")

@@ -3,6 +3,7 @@
 import pytest
 
 import jtrans
+from jtrans.config.model import Config
 from tests.behaviour.harness import run
 
 
@@ -43,4 +44,11 @@ def test_a_value_too_long_for_an_expression_is_worked_out_in_shell(branch, lette
 
 def test_a_parameter_too_long_for_an_expression_is_reported():
     source = "properties([parameters([string(name: 'P', defaultValue: 'x' * 22000)])]); node { sh 'work $P' }"
-    assert ["`P` has an expression" in finding.message for finding in size_findings(source, "github")] == [True]
+    assert ["values of `P`" in finding.message for finding in size_findings(source, "github")] == [True]
+    assert "P: ${{ inputs.P }}" in "".join(jtrans.convert(source, "github").files.values())
+
+
+def test_any_other_long_expression_is_reported():
+    config = Config(overrides={"github": {"run-name": "${{ '" + "x" * 22_000 + "' }}"}})
+    findings = jtrans.convert("node { sh 'work' }", "github", config=config).findings
+    assert [f.level for f in findings if "`run-name` has an expression" in f.message] == ["manual"]

@@ -9,8 +9,10 @@ from jtrans.ir.build import all_of, is_condition, negate, op
 from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
 from jtrans.ir.walk import map_values
 from jtrans.plan.model import Job
+from jtrans.targets import rules
 from jtrans.targets.github.crons import cron_of, started_by
 from jtrans.targets.github.expressions import Expressions, Inexact, Printed, either, literal
+from jtrans.targets.github.long_scripts import LONGEST_RUN
 from jtrans.targets.sharing import axis_key
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ Place = Literal["workflow", "condition", "key", "env", "step"]
 """`condition` is a job's `if`, `key` its runner, container or name, and `env` its variables."""
 
 _DISPATCHED = "github.event_name == 'workflow_dispatch'"
+_AROUND_PARAMETER = 200
 _OTHERWISE = "github.event_name != 'workflow_dispatch'"
 
 
@@ -83,7 +86,7 @@ class Reader:
             case Context("CANCELLED") if place == "condition":
                 return Printed("cancelled()", is_boolean=True)
             case Param(name):
-                return self.parameter(name)
+                return self.parameter_within_limit(name)
             case Axis(name) if place in ("key", "env", "step"):
                 return Printed(f"matrix.{identifier(axis_key(name))}")
             case Output(job, name) if place != "workflow":
@@ -93,6 +96,14 @@ class Reader:
             case Var(name) if place == "step":
                 return Printed(f"env.{name}")
         raise Inexact
+
+    def parameter_within_limit(self, name: str) -> Printed:
+        if len((printed := self.parameter(name)).text) <= LONGEST_RUN - _AROUND_PARAMETER:
+            return printed
+        message = f"the values of `{name}` do not fit into an expression, so it has one only in a run started by hand"
+        advice = "move the values into files of the repository, and let the parameter name a file"
+        self.backend.report(rules.LIMIT.at(self.backend.parameters[name].span, message, advice, subject=name))
+        return Printed(f"inputs.{identifier(name)}" if name in self.backend.inputs else "''")
 
     def parameter(self, name: str) -> Printed:
         """An input has its default only in a run that was started by hand."""
