@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import gc
+import itertools
 import json
 import os
 import shlex
@@ -156,7 +157,7 @@ def convert_corpus(index: str, target: Target) -> None:
     print(json.dumps({"failed": failed, "parses": max(parses.values()), "parsed": len(+parses)}))
 
 
-def many_stages(count: int) -> str:
+def many_stages(count: int, first: int = 0) -> str:
     """Ten lines for each stage."""
     stages = "".join(
         f"    stage('Part {number}') {{\n"
@@ -168,17 +169,17 @@ def many_stages(count: int) -> str:
         "      }\n"
         f"      post {{ failure {{ sh 'collect {number}' }} }}\n"
         "    }\n\n"
-        for number in range(count)
+        for number in range(first, first + count)
     )
     return f"pipeline {{\n  agent {{ label 'linux' }}\n  stages {{\n{stages}  }}\n}}\n"
 
 
-def many_branches(count: int) -> str:
+def many_branches(count: int, first: int = 0) -> str:
     branches = "".join(
         f"  'shard {number}': {{\n"
         f"    node('pool-{number % 3}') {{ unstash 'app'; retry(2) {{ sh 'test-{number} --all' }} }}\n"
         "  },\n"
-        for number in range(count)
+        for number in range(first, first + count)
     )
     build = "node('linux') { sh 'make'; stash name: 'app', includes: 'out/**' }"
     return f"{build}\nparallel(\n{branches}  failFast: false\n)\nnode('linux') {{ sh 'publish' }}\n"
@@ -191,13 +192,13 @@ def memory(options: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
 
 
 def scaling(options: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
-    def folder_of(jenkinsfiles: Sequence[str]) -> Path:
-        folder = Path(tempfile.mkdtemp(dir=scratch))
-        for number, text in enumerate(jenkinsfiles):
-            (folder / f"Jenkinsfile.{number}").write_text(f"// Pipeline {number}\n{text}", encoding="utf-8")
-        return folder
+    # No script comes twice, or the small inputs alone would fit into jtrans's caches.
+    firsts = itertools.count(1_000_000, 10 * options.scale)
 
-    def seconds(folder: Path, target: Target) -> float:
+    def seconds(make: Callable[[int], list[str]], count: int, target: Target) -> float:
+        folder = Path(tempfile.mkdtemp(dir=scratch))
+        for number, text in enumerate(make(count)):
+            (folder / f"Jenkinsfile.{number}").write_text(text, encoding="utf-8")
         gc.collect()
         start = time.process_time()
         for result in jtrans.convert_all(folder, [target], root=folder):
@@ -205,18 +206,19 @@ def scaling(options: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
                 sys.exit(f"a generated Jenkinsfile failed: {result.findings[0].message}")
         return time.process_time() - start
 
+    def mean_of_ten(make: Callable[[int], list[str]], target: Target) -> float:
+        """Both sides take as long, so that a quiet moment favours neither."""
+        return sum(seconds(make, options.scale, target) for _ in range(10)) / 10
+
     shapes: dict[str, Callable[[int], list[str]]] = {
-        "stages": lambda count: [many_stages(count)],
-        "branches": lambda count: [many_branches(count)],
-        "files": lambda count: [many_stages(3)] * count,
+        "stages": lambda count: [many_stages(count, next(firsts))],
+        "branches": lambda count: [many_branches(count, next(firsts))],
+        "files": lambda count: [many_stages(1, next(firsts)) for _ in range(count)],
     }
-    for shape, make in shapes.items():
-        few, many = folder_of(make(options.scale)), folder_of(make(10 * options.scale))
-        for target in options.to:
-            name = f"{10 * options.scale} {shape} / {options.scale}, {target}"
-            yield ratio(
-                name, 12, partial(seconds, many, target), partial(seconds, few, target), min(options.repeats, 3)
-            )
+    for (shape, make), target in itertools.product(shapes.items(), options.to):
+        name = f"{10 * options.scale} {shape} / {options.scale}, {target}"
+        many, few = partial(seconds, make, 10 * options.scale, target), partial(mean_of_ten, make, target)
+        yield ratio(name, 12, many, few, min(options.repeats, 3))
 
 
 def parse_arguments(arguments: list[str] | None) -> argparse.Namespace:
