@@ -17,9 +17,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 import jtrans
+from jtrans.config.model import Config
 from jtrans.errors import JtransError
 from jtrans.groovy import parse
 from jtrans.groovy.source import decode
+from jtrans.jenkins import evaluate
 from jtrans.jenkins.validate import validate
 
 TARGETS = ("github", "gitlab", "buildkite")
@@ -59,11 +61,19 @@ def run_parse(text: str, _: random.Random) -> None:
     validate(parse(text, "Jenkinsfile"))
 
 
+def run_evaluate(text: str, _: random.Random) -> None:
+    evaluate(text, "Jenkinsfile", root=None, config=Config(), libraries={})
+
+
 def run_convert(text: str, rng: random.Random) -> None:
     jtrans.convert(text, target=rng.choice(TARGETS))
 
 
-STAGES: dict[str, Callable[[str, random.Random], None]] = {"parse": run_parse, "convert": run_convert}
+STAGES: dict[str, Callable[[str, random.Random], None]] = {
+    "parse": run_parse,
+    "evaluate": run_evaluate,
+    "convert": run_convert,
+}
 
 
 def read_seeds(folder: Path, max_bytes: int) -> list[str]:
