@@ -1,4 +1,4 @@
-"""Mutates Jenkinsfiles, and reports every exception that is not a `JtransError`.
+"""Mutates Jenkinsfiles, and reports every exception that is not a `JtransError`, and every invalid output.
 
     python tools/fuzz.py SEED_FOLDER --stage parse --count 100000
 
@@ -18,7 +18,7 @@ from pathlib import Path
 
 import jtrans
 from jtrans.config.model import Config
-from jtrans.errors import JtransError
+from jtrans.errors import JtransError, OutputError
 from jtrans.groovy import parse
 from jtrans.groovy.source import decode
 from jtrans.jenkins import evaluate
@@ -100,6 +100,7 @@ def fuzz(seeds: list[str], stage: str, count: int, seed: int) -> tuple[Counter[s
             STAGES[stage](text, rng)
         except JtransError as error:
             outcome = type(error).__name__
+            fault = "invalid-output" if isinstance(error, OutputError) else ""
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             outcome, fault = "crashed", f"{type(error).__name__}-{Path(frame.filename).stem}-{frame.lineno}"

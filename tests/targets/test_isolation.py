@@ -111,3 +111,12 @@ def test_only_members_can_download_what_gitlab_hands_on():
 def test_cmd_is_a_steps_shell_only_on_windows(source, runner, is_native):
     job = only_job(source)
     assert runner in job["runs-on"] and ("'shell': 'cmd'" in str(job)) == is_native
+
+
+@every_target
+def test_a_pods_container_without_an_image_is_reported(target):
+    pod = "spec: {containers: [{name: main, image: python, command: [cat]}, {name: cache}]}"
+    result = jtrans.convert(
+        f"podTemplate(yaml: '{pod}') {{ node(POD_LABEL) {{ container('main') {{ sh 'a' }} }} }}", target
+    )
+    assert [(f.code, f.subject) for f in result.findings if f.level == "manual"] == [("pod-template", "cache")]

@@ -214,6 +214,10 @@ def run_in_pod(build: Build, pod: Pod, body: Action, span: Span) -> Value:
             }
             for entry in pod.spec.get("containers", ())
         ]
+        for entry in pod.spec.get("containers", ()):
+            if not entry.get("image") and (name := str(entry.get("name"))) != _AGENT_CONTAINER:
+                message = f"no pod template that is known gives the container `{name}` an image"
+                build.report(rules.POD_TEMPLATE, pod.span, message, _NAME_IT, name)
         if hole := _HOLE.search(json.dumps({**pod.spec, "containers": containers})):
             message = f"the pod depends on `{outline(pod.filled(hole[0]))}`, which is not known until the pipeline runs"
             build.report(rules.POD_TEMPLATE, pod.span, message, "write that part of the template as a constant", "yaml")

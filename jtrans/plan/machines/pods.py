@@ -147,7 +147,8 @@ class Pod:
 
     def sidecars(self, entered: Collection[str]) -> list[PodContainer]:
         """The containers that do something although no step enters them."""
-        return [c for c in self.containers if c.name not in (*entered, AGENT_CONTAINER) and not c.only_waits]
+        others = (c for c in self.containers if c.name not in (*entered, AGENT_CONTAINER))
+        return [container for container in others if container.image and not container.only_waits]
 
     def services(self, entered: Collection[str]) -> list[PodContainer]:
         """The sidecars that are still needed on a machine with a Docker daemon of its own."""
