@@ -120,3 +120,13 @@ def test_a_pods_container_without_an_image_is_reported(target):
         f"podTemplate(yaml: '{pod}') {{ node(POD_LABEL) {{ container('main') {{ sh 'a' }} }} }}", target
     )
     assert [(f.code, f.subject) for f in result.findings if f.level == "manual"] == [("pod-template", "cache")]
+
+
+@pytest.mark.parametrize(
+    ("folder", "before", "is_native"),
+    [("app", "make", True), ("new", "make", False), ("app", "rm -r app", False), ("app", "mv * ..", False)],
+)
+def test_a_working_directory_is_one_that_the_checkout_is_sure_to_have(tmp_path, folder, before, is_native):
+    (tmp_path / "app").mkdir()
+    source = f"node {{ checkout scm; sh '{before}'; dir('{folder}') {{ sh 'make' }} }}"
+    assert ("working-directory" in steps_of(converted(source, "github", root=tmp_path)[1])[-1]) == is_native

@@ -25,6 +25,7 @@ from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.github.actions import Actions
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.expressions import escape
+from jtrans.targets.github.folders import Folders
 from jtrans.targets.github.helpers import ShellStep
 from jtrans.targets.github.long_scripts import LONGEST_RUN, can_be_variable, length_of
 from jtrans.targets.github.run_step import RunStep
@@ -73,7 +74,7 @@ class JobWriter:
         self.reader, self.actions = Reader(backend, "step", job), Actions(backend, job)
         self.system = system_of_job(job, backend.config) if job.agent else "linux"
         self.may_be_on_windows = self.system == "windows" or has_mixed_systems(job, backend.config)
-        self.sh_is_bash = shows_bash(job.body)
+        self.sh_is_bash, self.folders = shows_bash(job.body), Folders(job, backend.options.root)
         self.env: dict[str, str] = {}
         self.shell_steps: list[ShellStep] = []
         self.outputs: dict[str, str] = {}
@@ -192,7 +193,7 @@ class JobWriter:
         return keys
 
     def run_step(self, body: Block, whole: Block, origin: str = "") -> dict[str, Any]:
-        writer = RunStep(self.backend, self.job, whole, self.env, self.system)
+        writer = RunStep(self.backend, self.job, whole, self.env, self.system, self.folders)
         writer.leaves.sh_is_bash, writer.may_be_on_windows = self.sh_is_bash, self.may_be_on_windows
         keys = writer.keys(body, origin)
         whole_text = "\n".join([*writer.program.helpers.values(), keys["run"]])

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from jtrans.ir.build import EMPTY, concat
-from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Output, Param, Passed, Secret, Var
+from jtrans.ir.expr import Atom, Axis, Context, Env, Output, Param, Passed, Secret, Var
 from jtrans.ir.machine import Scope
-from jtrans.ir.steps import Block, Checkout, Delete, Run, SetResult, Step
-from jtrans.ir.walk import contains, walk
+from jtrans.ir.steps import Block, Run, SetResult, Step
+from jtrans.ir.walk import walk
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.names import Names, slug
 from jtrans.shell.code import Code, in_sequence
 from jtrans.shell.flow import Flow
 from jtrans.shell.functions import Program
@@ -25,6 +23,7 @@ from jtrans.shell.windows import windows_script
 from jtrans.targets.backend import TEMP
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.facts import VARIABLES
+from jtrans.targets.github.folders import Folders
 from jtrans.targets.github.helpers import run_text
 
 if TYPE_CHECKING:
@@ -42,10 +41,19 @@ def warning(statement: SetResult) -> Block:
 class RunStep:
     """Writes one step. Every value that GitHub knows reaches the script through `env`."""
 
-    def __init__(self, backend: GitHub, job: Job, whole: Block, shared: dict[str, str], system: str) -> None:
+    def __init__(
+        self,
+        backend: GitHub,
+        job: Job,
+        whole: Block,
+        shared: dict[str, str],
+        system: str,
+        folders: Folders | None = None,
+    ) -> None:
         """`shared` are the variables of the job, to which the step may add."""
         self.backend, self.job, self.whole, self.shared, self.system = backend, job, whole, shared, system
         self.reader = Reader(backend, "step", job)
+        self.folders = folders or Folders(job, backend.options.root)
         self.may_be_on_windows = system == "windows"
         self.env: dict[str, str] = {}
         self.names: dict[Atom, str] = {}
@@ -110,7 +118,7 @@ class RunStep:
         """`origin` is the helper that all of the body came from."""
         body, scope = self.lifted(body)
         keys: dict[str, Any] = {}
-        if scope.folder != EMPTY and self.exists(scope.folder):
+        if scope.folder != EMPTY and self.folders.exists(scope.folder):
             keys["working-directory"], scope = self.reader.template(scope.folder), replace(scope, folder=EMPTY)
         only = body[0] if len(body) == 1 and scope == PLAIN else None
         native = self.in_own_shell(only) if isinstance(only, Run) and not isinstance(only, Exec) else None
@@ -140,20 +148,6 @@ class RunStep:
         self.hidden -= set(native)
         self.leaves.exported |= set(native)
         return without_scope(body), replace(scope, env=tuple(entry for entry in scope.env if entry[0] not in native))
-
-    def exists(self, folder: Expr) -> bool:
-        """`dir` makes its folder, and `working-directory` does not."""
-        root, body = self.backend.options.root, self.job.body
-        if not root or not isinstance(folder, Lit) or not body or not isinstance(body[0], Checkout):
-            return False
-        path = posixpath.normpath(folder.text)
-        removed = any(
-            isinstance(s, Run) and re.search(rf"\b(rm|mv)\b.*({re.escape(path)}|\*)", known_text(s.script))
-            for s in walk(body)
-        )
-        return (
-            not path.startswith(("/", "..")) and not contains(body, Delete) and not removed and (root / path).is_dir()
-        )
 
     def in_own_shell(self, step: Run) -> tuple[str, list[str]] | None:
         """A script that GitHub can hand to its interpreter directly."""
