@@ -133,13 +133,9 @@ def _given_success(holder: T, handlers: Collection[str]) -> T:
     """As it is while no job has failed. The `handlers` do not run then."""
 
     def settle(value: Expr) -> Expr:
-        return (
-            TRUE
-            if isinstance(value, Passed)
-            else EMPTY
-            if isinstance(value, Output) and value.job in handlers
-            else value
-        )
+        if isinstance(value, Passed):
+            return TRUE
+        return EMPTY if isinstance(value, Output) and value.job in handlers else value
 
     return map_values(holder, settle, Passed, Output)
 

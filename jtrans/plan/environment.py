@@ -16,6 +16,7 @@ from jtrans.plan.effects import is_notice, is_pure
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names
 from jtrans.shell.nodes import Command
+from jtrans.shell.scopes import is_identifier
 from jtrans.shell.scripts import mentions
 
 
@@ -87,7 +88,7 @@ def read_trimmed_parameters_once(job: Job, parameters: tuple[Parameter, ...]) ->
         for p in parameters
         if (p.name, value := op("trim", Param(p.name))) in job.env
         and p.name not in overridden
-        and re.fullmatch(r"[A-Za-z_]\w*", p.name, re.A)
+        and is_identifier(p.name)
         and re.fullmatch(r"[\w./:@,+-]*", p.default)
     }
     return replace(job, body=map_all(job.body, lambda value: own.get(value, value), Param)) if own else job

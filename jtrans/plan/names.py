@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 
+from jtrans.ir import labels
 from jtrans.ir.build import parts_of
 from jtrans.ir.expr import Env, Expr, Lit, Var
 from jtrans.ir.steps import Assign, Block, ForEach, Input, Parameter, ReadFile, Run, Statement, Step, TestReport, Try
@@ -22,7 +23,7 @@ def slug(text: str, separator: str = "-", most: int = 60) -> str:
 
 
 def known_text(value: Expr) -> str:
-    return "".join(part.text for part in parts_of(value) if isinstance(part, Lit))
+    return labels.known_text(value, gap="")
 
 
 class Names:

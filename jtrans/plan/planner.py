@@ -15,7 +15,7 @@ from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, If, Node, PlatformStep, TestReport, Untranslated
 from jtrans.ir.variables import JENKINS_VARIABLES
-from jtrans.ir.walk import contains, find, walk, written
+from jtrans.ir.walk import contains, has, walk, written
 from jtrans.plan import rules
 from jtrans.plan.containers import hosted, only_container, start_containers, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
@@ -126,7 +126,7 @@ def _equipped(job: Job, pipeline: Pipeline, request: Request, names: Names) -> J
     def can_hoist(name: str, value: Expr) -> bool:
         if on_windows and request.platform.runs_actions and name == "PATH" and prepended_folders(value) is None:
             return False
-        return not (is_shared and find(value, Secret))
+        return not (is_shared and has(value, Secret))
 
     job = hoist_environment(write_secret_files(job, keystores), implied, names.copy(), can_hoist)
     return read_trimmed_parameters_once(job, pipeline.parameters)
