@@ -13,9 +13,7 @@ from __future__ import annotations
 import argparse
 import csv
 import json
-import random
 import re
-import signal
 import statistics
 import sys
 import time
@@ -38,7 +36,8 @@ from jtrans.project import conversion, sources
 from jtrans.project.repository import Repository
 from jtrans.project.result import Result
 from jtrans.views.text import printable
-from tools.corpus import Entry, entries
+from tools.corpus import Entry, add_options, choose, entries
+from tools.overtime import Overtime, time_limit
 
 SHORTEST_SIZED = 50
 NO_TARGET = "ir"
@@ -75,23 +74,6 @@ class Row:
     size: float | None = None
     """Only for the files that the median is taken over."""
     seconds: float = 0
-
-
-class Overtime(BaseException):
-    """Not an `Exception`, so that nothing in jtrans catches it."""
-
-
-@contextmanager
-def time_limit(seconds: int) -> Iterator[None]:
-    def expire(*_: object) -> None:
-        raise Overtime(f"more than {seconds} s of CPU time")
-
-    signal.signal(signal.SIGPROF, expire)
-    signal.setitimer(signal.ITIMER_PROF, seconds)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
 
 
 class Conversion:
@@ -254,16 +236,12 @@ def parse_arguments(arguments: list[str] | None) -> argparse.Namespace:
     add("--to", action="append", choices=[*TARGETS, NO_TARGET], help="may repeat; `ir` stops before any backend")
     add("--jobs", choices=["per-agent", "per-stage"])
     add("--except-path", action="append", default=[], metavar="TEXT", help="also give the share without these files")
-    add("--only", action="append", default=[], metavar="TEXT", help="measure only the files with this in their path")
-    add("--sample", type=int, metavar="N", help="measure only this many files, chosen at random")
-    add("--seed", type=int, default=1)
     add("--code", action="append", default=[], help="list only the blockers with this code")
     add("--top", type=int, default=15, metavar="N", help="the length of each list; 0 for the figures alone")
     add("--out", type=Path, metavar="DIR", help="write every output under DIR/TARGET/FILE/")
     add("--tsv", type=Path, metavar="FILE", help="write a row for each file and target")
     add("--json", type=Path, metavar="FILE", help="the same, with each blocker's place and each traceback")
-    add("--workers", "-j", type=int, help="default: one for each core")
-    add("--seconds", type=int, default=30, help="the CPU time after which a file counts as a crash")
+    add_options(parser)
     options = parser.parse_args(arguments)
     options.to = list(dict.fromkeys(options.to or TARGETS))
     return options
@@ -272,11 +250,9 @@ def parse_arguments(arguments: list[str] | None) -> argparse.Namespace:
 def main(arguments: list[str] | None = None) -> int:
     options = parse_arguments(arguments)
     try:
-        chosen = [e for e in entries(options.corpus) if any(text in e.name for text in options.only or [""])]
+        chosen = choose(entries(options.corpus), options)
     except (JtransError, OSError) as error:
         sys.exit(str(error))
-    if options.sample is not None and options.sample < len(chosen):
-        chosen = sorted(random.Random(options.seed).sample(chosen, options.sample), key=lambda entry: entry.name)
     tasks = [Task(entry, options.to, options.out, options.seconds, options.jobs) for entry in chosen]
     done = dict(spread(measure, tasks, options.workers))
     rows = [
