@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import fields, replace
 
 from jtrans.findings import Finding
@@ -16,6 +16,7 @@ from jtrans.plan.effects import is_notice
 from jtrans.plan.machines import docker_words
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
 from jtrans.shell.nodes import Command, Exec, command
 from jtrans.shell.quoting import quote
@@ -36,7 +37,7 @@ def _around_uses(block: Block, uses: Callable[[Statement], bool], wrap: Callable
     return (*block[:first], *wrap(block[first : last + 1]), *block[last + 1 :])
 
 
-def with_git_on_host(job: Job) -> Job:
+def with_git_on_host(job: Job, planning: Planning) -> Job:
     """Jenkins' own git runs on the agent, whatever container the step stands in."""
 
     def move(statement: Statement) -> Statement:
@@ -44,11 +45,19 @@ def with_git_on_host(job: Job) -> Job:
             return replace(statement, scope=replace(statement.scope, container=None))
         return statement
 
-    return replace(job, body=rewrite(job.body, move))
+    return job if job.agent and job.agent.pod else replace(job, body=rewrite(job.body, move))
 
 
 def _is_checkout(step: Run) -> bool:
     return step.role == "plugin" and known_text(step.script).lstrip().startswith(("git ", "git_checkout "))
+
+
+def place_containers(job: Job, planning: Planning) -> Job:
+    """The platform starts the container of a whole job if it can, and the job starts any other itself."""
+    container = only_container(job)
+    if container and planning.can_host(job, container):
+        return hosted(job, container)
+    return start_containers(job, tuple(name for name, _ in job.implied), planning.names.copy(), planning.findings)
 
 
 def only_container(job: Job) -> Container | None:
@@ -139,8 +148,17 @@ def _start(container: Container, env: Variables, variable: str) -> Block:
     return (*login, start, Assign(variable, op("trim", Var(variable)), span=container.span))
 
 
-def write_secret_files(job: Job, binary: Collection[str]) -> Job:
-    """Each file is private, outside the workspace, and gone after its last use. `binary` ones are stored as Base64."""
+def report_keystores(block: Block, planning: Planning) -> Block:
+    for credential in planning.pipeline.credentials:
+        if credential.kind == "certificate":
+            message = f"the keystore of `{credential.id}` is binary, and a secret holds text"
+            planning.report(rules.KEYSTORE.at(credential.span, message, "store it as Base64", subject=credential.id))
+    return block
+
+
+def write_secret_files(job: Job, planning: Planning) -> Job:
+    """Each file is private, outside the workspace, and gone after its last use. Keystores are stored as Base64."""
+    binary = [credential.id for credential in planning.pipeline.credentials if credential.kind == "certificate"]
     body = job.body
     for file in find_all(body, SecretFile):
         path = concat(_TEMP, "/", slug(file.secret.credential) or "secret", ".", file.secret.part)

@@ -11,41 +11,24 @@ from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, terms_of
 from jtrans.ir.expr import Axis, Expr, Lit, Op, Output, Passed, Secret, SecretFile, Var
 from jtrans.ir.steps import Assign, Block, Call, Checkout, Fail, If, Remark, Stage, Statement, Untranslated
-from jtrans.ir.walk import find, find_all, has, map_values, read, rewrite, substitute, substitute_all, walk, written
+from jtrans.ir.walk import find, has, map_values, read, rewrite, substitute, substitute_all, walk, written
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, flags, is_portable
-from jtrans.plan.loose import Values
+from jtrans.plan.graph import outputs_read, past_skippable
 from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune, simplify
 
 T = TypeVar("T")
 
 
-def settings_of(job: Job) -> tuple[object, ...]:
-    """The values of a job that are not in its body."""
-    return (
-        job.title,
-        job.condition,
-        job.agent,
-        job.locks,
-        job.gate,
-        job.container,
-        job.env,
-        job.matrix and job.matrix.items,
-    )
-
-
-def outputs_read(job: Job) -> list[Output]:
-    return list(dict.fromkeys(find(settings_of(job), Output) + find_all(job.body, Output)))
-
-
-def connect(jobs: list[Job], imports: dict[str, Values], findings: list[Finding]) -> list[Job]:
+def connect(jobs: list[Job], planning: Planning) -> list[Job]:
     wanted: defaultdict[str, dict[str, None]] = defaultdict(dict)
     awaited: set[str] = set()
     handlers = {job.id for job in jobs if _given_success(job.condition, ()) == FALSE}
     result = []
     for job in reversed(jobs):
-        job = _with_imports(job, imports[job.id], tuple(wanted[job.id]))
+        job = _with_imports(job, tuple(wanted[job.id]))
         job = _with_hoisted_condition(job) if not job.outputs else job
         if job.id not in awaited:
             job = _without_repeated_failure(job, handlers)
@@ -55,11 +38,12 @@ def connect(jobs: list[Job], imports: dict[str, Values], findings: list[Finding]
         for output in outputs_read(job):
             wanted[output.job][output.name] = None
         awaited.update(job.needs)
-        result.append(_without_leaks(job, findings))
-    return result[::-1]
+        result.append(_without_leaks(job, planning.findings))
+    return past_skippable(result[::-1], {job.id for job in jobs if job.condition == TRUE and not job.after_failure})
 
 
-def _with_imports(job: Job, values: Values, outputs: tuple[str, ...]) -> Job:
+def _with_imports(job: Job, outputs: tuple[str, ...]) -> Job:
+    values, job = dict(job.imports), replace(job, imports=())
     own, raised, reads = written(job.body), flags(job.body), read(job.body)
     direct: dict[Expr, Expr] = {}
     first: list[Statement] = []

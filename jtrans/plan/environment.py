@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, op, parts_of
-from jtrans.ir.expr import Env, Expr, Lit, Op, Param, SecretFile, Var
+from jtrans.ir.expr import Env, Expr, Lit, Op, Param, Secret, SecretFile, Var
 from jtrans.ir.machine import Scope, Variables
-from jtrans.ir.steps import Assign, Parameter, Run, Statement, Step
+from jtrans.ir.steps import Assign, PlatformStep, Run, Statement, Step, TestReport
 from jtrans.ir.variables import JENKINS_VARIABLES, jenkins_variable
-from jtrans.ir.walk import find, map_all, rewrite, substitute, walk
+from jtrans.ir.walk import contains, find, has, map_all, rewrite, substitute, walk
 from jtrans.plan.effects import is_notice, is_pure
+from jtrans.plan.machines.runners import system_of_job
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names
+from jtrans.plan.planning import Planning
+from jtrans.plan.repository import variables_read
+from jtrans.plan.windows_path import prepended_folders
 from jtrans.shell.nodes import Command
 from jtrans.shell.scopes import is_identifier
 from jtrans.shell.scripts import mentions
@@ -25,23 +27,33 @@ def user_scripts(job: Job) -> list[str]:
     return ["".join(part.text if isinstance(part, Lit) else "?" for part in parts_of(run.script)) for run in runs]
 
 
-def implied_variables(job: Job, parameters: tuple[Parameter, ...], read_elsewhere: set[str]) -> Variables:
+def imply_variables(job: Job, planning: Planning) -> Job:
     """Every parameter, and those of Jenkins' own variables that something can read."""
+    parameters = planning.pipeline.parameters
+    read_elsewhere, files = variables_read(planning.root, user_scripts(job), JENKINS_VARIABLES)
+    planning.files_read += files
     if not any(isinstance(s, Run) and s.role == "user" for s in walk(job.body)):
         parameters = ()
     mentioned = read_elsewhere.union(*map(mentions, user_scripts(job)))
     own = [(name, value) for name in JENKINS_VARIABLES if name in mentioned and (value := jenkins_variable(name))]
     given: Variables = tuple((p.name, Param(p.name)) for p in parameters if p.kind != "password")
-    return tuple((dict(own) | dict(given)).items())
+    return replace(job, implied=tuple((dict(own) | dict(given)).items()))
 
 
 def _starts_process(statement: Statement) -> bool:
     return isinstance(statement, Run) or (isinstance(statement, Command) and bool(statement.scope.env))
 
 
-def hoist_environment(
-    job: Job, implied: Variables, names: Names, can_hoist: Callable[[str, Expr], bool] = lambda *_: True
-) -> Job:
+def hoist_environment(job: Job, planning: Planning) -> Job:
+    implied, names, runs_actions = job.implied, planning.names.copy(), planning.target.runs_actions
+    is_shared = runs_actions and contains(job.body, TestReport, PlatformStep)
+    keeps_own_path = runs_actions and system_of_job(job, planning.config) == "windows"
+
+    def can_hoist(name: str, value: Expr) -> bool:
+        if keeps_own_path and name == "PATH" and prepended_folders(value) is None:
+            return False
+        return not (is_shared and has(value, Secret))
+
     scopes = [dict(s.scope.env) for s in walk(job.body) if isinstance(s, Run) and not is_notice(s)]
     common = {
         name: value
@@ -77,15 +89,15 @@ def hoist_environment(
     env = tuple(
         (name, value) for name, value in shared.items() if value != EMPTY or isinstance(dict(implied).get(name), Param)
     )
-    return replace(job, env=env, body=rewrite(job.body, lower))
+    return replace(job, env=env, implied=(), body=rewrite(job.body, lower))
 
 
-def read_trimmed_parameters_once(job: Job, parameters: tuple[Parameter, ...]) -> Job:
+def read_trimmed_parameters_once(job: Job, planning: Planning) -> Job:
     """The job's own variable has the trimmed value. A default with shell syntax in it has to stay in sight."""
     overridden = {name for step in walk(job.body) if isinstance(step, Step) for name, _ in step.scope.env}
     own: dict[Expr, Expr] = {
         value: Env(p.name)
-        for p in parameters
+        for p in planning.pipeline.parameters
         if (p.name, value := op("trim", Param(p.name))) in job.env
         and p.name not in overridden
         and is_identifier(p.name)

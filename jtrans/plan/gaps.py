@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Container
 from dataclasses import replace
 
-from jtrans.config.model import Config
 from jtrans.findings import Finding
 from jtrans.ir.build import FALSE, concat, is_condition
 from jtrans.ir.expr import Env, Expr, Op, Unknown, Var
@@ -45,13 +44,15 @@ from jtrans.ir.walk import (
 )
 from jtrans.plan import rules
 from jtrans.plan.effects import flags, is_notice
+from jtrans.plan.planning import Planning
 from jtrans.shell.values import is_unprintable, unsupported
 
 PLACEHOLDER = "UNTRANSLATED"
 """An unset variable that stands for an unknown value, behind the step that fails."""
 
 
-def mark_gaps(block: Block, config: Config, findings: list[Finding]) -> Block:
+def mark_gaps(block: Block, planning: Planning) -> Block:
+    config, findings = planning.config, planning.findings
     block = rewrite(block, _without_shell_form)
     tainted = _tainted(block)
     inherited: dict[int, Untranslated] = {}

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from jtrans.ir.build import TRUE, terms_of
-from jtrans.ir.expr import Expr, Passed
+from jtrans.ir.expr import Expr, Output, Passed
 from jtrans.ir.walk import find, find_all, map_values, rewrite
-from jtrans.plan.crossing import outputs_read
 from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
 
 
 def ancestors(jobs: Sequence[Job]) -> dict[str, set[str]]:
@@ -35,6 +35,24 @@ def implied_by(test: Passed, jobs: dict[str, Job]) -> set[str]:
     return implied
 
 
+def settings_of(job: Job) -> tuple[object, ...]:
+    """The values of a job that are not in its body."""
+    return (
+        job.title,
+        job.condition,
+        job.agent,
+        job.locks,
+        job.gate,
+        job.container,
+        job.env,
+        job.matrix and job.matrix.items,
+    )
+
+
+def outputs_read(job: Job) -> list[Output]:
+    return list(dict.fromkeys(find(settings_of(job), Output) + find_all(job.body, Output)))
+
+
 def results_read(job: Job) -> list[str]:
     tests = find((job.condition, job.env), Passed) + find_all(job.body, Passed)
     return list(dict.fromkeys(name for test in tests for name in test.jobs))
@@ -46,7 +64,7 @@ def sources(job: Job) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def without_redundant_needs(jobs: Sequence[Job]) -> list[Job]:
+def without_redundant_needs(jobs: Sequence[Job], planning: Planning) -> list[Job]:
     """A need goes if another implies it. A job that may be left out implies nothing: order is lost through it."""
     by_id = {job.id: job for job in jobs}
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from math import ceil
 
-from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Lit
 from jtrans.ir.steps import (
@@ -28,12 +27,13 @@ from jtrans.ir.walk import contains, rewrite, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, is_notice, is_portable, needs_agent, reads_commits
 from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
 
 _SIGNING_IN = ("Start ssh-agent", "Sign in to")
 
 
-def hoist_checkout(job: Job) -> Job:
+def hoist_checkout(job: Job, planning: Planning) -> Job:
     """A checkout that nothing comes before becomes the job's first statement, which the platform does itself."""
     leading: list[Step] = []
     _lead(job.body, leading)
@@ -72,18 +72,18 @@ def _only_signs_in(statement: Statement) -> bool:
     return isinstance(statement, Run) and statement.role == "plugin" and statement.label.startswith(_SIGNING_IN)
 
 
-def hoist_limits(job: Job, findings: list[Finding]) -> Job:
+def hoist_limits(job: Job, planning: Planning) -> Job:
     """A lock is held for the whole job. A timeout is the job's own if all the work is inside it."""
     locks = [statement for statement in walk(job.body) if isinstance(statement, Lock)]
     for lock in locks:
         if is_portable(lock.resource):
             message = f"the lock is held for the whole of the job `{job.id}`"
-            findings.append(
+            planning.report(
                 rules.LOCK.at(lock.span, message, "to hold it for less time, convert with `--jobs per-stage`")
             )
         else:
             message = "the lock's name is only known inside the job, so it is not taken"
-            findings.append(
+            planning.report(
                 rules.LOCK_SCOPE.at(lock.span, message, "give it a fixed name, or one made from parameters")
             )
     held = tuple(dict.fromkeys([*job.locks, *(lock.resource for lock in locks if is_portable(lock.resource))]))
@@ -98,10 +98,10 @@ def hoist_limits(job: Job, findings: list[Finding]) -> Job:
             message = (
                 "this limit holds for each command inside it, and a run that exceeds it fails instead of being aborted"
             )
-            findings.append(rules.TIMEOUT.at(statement.span, message, "check that the limit suits you"))
+            planning.report(rules.TIMEOUT.at(statement.span, message, "check that the limit suits you"))
         elif isinstance(statement, Parallel) and statement.fail_fast:
             message = "these branches share one job, where a failure does not stop the others early"
-            findings.append(rules.FAIL_FAST.at(statement.span, message))
+            planning.report(rules.FAIL_FAST.at(statement.span, message))
     return job
 
 

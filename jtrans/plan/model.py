@@ -8,7 +8,6 @@ from typing import Literal
 from jtrans.ir.build import EMPTY, TRUE
 from jtrans.ir.expr import Expr
 from jtrans.ir.machine import Agent, Container, Variables
-from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, Input
 from jtrans.span import Span
 
@@ -58,6 +57,10 @@ class Job:
     """The platform starts this one for the whole job, so it is no longer in the steps' scopes."""
     env: Variables = ()
     """Variables that all of its steps have, which are no longer in their scopes."""
+    implied: Variables = ()
+    """What Jenkins gives every script unasked, until it becomes part of `env`."""
+    imports: Variables = ()
+    """The pipeline's variables as they are when it starts, until they become part of `body`."""
     outputs: tuple[str, ...] = ()
     """The variables that later jobs read."""
     downloads: tuple[Transfer, ...] = ()
@@ -74,6 +77,7 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    pipeline: Pipeline
-    jobs: tuple[Job, ...]
+    flow: Block = ()
+    """The whole pipeline, until it is cut into jobs."""
+    jobs: tuple[Job, ...] = ()
     """Each after the jobs that it needs."""

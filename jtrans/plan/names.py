@@ -4,17 +4,10 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable
-from functools import lru_cache
+from collections.abc import Iterable
 
 from jtrans.ir import labels
-from jtrans.ir.build import parts_of
-from jtrans.ir.expr import Env, Expr, Lit, Var
-from jtrans.ir.steps import Assign, Block, ForEach, Input, Parameter, ReadFile, Run, Statement, Step, TestReport, Try
-from jtrans.ir.walk import find_all, rewrite, substituter, updated, walk, written
-from jtrans.shell.scripts import mentions
-
-_SHELL_NAMES = frozenset({"attempt", "deadline", "error", "path", "ci", "home", "ifs", "pwd", "user"})
+from jtrans.ir.expr import Expr
 
 
 def slug(text: str, separator: str = "-", most: int = 60) -> str:
@@ -47,51 +40,3 @@ class Names:
             name = f"{wanted}{self._separator}{self._counts[wanted]}"
         self._taken.add(name.lower())
         return name
-
-
-def environment_names(block: Block, parameters: Collection[Parameter]) -> set[str]:
-    """Every name that the author's scripts can see or set."""
-    names = {parameter.name for parameter in parameters} | {value.name for value in find_all(block, Env)}
-    steps = [statement for statement in walk(block) if isinstance(statement, Step)]
-    names.update(name for scope in {step.scope for step in steps} for name, _ in scope.env)
-    return names.union(*(_names_in(step.script) for step in steps if isinstance(step, Run)))
-
-
-@lru_cache(maxsize=2048)
-def _names_in(script: Expr) -> frozenset[str]:
-    text = " ".join(part.text for part in parts_of(script) if isinstance(part, Lit))
-    return mentions(text).union(re.findall(r"(?:^|[\s;&|(])(?:for\s+(?=\w+\s+in\b)|(?=\w+=))(\w+)", text))
-
-
-def keep_variables_apart(block: Block, parameters: Collection[Parameter], reserved: Iterable[str]) -> Block:
-    """A Groovy variable is invisible to scripts on Jenkins, so it must not take a name that they use."""
-    names = Names(environment_names(block, parameters) | _SHELL_NAMES | set(reserved), "_")
-    renamed = {}
-    for name in written(block):
-        # Tools read variables that are in capitals.
-        plain = name.lower() if name[:2].isupper() else name
-        new = names.claim(f"{plain}_value" if plain in names else plain)
-        if new != name:
-            renamed[name] = new
-    if not renamed:
-        return block
-    with_new_names: Callable[[Statement], Statement] = substituter({Var(old): Var(new) for old, new in renamed.items()})
-
-    def rename(statement: Statement) -> Statement:
-        def new(name: str) -> str:
-            return renamed.get(name, name)
-
-        match statement := with_new_names(statement):
-            case Assign() | ReadFile() | ForEach():
-                return updated(statement, variable=new(statement.variable))
-            case Run():
-                return updated(statement, stdout=new(statement.stdout), status=new(statement.status))
-            case Try():
-                return updated(statement, failed=new(statement.failed))
-            case TestReport():
-                return updated(statement, counts=tuple((kind, new(name)) for kind, name in statement.counts))
-            case Input():
-                return updated(statement, answers=tuple((new(name), asked) for name, asked in statement.answers))
-        return statement
-
-    return rewrite(block, rename)

@@ -15,7 +15,6 @@ from jtrans.ir.steps import (
     Matrix,
     Parallel,
     ParallelEach,
-    Parameter,
     Retry,
     Stage,
     Statement,
@@ -24,6 +23,7 @@ from jtrans.ir.steps import (
 )
 from jtrans.ir.walk import find, map_all, map_blocks, map_values, updated, variables, writes, written
 from jtrans.plan.effects import can_fail, completes, is_portable
+from jtrans.plan.planning import Planning
 
 Known = dict[str, Lit | None]
 """None for a variable whose value is not known. One that is absent has not been assigned."""
@@ -34,9 +34,9 @@ def propagate(block: Block, holds: Expr = TRUE) -> Block:
     return _Propagation().block(block, {}, holds)
 
 
-def with_closed_choices(block: Block, parameters: tuple[Parameter, ...]) -> Block:
+def with_closed_choices(block: Block, planning: Planning) -> Block:
     """A boolean parameter's text is never empty, and nor is one whose choices are not."""
-    closed = (p for p in parameters if p.kind == "boolean" or (p.choices and all(p.choices)))
+    closed = (p for p in planning.pipeline.parameters if p.kind == "boolean" or (p.choices and all(p.choices)))
     tests = {op("nonempty", Param(parameter.name)) for parameter in closed}
 
     def settle(value: Expr) -> Expr:

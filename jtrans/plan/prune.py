@@ -31,9 +31,15 @@ from jtrans.ir.steps import (
     Try,
 )
 from jtrans.ir.walk import blocks, find, map_blocks, mapper, rewrite, substitute, updated, variables, walk, writes
+from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
 from jtrans.plan.propagate import propagate
 
 _ONLY_FLOW = (If, Stage, Call, Node, Timeout, Lock, Retry, ForEach, Matrix, ParallelEach, Parallel, Try)
+
+
+def simplify_flow(block: Block, planning: Planning) -> Block:
+    return simplify(block)
 
 
 def simplify(block: Block, live: Collection[str] = (), holds: Expr = TRUE) -> Block:
@@ -50,7 +56,7 @@ def prune(block: Block, live: Collection[str] = ()) -> Block:
     return rewrite(block, lambda statement: _pruned(statement, needed))
 
 
-def with_each_remark_once(block: Block) -> Block:
+def with_each_remark_once(job: Job, planning: Planning) -> Job:
     said: set[str] = set()
 
     def once(statement: Statement) -> Statement | Block:
@@ -60,7 +66,7 @@ def with_each_remark_once(block: Block) -> Block:
         said.add(statement.text)
         return () if is_repeat else statement
 
-    return rewrite(block, once)
+    return replace(job, body=rewrite(job.body, once))
 
 
 def _needed(block: Block, live: Collection[str]) -> set[str]:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from jtrans.config.model import Config
-from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, any_of, choose, op
 from jtrans.ir.expr import BuildResult, Context, Expr, Lit, Var
 from jtrans.ir.steps import Assign, Block, Fail, If, SetResult, Statement, TestReport, Try, Untranslated
-from jtrans.ir.walk import map_blocks, rewrite, substitute, walk
+from jtrans.ir.walk import contains, map_blocks, rewrite, substitute, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import swallows
-from jtrans.span import Span
+from jtrans.plan.planning import Planning
+from jtrans.plan.prune import simplify
 
 FLAGS = {
     "ABORTED": "build_aborted",
@@ -29,8 +28,9 @@ def _raised(name: str) -> Expr:
     return op("nonempty", Var(name))
 
 
-def lower_results(block: Block, config: Config, span: Span) -> Block:
+def lower_results(block: Block, planning: Planning) -> Block:
     """The failure comes last, where it cannot skip anything that Jenkins would run."""
+    config, span = planning.config, planning.start
     result: Expr = EMPTY
     for name, flag in reversed(FLAGS.items()):
         result = choose(any_of(_raised(flag), _raised(TESTS_FAILED) if name == "UNSTABLE" else FALSE), name, result)
@@ -52,8 +52,8 @@ def lower_results(block: Block, config: Config, span: Span) -> Block:
     return rewrite(block, lower) + checks
 
 
-def endings_as_failures(block: Block) -> list[Finding]:
-    return [
+def report_endings(block: Block, planning: Planning) -> Block:
+    planning.findings += [
         rules.NO_SUCH_RESULT.at(
             statement.span,
             f"a pipeline cannot give itself the result {statement.result}, so a run that gets here ends as failed",
@@ -62,10 +62,14 @@ def endings_as_failures(block: Block) -> list[Finding]:
         for statement in walk(block)
         if isinstance(statement, SetResult) and statement.result in ("ABORTED", "NOT_BUILT")
     ]
+    return block
 
 
-def uncatchable_gaps(block: Block, span: Span) -> Block:
+def uncatchable_gaps(block: Block, planning: Planning) -> Block:
     """A placeholder fails the build even where a `catch` would hide its error."""
+    if not contains(block, Untranslated):
+        return block
+    span = planning.start
 
     def flag(statement: Statement) -> Statement | Block:
         is_gap = isinstance(statement, Untranslated)
@@ -80,11 +84,13 @@ def uncatchable_gaps(block: Block, span: Span) -> Block:
         )
 
     check = Fail(Lit("A step that was not translated was reached"), span=span)
-    return (*mark(block), If(_raised(_GAP_REACHED), (check,), span=span))
+    return simplify((*mark(block), If(_raised(_GAP_REACHED), (check,), span=span)))
 
 
-def never_cancelled(block: Block, findings: list[Finding]) -> Block:
+def never_cancelled(block: Block, planning: Planning) -> Block:
     """For a platform that runs nothing more once a run is cancelled."""
+    if planning.target.sees_cancellation:
+        return block
     cancelled = Context("CANCELLED")
 
     def settle(statement: Statement) -> Statement:
@@ -95,7 +101,7 @@ def never_cancelled(block: Block, findings: list[Finding]) -> Block:
             and substitute(settled.condition, {BuildResult(): EMPTY}) == FALSE
         ):
             message = "the platform runs nothing after a run is cancelled, so this does not run then"
-            findings.append(rules.CANCELLED.at(statement.span, message))
+            planning.report(rules.CANCELLED.at(statement.span, message))
         return settled
 
     return rewrite(block, settle)

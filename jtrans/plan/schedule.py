@@ -36,8 +36,9 @@ from jtrans.ir.walk import contains, find, substitute, substitute_all, walk, wri
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, needs_agent, only_logs
 from jtrans.plan.loose import Values, absorb, can_absorb, merge, resolve
-from jtrans.plan.model import Job, JobMatrix
+from jtrans.plan.model import Job, JobMatrix, Plan
 from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.planning import Planning
 from jtrans.plan.stays import Stay
 from jtrans.span import Span
 
@@ -96,17 +97,18 @@ def _at_failure(throws: list[tuple[Expr, Values]], otherwise: Values) -> Values:
     return otherwise
 
 
-class Scheduler:
+def schedule(plan: Plan, planning: Planning) -> Plan:
+    scheduler, span = _Scheduler(planning.names, planning.findings), planning.start
+    progress = scheduler.complete(plan.flow, Place(), Progress())
+    if not scheduler.jobs:
+        scheduler.add(None, (*progress.pending, Echo(Lit("Nothing to do"), span=span)), Place(), progress, span)
+    return Plan(jobs=tuple(scheduler.jobs.values()))
+
+
+class _Scheduler:
     def __init__(self, variables: Names, findings: list[Finding]) -> None:
         self.jobs: dict[str, Job] = {}
-        self.imports: dict[str, Values] = {}
-        """The variables as they are when each job starts."""
         self.ids, self.variables, self.findings = Names(RESERVED_IDS), variables, findings
-
-    def schedule(self, block: Block, span: Span) -> None:
-        self.complete(block, Place(), progress := Progress())
-        if not self.jobs:
-            self.add(None, (*progress.pending, Echo(Lit("Nothing to do"), span=span)), Place(), progress, span)
 
     def complete(self, block: Block, place: Place, progress: Progress) -> Progress:
         self.block(block, place, progress)
@@ -321,8 +323,9 @@ class Scheduler:
             name, title, span, agent, body, tuple(map(known_text, place.stages)), progress.frontier,
             progress.tolerant, condition, place.matrix, gate, timeout=0 if gate else place.timeout,
             locks=place.locks, fail_fast=place.fail_fast, comments=progress.comments, workspace=workspace,
+            imports=tuple(progress.values.items()),
         )  # fmt: skip
-        self.jobs[name], self.imports[name], progress.comments = job, dict(progress.values), ()
+        self.jobs[name], progress.comments = job, ()
         progress.open = name
         certain = condition == TRUE and not progress.tolerant
         progress.frontier = (name,) if certain else (*progress.frontier, name)

@@ -27,6 +27,7 @@ from jtrans.ir.walk import blocks, contains, map_blocks
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, surely, swallows
 from jtrans.plan.names import Names
+from jtrans.plan.planning import Planning
 from jtrans.span import Span
 
 
@@ -35,8 +36,8 @@ def dooms(handler: Block) -> bool:
     return any(isinstance(s, SetResult) and s.result != "UNSTABLE" for s in surely(handler))
 
 
-def soften_caught_errors(block: Block, names: Names, findings: list[Finding]) -> Block:
-    return _Softener(names, findings).hard(block)
+def soften_caught_errors(block: Block, planning: Planning) -> Block:
+    return _Softener(planning.names, planning.findings).hard(block)
 
 
 def _raised(flag: str) -> Expr:

@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from jtrans.findings import Finding
 from jtrans.ir.build import FALSE, TRUE, concat, parts_of
 from jtrans.ir.expr import Axis, Expr, Lit, Var
 from jtrans.ir.steps import Block, If, Stash, Statement, Unstash, Untranslated
@@ -17,9 +16,10 @@ from jtrans.plan.effects import surely
 from jtrans.plan.graph import ancestors
 from jtrans.plan.model import Job, Transfer
 from jtrans.plan.names import Names
+from jtrans.plan.planning import Planning
 
 
-def pair_stashes(jobs: list[Job], findings: list[Finding]) -> list[Job]:
+def pair_stashes(jobs: list[Job], planning: Planning) -> list[Job]:
     if not any(isinstance(statement, Stash | Unstash) for job in jobs for statement in walk(job.body)):
         return jobs
     namer = _FileNames()
@@ -53,7 +53,7 @@ def pair_stashes(jobs: list[Job], findings: list[Finding]) -> list[Job]:
                     message = (
                         "the name of this stash is only known at run time, so the job that makes it cannot be told"
                     )
-                    findings.append(
+                    planning.report(
                         finding := rules.DYNAMIC_STASH.at(step.span, message, "give the stash a fixed name")
                     )
                     gaps.append(Untranslated("unstash", finding, span=step.span))

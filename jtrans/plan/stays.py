@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import count, groupby
 
+from jtrans.errors import LimitError
 from jtrans.findings import Finding, Rule
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Axis, Expr, Lit, Var
@@ -33,7 +34,9 @@ from jtrans.ir.walk import blocks, contains, find, map_blocks, read, rewrite, su
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, flags, needs_agent
 from jtrans.plan.model import Job, JobMatrix, JobsMode
+from jtrans.plan.planning import Planning
 
+MOST_JOBS = 1_200
 _MOST_UNROLLED_ATTEMPTS = 5
 
 
@@ -57,8 +60,16 @@ def unrolled(matrix: Matrix) -> Parallel:
     return Parallel(tuple(branches), matrix.fail_fast, span=matrix.span, comments=matrix.comments)
 
 
-def cut_into_stays(block: Block, mode: JobsMode, holds_matrix: Callable[[Job], bool], findings: list[Finding]) -> Block:
-    return _Cutter(block, mode, holds_matrix, findings).cut(block, None)
+def cut_into_stays(block: Block, planning: Planning) -> Block:
+    return _Cutter(block, planning.mode, planning.holds_matrix, planning.findings).cut(block, None)
+
+
+def refuse_too_many_jobs(body: Block, planning: Planning) -> Block:
+    stays = [statement for statement in walk(body) if isinstance(statement, Node)]
+    if len(stays) > MOST_JOBS:
+        message = f"the pipeline would have {len(stays):,} jobs, and jtrans writes {MOST_JOBS:,} at most"
+        raise LimitError(rules.TOO_MANY_JOBS.at(stays[MOST_JOBS].span, message, "split it into several pipelines"))
+    return body
 
 
 class _Cutter:

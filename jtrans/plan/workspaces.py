@@ -16,6 +16,7 @@ from jtrans.plan import rules
 from jtrans.plan.effects import is_notice, needs_agent, surely
 from jtrans.plan.graph import ancestors, replacing
 from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
 
 _ANY = r"\S"
 _STATE = (
@@ -30,7 +31,7 @@ _STATE = (
 """What a script does, how that shows, and how it shows that a later script may depend on it."""
 
 
-def hand_on_workspaces(jobs: list[Job], config: Config, findings: list[Finding]) -> list[Job]:
+def hand_on_workspaces(jobs: list[Job], planning: Planning) -> list[Job]:
     by_id, before = {job.id: job for job in jobs}, ancestors(jobs)
     pieces: defaultdict[int, list[Job]] = defaultdict(list)
     for job in jobs:
@@ -38,7 +39,7 @@ def hand_on_workspaces(jobs: list[Job], config: Config, findings: list[Finding])
             pieces[job.workspace].append(job)
     for group in pieces.values():
         if len(group) > 1:
-            by_id |= _Workspace(group, before, config, findings).handed_on()
+            by_id |= _Workspace(group, before, planning.config, planning.findings).handed_on()
     return _without_idle_jobs(list(by_id.values()))
 
 

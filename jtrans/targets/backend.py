@@ -32,9 +32,11 @@ from jtrans.ir.steps import (
 )
 from jtrans.ir.walk import find, map_blocks, map_values, rewrite, substitute, substituter, updated, walk, writes
 from jtrans.plan import rules as plan_rules
+from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
-from jtrans.plan.planner import Platform, Request, plan
+from jtrans.plan.planner import plan
+from jtrans.plan.planning import Planning
 from jtrans.shell.facts import Facts, Shape, learn
 from jtrans.shell.scopes import is_identifier
 from jtrans.shell.scripts import script
@@ -50,9 +52,7 @@ _PART_SUFFIXES = {"username": "_USR", "password": "_PSW", "key": "_KEY", "passph
 
 
 class Backend(ABC):
-    most_cells: int
-    sees_cancellation = False
-    runs_actions = False
+    capabilities: Capabilities
     reserved_prefixes: tuple[str, ...]
     """Of names that the platform keeps for itself."""
     facts: Mapping[str, Expr]
@@ -78,7 +78,7 @@ class Backend(ABC):
         named = {a.name for s in walk(job.body) if isinstance(s, Stash | Unstash) for a in find(s.name, Axis)}
         in_file_names = (value for cell in cells for axis, value in zip(axes, cell, strict=True) if axis in named)
         fit_for_files = all(re.fullmatch(r"[\w.+-]+", value, re.A) for value in in_file_names)
-        return len(cells) <= self.most_cells and fit_for_files and self.can_place(job)
+        return len(cells) <= self.capabilities.most_cells and fit_for_files and self.can_place(job)
 
     @abstractmethod
     def native(self, value: Expr, /) -> str | None: ...
@@ -88,11 +88,13 @@ class Backend(ABC):
         """Adds the documents to the translation."""
 
     def translate(self) -> Translation:
-        platform = Platform(self.holds_matrix, self.sees_cancellation, self.can_host, self.runs_actions)
-        found, files = self.translation.findings, self.translation.files_read
+        options, made = self.options, self.translation
         planned = plan(
-            self.pipeline, Request(platform, self.config, self.options.jobs, self.options.root, found, files)
-        )
+            Planning(
+                self.pipeline, self.capabilities, self.holds_matrix, self.can_host, self.config,
+                options.jobs, options.trial, options.root, made.findings, made.files_read,
+            )
+        )  # fmt: skip
         problem_of = cache(partial(_script_problem, self.shapes(list(planned.jobs))))
         self.write([self._with_script_gaps(self._with_own_facts(_factored(job)), problem_of) for job in planned.jobs])
         if self.options.trial:

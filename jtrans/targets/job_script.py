@@ -30,7 +30,7 @@ from jtrans.ir.steps import (
     TestReport,
 )
 from jtrans.ir.walk import read, rewrite, walk, written
-from jtrans.plan.crossing import outputs_read
+from jtrans.plan.graph import outputs_read
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text, slug

@@ -9,9 +9,11 @@ from jtrans.config.model import Config, Runner
 from jtrans.ir.expr import Axis
 from jtrans.ir.steps import If, Run
 from jtrans.ir.walk import find, walk
-from jtrans.plan.crossing import outputs_read
+from jtrans.plan.capabilities import Capabilities
+from jtrans.plan.graph import outputs_read
 from jtrans.plan.merging.diffs import diff_line, express
-from jtrans.plan.planner import Platform, Request, plan
+from jtrans.plan.planner import plan
+from jtrans.plan.planning import Planning
 
 NAMES = ("red", "green", "blue")
 
@@ -30,9 +32,13 @@ def running(*scripts, step="sh"):
 
 
 def jobs_of(source, most_cells=256, config=None):
-    platform = Platform(lambda job: len(job.matrix.cells) <= most_cells, True, lambda *_: True)
-    request = Request(platform, config or Config(), "per-agent", None, [], [])
-    return plan(jtrans.convert(source, "github").pipeline, request).jobs
+    pipeline, target = (
+        jtrans.convert(source, "github").pipeline,
+        Capabilities(most_cells=most_cells, sees_cancellation=True),
+    )
+    return plan(
+        Planning(pipeline, target, lambda job: len(job.matrix.cells) <= most_cells, lambda *_: True, config or Config())
+    ).jobs
 
 
 def columns(job):

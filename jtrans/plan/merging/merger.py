@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import get_args
 
-from jtrans.config.model import Config, Target
+from jtrans.config.model import Target
 from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Expr, Lit
-from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Input, Matrix, Parallel, Untranslated
 from jtrans.ir.variables import JENKINS_VARIABLES
@@ -31,28 +30,21 @@ from jtrans.plan.merging.slots import Parts
 from jtrans.plan.merging.unify import as_job, stage_names, unify
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names
+from jtrans.plan.planning import Planning
 from jtrans.plan.schedule import RESERVED_IDS
 
 _JOB_LINES, _MATRIX_LINES = 4, 3
 """About what the keys of a job, and of a matrix, take on any platform."""
 
 
-def merge_similar_jobs(
-    jobs: list[Job],
-    pipeline: Pipeline,
-    config: Config,
-    names: Names,
-    holds_matrix: Callable[[Job], bool],
-    can_host: Callable[[Job, Container], bool],
-) -> list[Job]:
-    """`names` are the variables that the pipeline uses."""
+def merge_similar_jobs(jobs: list[Job], planning: Planning) -> list[Job]:
     if len(jobs) < 2:
         return jobs
     known_by = readers(jobs)
     siblings: defaultdict[Hashable, list[Job]] = defaultdict(list)
     for job in filter(_can_be_cell, jobs):
         siblings[job.needs, known_by[job.id]].append(job)
-    merger = _Merger(jobs, pipeline, config, names, holds_matrix, can_host)
+    merger = _Merger(jobs, planning)
     found = [merge for group in siblings.values() if group[1:] for merge in merger.among(group)]
     if not found:
         return jobs
@@ -81,20 +73,17 @@ def _around_all(jobs: Sequence[Job]) -> tuple[str, ...]:
 
 
 class _Merger:
-    def __init__(
-        self,
-        jobs: list[Job],
-        pipeline: Pipeline,
-        config: Config,
-        names: Names,
-        holds_matrix: Callable[[Job], bool],
-        can_host: Callable[[Job, Container], bool],
-    ) -> None:
-        self.jobs, self.pipeline, self.config, self.names = jobs, pipeline, config, names
+    def __init__(self, jobs: list[Job], planning: Planning) -> None:
+        self.jobs, self.pipeline, self.config, self.names = jobs, planning.pipeline, planning.config, planning.names
         self.by_id = {job.id: job for job in jobs}
         self.makers = Counter(stash.name for job in jobs for stash in job.uploads)
-        self.holds_matrix, self.can_host = holds_matrix, can_host
-        self.reserved = {*JENKINS_VARIABLES, *(parameter.name for parameter in pipeline.parameters), "PATH", "HOME"}
+        self.holds_matrix, self.can_host = planning.holds_matrix, planning.can_host
+        self.reserved = {
+            *JENKINS_VARIABLES,
+            *(parameter.name for parameter in self.pipeline.parameters),
+            "PATH",
+            "HOME",
+        }
 
     def among(self, siblings: list[Job]) -> Iterator[tuple[list[Job], Job]]:
         alike: defaultdict[Hashable, list[Job]] = defaultdict(list)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from jtrans.ir.build import op
 from jtrans.ir.expr import Expr, Op, Output, Passed
 from jtrans.ir.walk import find, find_all, map_values, rewrite
-from jtrans.plan.crossing import outputs_read, settings_of
+from jtrans.plan.graph import outputs_read, settings_of
 from jtrans.plan.model import Job, Transfer
 
 

@@ -15,6 +15,7 @@ from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Checkout, Fail, ForEach, Try
 from jtrans.ir.walk import map_values, rewrite, walk
 from jtrans.plan import rules as plan_rules
+from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.effects import flags, reads_commits
 from jtrans.plan.graph import ancestors, results_read
 from jtrans.plan.model import Job
@@ -60,7 +61,7 @@ class _Draft(NamedTuple):
 
 
 class Buildkite(Backend):
-    most_cells = 200
+    capabilities = Capabilities(most_cells=200)
     # The upload cannot expand a name that starts with an underscore.
     reserved_prefixes = ("BUILDKITE", "_", "BK")
     facts = FACTS

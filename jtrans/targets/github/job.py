@@ -13,7 +13,8 @@ from jtrans.ir.steps import Assign, Block, Checkout, Run, Statement
 from jtrans.ir.walk import contains, map_values, read, rewrite, written
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, environment_names, known_text
+from jtrans.plan.names import Names, known_text
+from jtrans.plan.variables import environment_names
 from jtrans.plan.windows_path import prepended_folders
 from jtrans.shell.facts import Shape
 from jtrans.shell.nodes import command

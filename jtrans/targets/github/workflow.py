@@ -17,6 +17,7 @@ from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Input, Run, Stage, TestReport
 from jtrans.ir.walk import contains, walk, writes
 from jtrans.plan import rules as plan_rules
+from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.graph import ancestors, implied_by
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, known_text, slug
@@ -59,9 +60,7 @@ def _distinct(parameters: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class GitHub(Backend):
-    most_cells = 256
-    sees_cancellation = True
-    runs_actions = True
+    capabilities = Capabilities(most_cells=256, sees_cancellation=True, runs_actions=True)
     reserved_prefixes = ("GITHUB_", "RUNNER_")
     facts = FACTS
 
@@ -226,7 +225,7 @@ class GitHub(Backend):
         cells = [tuple(map(escape, cell)) for cell in matrix.cells]
         columns = [list(dict.fromkeys(column)) for column in zip(*cells, strict=True)]
         values: dict[str, Any] = {"include": [_cell(axes, cell) for cell in cells]}
-        if prod(map(len, columns)) <= min(self.most_cells, 1.5 * len(cells)):
+        if prod(map(len, columns)) <= min(self.capabilities.most_cells, 1.5 * len(cells)):
             excluded = [_cell(axes, cell) for cell in product(*columns) if cell not in cells]
             values = dict(zip(axes, map(Inline, columns), strict=True)) | ({"exclude": excluded} if excluded else {})
         return {"fail-fast": matrix.fail_fast, "matrix": values}

@@ -16,6 +16,7 @@ from jtrans.ir.machine import Container, Variables
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Block, Checkout, Echo
 from jtrans.plan import rules as plan_rules
+from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.graph import sources
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, slug
@@ -48,7 +49,7 @@ _KEY_ORDER = (
 
 
 class GitLab(Backend):
-    most_cells = 200
+    capabilities = Capabilities(most_cells=200)
     reserved_prefixes = ("CI_", "GITLAB_")
 
     def __init__(self, pipeline: Pipeline, options: Options) -> None:

@@ -1,0 +1,15 @@
+"""What a target can do. Passes read this, and never the target's name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Capabilities:
+    most_cells: int
+    """In one job's matrix."""
+    sees_cancellation: bool = False
+    """Steps and jobs can still run once a run is cancelled."""
+    runs_actions: bool = False
+    """Other people's code runs as steps of a job, and sees its variables."""

@@ -1,0 +1,42 @@
+"""What every pass is given beside the plan."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jtrans.config.model import Config
+from jtrans.findings import Finding
+from jtrans.ir.machine import Container
+from jtrans.ir.pipeline import Pipeline
+from jtrans.plan.capabilities import Capabilities
+from jtrans.plan.model import Job, JobsMode
+from jtrans.plan.names import Names
+from jtrans.span import Span
+
+
+@dataclass(slots=True)
+class Planning:
+    pipeline: Pipeline
+    """As the front end left it."""
+    target: Capabilities
+    holds_matrix: Callable[[Job], bool]
+    can_host: Callable[[Job, Container], bool]
+    config: Config = field(default_factory=Config)
+    mode: JobsMode = "per-agent"
+    trial: bool = False
+    root: Path | None = None
+    """The repository, for its lock files and scripts."""
+    findings: list[Finding] = field(default_factory=list)
+    files_read: list[str] = field(default_factory=list)
+    names: Names = field(default_factory=lambda: Names((), "_"))
+    """The variables that the pipeline uses. A pass on one job claims new ones from a copy."""
+
+    @property
+    def start(self) -> Span:
+        return Span.point(self.pipeline.source)
+
+    def report(self, finding: Finding) -> Finding:
+        self.findings.append(finding)
+        return finding
