@@ -3,6 +3,11 @@
 from jtrans.findings import Rule
 
 GATE = Rule("gate", "note", "An `input` became the platform's approval, which needs setting up.")
+GATE_SUBMITTER = Rule(
+    "gate-submitter",
+    "manual",
+    "Only some people may approve an `input`, and the platform's YAML cannot keep others from it.",
+)
 GATE_ANSWERS = Rule("gate-answers", "review", "The platform's approval asks no questions, or asks them differently.")
 GATE_CONDITION = Rule(
     "gate-condition",

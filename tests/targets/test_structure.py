@@ -240,7 +240,7 @@ def test_a_job_that_ran_out_of_time_stops_what_follows_and_starts_the_handler():
     } catch (e) { node('c') { sh 'logs' }; throw e }"""
     (text,) = jtrans.convert(source, target="github").files.values()
     jobs = yaml.safe_load(text)["jobs"]
-    assert "needs.build.result != 'cancelled'" in jobs["deploy"]["if"]
+    assert "build" in jobs["deploy"]["needs"] and "!contains(needs.*.result, 'cancelled')" in jobs["deploy"]["if"]
     assert jobs["on-failure"]["if"] == "always() && needs.deploy.result != 'success'"
 
 

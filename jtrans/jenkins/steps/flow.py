@@ -238,7 +238,7 @@ def ask(use: Use) -> dict[str, Value]:
         message = "who approved is not known to the jobs after the gate"
         answers[submitter] = use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, message, "", use.name)
     submitters = use.text("submitter")
-    people = submitters.text if isinstance(submitters, Lit) else "the people that a run-time value names"
+    people = submitters.text.strip() if isinstance(submitters, Lit) else "approvers"
     use.host.emit(Input(use.text("message", "Proceed?"), people, tuple(asked), span=use.span))
     return answers
 

@@ -21,12 +21,12 @@ class SetUp:
     versions: str = r".+"
     """The versions that the action can install, as a regular expression."""
     inputs: tuple[tuple[str, bool], ...] = ()
-    """These turn off the action's own cache or wrapper."""
+    """These turn off the action's own cache or wrapper, and what it would replace in the runner's home folder."""
 
 
 _PROGRAMS = {"maven": "mvn", "nodejs": "node", "python": "python3"}
 SET_UPS = {
-    "jdk": SetUp("actions/setup-java", "java-version"),
+    "jdk": SetUp("actions/setup-java", "java-version", inputs=(("overwrite-settings", False),)),
     "maven": SetUp("stCarolas/setup-maven", "maven-version", r"\d+\.\d+(\.\d+)?"),
     "gradle": SetUp("gradle/actions/setup-gradle", "gradle-version", r"\d+\.\d+(\.\d+)?", (("cache-disabled", True),)),
     "sbt": SetUp("sbt/setup-sbt", "", r".*"),

@@ -201,18 +201,32 @@ class GitHub(Backend):
     def condition(self, job: Job, before: set[str]) -> str:
         """A skipped job skips all that follow it, unless they use a status function."""
         terms, status = terms_of(job.condition), ""
-        # A job that runs out of time is cancelled, which neither status function sees.
-        limited = [name for name, earlier in self.jobs.items() if name in before and earlier.timeout]
         if job.after_failure:
             status = "always()"
+            # A job that runs out of time is cancelled, which neither status function sees.
+            limited = any(self.jobs[name].timeout for name in before)
             for term in () if limited else terms:
                 if isinstance(test := negate(term), Passed) and implied_by(test, self.jobs) == before:
                     status, terms = "failure()", tuple(other for other in terms if other != term)
         elif any(self.may_be_skipped(self.jobs[name], job) for name in before):
-            status = "!failure() && !cancelled()"
-            terms += tuple(negate(op("equals", result_of(name), "cancelled")) for name in limited)
+            status = "!failure() && !cancelled() && !contains(needs.*.result, 'cancelled')"
+            terms = (*self.none_cancelled_before_needs(job), *terms)
         rest = Reader(self, "condition", job).operand(all_of(*terms), bool(status)) if terms else ""
         return as_condition(" && ".join(filter(None, [status, rest])))
+
+    def none_cancelled_before_needs(self, job: Job) -> list[Expr]:
+        """Any job can be cancelled by itself, as when it waits a day for a runner. Those after it are then skipped."""
+        tests, asked, seen = [], list(job.needs), set(job.needs)
+        for name in asked:
+            earlier = self.jobs[name]
+            if earlier.after_failure or self.may_be_skipped(earlier, job):
+                further = [need for need in earlier.needs if need not in seen]
+                tests += [negate(op("equals", result_of(need), "cancelled")) for need in further]
+                asked += further
+                seen.update(further)
+            elif earlier.needs:
+                tests.append(op("equals", result_of(name), "success"))
+        return tests
 
     def may_be_skipped(self, earlier: Job, job: Job) -> bool:
         return not set(terms_of(job.condition)).issuperset(terms_of(earlier.condition))

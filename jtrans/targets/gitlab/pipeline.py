@@ -42,9 +42,9 @@ _OF_MACHINE = ("tags", "image", "services", "timeout", "variables", "cache", "be
 _NO_LIMIT = "24h"
 _NO_PIPEFAIL = Noted("set +o pipefail", ("As on Jenkins, only the last command of a pipe decides",))
 _KEY_ORDER = (
-    "extends", "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "parallel",
-    "tags", "image", "services", "resource_group", "timeout", "variables", "cache", "before_script", "script",
-    "after_script", "artifacts", "inherit", "trigger",
+    "extends", "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "environment",
+    "parallel", "tags", "image", "services", "resource_group", "timeout", "variables", "cache", "before_script",
+    "script", "after_script", "artifacts", "inherit", "trigger",
 )  # fmt: skip
 
 
@@ -192,6 +192,7 @@ class GitLab(Backend):
                 "manual_confirmation": labels.known_text(job.gate.message, "…").strip() or "Proceed?",
                 "allow_failure": False,
             }
+            keys |= {"environment": job.id} if job.gate.submitters else {}
         return keys
 
     def job(self, writer: GitLabScript, order: Order) -> dict[str, Any]:
@@ -205,7 +206,7 @@ class GitLab(Backend):
             _git_variables(checkout) | entry.get("variables", {}) | native | self.gate_variables(job, order)
         )
         first: Block = (
-            *self.gaps(placement.problems + self.order_problems(job, order)),
+            *self.gaps(placement.problems + self.order_problems(job, order) + _open_gate(job)),
             *(after_checkout(checkout, False) if checkout else ()),
         )
         last = (writer.passing(),) if job.id in order.asked else ()
@@ -244,9 +245,7 @@ class GitLab(Backend):
     def gate_variables(self, job: Job, order: Order) -> dict[str, str]:
         if not job.gate:
             return {}
-        who = f"; only {job.gate.submitters} may approve it on Jenkins" if job.gate.submitters else ""
-        advice = "anyone who may run pipelines on the branch can play it; a protected environment narrows that"
-        self.report(rules.GATE.at(job.span, f"the `input` is the blocking manual job `{job.id}`{who}", advice))
+        self.report(rules.GATE.at(job.span, f"the `input` is the blocking manual job `{job.id}`", subject=job.id))
         if order.starts[job.id].guard != TRUE:
             message = "whether this `input` is reached is only known at run time, so the pipeline always waits here"
             self.report(
@@ -338,6 +337,18 @@ def _hidden_jobs(entries: dict[str, dict[str, Any]]) -> dict[str, Noted]:
         for member in names:
             entries[member]["extends"] = name
     return hidden
+
+
+def _open_gate(job: Job) -> list[Finding]:
+    """GitLab creates an unknown environment unprotected, and not every plan can protect one."""
+    if not job.gate or not job.gate.submitters:
+        return []
+    message = f"only {job.gate.submitters} may approve this on Jenkins, but any developer could play `{job.id}`"
+    advice = (
+        f"protect the environment `{job.id}` for them under Settings > CI/CD > Protected environments, "
+        "then accept this finding; until then the job fails"
+    )
+    return [rules.GATE_SUBMITTER.at(job.span, message, advice, subject=job.id)]
 
 
 def _as_work(job: Job) -> Job:

@@ -19,6 +19,7 @@ steps:
     depends_on: build
     if: build.pull_request.id == null && build.branch =~ /^main$$/i
     blocked_state: running
+    allowed_teams: [release-team]
     fields:
       - select: SLOT
         key: approve-deploy-slot_value

@@ -44,10 +44,14 @@ approve-deploy:
       when: manual
   manual_confirmation: Deploy the site?
   allow_failure: false
+  environment: approve-deploy
   variables:
     GIT_STRATEGY: empty
     SLOT: blue
   script:
+    # TODO(gate-submitter): only release-team may approve this on Jenkins, but any developer could play `approve-deploy`
+    - "echo 'Not translated: Jenkinsfile:17 (gate-submitter)' >&2"
+    - exit 1
     - echo Approved
     - slot_value=$SLOT
     - printf %s "$slot_value" >"$WORKSPACE_TMP/.handover/approve-deploy.slot_value"

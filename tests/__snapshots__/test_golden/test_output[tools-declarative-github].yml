@@ -20,6 +20,7 @@ jobs:
         with:
           distribution: temurin
           java-version: '17'
+          overwrite-settings: false
       - uses: stCarolas/setup-maven@v5
         with:
           maven-version: '3.9.9'

@@ -20,6 +20,7 @@ jobs:
         with:
           distribution: temurin
           java-version: '21'
+          overwrite-settings: false
       - name: Library
         run: mvn -B install
 

@@ -18,11 +18,13 @@ jobs:
         with:
           distribution: temurin
           java-version: '11'
+          overwrite-settings: false
       - run: echo "TOOL_JDK11_HOME=$JAVA_HOME" >> "$GITHUB_ENV"
       - uses: actions/setup-java@v5
         with:
           distribution: temurin
           java-version: '21'
+          overwrite-settings: false
       - run: echo "TOOL_JDK21_HOME=$JAVA_HOME" >> "$GITHUB_ENV"
       - name: Oldest
         run: |

@@ -59,6 +59,8 @@ class _Context(dict):
     def lookup(self, path):
         root, *names = path.split(".")
         value = self[root]
+        if names[:1] == ["*"]:
+            return [item[names[1]] for item in value.values()]
         for name in names:
             value = next((item for key, item in (value or {}).items() if key.lower() == name.lower()), None)
         return value
@@ -114,6 +116,9 @@ def run(world):
         if "environment" in job and build.reviewers and not build.approved:
             entry["result"] = "waiting"
             continue
+        if name in build.cancelled:
+            entry["result"] = "cancelled"
+            continue
         entry["result"] = "success"
         for index, cell in enumerate(_cells(job, context)):
             own = _Context(context, matrix=cell, strategy={"job-index": index}, secrets=world.secrets)
@@ -121,7 +126,7 @@ def run(world):
             entry["outputs"] |= {key: value for key, value in outputs.items() if value}
             entry["result"] = "failure" if own.failed else entry["result"]
     results = {entry["result"] for entry in finished.values()}
-    return "waiting" if "waiting" in results else "failed" if "failure" in results else "passed"
+    return "waiting" if "waiting" in results else "failed" if results & {"failure", "cancelled"} else "passed"
 
 
 def cells(matrix):

@@ -39,6 +39,8 @@ class Build:
     reviewers: int | None = 1
     """How many GitHub's environments have; None if the API does not answer."""
     files: dict = field(default_factory=dict)
+    cancelled: tuple = ()
+    """The jobs that GitHub cancels before they start."""
 
 
 class Call(NamedTuple):

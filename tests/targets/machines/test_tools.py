@@ -17,7 +17,8 @@ def tools(*given):
 
 def test_set_up_actions(place):
     placed = place("github", scope=tools(("maven", "3"), ("jdk", "1.8")), config=CONFIG)
-    assert placed.steps == [{"uses": "actions/setup-java@v5", "with": {"distribution": "temurin", "java-version": "8"}}]
+    inputs = {"distribution": "temurin", "java-version": "8", "overwrite-settings": False}
+    assert placed.steps == [{"uses": "actions/setup-java@v5", "with": inputs}]
     assert "`maven3`" in placed.said["tool-from-runner"]
 
 
