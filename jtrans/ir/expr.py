@@ -32,6 +32,7 @@ ConditionName = Literal[
     "glob",  # (text, Ant pattern): ignores case; `*` stops at a slash
     "matches", "finds",  # (text, Java regex): the whole text; any part of it
     "list_contains",  # (list, item)
+    "list_glob",  # (list, Ant pattern): `glob` holds for an item
     "file_exists",  # (path)
     "changed",  # (Ant pattern): a file that the run's commits changed matches
 ]  # fmt: skip

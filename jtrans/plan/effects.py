@@ -64,7 +64,7 @@ def is_pure(value: Expr) -> bool:
 
 
 def _changes_with_time(value: Expr) -> bool:
-    return isinstance(value, Op) and value.name in IMPURE and value.name not in _READS_COMMITS
+    return isinstance(value, Op) and value.name in IMPURE
 
 
 def is_portable(value: Expr) -> bool:

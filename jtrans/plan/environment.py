@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, op, parts_of
-from jtrans.ir.expr import Env, Expr, Lit, Op, Param, Secret, SecretFile, Var
+from jtrans.ir.expr import Env, Expr, Lit, Param, Secret, SecretFile, Var
 from jtrans.ir.machine import Scope, Variables
 from jtrans.ir.steps import Assign, PlatformStep, Run, Statement, Step, TestReport
 from jtrans.ir.variables import JENKINS_VARIABLES, jenkins_variable
@@ -111,5 +111,4 @@ def _without(step: Step, names: dict[str, Expr]) -> Scope:
 
 
 def _holds_throughout(value: Expr) -> bool:
-    reads_commits = any(part.name.startswith(("changed", "commit_")) for part in find(value, Op))
-    return is_pure(value) and not reads_commits and not find(value, Var) and not find(value, SecretFile)
+    return is_pure(value) and not find(value, Var) and not find(value, SecretFile)

@@ -23,9 +23,9 @@ from jtrans.ir.steps import (
     Timeout,
     Try,
 )
-from jtrans.ir.walk import contains, rewrite, walk
+from jtrans.ir.walk import rewrite, walk
 from jtrans.plan import rules
-from jtrans.plan.effects import WRAPPERS, is_notice, is_portable, needs_agent, reads_commits
+from jtrans.plan.effects import WRAPPERS, is_notice, is_portable, needs_agent
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
@@ -41,9 +41,6 @@ def hoist_checkout(job: Job, planning: Planning) -> Job:
     if checkouts and isinstance(leading[-1], Delete):
         leading = leading[: leading.index(checkouts[0]) + 1]
         checkouts = checkouts[:1]
-    reads_history = reads_commits((job.condition, job.env)) or any(map(reads_commits, walk(job.body)))
-    if not checkouts and reads_history and not contains(job.body, Checkout):
-        checkouts = [Checkout(span=job.span)]
     # A runner may keep its workspace, so a wipe stays unless the platform's checkout cleans up instead.
     leading = leading if checkouts else []
     dropped = set(map(id, leading))

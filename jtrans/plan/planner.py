@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from jtrans.ir.steps import Block
+from jtrans.plan.changes import find_changes_first
 from jtrans.plan.containers import place_containers, report_keystores, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
 from jtrans.plan.environment import hoist_environment, imply_variables, read_trimmed_parameters_once
@@ -66,6 +67,7 @@ PASSES = (
     on_flow(mark_gaps),
     on_flow(uncatchable_gaps),
     on_flow(reserve_names),
+    on_flow(find_changes_first),
     on_flow(stop_on_other_weekdays),
     # It is cut into jobs.
     on_flow(cut_into_stays),

@@ -15,6 +15,9 @@ _BASE = Env("BUILDKITE_PULL_REQUEST_BASE_BRANCH")
 _BY_HAND = any_of(op("equals", SOURCE, "ui"), op("equals", SOURCE, "api"))
 _BY_OTHER = choose(op("equals", SOURCE, "trigger_job"), "upstream", "push")
 _OTHER_REPOSITORY = negate(op("equals", Env("BUILDKITE_PULL_REQUEST_REPO"), Env("BUILDKITE_REPO")))
+PUSHED_FROM = Env("pushed_from")
+"""No variable says where a push began. The job reads it from the webhook, if that has it."""
+_BEFORE_PUSH = choose(op("equals", SOURCE, "webhook"), op("default", PUSHED_FROM, "HEAD~1"), EMPTY)
 
 FACTS: dict[str, Expr] = {
     "BRANCH_NAME": choose(IS_REQUEST, concat("PR-", REQUEST), BRANCH),
@@ -37,8 +40,7 @@ FACTS: dict[str, Expr] = {
     ),
     "JENKINS_URL": concat("https://buildkite.com/", Env("BUILDKITE_ORGANIZATION_SLUG"), "/"),
     "GIT_COMMIT": Env("BUILDKITE_COMMIT"),
-    # Buildkite does not say what a push started from.
-    "GIT_PREVIOUS_COMMIT": choose(IS_REQUEST, concat("origin/", _BASE), "HEAD~1"),
+    "GIT_PREVIOUS_COMMIT": choose(IS_REQUEST, concat("origin/", _BASE), _BEFORE_PUSH),
     "GIT_URL": Env("BUILDKITE_REPO"),
     "NODE_NAME": Env("BUILDKITE_AGENT_NAME"),
     "CAUSE": choose(op("equals", SOURCE, "schedule"), "schedule", choose(_BY_HAND, "manual", _BY_OTHER)),

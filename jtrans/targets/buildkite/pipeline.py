@@ -345,11 +345,10 @@ class Buildkite(Backend):
         if self.pipeline.concurrency == "cancel":
             message = "cancelling the earlier builds of a branch is a setting of the pipeline"
             self.report(rules.CONCURRENCY.at(self.start, message, "turn on Cancel Intermediate Builds"))
-        if any(reads_commits(job.condition) or any(map(reads_commits, walk(job.body))) for job in jobs):
-            message = (
-                "Buildkite does not say where a push began, so outside a pull request the changes are the last commit's"
-            )
-            self.report(rules.CHANGES.at(self.start, message, "merge with squash or merge commits"))
+        if any(reads_commits(statement) for job in jobs for statement in walk(job.body)):
+            message = "a push's changes start at the `before` of its webhook, which GitHub and GitLab send"
+            advice = "elsewhere they are the last commit's, so merge with squash or merge commits"
+            self.report(rules.CHANGES.at(self.start, message, advice))
 
 
 class _Rehearsal:

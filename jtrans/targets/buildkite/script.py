@@ -28,12 +28,17 @@ from jtrans.shell.facts import Facts, Shape
 from jtrans.shell.nodes import Collect, Command, command
 from jtrans.span import Span
 from jtrans.targets.backend import TEMP, Backend
+from jtrans.targets.buildkite.facts import PUSHED_FROM
 from jtrans.targets.buildkite.remote import fetch_artifacts, start_job
 from jtrans.targets.git import checkout_commands
 from jtrans.targets.job_script import JobScript
 
 AGENT = "buildkite-agent"
 _MAKE_TEMP = "WORKSPACE_TMP=$(mktemp -d) && trap 'rm -rf \"$WORKSPACE_TMP\"' EXIT"
+_READ_WEBHOOK = (
+    f"{PUSHED_FROM.name}=$({AGENT} meta-data get buildkite:webhook --default '' |"
+    r""" sed -n 's/.*"before": *"\([0-9a-f]*\)".*/\1/p')"""
+)
 
 
 def key_of(job: str, name: str) -> str:
@@ -59,6 +64,9 @@ class BuildkiteScript(JobScript):
         if atom == TEMP:
             self.prologue += code([_MAKE_TEMP])
             return "WORKSPACE_TMP"
+        if atom == PUSHED_FROM:
+            self.prologue += code([_READ_WEBHOOK])
+            return PUSHED_FROM.name
         if atom == Context("WORKSPACE"):
             # A container has the checkout at another path than the agent's.
             name = "JENKINS_WORKSPACE" if self.backend.is_overridden("WORKSPACE", atom) else "WORKSPACE"

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from jtrans.ir.build import EMPTY, TRUE, all_of, is_condition, op
 from jtrans.ir.expr import Axis, Expr, Lit, Output, Passed, Var
 from jtrans.ir.steps import Assign, Block, Call, Checkout, If, Statement
-from jtrans.ir.walk import contains, find, has, substitute, written
-from jtrans.plan.effects import is_portable, reads_commits
+from jtrans.ir.walk import find, has, substitute, written
+from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors
 from jtrans.plan.machines.runners import machine_for
 from jtrans.plan.machines.tools import tools_of
@@ -75,7 +75,7 @@ def _decided_on_the_way(decider: Job, jobs: list[Job], backend: GitHub) -> list[
     """A job that always runs before all those that ask can do the decider's work, which saves a machine."""
     host, asking = jobs[0], [job for job in jobs if decider.id in job.needs]
     is_plain = host.condition == TRUE and not (host.needs or host.matrix or host.gate or host.agent is None)
-    if not is_plain or contains(decider.body, Checkout) or set(decider.outputs) & set(written(host.body)):
+    if not is_plain or set(decider.outputs) & set(written(host.body)):
         return None
     before = ancestors([decider, *jobs])
     machine = machine_for(host, host.agent.label if host.agent else EMPTY, backend.config, "github")
@@ -97,8 +97,7 @@ def _decided_on_the_way(decider: Job, jobs: list[Job], backend: GitHub) -> list[
 
 
 def _assigning(values: dict[Expr, str], job: Job) -> Block:
-    checkout = (Checkout(span=job.span),) if reads_commits(tuple(values)) else ()
-    return checkout + tuple(
+    return tuple(
         raising(name, value, job.span) if is_condition(value) else Assign(name, value, span=job.span)
         for value, name in values.items()
     )

@@ -1,5 +1,6 @@
 """Buildkite: interpolation at upload, dependencies, one shell for a step, and a small `buildkite-agent`."""
 
+import json
 import re
 from functools import partial
 
@@ -50,6 +51,7 @@ def run(world):
     build = world.build
     world.install("buildkite-agent", _AGENT)
     write_files(world.folder / "secrets", {name: text.encode() for name, text in world.secrets.items()})
+    write_files(world.folder / "meta-data", {"buildkite:webhook": json.dumps({"before": build.before}).encode()})
     env = {
         name: str(value).lower() if isinstance(value, bool) else value
         for name, value in (build.parameters or {}).items()

@@ -100,7 +100,7 @@ def run(world):
         "repository": "team/project",
     }
     variables = {f"GITHUB_{key.upper()}": value for key, value in github.items()}
-    github["event"] = {"number": int(build.request) if build.request else None}
+    github["event"] = {"number": int(build.request) if build.request else None, "before": build.before}
     github["event"]["inputs"] = {key: _text(value) for key, value in inputs.items()}
     world.install("gh", "#!/bin/sh\n" + ("exit 1" if build.reviewers is None else f"echo {build.reviewers}"))
     finished, ancestors, artifacts = {}, {}, {}

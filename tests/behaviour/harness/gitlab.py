@@ -20,6 +20,7 @@ def run(world):
         "CI_PIPELINE_IID": "7",
         "CI_COMMIT_REF_NAME": build.tag or build.branch,
         "CI_COMMIT_BRANCH": "" if build.tag or build.request else build.branch,
+        "CI_COMMIT_BEFORE_SHA": build.before,
         "CI_COMMIT_TAG": build.tag,
         "CI_MERGE_REQUEST_IID": build.request,
     }

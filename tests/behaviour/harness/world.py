@@ -39,6 +39,10 @@ class Build:
     reviewers: int | None = 1
     """How many GitHub's environments have; None if the API does not answer."""
     files: dict = field(default_factory=dict)
+    programs: dict = field(default_factory=dict)
+    """Further fake programs, as shell. Their calls are not recorded."""
+    before: str = ""
+    """The commit that a push started from."""
     cancelled: tuple = ()
     """The jobs that GitHub cancels before they start."""
 
@@ -74,6 +78,8 @@ class World:
         (folder / "calls").touch()
         for name, body in PROGRAMS.items():
             self.install(name, _RECORD + body)
+        for name, body in build.programs.items():
+            self.install(name, f"#!/bin/sh\n{body}")
 
     def install(self, name, script):
         path = self.folder / "bin" / name
