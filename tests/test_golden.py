@@ -1,4 +1,4 @@
-"""Each folder of `fixtures/` with its IR, three outputs and findings, one file for each under `__snapshots__/`.
+"""Each folder of `fixtures/` with its IR, three outputs and findings, one file for each in its `expected/`.
 
 After a change, run `pytest tests/test_golden.py --snapshot-update` and read the diff.
 """
@@ -16,6 +16,7 @@ from jtrans.config.model import TARGETS
 from jtrans.project import header
 from jtrans.views import tree
 
+pytestmark = pytest.mark.filterwarnings("ignore:\\s*Can not relate snapshot name")
 FIXTURES = Path(__file__).parent / "fixtures"
 every_fixture = pytest.mark.parametrize("name", sorted(path.parent.name for path in FIXTURES.glob("*/Jenkinsfile")))
 
@@ -23,6 +24,18 @@ every_fixture = pytest.mark.parametrize("name", sorted(path.parent.name for path
 class TextFile(SingleFileSnapshotExtension):
     file_extension = "txt"
     _write_mode = WriteMode.TEXT
+
+    @classmethod
+    def dirname(cls, *, test_location):
+        return str(FIXTURES / test_location.item.callspec.params["name"] / "expected")
+
+    @classmethod
+    def get_snapshot_name(cls, *, test_location, index=0):
+        return test_location.item.callspec.params.get("target") or test_location.methodname.removeprefix("test_")
+
+    @classmethod
+    def matches_test_location(cls, *, test_location, snapshot_location):
+        return snapshot_location == cls.get_location(test_location=test_location, index=0)
 
 
 class YamlFile(TextFile):
