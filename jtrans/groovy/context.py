@@ -7,7 +7,7 @@ an inserted token takes the slot before, which the parser has finished with.
 
 from collections.abc import Container
 
-from jtrans.groovy.tokens import DOTS, END, OPERAND_STARTS, PRIMITIVES, Token, join
+from jtrans.groovy.tokens import DOTS, END, NEWLINE, OPERAND_STARTS, PRIMITIVES, Token, join
 
 Accepted = Container[str]
 
@@ -18,7 +18,18 @@ _COMMAND_STARTS = OPERAND_STARTS | {"+", "-"}
 _AFTER_CAST = OPERAND_STARTS | {"(", "[", "{", "LAMBDA"}
 
 
-def where_type_fits(tokens: list[Token], index: int, accepted: Accepted) -> int:
+def settle(tokens: list[Token], index: int, accepted: Accepted) -> int:
+    """Makes the token at the index that it returns ready for the parser."""
+    while tokens[index].kind == NEWLINE:
+        if _line_end(tokens, index, accepted) == index:
+            return index
+        index += 1
+    if tokens[index].kind in ("NAME", "(", "<") and "TYPE" in accepted:
+        index = _where_type_fits(tokens, index, accepted)
+    return _bracket(tokens, index, accepted) if tokens[index].kind in ("{", "(") else index
+
+
+def _where_type_fits(tokens: list[Token], index: int, accepted: Accepted) -> int:
     """Finds types, labels and the heads of `for` loops, where the parser can take a `TYPE`."""
     kind = tokens[index][0]
     if kind == "NAME":
@@ -33,11 +44,11 @@ def where_type_fits(tokens: list[Token], index: int, accepted: Accepted) -> int:
     elif kind == "(" and "TUPLE" in accepted:
         _mark_tuple(tokens, index)
     elif kind == "<" and "NUMBER" not in accepted and (end := _after_generics(tokens, index)) > index:
-        return end if tokens[end].kind == "<" else where_type_fits(tokens, end, accepted)
+        return end if tokens[end].kind == "<" else _where_type_fits(tokens, end, accepted)
     return index
 
 
-def bracket(tokens: list[Token], index: int, accepted: Accepted) -> int:
+def _bracket(tokens: list[Token], index: int, accepted: Accepted) -> int:
     """Tells a block from a closure, and a cast from parentheses."""
     token = tokens[index]
     if token[0] == "{":
@@ -53,7 +64,7 @@ def bracket(tokens: list[Token], index: int, accepted: Accepted) -> int:
     return index
 
 
-def line_end(tokens: list[Token], index: int, accepted: Accepted) -> int:
+def _line_end(tokens: list[Token], index: int, accepted: Accepted) -> int:
     """A line end separates statements, unless the statement is unfinished or a brace carries it on."""
     following = tokens[index + 1][0]
     if following == "{" or following == "LAMBDA":

@@ -1,18 +1,24 @@
-"""Runs the LALR tables over the tokens, building the tree as it goes."""
+"""Feeds the tokens to lark's parser, which builds the tree as it goes."""
 
-from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from jtrans.groovy import context, tables
+import lark
+
+from jtrans.groovy import context, grammar
 from jtrans.groovy.ast import Script
 from jtrans.groovy.build.definitions import Builder
+from jtrans.groovy.causes import explain
 from jtrans.groovy.limits import MAX_TREE_DEPTH
 from jtrans.groovy.problems import OverLimit, Problem
 from jtrans.groovy.scanner import scan
 from jtrans.groovy.source import line_at, normalize
-from jtrans.groovy.tokens import END, NEWLINE, Token
+from jtrans.groovy.tokens import END, Token
 from jtrans.span import Span
+
+_builder: ContextVar[Builder] = ContextVar("builder")
+"""That of the file which this thread is parsing. All threads share one lark parser, and so its transformer."""
 
 
 def parse(text: str, file: str) -> Script:
@@ -21,91 +27,61 @@ def parse(text: str, file: str) -> Script:
     try:
         tokens, comments = scan(text, file)
         context.prepare(tokens)
-        script = _machine().run(tokens, Builder(text, file, comments))
+        script = _build(tokens, Builder(text, file, comments))
         _check_depth(script)
     except Problem as problem:
         raise problem.to_error(line_at(text, problem.span.line)) from None
     return script
 
 
-class _Machine:
-    def __init__(self, table: tables.Tables) -> None:
-        self.rows, self.start, self.end = table.states, table.start, table.end
-        self.rules: list[tuple[str, int, Callable[..., Any] | None]] = [
-            (symbol, length, getattr(Builder, alias) if alias else None) for symbol, length, alias in table.rules
-        ]
-        self.shortcuts: dict[tuple[int, int, str], int] = {}
-
-    def run(self, scanned: list[Token], builder: Builder) -> Script:
-        rows, rules, shortcuts = self.rows, self.rules, self.shortcuts
-        tokens = scanned.copy()
-        state = self.start
-        states = [state]
-        values: list[Any] = []
-        index = 0
-        while True:
-            row = rows[state]
-            kind = tokens[index][0]
-            if kind == NEWLINE:
-                if context.line_end(tokens, index, row) > index:
-                    index += 1
-                    continue
-            else:
-                if "TYPE" in row:
-                    index = context.where_type_fits(tokens, index, row)
-                    kind = tokens[index][0]
-                if kind == "{" or kind == "(":
-                    index = context.bracket(tokens, index, row)
-            token = tokens[index]
-            kind = token[0]
-
-            action = row.get(kind)
-            while action is not None and action < 0:
-                symbol, length, build = rules[~action]
-                if build is None:
-                    key = states[-2], state, kind
-                    state = states[-1] = shortcuts.get(key) or self.pass_on(*key)
-                else:
-                    if length == 1:
-                        values[-1] = build(builder, values[-1])
-                        state = states[-1] = rows[states[-2]][symbol]
-                    elif length:
-                        values[-length:] = (build(builder, *values[-length:]),)
-                        state = rows[states[-length - 1]][symbol]
-                        states[-length:] = (state,)
-                    else:
-                        values.append(build(builder))
-                        state = rows[state][symbol]
-                        states.append(state)
-                    if state == self.end and kind == END:
-                        script: Script = values[0]
-                        return script
-                action = rows[state].get(kind)
-
-            if action is not None:
-                state = action
-                states.append(state)
-                values.append(token)
-                index += 1
-            elif (retry := context.second_reading(tokens, index, rows[state])) is not None:
-                index = retry
-            else:
-                from jtrans.groovy.causes import explain
-
-                raise explain(scanned, index + (kind == "COMMAND"), rows[state], builder.text)
-
-    def pass_on(self, below: int, state: int, kind: str) -> int:
-        """The state after a run of rules that only pass a value on: a name climbs twenty to become a statement."""
-        key = below, state, kind
-        while (action := self.rows[state].get(kind, 0)) < 0 and self.rules[~action][2] is None:
-            state = self.rows[below][self.rules[~action][0]]
-        self.shortcuts[key] = state
-        return state
+class _CallBuilder(lark.Transformer[lark.Token, Script]):
+    def __default__(self, data: str, children: list[Any], meta: object) -> Any:
+        values = [child.value if type(child) is lark.Token else child for child in children]
+        return getattr(_builder.get(), data)(*values)
 
 
 @cache
-def _machine() -> _Machine:
-    return _Machine(tables.load())
+def _lark() -> tuple[lark.Lark, dict[str, str]]:
+    """The parser, and the name that it has given to each keyword and operator."""
+    parser = grammar.load(_CallBuilder())
+    return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
+
+
+class _Parser:
+    """A parse under way. It contains the kinds of token that can come next."""
+
+    def __init__(self) -> None:
+        parser, self._names = _lark()
+        self._interactive = parser.parse_interactive("")
+
+    def __contains__(self, kind: Any) -> bool:
+        return self._names.get(kind, kind) in self._interactive.choices()  # type: ignore[no-untyped-call]
+
+    def feed(self, token: Token) -> Any:
+        """The tree, after the last token."""
+        carrier = lark.Token(self._names.get(token.kind, token.kind), "")
+        carrier.value = token
+        return self._interactive.feed_token(carrier)
+
+
+def _build(scanned: list[Token], builder: Builder) -> Script:
+    parser, tokens, index = _Parser(), scanned.copy(), 0
+    before = _builder.set(builder)
+    try:
+        while True:
+            index = context.settle(tokens, index, parser)
+            try:
+                script: Script = parser.feed(tokens[index])
+            except lark.UnexpectedToken:
+                if (retry := context.second_reading(tokens, index, parser)) is None:
+                    raise explain(scanned, index + (tokens[index].kind == "COMMAND"), parser, builder.text) from None
+                index = retry
+            else:
+                if tokens[index].kind == END:
+                    return script
+                index += 1
+    finally:
+        _builder.reset(before)
 
 
 def _check_depth(script: Script) -> None:
