@@ -15,6 +15,10 @@ is a `manual` finding and a placeholder that fails, until `steps` in `jtrans.yml
 listed here nor without effect is a `manual` finding too. Notifications and reports take any argument, and say in a
 `review` finding what differs.
 
+A missing report and a failed test change the result as they do on Jenkins. A limit that no job can check, such as one
+on coverage or warnings, is a `manual` finding and a placeholder that fails. It is left out only if it can do no more
+than make the build UNSTABLE, and no command depends on that.
+
 | global | what is translated |
 | --- | --- |
 | `env`, `params` | reads and writes, by Jenkins' precedence; a name that nothing defines becomes an input |
@@ -41,7 +45,8 @@ TITLES = {
     "job": "The job's settings",
     "other_jobs": "Other jobs",
     "notices": "Notifications and statuses",
-    "reports": "Reports",
+    "testing": "Test results",
+    "reports": "Other reports",
     "web": "HTTP, SonarQube and Nexus",
     "cloud": "Clouds, clusters and other machines",
     "artifactory": "Artifactory",

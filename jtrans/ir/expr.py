@@ -64,6 +64,7 @@ OperationName = Literal[
     "property",  # (text of a .properties file, key)
     "pom",  # (text of a pom.xml, dotted path such as `version` or `parent.version`)
     "find_files",  # (folder, Ant patterns, Ant patterns to leave out): a list of relative paths
+    "count_in_files",  # (folder, Ant patterns, POSIX extended regex): its matches; a match may span lines
     "changed_files", "commit_messages",  # (): lists, over the run's commits
     "now",  # (SimpleDateFormat pattern[, time zone]); the empty pattern gives milliseconds since 1970
     "uuid",  # ()

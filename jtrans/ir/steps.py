@@ -201,6 +201,8 @@ class SetResult(Statement):
 
     result: Result
     message: Expr = EMPTY
+    cause: Literal["", "tests", "unchecked"] = ""
+    """Failed tests, or a limit that no job can check, which stands under an unknown condition."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,7 +47,7 @@ def needs_agent(block: Iterable[Statement]) -> bool:
 
 
 def _looks_at_machine(value: Expr) -> bool:
-    return isinstance(value, Op) and value.name in ("file_exists", "find_files", "tool_home")
+    return isinstance(value, Op) and value.name in ("file_exists", "find_files", "count_in_files", "tool_home")
 
 
 def reads_commits(holder: object) -> bool:

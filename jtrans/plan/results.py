@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, any_of, choose, op
-from jtrans.ir.expr import BuildResult, Context, Expr, Lit, Var
-from jtrans.ir.steps import Assign, Block, Fail, If, SetResult, Statement, TestReport, Try, Untranslated
-from jtrans.ir.walk import contains, map_blocks, rewrite, substitute, walk
+from jtrans.ir.expr import BuildResult, Context, Expr, Lit, Unknown, Var
+from jtrans.ir.steps import Assign, Block, Echo, Fail, If, SetResult, Statement, TestReport, Try, Untranslated
+from jtrans.ir.walk import contains, find, find_all, map_blocks, rewrite, substitute, substitute_all, walk
 from jtrans.plan import rules
-from jtrans.plan.effects import swallows
+from jtrans.plan.effects import is_notice, swallows
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import simplify
 
@@ -37,6 +37,10 @@ def lower_results(block: Block, planning: Planning) -> Block:
 
     def lower(statement: Statement) -> Statement | Block:
         match statement := substitute(statement, {BuildResult(): result}):
+            case SetResult(result=name, cause="unchecked"):
+                return Assign(FLAGS[name], TRUE, span=statement.span)
+            case SetResult(result="UNSTABLE", cause="tests"):
+                return statement, Assign(TESTS_FAILED, TRUE, span=statement.span)
             case SetResult(result=name):
                 raising = Assign(FLAGS[name], TRUE, span=statement.span)
                 return (raising,) if name == "SUCCESS" else (statement, raising)
@@ -49,7 +53,21 @@ def lower_results(block: Block, planning: Planning) -> Block:
     endings = [(any_of(*failed), "An earlier step failed the build")]
     endings += [(_raised(TESTS_FAILED), "Some tests failed")] if config.unstable != "pass" else []
     checks = tuple(If(test, (Fail(Lit(message), span=span),), span=span) for test, message in endings)
-    return rewrite(block, lower) + checks
+    limits = {s.condition for s in walk(block) if isinstance(s, If) and any(map(_is_unchecked, s.then))}
+    return _without_idle_limits(rewrite(block, lower) + checks, limits)
+
+
+def _is_unchecked(statement: Statement) -> bool:
+    return isinstance(statement, SetResult) and statement.cause == "unchecked"
+
+
+def _without_idle_limits(block: Block, limits: set[Expr]) -> Block:
+    """A limit that no job can check is taken to be met, if nothing but messages depends on it."""
+    if not limits:
+        return block
+    acting = simplify(rewrite(block, lambda s: () if is_notice(s) or isinstance(s, Echo | SetResult) else s))
+    idle = set(find(tuple(limits), Unknown)).difference(find_all(acting, Unknown))
+    return substitute_all(block, dict.fromkeys(idle, EMPTY))
 
 
 def report_endings(block: Block, planning: Planning) -> Block:

@@ -34,7 +34,7 @@ def _table(**names: str) -> dict[str, Shape]:
 
 _CONTEXTS = _table(NUMBER="BUILD_NUMBER", LINE="CHANGE_TITLE CHANGE_AUTHOR BUILD_USER JOB_NAME JOB_BASE_NAME NODE_NAME")
 _RESULTS = _table(
-    NUMBER="length index_of last_index_of add subtract multiply divide modulo size range json_size",
+    NUMBER="length index_of last_index_of add subtract multiply divide modulo size range json_size count_in_files",
     WORD="base64 uuid tool_home",
     LINE="url_encode json_string lines find_files changed_files now",
     TEXT="yaml_to_json pom property commit_messages json_keys",

@@ -10,7 +10,7 @@ from jtrans.ir.expr import Axis, Context, Expr, Lit, Var
 from jtrans.ir.steps import Stash
 from jtrans.shell.facts import Shape
 from jtrans.shell.quoting import WIDTH, Compound, Lines, delimiter, escape_document, join
-from jtrans.shell.selection import Selection, has_extension, select
+from jtrans.shell.selection import Selection, has_extension, listed, select
 from jtrans.shell.values import Values
 from jtrans.shell.words import Words
 
@@ -73,25 +73,18 @@ def require(values: Values, includes: Expr, excludes: Expr) -> Lines:
 
 def require_tests(values: Values, includes: Expr) -> Lines:
     """Fails unless some report holds a test."""
-    words = Words(values)
-    command = _reports_have(words, includes, "testcase") or words.call("require_tests", includes)
-    return [*words.setup, command]
+    return [f"[ {count_tests(values, includes, 'total')} -gt 0 ] || {{ echo 'No test results' >&2 && false; }}"]
 
 
 def tests_failed(values: Values, includes: Expr) -> str:
     """A test: some report holds a failed test."""
-    test = _reports_have(Words(values), includes, "failure|error")
-    return test or f"[ {count_tests(values, includes, 'failed')} -gt 0 ]"
+    return f"[ {count_tests(values, includes, 'failed')} != 0 ]"
 
 
 def count_tests(values: Values, includes: Expr, kind: str) -> str:
     """A word: the number of tests that are `total`, `failed` or `skipped`."""
     words = Words(values)
-    if (found := select(words, includes, EMPTY)) and not found.may_repeat:
-        reports = f"find {found.glob() or found.arguments()} -exec cat {{}} + 2>/dev/null"
-    else:
-        reports = words.call("ant_cat", includes)
-    command = f"{reports} | {words.call('junit_count', Lit(kind))}"
+    command = f"{listed(words, includes)} | {words.call('junit_count', Lit(kind))}"
     return f'"$({" && ".join([*words.setup, command])})"'
 
 
@@ -164,11 +157,6 @@ def _exists(found: Selection) -> str:
     placeholder = " ! -name .gitignore" * found.takes_any_name
     quiet = " 2>/dev/null" * (len({pattern.root for pattern in found.includes}) > 1)
     return f'test -n "$(find {found.arguments()} ! -type d{placeholder}{quiet})"'
-
-
-def _reports_have(words: Words, includes: Expr, elements: str) -> str | None:
-    found = select(words, includes, EMPTY)
-    return f"{words.call('junit_has', Lit(elements))} {found.glob() or found.arguments()}" if found else None
 
 
 def _make_stash_folder(words: Words, archive: Expr) -> Lines:

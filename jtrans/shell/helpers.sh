@@ -291,13 +291,6 @@ delete_found() {
   { find "$@" ! -type d 2>/dev/null || :; } | while IFS= read -r _file; do rm -f "$_file" || exit; done
 }
 
-# ELEMENTS, then arguments for find. What a test printed is in CDATA, where it may look like a tag.
-junit_has() {
-  (shift; find "$@" -exec cat {} + 2>/dev/null || :) | LC_ALL=C awk -v RS='<' -v tags="$1" '
-    /^!\[CDATA/, /]]>/ { next }; /^!--/, /-->/ { next }; $0 ~ "^(" tags ")[ \t\r\n/>]" { n++ }
-    END { if (!n) { print "No " tags " in the test reports"; exit 1 } }'
-}
-
 # Ant patterns, a line each, as regular expressions.
 ant_regex() {
   sed -E 's/[.+(){^$|\\[]/\\&/g; s|/$|/**|; s/\*/\\*/g; s|\?|[^/]|g
@@ -347,20 +340,24 @@ require_files() { [ -n "$(ant_files "$@")" ] || { echo "No files match $1" >&2 &
 
 delete_files() { ant_all_files "$@" | while IFS= read -r _file; do rm -f "./$_file" || exit; done; }
 
-ant_cat() { ant_files "$1" | while IFS= read -r _file; do cat "./$_file"; done; }
-
-# total|failed|skipped, of the reports on the standard input
-junit_count() {
-  LC_ALL=C awk -v kind="$1" -v RS='<' '
-    !end { end = /^!\[CDATA\[/ ? "]]>" : /^!--/ ? "-->" : "" }
-    end { if (index($0, end)) end = ""; next }
-    /^testcase[ \t\r\n>\/]/ { count["total"]++; open = $0 !~ /\/>[ \t\r\n]*$/ }
-    open && /^(failure|error|skipped)[ \t\r\n>\/]/ { count[/^s/ ? "skipped" : "failed"]++; open = 0 }
-    /^\/testcase/ { open = 0 }
-    END { print count[kind] + 0 }'
+# REGEX: how often it matches in the files that the input lists, whose lines are joined by carriage returns.
+count_matches() {
+  while IFS= read -r _file; do cat <"$_file" && echo; done | LC_ALL=C tr '\n' '\r' |
+    { LC_ALL=C grep -aoE -e "$1" || :; } | awk 'END { print NR }'
 }
 
-require_tests() { [ "$(ant_cat "$1" | junit_count total)" -gt 0 ] || ! echo "No test results in $1" >&2; }
+# total|failed|skipped, of the reports that the input lists. One that is empty, cut off or no XML is a failed test.
+# What a test printed is in CDATA, where it may look like a tag.
+junit_count() {
+  LC_ALL=C awk -v kind="$1" '{ file = $0; RS = "<"; root = end = whole = broken = seen = ""
+    while ((getline < file) > 0) { broken += /[\001-\010\013\014\016-\037]/
+      if (end || (end = /^!\[CDATA/ ? "]]>" : /^!--/ ? "-->" : "")) { if (index($0, end)) end = ""; continue }
+      if (!match($0, /^\/?[A-Za-z][^ \t\r\n\/>]*/)) continue
+      tag = substr($0, 1, RLENGTH); whole = root ? tag == "/" root : /\/>[ \t\r\n]*$/; if (!root) root = tag
+      if (tag ~ /^\/?testcase$/) { n["total"] += tag == "testcase"; seen = 0 }
+      if (tag ~ /^(failure|error|skipped)$/ && !seen++) n[tag == "skipped" ? tag : "failed"]++ }
+    close(file); RS = "\n"; if (broken || !whole) { n["total"]++; n["failed"]++ } } END { print n[kind] + 0 }'
+}
 
 # LIST of folders, in the form of Windows or of Bash, as Bash reads its PATH. Windows programs get it converted back.
 bash_path() { printf %s "$1" | sed -E 's,(^|[;:])([A-Za-z]):[\\/],\1/\2/,g; y,;\\,:/,'; }

@@ -10,7 +10,7 @@ from jtrans.ir.expr import Context, Expr, Lit, Op
 from jtrans.shell import dates, regexes
 from jtrans.shell.facts import Shape
 from jtrans.shell.quoting import quote
-from jtrans.shell.selection import select
+from jtrans.shell.selection import listed, select
 
 if TYPE_CHECKING:
     from jtrans.shell.words import Words
@@ -74,6 +74,10 @@ def command(words: Words, value: Op) -> Command:
                 listing = words.call("ant_files", includes, *[excludes] * (excludes != EMPTY))
             enter = "" if folder in (EMPTY, Lit(".")) else f"cd {words.path(folder)} 2>/dev/null || exit 0; "
             return Command(f"{enter}{listing} | {words.helper('list_read')}")
+        case "count_in_files", (folder, includes, regex):
+            counting = f"{listed(words, includes)} | {words.call('count_matches', regex)} || :"
+            enter = "" if folder == EMPTY else f"cd {words.path(folder)} 2>/dev/null || {{ echo 0 && exit; }}; "
+            return Command(enter + counting, adds_newline=True)
         case "changed_files", _:
             return Command(f"{words.call('changed_files', BASE_COMMIT)} | {words.helper('list_read')}")
         case "commit_messages", _:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from jtrans.ir.build import concat, parts_of
+from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Op
 from jtrans.shell.facts import Shape
 from jtrans.shell.globs import split_patterns
@@ -165,6 +165,13 @@ def select(words: Words, includes: Expr, excludes: Expr, with_git: bool = False)
     selection = Selection(kept, dropped, tuple(holes), words)
     # A run-time word can only be part of a starting point.
     return None if _MARK.search(selection.arguments()) else selection
+
+
+def listed(words: Words, includes: Expr) -> str:
+    """A command that prints each file that matches, once."""
+    if (found := select(words, includes, EMPTY)) and not found.may_repeat:
+        return f"find {found.glob() or found.arguments()} ! -type d 2>/dev/null"
+    return words.call("ant_files", includes)
 
 
 def has_extension(path: str) -> bool:

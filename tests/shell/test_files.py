@@ -110,7 +110,7 @@ def test_test_reports(shell, work):
     (work / "empty.xml").write_text("<testsuite><!-- <testcase/> --></testsuite>")
     values = new_values()
     counts = [files.count_tests(values, Lit("*.xml"), kind) for kind in ("total", "failed", "skipped")]
-    assert shown(shell, values, ["show " + " ".join(counts)], cwd=work) == ["3", "1", "1"]
+    assert shown(shell, values, ["show " + " ".join(counts)], cwd=work) == ["3", "2", "1"]
     for pattern, status in (("a.xml", 0), ("empty.xml", 1), ("none.xml", 1)):
         assert run(shell, values, [files.tests_failed(values, Lit(pattern))], cwd=work).returncode == status
         assert run(shell, values, files.require_tests(values, Lit(pattern)), cwd=work).returncode == status

@@ -25,7 +25,8 @@ Needs: TypeAlias = Literal["", "workspace", "machine"]
 
 TOPICS = (
     "scripts", "flow", "agents", "files", "scm", "credentials", "job", "tools", "data", "docker", "pods",
-    "notices", "reports", "other_jobs", "web", "cloud", "artifactory", "builders", "unarchive", "version_number",
+    "notices", "testing", "reports", "other_jobs", "web", "cloud", "artifactory", "builders", "unarchive",
+    "version_number",
 )  # fmt: skip
 """The modules that declare steps. They are imported in this order, until one has the step that is wanted."""
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from jtrans.ir.build import EMPTY, all_of, concat, negate, op
 from jtrans.ir.expr import Expr, Lit, Var
-from jtrans.ir.steps import Archive, Delete, ReadFile, Stash, TestReport, Unstash, WriteFile
+from jtrans.ir.steps import Archive, Delete, ReadFile, Stash, Unstash, WriteFile
 from jtrans.jenkins.evaluator.rules import MISSING_FILE
 from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.causes import Record
 from jtrans.jenkins.steps.results import at_least, visible_result, worst_is
 from jtrans.jenkins.steps.text import TEMPORARY, absolute, joined, lines, option, quote, resolve, words
 from jtrans.jenkins.steps.use import Use
@@ -169,26 +168,6 @@ def _archive(use: Use) -> Value:
     selection = use.build.env.expand(use.required("includes")), use.text("excludes")
     use.host.emit(Archive(*selection, True, scope=use.build.file_scope(), span=use.span))
     return None
-
-
-@step(
-    "junit $JUnitResultArchiver",
-    "testResults allowEmptyResults skipMarkingBuildUnstable skipMarkingStageUnstable",
-    "keepLongStdio healthScaleFactor skipPublishingChecks checksName keepProperties keepTestNames stdioRetention"
-    " skipOldReports testDataPublishers",
-    "workspace",
-)
-def _junit(use: Use) -> Value:
-    """A test report. A failed test makes the build UNSTABLE, and a missing report fails it."""
-    pattern, allow_empty = use.build.env.expand(use.required("testResults")), use.flag("allowEmptyResults")
-    marks = not use.flag("skipMarkingBuildUnstable") and not use.flag("skipMarkingStageUnstable")
-    total, failed, skipped = (use.host.fresh(f"tests_{name}") for name in ("total", "failed", "skipped"))
-    counts = (("total", total), ("failed", failed), ("skipped", skipped))
-    use.host.emit(TestReport(pattern, allow_empty, marks, counts, scope=use.build.file_scope(), span=use.span))  # type: ignore[arg-type]
-    numbers = {"totalCount": Var(total), "failCount": Var(failed), "skipCount": Var(skipped)}
-    passed = op("subtract", op("subtract", Var(total), Var(failed)), Var(skipped))
-    fields = {name: Dynamic(number, "integer") for name, number in {**numbers, "passCount": passed}.items()}
-    return Record("TestResultSummary", fields)
 
 
 def _selected_files(use: Use) -> Expr:

@@ -15,7 +15,7 @@ from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
 from jtrans.jenkins.steps.internals import cancel_earlier_builds
 from jtrans.jenkins.steps.parameters import read_parameter
-from jtrans.jenkins.steps.results import RESULTS, result_named, set_result
+from jtrans.jenkins.steps.results import RESULTS, mark_stage, result_named, set_result
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import after, joined, leading
 from jtrans.jenkins.steps.use import Use
@@ -121,9 +121,7 @@ def _catching(use: Use, result: Result, stage_result: Result) -> Value:
         if result != "SUCCESS":
             set_result(use.build, result, use.span, use.text("message"))
         if RESULTS.index(stage_result) > RESULTS.index(result):
-            for cell in use.build.place.stage_results:
-                failed = op("equals", use.host.text(cell.get()), "FAILURE")
-                cell.set(text_value(choose(failed, "FAILURE", "UNSTABLE" if stage_result == "UNSTABLE" else "FAILURE")))
+            mark_stage(use.build, stage_result)
         return None
 
     use.host.attempt(use.body, use.span, handler)

@@ -1,116 +1,96 @@
-"""Publishers of reports. The files are kept with the run; Jenkins' pages and trends are not."""
+"""Publishers of reports on coverage, analysis and speed. The files are kept with the run; Jenkins' pages are not."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from jtrans.ir.build import EMPTY, concat
-from jtrans.ir.expr import Expr, Lit
-from jtrans.ir.steps import Archive, TestReport
+from jtrans.ir.build import EMPTY, op
+from jtrans.ir.expr import Lit
+from jtrans.ir.steps import Result
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
 from jtrans.jenkins.steps.internals import Inert
 from jtrans.jenkins.steps.text import joined, outline, resolve
 from jtrans.jenkins.steps.use import Use
+from jtrans.jenkins.steps.verdicts import Files, Missing, given, keep, positive, unchecked, unchecked_limits
 
-# The step's names: the kind of report, the arguments that name its files, and the default. `/` marks a folder.
-_PUBLISHERS = {
-    "cobertura $CoberturaPublisher": ("cobertura", "coberturaReportFile", "**/coverage.xml"),
-    "jacoco $JacocoPublisher": ("jacoco", "execPattern", "**/*.exec"),
-    "clover $CloverPublisher": ("clover", "cloverReportDir", "target/site/clover/"),
-    "$ScoveragePublisher": ("scoverage", "reportDir", "target/scoverage-report/"),
-    "$RcovPublisher": ("html", "reportDir", "coverage/"),
-    "javadoc $JavadocArchiver": ("html", "javadocDir", "target/site/apidocs/"),
-    "checkstyle $CheckStylePublisher": ("checkstyle", "pattern", "**/checkstyle-result.xml"),
-    "pmd $PmdPublisher": ("pmd", "pattern", "**/pmd.xml"),
-    "findbugs $FindBugsPublisher": ("findbugs", "pattern", "**/findbugsXml.xml"),
-    "dry $DryPublisher": ("cpd", "pattern", "**/cpd.xml"),
-    "androidLint $LintPublisher": ("android-lint", "pattern", "**/lint-results*.xml"),
-    "publishCppcheck": ("cppcheck", "pattern", "**/cppcheck-result.xml"),
-    "dependencyCheckPublisher $DependencyCheckPublisher": (
-        "dependency-check",
-        "pattern",
-        "**/dependency-check-report.xml",
-    ),
-    "sloccountPublish": ("sloccount", "pattern", "**/sloccount.sc"),
-    "publishValgrind": ("valgrind", "pattern", "**/*.memcheck"),
-    "nunit $NUnitPublisher": ("nunit", "testResultsPattern", "**/TestResult.xml"),
-    "mstest $MSTestPublisher": ("mstest", "testResultsFile", "**/*.trx"),
-    "testNG $Publisher": ("testng", "reportFilenamePattern", "**/testng-results.xml"),
-    "$TapPublisher": ("tap", "testResults", "**/*.tap"),
-    "robot $RobotPublisher": ("robot", "outputPath", "output.xml, log.html, report.html"),
-    "cucumber $CucumberReportPublisher": ("cucumber", "fileIncludePattern", "**/*.json"),
-    "livingDocs": ("cucumber", "featuresDir", "**/cucumber*.json"),
-    "perfReport performanceReport": ("jmeter", "sourceDataFiles", "**/*.jtl"),
-    "gatlingArchive": ("gatling", "", "**/gatling/**"),
-}
-_FOLDER_ARGUMENTS = ("cloverReportDir", "reportDir", "javadocDir", "outputPath", "featuresDir")
-_ROBOT_FILES = {
-    "outputFileName": "output.xml",
-    "logFileName": "log.html",
-    "reportFileName": "report.html",
-    "otherFiles": "",
-}
-_TEST_RESULTS = ("nunit", "mstest", "testng", "tap", "robot", "cucumber", "xunit")
-_FAILS = re.compile(
-    r"failed(Total|New)\w+|fail(Unhealthy|Unstable|edTestsFailBuild|BuildOnError|ureOnFailedTestConfig)|failure\w*Threshold"
-    r"|error(Failed)Threshold|failingTarget|changeBuildStatus|failedTestsMarkBuildAsFailure|failThreshold\w*"
+_EVERYTHING = Lit("**")
+_FAILING = (
+    r"failed(Total|New)\w+|failThreshold\w+|(new)?[fF]ailureThreshold|\w+FailedThreshold\w*"
+    r"|failBuildOnError|failBuildOnInvalidReports|failOnError|modeEvaluation"
 )
+_WARNING = r"unstable(Total|New|Threshold)\w+|(newT|t)hreshold|\w+Unstable\w*Threshold\w*|unstableOnWarning"
 
 
-def _check_gates(use: Use) -> None:
-    """Reports the thresholds that would fail the build, as opposed to making it UNSTABLE."""
-    gates = [key for key in use.arguments if _FAILS.fullmatch(key) and use.has(key) and use.text(key) != Lit("-1")]
+class _Publisher(NamedTuple):
+    kind: str
+    argument: str
+    """It names the files."""
+    default: str
+    """A `/` at the end marks a folder."""
+    missing: Missing = ""
+    switch: str = ""
+    """An argument that turns `missing` on or, with a `!` before it, off."""
+
+
+_PUBLISHERS = {
+    "$ScoveragePublisher": _Publisher("scoverage", "reportDir", "target/scoverage-report/", "error"),
+    "javadoc $JavadocArchiver": _Publisher("html", "javadocDir", "target/site/apidocs/", "FAILURE"),
+    "checkstyle $CheckStylePublisher": _Publisher("checkstyle", "pattern", "**/checkstyle-result.xml"),
+    "pmd $PmdPublisher": _Publisher("pmd", "pattern", "**/pmd.xml"),
+    "findbugs $FindBugsPublisher": _Publisher("findbugs", "pattern", "**/findbugsXml.xml"),
+    "dry $DryPublisher": _Publisher("cpd", "pattern", "**/cpd.xml"),
+    "androidLint $LintPublisher": _Publisher("android-lint", "pattern", "**/lint-results*.xml"),
+    "publishCppcheck": _Publisher("cppcheck", "pattern", "**/cppcheck-result.xml", "FAILURE", "!allowNoReport"),
+    "dependencyCheckPublisher $DependencyCheckPublisher": _Publisher(
+        "dependency-check", "pattern", "**/dependency-check-report.xml", "UNSTABLE", "!skipNoReportFiles"
+    ),
+    "sloccountPublish": _Publisher("sloccount", "pattern", "**/sloccount.sc"),
+    "publishValgrind": _Publisher("valgrind", "pattern", "**/*.memcheck", "FAILURE", "failBuildOnMissingReports"),
+    "livingDocs": _Publisher("cucumber", "featuresDir", "./"),
+    "gatlingArchive": _Publisher("gatling", "", "**/gatling/**"),
+}
+
+
+def _check_limits(use: Use) -> None:
+    """The analysis plugins name their limits alike."""
+    unchecked_limits(use, given(use, _FAILING), given(use, _WARNING))
     for gate in use.symbols("qualityGates"):
-        if not gate.flag("unstable") and gate.known("criticality", "FAILURE") in ("FAILURE", "ERROR"):
-            gates.append("qualityGates")
-    if gates:
-        message = f"`{gates[0]}` of `{use.name}` can fail the build on Jenkins, and is no longer checked"
-        use.report(rules.QUALITY_GATE, message, "make the tool that writes the report enforce the limit")
+        usual = "UNSTABLE" if gate.flag("unstable", True) else "FAILURE"
+        criticality = "FAILURE" if use.flag("stopBuild") else gate.known("criticality", usual)
+        result: Result = "UNSTABLE" if criticality in ("NOTE", "UNSTABLE") else "FAILURE"
+        unchecked(use, "qualityGates", result, stage_only=criticality in ("NOTE", "ERROR"))
 
 
-def _keep(use: Use, kind: str, files: Expr, title: str = "") -> Value:
-    _check_gates(use)
-    if files == EMPTY:
-        use.remark(f"Jenkins made a report page here, with {use.name}.")
-        message = f"`{use.name}` made a page in Jenkins from the log or from other reports, and is left out"
-    else:
-        use.host.emit(Archive(files, EMPTY, True, kind, title, scope=use.build.file_scope(), span=use.span))
-        lost = "a failed test in it" if kind in _TEST_RESULTS else "a threshold"
-        message = f"this report is now kept as files; neither its absence nor {lost} changes the result"
-    help = (
-        "write JUnit XML and use `junit` to have tests counted"
-        if kind in _TEST_RESULTS
-        else "open it from the run's artifacts"
-    )
-    use.report(rules.REPORT_PAGE, message, help)
+def _page_only(use: Use) -> Value:
+    message = f"`{use.name}` made a page in Jenkins from the log or from other reports, and is left out"
+    use.report(rules.REPORT_PAGE, message, "read the job's log, or the reports among the run's artifacts")
+    use.remark(f"Jenkins made a report page here, with {use.name}.")
+    _check_limits(use)
     return Inert()
 
 
-def _under(folder: Expr) -> Expr:
-    return joined("/", (resolve(EMPTY, folder), "**"))
+def _publish(publisher: _Publisher, use: Use) -> Value:
+    named, switch = use.expanded(publisher.argument, publisher.default), publisher.switch
+    files = Files(_EVERYTHING, named) if publisher.default.endswith("/") else Files(named)
+    if use.name == "livingDocs":
+        files = Files(Lit("**/cucumber*.json"), named)
+    is_required = not switch or use.flag(switch.lstrip("!")) != switch.startswith("!")
+    keep(use, publisher.kind, files, publisher.missing if is_required else "")
+    _check_limits(use)
+    return Inert()
 
 
-def _publish(kind: str, key: str, default: str, use: Use) -> Value:
-    given = use.build.env.expand(use.text(key)) if key else EMPTY
-    if given == EMPTY or (key in _FOLDER_ARGUMENTS and given == Lit(".")):
-        if kind == "robot":
-            names = (use.text(argument, usual) for argument, usual in _ROBOT_FILES.items())
-            return _keep(use, kind, use.build.env.expand(joined(", ", tuple(names))))
-        return _keep(use, kind, concat(default, "**" if default.endswith("/") else ""))
-    return _keep(use, kind, _under(given) if key in _FOLDER_ARGUMENTS else given)
-
-
-for _names, (_kind, _key, _default) in _PUBLISHERS.items():
-    declare(_names, partial(_publish, _kind, _key, _default), f"Keeps the {_kind} report.", _key, "*", "workspace")
+for _names, _entry in _PUBLISHERS.items():
+    declare(_names, partial(_publish, _entry), f"Keeps the {_entry.kind} report.", _entry.argument, "*", "workspace")
 
 declare(
     "warnings openTasks plot logParser $WarningsPublisher $AnalysisPublisher $TasksPublisher $LogParserPublisher"
     " $PlotBuilder $SauceOnDemandTestPublisher saucePublisher publishIssues",
-    lambda use: _keep(use, "", EMPTY),
+    _page_only,
     "A comment.",
     ignores="*",
 )
@@ -118,18 +98,69 @@ declare(
 
 @step("publishHTML", "target reportDir reportFiles reportName includes", "*", "workspace")
 def _html(use: Use) -> Value:
-    """Keeps the report's folder."""
+    """Keeps the report's folder. If it is missing, the result is FAILURE, unless that is allowed."""
     target = use.symbol(use.value("target")) if use.has("target") else use
-    folder = resolve(EMPTY, use.build.env.expand(target.text("reportDir")))
-    files = _under(folder) if folder != EMPTY else target.text("reportFiles", "index.html")
-    return _keep(use, "html", files, outline(target.text("reportName")))
+    folder, title = use.build.env.expand(target.text("reportDir")), outline(target.text("reportName"))
+    if resolve(EMPTY, folder) == EMPTY and not target.has("includes"):
+        keep(use, "html", Files(target.text("reportFiles", "index.html")), title=title)
+    else:
+        files = Files(target.text("includes", _EVERYTHING), folder)
+        keep(use, "html", files, "" if target.flag("allowMissing") else "FAILURE", title)
+    return None
 
 
-@step("allure", "results", "*", "workspace")
-def _allure(use: Use) -> Value:
-    """Keeps the results that Allure reads."""
-    folders = [result.text("path") for result in use.symbols("results")] or [Lit("allure-results")]
-    return _keep(use, "allure", joined(",", map(_under, folders)))
+@step("cobertura $CoberturaPublisher", "coberturaReportFile", "*", "workspace")
+def _cobertura(use: Use) -> Value:
+    """Keeps the report, and fails without one."""
+    required, excused = use.flag("failNoReports", True), use.flag("onlyStable")
+    files = Files(use.expanded("coberturaReportFile", "**/coverage.xml"))
+    keep(use, "cobertura", files, "error" if required else "", excused="UNSTABLE" if excused else "FAILURE")
+    targets = given(use, r"\w+CoverageTargets")
+    # Each has three shares: for a sunny icon, for a healthy build, and for a stable one.
+    healthy = [key for key in targets if not re.fullmatch(r"[^,]*,[ 0.]*,.*", outline(use.text(key)))]
+    stable = [key for key in targets if not re.fullmatch(r".*,[ 0.]*", outline(use.text(key)))]
+    healthy += given(use, "autoUpdateHealth") if targets else []
+    stable += given(use, "autoUpdateStability") if targets else []
+    unchecked_limits(use, healthy * use.has("failUnhealthy") + stable * use.has("failUnstable"), stable)
+    return None
+
+
+@step("jacoco $JacocoPublisher", "execPattern", "*", "workspace")
+def _jacoco(use: Use) -> Value:
+    """Keeps the jacoco report."""
+    keep(use, "jacoco", Files(use.expanded("execPattern", "**/*.exec")))
+    counts = bool(given(use, "changeBuildStatus"))
+    failing, warning = (positive(use, rf"{bound}\w+Coverage") * counts for bound in ("minimum", "maximum"))
+    unchecked_limits(use, failing + given(use, "buildOverBuild"), warning)
+    return None
+
+
+@step("clover $CloverPublisher", "cloverReportDir", "*", "workspace")
+def _clover(use: Use) -> Value:
+    """Keeps the clover report."""
+    has_limit = any(positive(target, r"\w+Coverage") for target in use.symbols("failingTarget"))
+    keep(use, "clover", Files(_EVERYTHING, use.expanded("cloverReportDir", "target/site/clover")))
+    unchecked_limits(use, [], ["failingTarget"] * has_limit)
+    return None
+
+
+@step("$RcovPublisher", "reportDir", "*", "workspace")
+def _rcov(use: Use) -> Value:
+    """Keeps the report's folder. If it is missing, the result is FAILURE."""
+    has_limit = any(positive(target, "unstable") for target in use.symbols("targets"))
+    keep(use, "html", Files(_EVERYTHING, use.expanded("reportDir", "coverage")), "FAILURE")
+    unchecked_limits(use, [], ["targets"] * has_limit)
+    return None
+
+
+@step("perfReport performanceReport", "sourceDataFiles", "*", "workspace")
+def _performance(use: Use) -> Value:
+    """Keeps the jmeter report. If it is missing, the result is FAILURE, unless that is allowed."""
+    use.describes("constraints parsers")
+    files = Files(op("replace", use.expanded("sourceDataFiles", "**/*.jtl"), ";", ","))
+    keep(use, "jmeter", files, "FAILURE" if use.flag("failBuildIfNoResultFile", True) else "")
+    _check_limits(use)
+    return None
 
 
 @step("recordIssues scanForIssues recordCoverage publishCoverage", "tools tool adapters", "*", "workspace")
@@ -139,24 +170,19 @@ def _by_tool(use: Use) -> Value:
     tools = [tool.expect("pattern", "*") for tool in use.symbols("tools tool adapters")]
     kinds = [outline(tool.text("parser", tool.name)).lower().removesuffix("adapter") for tool in tools]
     kind = kinds[0].removesuffix("report") if len(set(kinds)) == 1 else "analysis"
-    return _keep(use, kind, joined(",", (tool.text("pattern path") for tool in tools)))
-
-
-@step("xunit $XUnitPublisher $XUnitBuilder", "tools thresholds", "*", "workspace")
-def _xunit(use: Use) -> Value:
-    """A test report for JUnit's format; other formats are kept as files."""
-    tools = [tool.expect("pattern", "*") for tool in use.symbols("tools types")]
-    limits = use.symbols("thresholds")
-    for limit in limits:
-        _check_gates(Use(use.build, replace(use.call, named=limit.arguments)))
-    counts_failures = any(
-        "fail" in limit.name.lower() and limit.text("unstableThreshold") == Lit("0") for limit in limits
-    )
-    for tool in tools:
-        if re.match(r"JUnit|GoogleTest|PHPUnit", tool.name):
-            scope = use.build.file_scope()
-            use.host.emit(TestReport(tool.expanded("pattern"), True, counts_failures, scope=scope, span=use.span))
-            use.report(rules.REPORT_PAGE, "this is now a JUnit report, which may be missing and has no thresholds")
-        else:
-            _keep(use, "xunit", tool.expanded("pattern"))
-    return None
+    patterns = joined(",", (tool.text("pattern path") for tool in tools))
+    limits = [*use.symbols("globalThresholds"), *(limit for tool in tools for limit in tool.symbols("thresholds"))]
+    if patterns == EMPTY:
+        return _page_only(use)
+    keep(use, kind, Files(patterns), "error" if use.flag("failNoReports") else "")
+    _check_limits(use)
+    warning = [key for limit in limits for key in positive(limit, "unstableThreshold")]
+    failing = [
+        key
+        for limit in limits
+        if use.has("failUnhealthy") or limit.has("failUnhealthy")
+        for key in positive(limit, "unhealthyThreshold")
+    ]
+    failing += warning * use.has("failUnstable") + given(use, "failBuildIfCoverageDecreasedInChangeRequest")
+    unchecked_limits(use, failing, warning)
+    return Inert()

@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import get_args
 
-from jtrans.ir.build import EMPTY, all_of, any_of, choose, negate, op
+from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, choose, negate, op
 from jtrans.ir.expr import BuildResult, Expr, Lit, Var
 from jtrans.ir.steps import Assign, Result, SetResult
+from jtrans.jenkins.evaluator.values import text_value
 from jtrans.jenkins.steps.state import Build
 from jtrans.span import Span
 
@@ -38,7 +39,10 @@ def visible_result(build: Build, span: Span) -> Expr:
         at_least("UNSTABLE", result), result, choose(op("equals", pending, "UNSTABLE"), "UNSTABLE", "SUCCESS")
     )
     plain = milder if op("equals", pending, "UNSTABLE") != Lit("false") else op("default", result, "SUCCESS")
-    return choose(op("equals", pending, "FAILURE"), worse, plain)
+    visible = choose(op("equals", pending, "FAILURE"), worse, plain)
+    for name in RESULTS[3:]:
+        visible = choose(all_of(op("equals", pending, name), negate(op("equals", result, "ABORTED"))), name, visible)
+    return visible
 
 
 @lru_cache(maxsize=256)
@@ -57,3 +61,10 @@ def worst_is(result: Result, *values: Expr) -> Expr:
 
 def set_result(build: Build, result: Result, span: Span, message: Expr = EMPTY) -> None:
     build.host.emit(SetResult(result, message, span=span))
+
+
+def mark_stage(build: Build, result: Result, condition: Expr = TRUE) -> None:
+    """Gives the enclosing stages a result that the build does not share. Only their `post` sees it."""
+    for cell in build.place.stage_results:
+        before = build.host.text(cell.get())
+        cell.set(text_value(choose(all_of(condition, negate(at_least(result, before))), result, before)))

@@ -16,7 +16,7 @@ POD_TEMPLATE = Rule("pod-template", "manual", "A pod template is on the controll
 MANAGED_FILE = Rule("managed-file", "manual", "A configuration file that only the controller has.")
 UNKNOWN_TOOL = Rule("unknown-tool", "manual", "The name of a tool installation does not say which program it is.")
 EARLIER_BUILD = Rule("earlier-build", "manual", "A command or a result depends on an earlier build.")
-QUALITY_GATE = Rule("quality-gate", "manual", "A report's thresholds can fail the build on Jenkins, and no longer do.")
+QUALITY_GATE = Rule("quality-gate", "manual", "A report's limit decides the build's result, and no job can check it.")
 PASSWORD_PARAMETER = Rule(
     "password-parameter", "manual", "No target hides a run's input, so a password parameter becomes a stored secret."
 )

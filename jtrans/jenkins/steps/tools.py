@@ -8,13 +8,16 @@ from typing import NamedTuple
 from jtrans.ir.build import EMPTY, concat, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.machine import Tool, Variables
+from jtrans.ir.steps import Block, Run
+from jtrans.ir.walk import walk
 from jtrans.jenkins.evaluator.values import Value, text_value
 from jtrans.jenkins.host import Action
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
 from jtrans.jenkins.steps.credentials import managed_file, with_cleanup
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import TEMPORARY, joined, lines, option, quote, words
+from jtrans.jenkins.steps.testing import junit_report
+from jtrans.jenkins.steps.text import TEMPORARY, joined, lines, option, outline, quote, words
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
 
@@ -47,6 +50,12 @@ _KINDS = {
     "oc": _Kind("oc", r"^oc(?![a-z])|openshift"),
     **{name: _Kind(name, name) for name in ("kubectl", "helm", "packer", "yarn", "ruby", "bazel")},
     "git": _Kind("git", r"(?<![a-z])git(tool)?(?![a-z])"),
+}
+
+
+_MAVEN_REPORTS = {
+    "junitPublisher": "**/surefire-reports/TEST-*.xml,**/failsafe-reports/TEST-*.xml",
+    "invokerPublisher": "**/invoker-reports/TEST-*.xml",
 }
 
 
@@ -108,7 +117,7 @@ def _tool(use: Use) -> Value:
     "workspace",
 )
 def _with_maven(use: Use) -> Value:
-    """Sets up Maven and the JDK, and passes the settings in `MAVEN_ARGS`, which Maven reads since 3.9."""
+    """Sets up Maven and the JDK, counts failed tests, and passes the settings in `MAVEN_ARGS` (Maven 3.9 or later)."""
     tools = named_tools(use, jdk="jdk") + (named_tools(use, maven="maven") or [Tool("maven", "", use.span)])
     ids = {"-s": use.known("mavenSettingsConfig"), "-gs": use.known("globalMavenSettingsConfig")}
     paths = {"-s": use.expanded("mavenSettingsFilePath"), "-gs": use.expanded("globalMavenSettingsFilePath")}
@@ -123,11 +132,40 @@ def _with_maven(use: Use) -> Value:
     if use.has("mavenLocalRepo"):
         options.append(concat("-Dmaven.repo.local=", use.build.absolute_path_to(use.expanded("mavenLocalRepo"))))
     variables = {"MAVEN_ARGS": joined(" ", arguments), "MAVEN_OPTS": joined(" ", options)}
-    message = "`withMaven` no longer publishes test reports and archives what Maven built by itself"
-    use.report(rules.REPORT_PAGE, message, "add `junit` and `archiveArtifacts` steps for what you need")
+    reports = _maven_reports(use)
+    message = "`withMaven` no longer archives what Maven built, and looks for test reports only in the usual folders"
+    use.report(rules.REPORT_PAGE, message, "add `archiveArtifacts` and `junit` steps for what else you need")
     implied = (*use.build.place.implied, ("MVN_CMD", Lit("mvn")))
     given = tuple(pair for pair in variables.items() if pair[1] != EMPTY)
-    return use.build.within(lambda: with_tools(use.build, tools, use.body, given), implied=implied)
+    runs_tests = False
+
+    def body() -> Value:
+        return use.build.within(lambda: with_tools(use.build, tools, use.body, given), implied=implied)
+
+    def note_scripts(block: Block) -> Block:
+        nonlocal runs_tests
+        runs_tests = any(isinstance(s, Run) and s.role == "user" and _may_test(s) for s in walk(block))
+        return block
+
+    def publish(_: Expr) -> None:
+        if runs_tests and reports != EMPTY:
+            junit_report(use, reports, allow_empty=True, marks_build=True)
+
+    return use.host.attempt(lambda: use.host.nest(body, note_scripts), use.span, None, publish)
+
+
+def _maven_reports(use: Use) -> Expr:
+    """The test reports that the plugin's publishers read, unless they are turned off."""
+    switches = {option.name: not option.flag("disabled") for option in use.symbols("options")}
+    by_default = use.known("publisherStrategy") != "EXPLICIT"
+    return joined(",", (patterns for name, patterns in _MAVEN_REPORTS.items() if switches.get(name, by_default)))
+
+
+def _may_test(run: Run) -> bool:
+    """False for a script that is one call of Maven, and either stops before the tests or skips them."""
+    script = outline(run.script).strip()
+    early = re.fullmatch(r"mvn( +(-\S+|clean|validate|compile|test-compile))+", script)
+    return not (early or re.fullmatch(r"mvn [^;&|\n]*-D(skipTests|maven\.test\.skip)(=true)?( [^;&|\n]*)?", script))
 
 
 @step("nodejs $NodeJSBuildWrapper", "nodeJSInstallationName configId", "cacheLocationStrategy", "workspace")

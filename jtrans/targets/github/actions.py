@@ -7,15 +7,13 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, op, parts_of
+from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Axis, Env, Expr, Lit, Secret
 from jtrans.ir.steps import (
     Archive,
-    Assign,
     Block,
     Checkout,
     FetchArtifacts,
-    If,
     PlatformStep,
     StartJob,
     Statement,
@@ -109,8 +107,10 @@ class Actions:
             return self.mapped(step) is not None
         if isinstance(step, Archive):
             return bool(self.globs(step, step.includes)) and self.globs(step, step.excludes) is not None
-        is_report = isinstance(step, TestReport) and not self.backend.config.enterprise_server
-        return is_report and isinstance(step, TestReport) and bool(self.globs(step, step.includes))
+        return isinstance(step, TestReport) and step == only_shown(step) and self.can_show(step)
+
+    def can_show(self, step: TestReport) -> bool:
+        return not self.backend.config.enterprise_server and bool(self.globs(step, step.includes))
 
     def step(self, step: Statement) -> dict[str, Any]:
         if isinstance(step, PlatformStep):
@@ -118,9 +118,7 @@ class Actions:
         assert isinstance(step, Archive | TestReport)
         globs = self.globs(step, step.includes) or []
         if isinstance(step, TestReport):
-            inputs = {"report_paths": _lines(globs), "annotate_only": True} | (
-                {} if step.allow_empty else {"require_tests": True}
-            )
+            inputs = {"report_paths": _lines(globs), "annotate_only": True}
             return {"uses": self.backend.uses("mikepenz/action-junit-report"), "with": inputs}
         left_out = [f"!{glob}" for glob in self.globs(step, step.excludes) or ()]
         left_out += ["!**/.git/**"] * any(re.match(r"(.*/)?\*\*/\*$", glob) and glob.startswith("*") for glob in globs)
@@ -158,6 +156,8 @@ class Actions:
             case Checkout():
                 url = '"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"'
                 return checkout_commands(statement, url, '"$GITHUB_SHA"', Env("github.token"))
+            case TestReport() if self.can_show(statement):
+                return statement
             case Archive() | TestReport():
                 self.collects = True
                 excludes, lenient = (
@@ -222,17 +222,9 @@ class Actions:
         )
 
 
-def counts_from_report(step: TestReport, step_id: str) -> Block:
-    """Takes the numbers of tests from the action's outputs."""
-    statements: list[Statement] = []
-    for kind, name in step.counts:
-        output = Env(f"steps.{step_id}.outputs.{'failed' if kind == 'flag' else kind}")
-        if kind == "flag":
-            any_failed = all_of(op("nonempty", output), negate(op("equals", output, "0")))
-            statements.append(If(any_failed, (Assign(name, TRUE, span=step.span),), span=step.span))
-        else:
-            statements.append(Assign(name, op("default", output, "0"), span=step.span))
-    return tuple(statements)
+def only_shown(step: TestReport) -> TestReport:
+    """What the action does. The shell counts the tests, since the action passes over a broken report."""
+    return replace(step, allow_empty=True, counts=())
 
 
 def _compact(inputs: dict[str, Any]) -> dict[str, Any]:

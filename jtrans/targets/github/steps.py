@@ -30,7 +30,7 @@ from jtrans.ir.steps import (
 from jtrans.ir.walk import contains, find, substitute, substitute_all, variables, walk, written
 from jtrans.plan.effects import can_fail, completes, is_notice, swallows
 from jtrans.plan.names import Names, known_text, slug
-from jtrans.targets.github.actions import Actions, counts_from_report
+from jtrans.targets.github.actions import Actions, only_shown
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.decisions import raising
 from jtrans.targets.github.grouping import Group, is_handover
@@ -158,11 +158,10 @@ class Steps:
         return self.can_run_together and simple and len(bodies) <= _MOST_PARALLEL_STEPS
 
     def statement(self, statement: Statement, path: Path) -> None:
-        if isinstance(statement, TestReport) and self.actions.can_do(statement):
-            self.add((replace(statement, counts=()),), path)
-            for taking in counts_from_report(statement, self.drafts[-1].id):
-                test, body = (taking.condition, taking.then) if isinstance(taking, If) else (TRUE, (taking,))
-                self.add(body, path.fork(guard=all_of(path.guard, test)), Lit("Remember the test results"))
+        if isinstance(statement, TestReport) and self.actions.can_show(statement):
+            self.add((only_shown(statement),), path)
+            if statement != only_shown(statement):
+                self.add((replace(statement, comments=()),), path, Lit("Check the test results"))
             return None
         if is_own_step(statement):
             return self.add((statement,), path)

@@ -4,7 +4,6 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from xml.etree import ElementTree
 
 from tests.behaviour.harness.expressions import evaluate, number
 from tests.behaviour.harness.world import combinations, listed, read_files, write_files
@@ -199,11 +198,7 @@ class _Job:
                     write_files(Path(given["path"]), files or {})
                 return None not in found or "pattern" in given
             case "mikepenz/action-junit-report":
-                reports = read_files(self.workspace, given["report_paths"].split()).values()
-                cases = [case for text in reports for case in ElementTree.fromstring(text).iter("testcase")]
-                failed = [case for case in cases if {"failure", "error"} & {child.tag for child in case}]
-                record["outputs"] = {"total": str(len(cases)), "failed": str(len(failed))}
-                return bool(cases) or "require_tests" not in given
+                assert set(given) == {"report_paths", "annotate_only"}
             case other:
                 assert other == "actions/cache"
         return True

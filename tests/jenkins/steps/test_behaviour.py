@@ -82,7 +82,7 @@ def test_a_credential_chosen_by_a_choice_is_bound_for_each_case():
         ("tool 'mystery'", "unknown-tool"),
         ("podTemplate(inheritFrom: 'base') { node(POD_LABEL) { sh 'x' } }", "pod-template"),
         ("withMaven(mavenSettingsConfig: 'id') { sh 'x' }", "managed-file"),
-        ("recordIssues tool: gcc(), qualityGates: [[threshold: 1, type: 'TOTAL']]", "quality-gate"),
+        ("recordIssues tool: gcc(), qualityGates: [[threshold: 1, unstable: false]]", "quality-gate"),
         ("withMaven(maven: 'maven-3.6.3', mavenSettingsFilePath: 's.xml') { sh 'x' }", "unknown-argument"),
         ("zip zipFile: 'a.zip', defaultExcludes: false", "unknown-argument"),
         ("VersionNumber '1.${BUILDS_TODAY}'", "earlier-build"),
@@ -228,4 +228,4 @@ def test_an_upload_is_flat_unless_its_spec_decides(entry, is_flat):
 
 def test_robots_files_are_kept_under_their_own_names():
     (kept,) = every(translate("node { robot outputPath: '.', outputFileName: 'out/o.xml' }"), Archive)
-    assert kept.includes == Lit("out/o.xml, log.html, report.html")
+    assert kept.includes == Lit("out/o.xml,log.html,report.html")
