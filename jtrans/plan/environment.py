@@ -19,7 +19,7 @@ from jtrans.plan.repository import variables_read
 from jtrans.plan.windows_path import prepended_folders
 from jtrans.shell.nodes import Command
 from jtrans.shell.scopes import is_identifier
-from jtrans.shell.scripts import mentions
+from jtrans.shell.summary import summaries
 
 
 def user_scripts(job: Job) -> list[str]:
@@ -34,7 +34,7 @@ def imply_variables(job: Job, planning: Planning) -> Job:
     planning.files_read += files
     if not any(isinstance(s, Run) and s.role == "user" for s in walk(job.body)):
         parameters = ()
-    mentioned = read_elsewhere.union(*map(mentions, user_scripts(job)))
+    mentioned = read_elsewhere.union(*(found.reads for found in summaries(job.body)))
     own = [(name, value) for name in JENKINS_VARIABLES if name in mentioned and (value := jenkins_variable(name))]
     given: Variables = tuple((p.name, Param(p.name)) for p in parameters if p.kind != "password")
     return replace(job, implied=tuple((dict(own) | dict(given)).items()))

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection
-from functools import lru_cache
 
-from jtrans.ir.build import parts_of
-from jtrans.ir.expr import Env, Expr, Lit, Var
+from jtrans.ir.expr import Env, Var
 from jtrans.ir.steps import Assign, Block, ForEach, Input, Parameter, ReadFile, Run, Statement, Step, TestReport, Try
 from jtrans.ir.walk import find_all, rewrite, substituter, updated, walk, written
 from jtrans.plan.names import Names
 from jtrans.plan.planning import Planning
 from jtrans.plan.results import FLAGS, TESTS_FAILED
-from jtrans.shell.scripts import mentions
+from jtrans.shell.summary import summaries
 
 _SHELL_NAMES = frozenset({"attempt", "deadline", "error", "path", "ci", "home", "ifs", "pwd", "user"})
 
@@ -23,13 +20,7 @@ def environment_names(block: Block, parameters: Collection[Parameter]) -> set[st
     names = {parameter.name for parameter in parameters} | {value.name for value in find_all(block, Env)}
     steps = [statement for statement in walk(block) if isinstance(statement, Step)]
     names.update(name for scope in {step.scope for step in steps} for name, _ in scope.env)
-    return names.union(*(_names_in(step.script) for step in steps if isinstance(step, Run)))
-
-
-@lru_cache(maxsize=2048)
-def _names_in(script: Expr) -> frozenset[str]:
-    text = " ".join(part.text for part in parts_of(script) if isinstance(part, Lit))
-    return mentions(text).union(re.findall(r"(?:^|[\s;&|(])(?:for\s+(?=\w+\s+in\b)|(?=\w+=))(\w+)", text))
+    return names.union(*(found.reads | found.assigns for found in summaries(block)))
 
 
 def reserve_names(block: Block, planning: Planning) -> Block:

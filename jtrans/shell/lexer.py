@@ -64,13 +64,31 @@ class Word(NamedTuple):
 
 
 @dataclass(slots=True)
+class SimpleCommand:
+    words: list[Word] = field(default_factory=list)
+    redirections: list[tuple[str, Word]] = field(default_factory=list)
+    """Each operator with its file, text or delimiter."""
+    piped_from: SimpleCommand | None = None
+    in_background: bool = False
+
+
+@dataclass(slots=True)
 class Scan:
     """What was found in a script."""
 
     places: dict[int, Place] = field(default_factory=dict)
     traits: set[Trait] = field(default_factory=set)
     assigned: set[str] = field(default_factory=set)
-    commands: set[str] = field(default_factory=set)
+    defined: set[str] = field(default_factory=set)
+    """The names of its functions."""
+    simple_commands: list[SimpleCommand] = field(default_factory=list)
+    """Each after those that its words substitute, and without those between backquotes."""
+    backquoted: list[tuple[str, list[int]]] = field(default_factory=list)
+    """The script between each pair of backquotes, and where each of its characters is."""
+    expansions: dict[int, int] = field(default_factory=dict)
+    """Where each variable or substitution starts, and where it ends."""
+    bodies: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """Each here-document's body, by where its delimiter starts."""
     breaks: dict[int, bool] = field(default_factory=dict)
     """The newlines after which indentation means nothing, and whether the command goes on after each."""
     gaps: list[tuple[int, int]] = field(default_factory=list)
@@ -81,6 +99,10 @@ class Scan:
     soft_end: bool = False
     """It can end with a failure that `set -e` lets pass."""
     simple: bool = False
+
+    @property
+    def commands(self) -> set[str]:
+        return {command.words[0].plain if command.words else "" for command in self.simple_commands}
 
 
 class _Document(NamedTuple):
@@ -149,12 +171,13 @@ class Lexer:
                 self.scan.breaks[self.at - 1] = continues
             self.blanks()
 
-    def open_document(self, strips_tabs: bool) -> None:
+    def open_document(self, strips_tabs: bool) -> Word:
         opener = self.word()
         if HOLE in opener.text or not opener.text:
             raise ShellSyntaxError("a here-document has no known delimiter")
         self.note("document")
         self.documents.append(_Document(opener, strips_tabs))
+        return opener
 
     def word(self) -> Word:
         """Empty if an operator comes next."""
@@ -223,14 +246,17 @@ class Lexer:
         return True
 
     def _special(self, quoted: bool) -> bool:
+        start = self.at
         if self.take("\\"):
             if self.at >= len(self.text):
                 self.note("process")  # pasted, it would join the next line
             self.at = min(self.at + 1, len(self.text))
         elif self.take("`"):
             self._backquotes(quoted)
+            self.scan.expansions[start] = self.at
         elif self.take("$"):
             self._dollar(quoted)
+            self.scan.expansions[start] = self.at
         else:
             return False
         return True
@@ -304,7 +330,7 @@ class Lexer:
         is_argument = name.isdigit() or name in "@*#"
         if name in ("0", "$", "-", "_", "PPID", "LINENO", "SHLVL") or (is_argument and not self.functions):
             self.note("process")
-        if name.startswith("BASH") or name == "SECONDS" or (name in "?!" and not self.scan.commands):
+        if name.startswith("BASH") or name == "SECONDS" or (name in "?!" and not self.scan.simple_commands):
             self.note("process")
         if _SHELL_OWN.fullmatch(name):
             self.note("varies")
@@ -344,6 +370,7 @@ class Lexer:
             origins.append(self.at)
             self.at += 1
         inner = self.nested(text)
+        self.scan.backquoted.append((text, origins))
         for index, place in inner.places.items():
             is_awkward = place.escaped or place.kind == "quoted_document"
             self.scan.places[origins[index]] = Place("name" if is_awkward else place.kind, alone=place.alone)
@@ -358,6 +385,7 @@ class Lexer:
         if not closer:
             self.note("process")  # it takes the rest of the script, and would take what is pasted after it
         end, resume = closer.span() if closer else (len(self.text), len(self.text))
+        self.scan.bodies[opener.start] = self.at, end
         if opener.plain != opener.text:
             self._literal(end, "quoted_document", (opener.start, opener.start + len(opener.text)))
         if self.text.endswith("\\\n", self.at, end):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from jtrans.shell.lexer import HOLE, Lexer, PlaceKind, Scan, ShellSyntaxError, Word
+from jtrans.shell.lexer import HOLE, Lexer, PlaceKind, Scan, ShellSyntaxError, SimpleCommand, Word
 
 _KEYWORD = re.compile(
     r"(if|then|elif|else|fi|for|select|while|until|do|done|case|esac|in|function|time|\{|\}|!|\[\[|\]\])"
@@ -28,8 +28,8 @@ _OPAQUE = _names(". source eval")
 _STATEFUL = _ASSIGNERS | _OPAQUE | _names("cd exec exit hash pushd popd set shopt trap ulimit umask unalias wait jobs")
 _PROCESS = _names("alias shift getopts times")
 _BASH = _names("source pushd popd dirs declare typeset let shopt mapfile readarray disown compgen complete builtin")
-_BUILTINS = _STATEFUL | _PROCESS | _BASH | _names(": break continue return command type")
-_NOTEWORTHY = _BUILTINS | _names("[ test printf echo kill")
+BUILTINS = _STATEFUL | _PROCESS | _BASH | _names(": break continue return command type")
+_NOTEWORTHY = BUILTINS | _names("[ test printf echo kill")
 
 
 @lru_cache(maxsize=1024)
@@ -60,7 +60,7 @@ class _Scanner(Lexer):
     def nested(self, text: str) -> Scan:
         inner = _Scanner(text)
         inner.functions = self.functions
-        inner.scan.commands = set(self.scan.commands)
+        inner.scan.simple_commands = self.scan.simple_commands[:1]
         return inner.script()
 
     def substitution(self) -> None:
@@ -89,6 +89,8 @@ class _Scanner(Lexer):
             if self.take("&"):
                 self.note("sequence")
                 self.changes_state()
+                for last in self.scan.simple_commands[-1:]:
+                    last.in_background = True
             elif not self.sees((";;", ";&")) and self.take(";"):
                 if not self.text[self.at :].strip():
                     self.note("sequence")
@@ -118,7 +120,10 @@ class _Scanner(Lexer):
         while not self.sees("||") and self.take("|"):
             self.note("pipe", "bash" if self.take("&") else "pipe")
             self.newlines(continues=True)
+            before = len(self.scan.simple_commands)
             self.command()
+            if 0 < before < len(self.scan.simple_commands):
+                self.scan.simple_commands[-1].piped_from = self.scan.simple_commands[before - 1]
             soft = False
         return soft or negated
 
@@ -134,8 +139,10 @@ class _Scanner(Lexer):
         self.at += len(keyword)
         soft = self.compound(keyword)
         self.blanks()
-        while self.redirection():
+        whole = SimpleCommand()
+        while self.redirection(whole):
             self.blanks()
+        self.scan.simple_commands += [whole] if whole.redirections else []
         return soft
 
     def compound(self, keyword: str) -> bool:
@@ -153,7 +160,7 @@ class _Scanner(Lexer):
             case "function":
                 self.note("bash")
                 self.blanks()
-                self.word()
+                self.scan.defined.add(self.word().plain)
                 self.blanks()
                 self.function()
             case _:
@@ -278,18 +285,19 @@ class _Scanner(Lexer):
         self.command()
         self.functions -= 1
 
-    def redirection(self) -> bool:
+    def redirection(self, command: SimpleCommand) -> bool:
         if not (found := _REDIRECTION.match(self.text, self.at)):
             return False
         self.at = found.end()
         self.blanks()
         if found[2] in ("<<", "<<-"):
-            self.open_document(strips_tabs=found[2] == "<<-")
+            command.redirections.append(("<<", self.open_document(strips_tabs=found[2] == "<<-")))
             return True
         target = self.word()
         if not target.text:
             raise ShellSyntaxError(f"`{found[0]}` has no file")
         self.place(target, "word")
+        command.redirections.append((found[2] or found[3], target))
         if found[2] == "<<<" or (found[2] == ">&" and not re.match(r"[\d$\0\"-]", target.text)):
             self.note("bash")
         elif found[3] or len(found[1]) > 1:
@@ -297,11 +305,11 @@ class _Scanner(Lexer):
         return True
 
     def simple_command(self) -> None:
-        start, plain = self.at, True
-        words: list[Word] = []
+        start, plain, command = self.at, True, SimpleCommand()
+        words = command.words
         assigned: list[str] = []
         while True:
-            if self.redirection():
+            if self.redirection(command):
                 plain = False
             elif not (word := self.word()).text:
                 break
@@ -313,18 +321,19 @@ class _Scanner(Lexer):
         if self.at == start:
             raise ShellSyntaxError("a command is missing")
         if len(words) == 1 and plain and not assigned and self.sees("("):
+            self.scan.defined.add(words[0].plain)
             return self.function()
         name = words[0].plain if words else ""
-        self.scan.simple = plain and not assigned and name not in _BUILTINS
+        self.scan.simple = plain and not assigned and name not in BUILTINS
         # Before a special built-in, an assignment lasts.
-        if not words or name in _BUILTINS:
+        if not words or name in BUILTINS:
             self.scan.assigned.update(assigned)
             if assigned or not words:
                 self.changes_state()
         if words:
             self.place(words[0], "command")
             self.builtin(words)
-        return self.scan.commands.add(name)
+        return self.scan.simple_commands.append(command)
 
     def assignment(self, word: Word) -> str:
         if not (found := _ASSIGNMENT.match(word.text)):

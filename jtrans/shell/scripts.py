@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 from jtrans.ir.build import concat, parts_of
@@ -104,21 +103,6 @@ def shows_bash(block: Block) -> bool:
     )
     sources = (template(parts_of(step.script))[0] for step in own)
     return any(not text.startswith("#!") and "bash" in scan(text).traits and not scan(text).error for text in sources)
-
-
-@lru_cache(maxsize=1024)
-def mentions(text: str) -> frozenset[str]:
-    """The variables that a script for sh, bat or PowerShell may read."""
-    patterns = (
-        r"\$\{?[#!]?(?i:env:)?([A-Za-z_]\w*)",
-        r"[%!]([A-Za-z_]\w*)(?=[%!:])",
-        r"""(?i:\benv(?:iron)?(?:\.get)?|getenv|GetEnvironmentVariable)\s*[.:\[({]\s*['"]?([A-Za-z_]\w*)""",
-        r"(?:\bprintenv|\bexport|\bdefined|\s-[ev]|--env|--build-arg)[ =]+([A-Za-z_]\w*)(?![\w=])",
-    )
-    names = {name for pattern in patterns for name in re.findall(pattern, text, re.A)}
-    for arithmetic in re.findall(r"\(\((.*?)\)\)", text):
-        names.update(re.findall(r"\b[A-Za-z_]\w*", arithmetic, re.A))
-    return frozenset(names)
 
 
 def _isolation(found: Scan, same_shell: bool) -> Isolation:

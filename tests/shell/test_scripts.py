@@ -6,7 +6,7 @@ from hypothesis import given
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Context, Lit, Var
 from jtrans.shell.facts import Facts, Shape
-from jtrans.shell.scripts import mentions, script
+from jtrans.shell.scripts import script
 from tests.shell.real_shells import SHOW, every_shell, new_values, run, seeded, shown, texts
 
 V = Var("v")
@@ -193,12 +193,6 @@ def test_python_reads_values_from_the_environment(shell):
     )
     assert result.problem == ""
     assert run(shell, new_values(), [f"  {line}" for line in result.process()], {"v": "4"}).stdout == b"<4> 5\n"
-
-
-def test_mentions():
-    text = "echo $A ${B:-x} %C% !D! $env:E ${env:F} $((G + 1)); docker run -e H -e no=1; os.environ['I']"
-    assert mentions(text) >= set("ABCDEFGHI")
-    assert not mentions(text) & {"echo", "no"}
 
 
 @every_shell

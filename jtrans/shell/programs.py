@@ -1,0 +1,128 @@
+"""What well-known programs do. Any other may do anything."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from jtrans.shell.commands import Invocation
+from jtrans.shell.scanner import BUILTINS
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+BASICS = _names(
+    """[ : awk basename cat cd chmod cp cut date dirname du echo env exit export false find grep gzip head hostname id
+    ln ls mkdir mv printenv printf pwd rm sed set sleep sort tail tar tee test touch tr true uname uniq unset wc which
+    whoami"""
+)
+"""Programs that every Linux image has."""
+LOCAL = BASICS | BUILTINS | _names(
+    """base64 bzip2 chgrp chown cmp comm df diff egrep expr fgrep file free gunzip install jq kill killall lscpu
+    lsb_release md5sum mktemp nproc nvidia-smi paste patch pgrep pkill ps readlink realpath rev rmdir rocm-smi rocminfo
+    seq sha1sum sha256sum sha512sum shasum shred stat sync tree unlink unzip uptime xz yes yq zip 7z
+    copy del dir erase md move rd ren robocopy type where xcopy"""
+)  # fmt: skip
+"""They work on this machine's files and processes, as far as their arguments say."""
+CLIENTS = _names(
+    """git svn hg repo git_checkout curl wget ssh ssh-add ssh-agent ssh-keygen ssh-keyscan scp sftp rsync docker podman
+    nvidia-docker buildah skopeo crane kubectl oc helm aws az gcloud gsutil gh glab jf jfrog twine gpg openssl
+    apt apt-get yum dnf apk zypper brew dpkg rpm systemctl service ping nc mail sendmail"""
+)
+"""They do what their arguments say, but that can be anywhere."""
+BUILD_TOOLS = _names(
+    """mvn mvnw gradle gradlew ant sbt lein javac npm npx yarn pnpm ng grunt gulp bower tsc eslint jest pip pip2
+    pip3 pipenv poetry uv conda virtualenv venv ensurepip tox nox pytest unittest coverage flake8 pylint black isort
+    mypy ruff build go gofmt golangci-lint cargo rustc rustup dotnet msbuild MSBuild nuget bundle gem rspec rubocop
+    composer phpunit cmake ctest ninja meson bazel bazelisk gcc g++ clang clang++ nvcc hipcc ccache sccache swift
+    xcodebuild flutter mix sonar-scanner docker-compose shellcheck hadolint"""
+)
+"""They run the project's own code, and take their settings from its files."""
+
+_OUTWARD = {
+    "git hg svn": r"(?<!stash) (push|send-email|dcommit) ",
+    "svn": r" (commit|ci|copy|cp|import) ",
+    "docker podman buildah nerdctl docker-compose": r"\A\S+ (?!run |exec ).*?(\bpush|push=true\S*|imagetools create|"
+    r"stack (deploy|rm)|service (create|update|rm|scale)) ",
+    "skopeo crane oras regctl cosign": r" (copy|cp|sync|delete|push|tag|sign|attest) ",
+    "executor": r"\A(?!.* --no-push ).* (-d|--destination)[ =]",
+    "npm yarn pnpm lerna poetry uv hatch flit pdm cargo gem twine nuget conan anaconda pod dart flutter mix vsce":
+    r" (hex\.)?(publish|unpublish|upload|push|yank|dist-tag|deprecate) ",
+    "dotnet": r" nuget (push|delete) ",
+    "mvn mvnw": r" (deploy|site-deploy|(?!-)\S*:(deploy\S*|push|perform|prepare|release|sonar)|jib:build) ",
+    "gradle gradlew sbt": r" (?!-)(\S*[:/+])?(publish(?!\w*Local)|upload|deploy|release|jib |sonar|artifactoryPublish|"
+    r"bintrayUpload|\w*Push|closeAndRelease)",
+    "kubectl oc": r" (apply|create|delete|replace|patch|set|scale|rollout|run|exec|rsh|cp|label|annotate|expose|drain|"
+    r"tag|start-build|new-app|new-build|import-image) (?!.*--dry-run)",
+    "helm helmfile": r" (install|upgrade|uninstall|delete|rollback|push|cm-push|apply|sync) (?!.*--dry-run)",
+    "terraform tofu terragrunt pulumi cdk": r" (apply|destroy|import|up|deploy|taint|state (rm|mv|push)) ",
+    "aws az gcloud gsutil gh glab jf jfrog s3cmd rclone doctl heroku cf argocd":
+    r"\A(?!.* (--version|version|ls|list\S*|get\S*|describe\S*|show|view|download|dl|login|configure|config|auth) )"
+    r"(?!(aws s3|gsutil)( -m)? (cp|sync) (s3|gs)://\S+ (?!(s3|gs):))",
+    "curl": r" (-[A-Za-z]*X ?(?!GET|HEAD)\S|--request[ =](?!GET|HEAD)|-[A-Za-z]*[dFT] |-[dFT])"
+    r"| --(data|form|json|upload-file)|/job/\S+/build",
+    "wget": r" --(post-|method[ =](?!GET|HEAD))",
+    "Invoke-WebRequest Invoke-RestMethod": r"(?i) -Method (?!Get|Head)",
+    "rsync scp": r" (?!-)[^ /]*[:\0$]\S* (-\S+ )*\Z",
+    "ssh sftp ftp lftp mail mailx sendmail ansible ansible-playbook dput codecov coveralls sonar-scanner "
+    "semantic-release Send-MailMessage": r"\A(?!.* (--version|--syntax-check|--dry-run|-V) )",
+}  # fmt: skip
+"""Regular expressions for the lines with which programs change something beyond the machine."""
+_OUTWARD_NAME = re.compile(r"(?i)([\w-]*[-_:])?(deploy|publish|upload|push|promote|rollout|notify|release)([-_:.]\S*)?")
+_NOT_THE_ACT = re.compile(r"(?i)test|check|lint|build|dry|local|notes|\.(ya?ml|json|txt|xml|md|toml)\Z")
+_DELETING = re.compile(
+    r"(?i)(rm|rmdir|mv|unlink|shred|gzip|gunzip|xz|bzip2|rsync|del|erase|rd|move|ren|robocopy|docker (run|exec)) "
+    r"|find .*-delete |(tar|zip) .*(--remove-files|-\w*m) "
+    r"|(git|svn|hg|repo) .*\b(clean|checkout|switch|reset|restore|rm|mv|stash|merge|rebase|pull|update|sync) "
+)
+_LEAVES_STATE = (
+    ("builds or starts something in Docker", r"docker\S* .*\b(build|load|login|tag|up|run .*-d)\b", r"docker"),
+    ("installs into Maven's local repository", r"mvnw? .*\binstall ", r"mvnw? "),
+    ("installs a package", r"(apt|apt-get|yum|dnf|apk|brew|conda|gem|make) .*\b(install|add) |npm .*-g ", ""),
+    ("installs a Python package", r"(\S+ -m )?pip3? install ", ""),
+    ("starts a server", r"nohup |(systemctl|service) .*\b(re)?start |.*&\Z", ""),
+    ("changes the home folder", r"git config --global |ssh-agent |.*> (~|\$HOME|\$\{HOME\})/", ""),
+    ("writes outside the workspace", r".*(>| -o) /tmp/|(cp|mv) .+ /tmp/", r".*/tmp/"),
+)
+"""What a command does, how its line shows that, and how a later line shows that it may depend on it."""
+
+
+def tool_of(command: Invocation) -> str:
+    """The program's name, or that of the module which Python is to run."""
+    arguments = command.arguments
+    is_module = command.program.startswith("python") and "-m" in arguments[:-1]
+    return arguments[arguments.index("-m") + 1] if is_module else command.program
+
+
+def deletes(command: Invocation) -> bool:
+    return bool(_DELETING.match(command.line))
+
+
+def acts_outside(command: Invocation) -> bool:
+    """It pushes, publishes, deploys or notifies. A command that is not known here does if its name or task says so."""
+    tool = tool_of(command)
+    patterns = [pattern for names, pattern in _OUTWARD.items() if tool in names.split()]
+    if any(re.search(pattern, command.line, re.S) for pattern in patterns):
+        return True
+    if tool in LOCAL or tool in CLIENTS or (tool in BUILD_TOOLS and tool not in ("npm", "yarn", "pnpm", "ant", "gulp")):
+        return False
+    tasks = [command.arguments[at - 1] for at in command.operands("-c -C --config --configuration -k -m")]
+    names = [tool, *(task.rpartition("/")[2] if "." in task else task for task in tasks)]
+    return any(_OUTWARD_NAME.fullmatch(name) and not _NOT_THE_ACT.search(name) for name in names)
+
+
+def state_left(earlier: Sequence[Invocation], later: Sequence[Invocation]) -> str:
+    """What the earlier commands leave outside the workspace that the later ones may need, in words."""
+
+    def line(command: Invocation) -> str:
+        return command.line + "".join(f"> {file} " for file in command.outputs) + "&" * command.in_background
+
+    lines = list(map(line, earlier))
+    if any(re.search(r"\b(activate|venv)\b", f"{command.path} {command.line}") for command in earlier):
+        lines = [text for text in lines if not re.search(r"\bpip3? install ", text)]
+    for what, evidence, use in _LEAVES_STATE:
+        if any(re.match(evidence, text, re.S) for text in lines) and any(re.match(use, line(c), re.S) for c in later):
+            return what
+    return ""
