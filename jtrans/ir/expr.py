@@ -68,6 +68,7 @@ OperationName = Literal[
     "changed_files", "commit_messages",  # (): lists, over the run's commits
     "now",  # (SimpleDateFormat pattern[, time zone]); the empty pattern gives milliseconds since 1970
     "uuid",  # ()
+    "seal", "unseal",  # (text, key): encrypted as one word, and back; the empty text stays. Only planning makes these
     "tool_home",  # (command): the installation folder of a program on PATH
 ]  # fmt: skip
 

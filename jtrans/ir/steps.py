@@ -64,6 +64,8 @@ class Run(Step):
     """Whose script it is: the author's, or jtrans' for a plugin's step. A notice needs no agent and never fails."""
     helpers: tuple[tuple[str, str], ...] = ()
     """The names and definitions of the shell functions that the script calls."""
+    masks: tuple[Expr, ...] = ()
+    """Texts that its log must not show."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +88,15 @@ class Stash(Step):
     excludes: Expr = EMPTY
     allow_empty: bool = False
     default_excludes: bool = True
+    key: Expr = EMPTY
+    """The secret that it is encrypted with. Only planning sets this, here and in `Unstash`."""
 
 
 @dataclass(frozen=True, slots=True)
 class Unstash(Step):
     name: Expr
     optional: bool = False
+    key: Expr = EMPTY
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,5 +11,7 @@ class Capabilities:
     """In one job's matrix."""
     sees_cancellation: bool = False
     """Steps and jobs can still run once a run is cancelled."""
+    masks_every_secret: bool = True
+    """Its log hides a stored secret of any form, and a job can add texts to hide."""
     runs_actions: bool = False
     """Other people's code runs as steps of a job, and sees its variables."""

@@ -7,12 +7,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TypeVar
 
-from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, terms_of
-from jtrans.ir.expr import Axis, Expr, Lit, Op, Output, Passed, Secret, SecretFile, Var
-from jtrans.ir.steps import Assign, Block, Call, Checkout, Fail, If, Remark, Stage, Statement, Untranslated
-from jtrans.ir.walk import find, has, map_values, read, rewrite, substitute, substitute_all, walk, written
-from jtrans.plan import rules
+from jtrans.ir.expr import Axis, Expr, Lit, Op, Output, Passed, Var
+from jtrans.ir.steps import Assign, Block, Call, Checkout, Fail, If, Remark, Stage, Statement
+from jtrans.ir.walk import find, map_values, read, rewrite, substitute, substitute_all, walk, written
 from jtrans.plan.effects import WRAPPERS, flags, is_portable
 from jtrans.plan.graph import outputs_read, past_skippable
 from jtrans.plan.model import Job
@@ -38,7 +36,7 @@ def connect(jobs: list[Job], planning: Planning) -> list[Job]:
         for output in outputs_read(job):
             wanted[output.job][output.name] = None
         awaited.update(job.needs)
-        result.append(_without_leaks(job, planning.findings))
+        result.append(job)
     return past_skippable(result[::-1], {job.id for job in jobs if job.condition == TRUE and not job.after_failure})
 
 
@@ -129,27 +127,3 @@ def _reachable(block: Block) -> Block:
         return statement.otherwise if isinstance(statement, If) and statement.condition == FALSE else statement
 
     return prune(rewrite(block, settle))
-
-
-def _without_leaks(job: Job, findings: list[Finding]) -> Job:
-    """A secret never becomes an output."""
-    if not job.outputs:
-        return job
-    secret: set[str] = set()
-    copies = [s for s in walk(job.body) if isinstance(s, Assign) and not _is_test(s.value)]
-    # Twice, since a loop can copy a variable before the line that assigns it.
-    for copy in 2 * copies:
-        if has(copy, Secret, SecretFile) or any(variable.name in secret for variable in find(copy, Var)):
-            secret.add(copy.variable)
-    gaps = []
-    for name in (name for name in job.outputs if name in secret):
-        message = f"`{name}` is made from a secret and read by a later job, and secrets do not cross jobs"
-        findings.append(
-            finding := rules.SECRET_CROSSES.at(job.span, message, "bind the credential again there", subject=name)
-        )
-        gaps.append(Untranslated(name, finding, span=job.span))
-    return replace(job, body=(*gaps, *job.body), outputs=tuple(name for name in job.outputs if name not in secret))
-
-
-def _is_test(value: Expr) -> bool:
-    return isinstance(value, Op) and value.name in ("equals", "nonempty", "not", "and", "or")

@@ -63,6 +63,8 @@ class Job:
     """The pipeline's variables as they are when it starts, until they become part of `body`."""
     outputs: tuple[str, ...] = ()
     """The variables that later jobs read."""
+    private: frozenset[str] = frozenset()
+    """The variables that may hold a secret."""
     downloads: tuple[Transfer, ...] = ()
     uploads: tuple[Transfer, ...] = ()
     timeout: int = 0

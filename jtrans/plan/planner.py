@@ -17,6 +17,7 @@ from jtrans.plan.environment import hoist_environment, imply_variables, read_tri
 from jtrans.plan.gaps import mark_gaps
 from jtrans.plan.graph import without_redundant_needs
 from jtrans.plan.hoisting import hoist_checkout, hoist_limits
+from jtrans.plan.masks import place_masks
 from jtrans.plan.merging import merge_similar_jobs
 from jtrans.plan.model import Job, Plan
 from jtrans.plan.planning import Planning
@@ -24,6 +25,8 @@ from jtrans.plan.propagate import with_closed_choices
 from jtrans.plan.prune import simplify_flow, with_each_remark_once
 from jtrans.plan.results import lower_results, never_cancelled, report_endings, uncatchable_gaps
 from jtrans.plan.schedule import schedule
+from jtrans.plan.sealing import seal_secrets
+from jtrans.plan.secrecy import mark_private_variables
 from jtrans.plan.soften import soften_caught_errors
 from jtrans.plan.stashes import pair_stashes
 from jtrans.plan.stays import cut_into_stays, refuse_too_many_jobs
@@ -78,6 +81,7 @@ PASSES = (
     on_jobs(connect),
     on_jobs(hand_on_workspaces),
     on_jobs(pair_stashes),
+    on_jobs(seal_secrets),
     on_jobs(without_redundant_needs),
     # Each job gets what the platform does for a whole job.
     on_each_job(with_each_remark_once),
@@ -91,6 +95,8 @@ PASSES = (
     on_each_job(hoist_environment),
     on_each_job(read_trimmed_parameters_once),
     on_jobs(merge_similar_jobs),
+    on_each_job(mark_private_variables),
+    on_each_job(place_masks),
 )
 
 

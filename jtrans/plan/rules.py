@@ -23,7 +23,10 @@ PARALLEL_VARIABLE = Rule(
     "parallel-variable", "manual", "Parallel branches share a variable, but run as separate processes or jobs."
 )
 DYNAMIC_STASH = Rule("dynamic-stash", "manual", "A stash that crosses jobs has a name that is only known at run time.")
-SECRET_CROSSES = Rule("secret-crosses-jobs", "manual", "A value made from a secret is needed by a later job.")
+SECRET_CROSSES = Rule(
+    "secret-crosses-jobs", "note", "A value or a stash that may hold a secret goes to a later job, and is encrypted."
+)
+SECRET_SHOWN = Rule("secret-shown", "manual", "Something that Jenkins masks would be shown, so the job fails instead.")
 NO_SHELL_FORM = Rule("groovy-run-time-operation", "manual", "An operation on a run-time value has no form in shell.")
 SCRIPT_VALUE = Rule("script-value", "manual", "A run-time value stands where a script cannot take it as data.")
 DECLINED_GATE = Rule(

@@ -35,10 +35,10 @@ def _table(**names: str) -> dict[str, Shape]:
 _CONTEXTS = _table(NUMBER="BUILD_NUMBER", LINE="CHANGE_TITLE CHANGE_AUTHOR BUILD_USER JOB_NAME JOB_BASE_NAME NODE_NAME")
 _RESULTS = _table(
     NUMBER="length index_of last_index_of add subtract multiply divide modulo size range json_size count_in_files",
-    WORD="base64 uuid tool_home",
+    WORD="seal base64 uuid tool_home",
     LINE="url_encode json_string lines find_files changed_files now",
     TEXT="yaml_to_json pom property commit_messages json_keys",
-    RAW="json json_items",
+    RAW="unseal json json_items",
 )
 _CUTS = frozenset({"substring", "regex_group", "split", "tokenize"})
 _LINE_BREAKS = {"split": tuple(map(Lit, ("\n", r"\n", r"\r?\n", r"\s+"))), "tokenize": (Lit("\n"), Lit("\r\n"))}
@@ -140,8 +140,14 @@ def learn(
         facts.parameters[parameter.name] = _shape_of_answer(parameter)
         facts.assigned[f"params.{parameter.name}"] = list(map(Lit, parameter.choices or [parameter.default]))
     flows: list[tuple[str, Expr]] = []
+    originals: dict[str, str] = {}
     for statement, following in _with_following(block):
         for name, source in _writes(statement):
+            match source:
+                case Op("seal", (ir.Var(original), _)):
+                    originals[name] = original
+                case Op("unseal", (ir.Output(job, sealed), _)):
+                    source = ir.Output(job, originals[sealed])
             if isinstance(source, ir.Output):
                 facts.imported.add(name)
                 if source.name == name:

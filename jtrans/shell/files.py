@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Axis, Context, Expr, Lit, Var
@@ -20,6 +21,10 @@ _ARGUMENT = re.compile(r"""(?:-o |! )?(?:-[a-z]+ )?(?:'[^']*'|"(?:\\.|[^"\\])*"|
 
 def pack(values: Values, step: Stash, archive: Expr) -> Lines:
     words = Words(values)
+    if step.key != EMPTY:
+        packing = pack(values, replace(step, key=EMPTY), concat(archive, ".clear"))
+        sealing = words.call("seal_file", archive, step.key)
+        return [*packing, *words.setup, sealing]
     includes = _EVERYTHING if step.includes == EMPTY else step.includes
     found = select(words, includes, step.excludes, with_git=not step.default_excludes)
     file = words.word(archive)
@@ -41,11 +46,12 @@ def pack(values: Values, step: Stash, archive: Expr) -> Lines:
     return [*words.setup, *commands]
 
 
-def unpack(values: Values, archive: Expr, optional: bool) -> Lines:
-    setup, file = values.word(archive)
+def unpack(values: Values, archive: Expr, optional: bool, key: Expr = EMPTY) -> Lines:
+    words = Words(values)
+    file = words.word(archive)
     # GNU tar would take the `C:` of a Windows path for a host.
-    command = f"tar -xpf - <{file}"
-    return [*setup, f"if [ -f {file} ]; then {command}; fi" if optional else command]
+    command = f"tar -xpf - <{file}" if key == EMPTY else words.call("unpack_sealed", archive, key)
+    return [*words.setup, f"if [ -f {file} ]; then {command}; fi" if optional else command]
 
 
 def collect(values: Values, includes: Expr, excludes: Expr, allow_empty: bool, folder: Expr) -> Lines:

@@ -1,4 +1,4 @@
-"""The small shell functions of `helpers.sh`, and what each needs."""
+"""The small shell functions of `helpers.sh` and `secrets.sh`, and what each needs."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-_PROGRAMS = {"json_query": "jq", "perl_regex": "perl", "pom_get": "python3", "yaml_to_json": "yq"}
+FILES = [Path(__file__).with_name(name) for name in ("helpers.sh", "secrets.sh")]
+_PROGRAMS = {"cipher": "openssl", "json_query": "jq", "perl_regex": "perl", "pom_get": "python3", "yaml_to_json": "yq"}
 
 
 class Helper(NamedTuple):
@@ -20,7 +21,7 @@ class Helper(NamedTuple):
 
 @cache
 def catalogue() -> dict[str, Helper]:
-    source = Path(__file__).with_name("helpers.sh").read_text(encoding="utf-8")
+    source = "\n".join(file.read_text(encoding="utf-8") for file in FILES)
     paragraphs = (re.sub(r"^#.*\n?", "", paragraph, flags=re.M).strip() for paragraph in source.split("\n\n"))
     definitions = {text.partition("(")[0]: text for text in paragraphs if text}
     return {

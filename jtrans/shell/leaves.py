@@ -22,11 +22,12 @@ from jtrans.ir.steps import (
 )
 from jtrans.shell import files
 from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, is_short, subshell_line, wrapped
-from jtrans.shell.nodes import Collect, Command, Exec, ToJson
+from jtrans.shell.nodes import Collect, Command, Exec, Mask, ToJson
 from jtrans.shell.scopes import PLAIN, assignments, entering, is_identifier, scope_of
 from jtrans.shell.scripts import Script, script
 from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
+from jtrans.shell.words import Words
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,8 @@ class Leaves:
         """Variables that are known to be in the environment."""
         self.sh_is_bash = False
         """As `bash`, but for this machine alone, and not for the containers that it starts."""
+        self.add_mask = ""
+        """The platform's definition of the function that hides a text in the log."""
         self.has_pipes = False
         """Some script's result depends on `pipefail` being off."""
 
@@ -72,11 +75,16 @@ class Leaves:
             case Stash():
                 return code(files.pack(values, step, self.stash_file(step.name)))
             case Unstash():
-                return code(files.unpack(values, self.stash_file(step.name), step.optional))
+                return code(files.unpack(values, self.stash_file(step.name), step.optional, step.key))
             case Archive():
                 return [] if step.allow_empty else code(files.require(values, step.includes, step.excludes))
             case Collect():
                 return code(files.collect(values, step.includes, step.excludes, step.allow_empty, step.target))
+            case Mask():
+                values.helpers["add_mask"] = self.add_mask
+                words = Words(values)
+                call = words.call("mask_word", step.text) if step.is_guess else f"add_mask {words.word(step.text)}"
+                return code([*words.setup, call])
             case ToJson():
                 setup, word = values.json_list(step.items)
                 return code([*setup, f"{step.variable}={word}"])

@@ -43,6 +43,15 @@ class Collect(Step):
 
 
 @dataclass(frozen=True, slots=True)
+class Mask(Step):
+    """Hides a text in the rest of the job's log."""
+
+    text: Expr
+    is_guess: bool = False
+    """It only may be a secret, and is hidden if it looks like one."""
+
+
+@dataclass(frozen=True, slots=True)
 class ToJson(Step):
     """Assigns a list as a JSON array."""
 

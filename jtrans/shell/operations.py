@@ -38,6 +38,7 @@ _PLAIN_CHARACTERS = {chr(code): quote(chr(code)) for code in range(32, 127) if c
 _READERS = {
     "json": "json_get", "json_items": "json_items", "json_keys": "json_keys", "json_size": "json_size",
     "yaml_to_json": "yaml_to_json", "pom": "pom_get", "tool_home": "tool_home",
+    "seal": "seal", "unseal": "unseal",
 }  # fmt: skip
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -11,34 +9,30 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from jtrans.ir.build import EMPTY, TRUE, negate, op
+from jtrans.ir.build import TRUE, negate, op
 from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Output, Param, Secret, Var
 from jtrans.ir.machine import Scope, Variables
 from jtrans.ir.steps import (
-    Archive,
     Assign,
     Block,
     Call,
     Checkout,
-    Delete,
     If,
     PlatformStep,
-    Run,
     SetResult,
     Stage,
     Statement,
-    TestReport,
 )
 from jtrans.ir.walk import read, rewrite, walk, written
+from jtrans.plan.artifacts import kept_until_the_end
 from jtrans.plan.graph import outputs_read
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
-from jtrans.plan.names import known_text, slug
+from jtrans.plan.names import slug
 from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.facts import Facts
 from jtrans.shell.flow import Flow
 from jtrans.shell.functions import Program, share_functions
-from jtrans.shell.globs import platform_globs
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import command
 from jtrans.shell.scopes import entering, is_identifier
@@ -49,7 +43,6 @@ from jtrans.targets import rules
 from jtrans.targets.backend import Backend, after_writes
 from jtrans.targets.layout import Noted, Shared
 
-_REMOVES_FILES = re.compile(r"\b(rm|mv|\w*clean\w*)\b")
 _SHARED_FROM_LINES = 3
 
 
@@ -69,6 +62,9 @@ class JobScript(ABC):
         """The shell variable of each atom that has been read."""
         self.exported_at_once: set[str] = set()
         """The variables that the prologue exports."""
+        self.has_exit_trap = False
+        """Its last script must not replace that."""
+        self.endings = kept_until_the_end(job)
         self.artifacts: list[str] = []
         self.reports: list[tuple[str, str]] = []
         """Kinds of report, and their files."""
@@ -138,7 +134,7 @@ class JobScript(ABC):
         flow = Flow(body, self.leaves, self.heading, self.warning)
         self.leaves.exported.update(name for name, _ in job.env)
         guarding, exporting = flow.block(skip, Position()), self.exports(env)
-        commands = flow.block((*body, *last), Position(last=True))
+        commands = flow.block((*body, *last), Position(last=not self.has_exit_trap))
         self.backend.programs |= self.values.programs
         return [*self.prologue, *guarding, *exporting, *commands]
 
@@ -151,24 +147,6 @@ class JobScript(ABC):
         defined = [name for name in defined if name not in self.exported_at_once]
         exporting = code([f"export {' '.join(defined)}"] if defined else []) + entering(rest, self.values)
         return exporting + code(line for n in trimmed for line in self.values.assign(n, op("trim", Env(n))))
-
-    def globs(self, step: Archive | TestReport) -> list[str] | None:
-        """The step's files as the platform can name them at the job's end, if they will be there then."""
-        steps = list(walk(self.job.body))
-        later = steps[next((at for at, other in enumerate(steps) if other.span == step.span), 0) :]
-        if any(
-            isinstance(s, Delete) or (isinstance(s, Run) and _REMOVES_FILES.search(known_text(s.script))) for s in later
-        ):
-            return None
-        folder = step.scope.folder
-        if (
-            not isinstance(step.includes, Lit)
-            or not isinstance(folder, Lit)
-            or getattr(step, "excludes", EMPTY) != EMPTY
-        ):
-            return None
-        found = [posixpath.normpath(posixpath.join(folder.text, glob)) for glob in platform_globs(step.includes.text)]
-        return None if any(glob.startswith(("/", "..")) or "$" in glob or ";" in glob for glob in found) else found
 
     def fallback(self, step: PlatformStep) -> Block:
         if step.fallback or not step.uses:

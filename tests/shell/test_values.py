@@ -312,7 +312,7 @@ def test_facts_make_the_shell_plain():
 
 @pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
 def test_helpers_pass_shellcheck():
-    done = subprocess.run(["shellcheck", Path(helpers.__file__).with_suffix(".sh")], capture_output=True, text=True)
+    done = subprocess.run(["shellcheck", *helpers.FILES], capture_output=True, text=True)
     assert done.stdout == ""
 
 

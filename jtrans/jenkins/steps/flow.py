@@ -14,7 +14,7 @@ from jtrans.jenkins.host import Action, Branch
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
 from jtrans.jenkins.steps.internals import cancel_earlier_builds
-from jtrans.jenkins.steps.parameters import read_parameter
+from jtrans.jenkins.steps.parameters import read_parameter, stored_password
 from jtrans.jenkins.steps.results import RESULTS, mark_stage, result_named, set_result
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import after, joined, leading
@@ -225,6 +225,9 @@ def ask(use: Use) -> dict[str, Value]:
     submitter, asked = use.known("submitterParameter"), []
     answers: dict[str, Value] = {}
     for question, default in questions:
+        if question.kind == "password":
+            answers[question.name] = text_value(stored_password(use, question.name))
+            continue
         variable = Var(use.host.fresh(question.name))
         asked.append((variable.name, question))
         if question.choices:

@@ -117,8 +117,13 @@ def declare_parameter(use: Use) -> None:
     if parameter.kind == "string" and use.flag("trim"):
         env.stand_ins[name] = op("trim", env.stand_ins.get(name, Param(name)))
     if parameter.kind == "password":
-        env.stand_ins[name] = use.build.secret(name, "text", use.span)
-        if name not in use.build.config.credentials:
-            message = f"the password parameter `{name}` is now a stored secret, so a run cannot give its own value"
-            help = f"name `{name}` under `credentials` in jtrans.yml to accept that"
-            use.report(rules.PASSWORD_PARAMETER, message, help, name)
+        env.stand_ins[name] = stored_password(use, name)
+
+
+def stored_password(use: Use, name: str) -> Expr:
+    """No platform hides what somebody types in to start or approve a run."""
+    if name not in use.build.config.credentials:
+        message = f"the password parameter `{name}` is now a stored secret, so a run cannot give its own value"
+        help = f"name `{name}` under `credentials` in jtrans.yml to accept that"
+        use.report(rules.PASSWORD_PARAMETER, message, help, name)
+    return use.build.secret(name, "text", use.span)

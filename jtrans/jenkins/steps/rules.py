@@ -17,6 +17,7 @@ MANAGED_FILE = Rule("managed-file", "manual", "A configuration file that only th
 UNKNOWN_TOOL = Rule("unknown-tool", "manual", "The name of a tool installation does not say which program it is.")
 EARLIER_BUILD = Rule("earlier-build", "manual", "A command or a result depends on an earlier build.")
 QUALITY_GATE = Rule("quality-gate", "manual", "A report's limit decides the build's result, and no job can check it.")
+MASK_PATTERN = Rule("mask-pattern", "manual", "No target can hide what a regular expression matches in its log.")
 PASSWORD_PARAMETER = Rule(
     "password-parameter", "manual", "No target hides a run's input, so a password parameter becomes a stored secret."
 )

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
-from jtrans.ir.build import EMPTY, parts_of
+from jtrans.ir.build import EMPTY, concat, op, parts_of
 from jtrans.ir.expr import Expr, Lit, Op, Unknown, Var
-from jtrans.ir.steps import Echo, Run, Shell
-from jtrans.ir.walk import find
+from jtrans.ir.steps import Block, Echo, Fail, Run, SetResult, Shell, Statement, Untranslated
+from jtrans.ir.walk import find, rewrite
 from jtrans.jenkins.evaluator.values import MISSING, Dynamic, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
@@ -16,6 +17,7 @@ from jtrans.jenkins.steps.text import outline, quote, words
 from jtrans.jenkins.steps.use import Use
 
 _SHELLS: dict[str, Shell] = {"sh": "sh", "bat": "bat", "powershell": "powershell", "pwsh": "pwsh"}
+_STARS = "********"
 _MAKES_IMAGE = re.compile(r"docker(-compose| compose| image| buildx)? +(build|tag|load|commit|import)\b")
 
 
@@ -89,9 +91,35 @@ declare(
 )
 
 
-@step("maskPasswords $MaskPasswordsBuildWrapper", ignores="*")
+@step("maskPasswords $MaskPasswordsBuildWrapper", "varPasswordPairs varMaskRegexes")
 def _mask_passwords(use: Use) -> Value:
-    """Its block. Only the platform's secrets are masked."""
-    message = "the platform masks its own secrets in the log, and no other text"
-    use.report(rules.IGNORED_OPTION, message, "store the masked values as secrets")
-    return use.body()
+    """The log hides these texts, and the password parameters."""
+    env = use.build.env
+    texts = [pair.expect("password var").text("password") for pair in use.symbols("varPasswordPairs")]
+    texts += [env.stand_ins[name] for name, parameter in env.parameters.items() if parameter.kind == "password"]
+    masks = tuple(text for text in dict.fromkeys(texts) if not isinstance(text, Lit) or text.text.strip())
+    gaps: Block = ()
+    if any(entry.has("regex value") for entry in use.symbols("varMaskRegexes")):
+        message = "no platform can hide what a regular expression matches, so the steps inside would show it"
+        finding = use.host.finding(rules.MASK_PATTERN, use.span, message, "mask the values themselves", use.name)
+        use.build.findings[finding] = None
+        gaps = () if use.build.config.accepts(finding) else (Untranslated(message, finding, span=use.span),)
+
+    def hide(statement: Statement) -> Statement:
+        match statement:
+            case Run():
+                return replace(statement, masks=(*masks, *statement.masks))
+            case Echo():
+                return replace(statement, text=_hidden(statement.text, masks))
+            case Fail() | SetResult():
+                return replace(statement, message=_hidden(statement.message, masks))
+        return statement
+
+    return use.wrap(lambda block: gaps + rewrite(block, hide))
+
+
+def _hidden(text: Expr, masks: tuple[Expr, ...]) -> Expr:
+    for mask in masks:
+        text = concat(*(_STARS if part == mask else part for part in parts_of(text)))
+        text = op("replace", text, mask, _STARS) if isinstance(mask, Lit) or not isinstance(text, Lit) else text
+    return text

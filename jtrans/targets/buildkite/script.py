@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from itertools import count
 from typing import Any
 
 from jtrans.ir.build import EMPTY, concat
 from jtrans.ir.expr import Atom, Context, Env, Expr, Lit, Output, Secret
+from jtrans.ir.machine import Scope
 from jtrans.ir.steps import (
     Archive,
     Block,
@@ -22,10 +24,12 @@ from jtrans.ir.steps import (
     Unstash,
 )
 from jtrans.ir.walk import find
+from jtrans.plan.artifacts import exact_globs, globs_in_workspace
 from jtrans.plan.model import Job
 from jtrans.shell.code import Code, code
 from jtrans.shell.facts import Facts, Shape
 from jtrans.shell.nodes import Collect, Command, command
+from jtrans.shell.scopes import PLAIN
 from jtrans.span import Span
 from jtrans.targets.backend import TEMP, Backend
 from jtrans.targets.buildkite.facts import PUSHED_FROM
@@ -35,6 +39,7 @@ from jtrans.targets.job_script import JobScript
 
 AGENT = "buildkite-agent"
 _MAKE_TEMP = "WORKSPACE_TMP=$(mktemp -d) && trap 'rm -rf \"$WORKSPACE_TMP\"' EXIT"
+_ADD_MASK = f'add_mask() {{ case $1 in *[![:space:]]*) printf %s "$1" | {AGENT} redactor add ;; esac; }}'
 _READ_WEBHOOK = (
     f"{PUSHED_FROM.name}=$({AGENT} meta-data get buildkite:webhook --default '' |"
     r""" sed -n 's/.*"before": *"\([0-9a-f]*\)".*/\1/p')"""
@@ -52,7 +57,8 @@ class BuildkiteScript(JobScript):
         self, backend: Backend, job: Job, facts: Facts, jobs: Collection[Job], flags: set[str], in_bash: bool
     ) -> None:
         super().__init__(backend, job, facts, in_bash)
-        self.flags = flags
+        self.flags, self.uploads = flags, count(1)
+        self.leaves.add_mask = _ADD_MASK
         self.gates = {other.id for other in jobs if other.gate}
         self.matrices = {other.id for other in jobs if other.matrix}
         """Their cells may be steps of a group, which has no artifacts of its own."""
@@ -126,10 +132,9 @@ class BuildkiteScript(JobScript):
             case Unstash():
                 return (*self.download(statement), statement)
             case Archive():
-                return self.upload(statement, statement.excludes)
+                return self.archive(statement)
             case TestReport():
-                self.reports += [("junit", glob) for glob in self.globs(statement) or ["reports/**/*.xml"]]
-                return self.upload(statement, EMPTY)
+                return self.test_report(statement)
             case PlatformStep():
                 for target, plugin, settings in statement.uses:
                     texts = {name: self.backend.native(value) for name, value in settings}
@@ -160,11 +165,26 @@ class BuildkiteScript(JobScript):
             ]
         return (command(step.span, *([*pieces, "true"] if not transfer.certain else pieces[:-1])),)
 
-    def upload(self, step: Archive | TestReport, excludes: Expr) -> Block:
-        if globs := self.globs(step):
+    def archive(self, step: Archive) -> Block:
+        """An artifact's name is its path from the folder that it is uploaded in."""
+        if globs := exact_globs(step):
+            return step, *self.upload(step, globs, Scope(folder=step.scope.folder))
+        return step, *self.collect(step, step.excludes, "")
+
+    def test_report(self, step: TestReport) -> Block:
+        globs = globs_in_workspace(step)
+        self.reports += [("junit", glob) for glob in globs or ["reports/**/*.xml"]]
+        return step, *(self.upload(step, globs, PLAIN) if globs else self.collect(step, EMPTY, "/reports"))
+
+    def upload(self, step: Archive | TestReport, globs: list[str], scope: Scope) -> Block:
+        """Buildkite takes `artifact_paths` however the job ends."""
+        if self.endings.get(step.span) == "always" and scope == PLAIN:
             self.artifacts += globs
-            return (step,)
-        folder = "reports" if isinstance(step, TestReport) else "artifacts"
-        collect = Collect(step.includes, excludes, True, concat(TEMP, f"/{folder}"), scope=step.scope, span=step.span)
-        send = command(step.span, "(cd ", TEMP, f" && {AGENT} artifact upload '{folder}/**/*' && rm -rf {folder})")
-        return step, collect, send
+            return ()
+        return (Command((f"{AGENT} artifact upload ", Lit(";".join(globs))), scope=scope, span=step.span),)
+
+    def collect(self, step: Archive | TestReport, excludes: Expr, inner: str) -> Block:
+        """Parallel branches may do this at once, so each step has a folder of its own."""
+        folder = concat(TEMP, f"/upload-{next(self.uploads)}")
+        collect = Collect(step.includes, excludes, True, concat(folder, inner), scope=step.scope, span=step.span)
+        return collect, command(step.span, "(cd ", folder, f" && {AGENT} artifact upload '**/*' && rm -r ", folder, ")")

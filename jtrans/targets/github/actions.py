@@ -25,6 +25,7 @@ from jtrans.plan.names import slug
 from jtrans.plan.stashes import names_in_cells
 from jtrans.shell.globs import platform_globs
 from jtrans.shell.nodes import Collect, Command
+from jtrans.shell.selection import has_extension
 from jtrans.targets import rules
 from jtrans.targets.backend import TEMP
 from jtrans.targets.git import checkout_commands, verbs_for_token
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
 
 _RUNNER_TEMP = "${{ runner.temp }}"
+_ANCHOR = ".keep-paths"
 _LONGEST_PATTERN = 100
 _TALKS_TO_REMOTE = frozenset({"fetch", "pull", "push", "submodule", "ls-remote", "lfs", "remote"})
 
@@ -106,7 +108,10 @@ class Actions:
         if isinstance(step, PlatformStep):
             return self.mapped(step) is not None
         if isinstance(step, Archive):
-            return bool(self.globs(step, step.includes)) and self.globs(step, step.excludes) is not None
+            # The action takes all that is in a folder which matches.
+            globs = self.globs(step, step.includes) or ["*"]
+            is_exact = all(glob.endswith("**/*") or has_extension(glob) or "*" not in glob for glob in globs)
+            return is_exact and self.globs(step, step.excludes) is not None
         return isinstance(step, TestReport) and step == only_shown(step) and self.can_show(step)
 
     def can_show(self, step: TestReport) -> bool:
@@ -121,16 +126,23 @@ class Actions:
             inputs = {"report_paths": _lines(globs), "annotate_only": True}
             return {"uses": self.backend.uses("mikepenz/action-junit-report"), "with": inputs}
         left_out = [f"!{glob}" for glob in self.globs(step, step.excludes) or ()]
-        left_out += ["!**/.git/**"] * any(re.match(r"(.*/)?\*\*/\*$", glob) and glob.startswith("*") for glob in globs)
+        left_out += ["!**/.git/**"] * any(glob.endswith("**/*") for glob in globs)
         return self.use(
             "actions/upload-artifact",
             name=self.artifact_name(step.title),
-            path=_lines(globs + left_out),
+            path=_lines(globs + self.anchor(step, globs) + left_out),
             if_no_files_found="ignore" if step.allow_empty else "error",
             include_hidden_files=any(re.search(r"(^|/)[.*]", re.sub(r"(^|/)\*\.\w", "", glob)) for glob in globs)
             or None,
             retention_days=min(self.backend.pipeline.keep_days or 0, 90) or None,
         )
+
+    def anchor(self, step: Archive, globs: list[str]) -> list[str]:
+        """The action cuts off the folders that all its paths share. One that matches nothing keeps them."""
+        anchor = "".join(self.globs(step, Lit(_ANCHOR)) or ())
+        paths = [glob.removeprefix(anchor.removesuffix(_ANCHOR)) for glob in globs]
+        folders = {path.partition("/")[0] if re.match(r"[^*?/]+/", path) else "" for path in paths}
+        return [anchor] if len(folders) == 1 and "" not in folders else []
 
     def mapped(self, step: PlatformStep) -> dict[str, Any] | None:
         for target, action, inputs in step.uses:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 from jtrans.ir.build import all_of, is_condition, negate, op
 from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
-from jtrans.ir.walk import map_values
+from jtrans.ir.steps import PlatformStep
+from jtrans.ir.walk import map_values, variables, walk
 from jtrans.plan.model import Job
 from jtrans.targets import rules
 from jtrans.targets.github.crons import cron_of, started_by
@@ -36,9 +37,16 @@ def result_of(job: str) -> Expr:
     return Env(f"needs.{job}.result")
 
 
+def never_in_environment(job: Job) -> frozenset[str]:
+    """The runner prints its variables above each step. Only an action's input has no other way to get a value."""
+    inputs = tuple(step.uses for step in walk(job.body) if isinstance(step, PlatformStep)) if job.private else ()
+    return job.private - variables(inputs)
+
+
 class Reader:
     def __init__(self, backend: GitHub, place: Place, job: Job | None = None) -> None:
         self.backend, self.place, self.job = backend, place, job
+        self.in_files = never_in_environment(job) if job else frozenset()
         self.printer = Expressions(self.atom, self.choices, has_case=not backend.config.enterprise_server)
 
     def template(self, value: Expr) -> str | None:
@@ -93,7 +101,7 @@ class Reader:
                 return Printed(f"needs.{job}.outputs.{name}")
             case Secret() if place in ("env", "step"):
                 return Printed(f"secrets.{self.backend.secret(atom)}")
-            case Var(name) if place == "step":
+            case Var(name) if place == "step" and name not in self.in_files:
                 return Printed(f"env.{name}")
         raise Inexact
 

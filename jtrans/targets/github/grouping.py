@@ -4,17 +4,28 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from jtrans.ir.expr import Secret
-from jtrans.ir.steps import Run, Stash, Statement, Step, Unstash
+from jtrans.ir.expr import Op, Secret
+from jtrans.ir.steps import Assign, Run, Stash, Statement, Step, Unstash
 from jtrans.ir.walk import find_all, walk
 from jtrans.plan.effects import is_notice
 from jtrans.plan.names import known_text
+from jtrans.shell.nodes import Mask
 from jtrans.shell.scopes import common_scope
+
+_OPENING = "Decrypt values"
 
 
 def is_handover(statement: Statement) -> bool:
     """It carries the workspace between jobs, which should not clutter the author's commands."""
     return isinstance(statement, Stash | Unstash) and known_text(statement.name).partition("-")[0] == "workspace"
+
+
+def secret_work(statement: Statement) -> str:
+    """The name of a step that handles secrets for the others. No command of the author's shares its key or its log."""
+    if isinstance(statement, Mask):
+        return _OPENING if statement.is_guess else "Mask passwords"
+    value = statement.value if isinstance(statement, Assign) else None
+    return {"seal": "Encrypt values", "unseal": _OPENING}.get(value.name, "") if isinstance(value, Op) else ""
 
 
 @dataclass
@@ -39,6 +50,8 @@ class Group:
             return True
         if is_handover(statement) or is_handover(self.statements[-1]):
             return False
+        if (work := secret_work(statement)) or secret_work(self.statements[-1]):
+            return work == secret_work(self.statements[-1])
         new = Group().add(statement)
         if self.last_step is None or new.last_step is None:
             return True

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
 from jtrans.ir.expr import Context, Env, Expr, Lit, Var
 from jtrans.ir.machine import Variables
-from jtrans.ir.steps import Assign, Block, Checkout, Run, Statement
+from jtrans.ir.steps import Assign, Block, Call, Checkout, Run, Statement
 from jtrans.ir.walk import contains, map_values, read, rewrite, written
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
@@ -17,7 +17,7 @@ from jtrans.plan.names import Names, known_text
 from jtrans.plan.variables import environment_names
 from jtrans.plan.windows_path import prepended_folders
 from jtrans.shell.facts import Shape
-from jtrans.shell.nodes import command
+from jtrans.shell.nodes import Mask, command
 from jtrans.shell.scripts import shows_bash
 from jtrans.span import Span
 from jtrans.targets import rules
@@ -81,6 +81,8 @@ class JobWriter:
         self.outputs: dict[str, str] = {}
         self.in_files: set[str] = set()
         """Variables that go from step to step in a file."""
+        self.saved: set[str] = set()
+        """The variables that the steps so far assign."""
 
     def steps(self) -> list[Any]:
         job, backend = self.job, self.backend
@@ -102,6 +104,7 @@ class JobWriter:
         }
         crossing = crossing_steps(planner.drafts, job.outputs)
         self.in_files = kept_in_files(planner.drafts, crossing.difference(job.outputs))
+        self.in_files |= crossing & self.reader.in_files
         steps = [self.step(draft, crossing, body) for draft in planner.drafts]
         opening = self.opening(checkout, wiping, exports)
         closing = [self.actions.upload(stash) for stash in job.uploads]
@@ -152,6 +155,9 @@ class JobWriter:
     def publish(self, name: str, value: Expr, span: Span) -> Statement:
         if name in self.in_files:
             return command(span, "printf %s ", value, " >", concat(TEMP, f"/{name}"))
+        if name in self.job.private:
+            setting = command(span, "set_env ", Lit(name), " ", value, helpers={"set_env": _SET_ENV})
+            return Call("", (Mask(value, span=span), setting), span=span)
         if name == "PATH" and self.system == "windows" and (folders := prepended_folders(value)):
             return command(span, "printf '%s\\n' ", folders, ' >>"$GITHUB_PATH"')
         if self.backend.shapes_of_variables.shape(value) <= Shape.LINE or _is_path_list(value):
@@ -164,6 +170,11 @@ class JobWriter:
             )
         return command(span, "set_env ", Lit(name), " ", value, helpers={"set_env": _SET_ENV})
 
+    def load(self, name: str, span: Span) -> Statement:
+        reading = (f"{name}=$(cat ", concat(TEMP, f"/{name}"), " 2>/dev/null || :")
+        is_raw = name in self.job.private and self.backend.shapes_of_variables.shape(Var(name)) == Shape.RAW
+        return command(span, *reading, f"; echo .) && {name}=${{{name}%.}}" if is_raw else ")")
+
     def step(self, draft: Draft, crossing: set[str], whole: Block) -> Any:
         if draft.members:
             members = [self.step(member, crossing, whole) for member in draft.members]
@@ -172,11 +183,9 @@ class JobWriter:
             keys = self.actions.step(draft.body[0])
         else:
             body = _without_local_copies(after_writes(draft.body, crossing, self.publish), draft.body)
-            loading = tuple(
-                command(whole[0].span, f"{name}=$(cat ", concat(TEMP, f"/{name}"), " 2>/dev/null || :)")
-                for name in read(draft.body)
-                if name in self.in_files and name not in written(draft.body)
-            )
+            wanted = (name for name in read(draft.body) if name in self.in_files and name in self.saved)
+            loading = tuple(self.load(name, whole[0].span) for name in wanted)
+            self.saved.update(written(draft.body))
             # Who else reads a variable matters only to a step that assigns one.
             readers = whole + body if written(body) else body
             keys = self.run_step(loading + rewrite(body, self.actions.in_shell), readers, draft.origin)

@@ -29,6 +29,9 @@ from jtrans.targets.github.helpers import run_text
 if TYPE_CHECKING:
     from jtrans.targets.github.workflow import GitHub
 
+_ADD_MASK = (
+    r"""add_mask() { printf '%s\n' "$1" | tr -d '\r' | sed '/[^[:space:]]/!d; s/%/%25/g; s/^/::add-mask::/'; }"""
+)
 _OWN_SHELLS = ("bash", "sh")
 
 
@@ -68,6 +71,7 @@ class RunStep:
             in_bash,
             lambda name: concat(TEMP, "/", name, ".tar"),
         )
+        self.leaves.add_mask = _ADD_MASK
 
     def variable(self, atom: Atom) -> str:
         if isinstance(atom, Var):

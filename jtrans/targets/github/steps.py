@@ -25,6 +25,7 @@ from jtrans.ir.steps import (
     TestReport,
     Timeout,
     Try,
+    Unstash,
     Untranslated,
 )
 from jtrans.ir.walk import contains, find, substitute, substitute_all, variables, walk, written
@@ -33,7 +34,7 @@ from jtrans.plan.names import Names, known_text, slug
 from jtrans.targets.github.actions import Actions, only_shown
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.decisions import raising
-from jtrans.targets.github.grouping import Group, is_handover
+from jtrans.targets.github.grouping import Group, is_handover, secret_work
 
 FAILING = negate(op("equals", Env("job.status"), "success"))
 _MOST_PARALLEL_STEPS = 10
@@ -207,6 +208,8 @@ class Steps:
     def name_for(self, body: Block) -> Expr:
         if len(body) == 1 and is_handover(body[0]):
             return Lit("Save the workspace" if isinstance(body[0], Stash) else "Restore the workspace")
+        if work := secret_work(body[0]):
+            return Lit(work)
         labels = [s.label for s in walk(body) if isinstance(s, Run) and s.label]
         own = _own_name(body[0]) if is_own_step(body[0]) else self.origin or (labels[0] if labels else "")
         if not self.is_named and not (isinstance(body[0], Archive | TestReport)) and contains(body, Step):
@@ -300,9 +303,9 @@ class Steps:
 
 def _needs_steps(block: Block) -> bool:
     """One step would lose a stage's name, an action, or the limits on who sees a secret."""
-    steps = [statement for statement in walk(block) if isinstance(statement, Run)]
+    steps = [s for s in walk(block) if isinstance(s, Run) or (isinstance(s, Stash | Unstash) and s.key != EMPTY)]
     secrets = {frozenset(find(step, Secret)) for step in steps}
-    return len(secrets) > 1 or any(isinstance(s, Stage) or is_own_step(s) for s in walk(block))
+    return len(secrets) > 1 or any(isinstance(s, Stage) or is_own_step(s) or secret_work(s) for s in walk(block))
 
 
 def _is_whole_minutes(timeout: Timeout) -> bool:

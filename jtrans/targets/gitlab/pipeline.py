@@ -41,6 +41,7 @@ DEFAULT_PATH = ".gitlab-ci.yml"
 _OF_MACHINE = ("tags", "image", "services", "timeout", "variables", "cache", "before_script", "after_script")
 _NO_LIMIT = "24h"
 _NO_PIPEFAIL = Noted("set +o pipefail", ("As on Jenkins, only the last command of a pipe decides",))
+_WHY_PRIVATE = "GitLab gives every job these secrets. Only the commands that had them on Jenkins get them"
 _KEY_ORDER = (
     "extends", "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "environment",
     "parallel", "tags", "image", "services", "resource_group", "timeout", "variables", "cache", "before_script",
@@ -49,7 +50,7 @@ _KEY_ORDER = (
 
 
 class GitLab(Backend):
-    capabilities = Capabilities(most_cells=200)
+    capabilities = Capabilities(masks_every_secret=False, most_cells=200)
     reserved_prefixes = ("CI_", "GITLAB_")
 
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
@@ -144,6 +145,7 @@ class GitLab(Backend):
             workflow["auto_cancel"], default["interruptible"] = {"on_new_commit": "interruptible"}, True
         workflow["rules"] = workflow_rules(self, self.branch_name, self.path != DEFAULT_PATH)
         before: list[Any] = [_NO_PIPEFAIL] if self.has_pipes else []
+        before += [Noted(line, (_WHY_PRIVATE,)) for line in self.hiding_secrets()]
         before += [Shared(self.helper_text(), "helpers")] if self.helpers else []
         default |= {"before_script": [*before, *self.opening()], "after_script": self.closing()}
         stages = Inline(order.stages) if len(order.stages) > 1 else []
@@ -170,6 +172,10 @@ class GitLab(Backend):
             if not entry["variables"]:
                 del entry["variables"]
         return variables
+
+    def hiding_secrets(self) -> list[str]:
+        names = dict.fromkeys(secret.name for secret in self.translation.secrets)
+        return [f"export -n {' '.join(names)}"] if names else []
 
     def helper_text(self) -> str:
         return "".join(f"{definition}\n" for definition in self.helpers.values())
@@ -233,7 +239,7 @@ class GitLab(Backend):
         native, exported = {}, []
         for name, value in env:
             text = self.native(value)
-            if text == f"${name}":
+            if text == f"${name}" and not isinstance(value, Secret):
                 continue
             outranked = name in self.parameters or name.startswith(self.reserved_prefixes) or name in _OWN_VARIABLES
             if text is None or outranked or not is_identifier(name) or re.search(rf"\$\{{?{name}\b", text):
@@ -307,18 +313,22 @@ class GitLab(Backend):
                 reports["junit"] = Inline([*reports.get("junit", ()), glob])
             else:
                 reports["coverage_report"] = {"coverage_format": kind, "path": glob}
-        keys: dict[str, Any] = {"when": "always", "paths": Inline(paths) if len(paths) < 3 else paths} if paths else {}
+        keys: dict[str, Any] = {"when": "always"} if paths and not writer.keeps_only_if_passed else {}
+        keys |= {"paths": Inline(paths) if len(paths) < 3 else paths} if paths else {}
         keys |= {"expire_in": f"{self.pipeline.keep_days} days"} if writer.artifacts and self.pipeline.keep_days else {}
         keys |= {"reports": reports} if reports else {}
         # On a public project, anyone could download the files that only the next job needs.
-        keys |= {"access": "developer"} if writer.job.uploads and not writer.artifacts and not writer.reports else {}
+        keys |= {"access": "developer"} if files else {}
         return {"artifacts": keys} if keys else {}
 
     def on_windows(self, entry: dict[str, Any], commands: list[Code], writer: GitLabScript) -> dict[str, Any]:
         windows.report_git_bash(self)
         ending = [f"trap 'cd \"$CI_PROJECT_DIR\"; {script.RETURN_HANDOVER}; {script.REMOVE_TEMP}' EXIT"]
         helpers = [*writer.values.helpers.values(), *([script.TAKE_HANDOVER, *ending] if TEMP in writer.names else [])]
-        texts = {windows.HELPERS: "\n".join(helpers), windows.SCRIPT: "\n".join(in_sequence(commands))}
+        texts = {
+            windows.HELPERS: "\n".join([*self.hiding_secrets(), *helpers]),
+            windows.SCRIPT: "\n".join(in_sequence(commands)),
+        }
         for name, text in texts.items():
             entry["variables"][name] = Shared({"expand": False, "value": text + "\n"}, f"windows_{name[5:].lower()}")
         start = f"& \"$env:ProgramFiles\\Git\\bin\\bash.exe\" -ec '{windows.SOURCE}'"

@@ -6,6 +6,7 @@ Artifacts can only be inside the project's folder, which a job may wipe or stash
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,13 +21,17 @@ from jtrans.ir.steps import (
     PlatformStep,
     SetResult,
     StartJob,
+    Stash,
     Statement,
     TestReport,
 )
+from jtrans.ir.walk import contains, has, walk
+from jtrans.plan import rules
+from jtrans.plan.artifacts import Ending, exact_globs, globs_in_workspace
 from jtrans.plan.model import Job
 from jtrans.shell.code import Code, code
 from jtrans.shell.facts import Facts, Shape
-from jtrans.shell.nodes import Collect, command
+from jtrans.shell.nodes import Collect, Mask, command
 from jtrans.span import Span
 from jtrans.targets.backend import TEMP
 from jtrans.targets.git import checkout_commands
@@ -42,6 +47,9 @@ TAKE_HANDOVER = f'mkdir -p {HANDOVER} "$WORKSPACE_TMP" && mv {HANDOVER} "$WORKSP
 RETURN_HANDOVER = f'mv "$WORKSPACE_TMP/{HANDOVER}" .'
 MAKE_TEMP = 'mkdir -p "$WORKSPACE_TMP"'
 REMOVE_TEMP = 'rm -rf "$WORKSPACE_TMP"'
+ARTIFACTS = f"{HANDOVER}/artifacts"
+_ADD_MASK = r"""add_mask() { printf '%s\n' "$1" | tr -d '\r' | sed '/[^[:space:]]/!d' >>"$_MASKS"; }"""
+_WHY_FILTER = "GitLab masks only stored variables, and only one word of 8 characters or more"
 NATIVE_REPORTS = ("cobertura", "jacoco")
 
 
@@ -56,12 +64,12 @@ class GitLabScript(JobScript):
         """A job that `feeds_others` has its artifacts unpacked in their workspaces."""
         super().__init__(backend, job, facts)
         self.gitlab, self.feeds_others = backend, feeds_others
+        self.leaves.add_mask = _ADD_MASK
+        self.keeps_only_if_passed = False
 
     def define(self, atom: Atom) -> str:
         if atom == BRANCH:
             return self.variable(Env(self.gitlab.branch_variable()))
-        if isinstance(atom, Secret):
-            return self.variable(Env(self.backend.secret(atom)))
         return super().define(atom)
 
     def stash_file(self, name: Expr) -> Expr:
@@ -91,6 +99,8 @@ class GitLabScript(JobScript):
                 return checkout_commands(statement, '"$CI_REPOSITORY_URL"', '"$CI_COMMIT_SHA"')
             case Archive():
                 return self.archive(statement)
+            case Mask():
+                return self.mask(statement)
             case TestReport():
                 return self.test_report(statement)
             case PlatformStep():
@@ -101,17 +111,41 @@ class GitLabScript(JobScript):
                 return fetch_artifacts(statement, self.backend)
         return statement
 
+    def mask(self, step: Mask) -> Block:
+        """Programs of Windows cannot write to the pipe that the filter reads."""
+        if not self.on_windows:
+            if not self.has_exit_trap:
+                self.has_exit_trap = True
+                self.values.use("mask_log")
+                self.prologue.insert(0, Code(["mask_log"], (_WHY_FILTER,)))
+            return (step,)
+        if has(step, Secret):
+            return ()
+        message = "GitLab cannot mask a value that is only known at run time, and on Windows the job cannot either"
+        return self.backend.gaps([rules.SECRET_SHOWN.at(step.span, message, "store the value as a credential")])
+
+    def in_place(self, step: Archive | TestReport, *endings: Ending) -> list[str] | None:
+        """The step's files as GitLab can name them at the job's end, if it then takes what the step would have."""
+        globs = globs_in_workspace(step) if self.endings.get(step.span) in endings else None
+        has_tars = self.job.downloads or contains(self.job.body, Stash)
+        return None if globs and has_tars and any(re.match(r"\*.*\.tar$", glob) for glob in globs) else globs
+
     def archive(self, step: Archive) -> Statement:
-        globs = self.globs(step)
-        self.reports += [(step.report, glob) for glob in globs or () if step.report in NATIVE_REPORTS]
-        if globs and not self.feeds_others:
-            self.artifacts += globs
-            return step
-        self.artifacts.append(f"{HANDOVER}/artifacts/")
-        return self.collect(step, step.excludes, "artifacts", step.allow_empty)
+        is_alone = sum(isinstance(statement, Archive) for statement in walk(self.job.body)) == 1
+        globs = self.in_place(step, "always", "passed") if is_alone else self.in_place(step, "always")
+        if not globs or self.feeds_others or step.scope.folder != EMPTY:
+            globs = [f"{ARTIFACTS}/{glob}" for glob in exact_globs(step) or ()]
+            self.reports += [(step.report, glob) for glob in globs if step.report in NATIVE_REPORTS]
+            self.artifacts.append(f"{ARTIFACTS}/")
+            return self.collect(step, step.excludes, "artifacts", step.allow_empty)
+        self.reports += [(step.report, glob) for glob in globs if step.report in NATIVE_REPORTS]
+        self.artifacts += globs
+        self.keeps_only_if_passed = self.endings[step.span] == "passed"
+        return step
 
     def test_report(self, step: TestReport) -> Block:
-        if globs := self.globs(step):
+        """GitLab takes a report however the job ends."""
+        if globs := self.in_place(step, "always"):
             self.reports += [("junit", glob) for glob in globs]
             return (step,)
         self.reports.append(("junit", f"{HANDOVER}/reports/**/*.xml"))

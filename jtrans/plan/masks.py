@@ -1,0 +1,86 @@
+"""Has each job mask what Jenkins would, where the platform does not by itself."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from jtrans.ir.build import concat, op, parts_of
+from jtrans.ir.expr import Expr, Lit, Op, Secret, Var
+from jtrans.ir.steps import Assign, Block, Echo, Fail, Run, Statement
+from jtrans.ir.walk import find, has, map_blocks, updated, variables, walk, written
+from jtrans.plan.effects import flags
+from jtrans.plan.machines.commands import UNKNOWN, script_of
+from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
+from jtrans.shell.nodes import Mask
+
+_SHOWS_ALL = re.compile(r"(?m)\b(set|sh|bash) +-[a-z]*x|xtrace|(^|[;&])\s*(env|printenv|set|export -p)\s*($|[;&|])")
+_SHOWS_HEADERS = re.compile(r"\bcurl\b.* (-[a-zA-Z]*v|--verbose|--trace)")
+_PRINTS = re.compile(r"(?im)(?:^|[;&])\s*@?(?:echo|printf|printenv|write-host)\b([^|>;&\n]*)(?:$|[;&]|>&2)")
+
+
+def place_masks(job: Job, planning: Planning) -> Job:
+    """A mask lasts until the job ends, so it is set before the first command that needs it."""
+    is_thorough = planning.target.masks_every_secret
+    # GitHub drops an output in which a masked text occurs.
+    may_guess = is_thorough and all(_is_opaque(name, job.body) for name in job.outputs)
+
+    def wanted(statement: Statement) -> list[Expr]:
+        masks = [*getattr(statement, "masks", ()), *_printed_secrets(statement, job)]
+        return [mask for mask in dict.fromkeys(masks) if not (is_thorough and _is_masked_with_its_parts(mask))]
+
+    def place(block: Block, done: frozenset[Expr]) -> Block:
+        result: list[Statement] = []
+        for statement in block:
+            new = [mask for mask in wanted(statement) if mask not in done]
+            result += (Mask(mask, span=statement.span) for mask in new)
+            done = frozenset(mask for mask in (*done, *new) if variables(mask).isdisjoint(written((statement,))))
+            statement = updated(statement, masks=()) if isinstance(statement, Run) else statement
+            result.append(map_blocks(statement, lambda inner, done=done: place(inner, done)))  # type: ignore[misc]
+            if may_guess and isinstance(statement, Assign) and _is_call(statement.value, "unseal"):
+                result.append(Mask(Var(statement.variable), is_guess=True, span=statement.span))
+        return tuple(result)
+
+    return replace(job, body=place(job.body, frozenset()))
+
+
+def _is_call(value: Expr, name: str) -> bool:
+    return isinstance(value, Op) and value.name == name
+
+
+def _is_opaque(output: str, body: Block) -> bool:
+    sealed = (s.variable for s in walk(body) if isinstance(s, Assign) and _is_call(s.value, "seal"))
+    return output in sealed or output in flags(body)
+
+
+def _is_masked_with_its_parts(value: Expr) -> bool:
+    return has(value, Secret) and all(isinstance(part, Secret | Lit) for part in parts_of(value))
+
+
+def _printed_secrets(statement: Statement, job: Job) -> list[Expr]:
+    """The credentials that a statement can be seen to print. Jenkins masks their Base64 too, but no file's content."""
+    if isinstance(statement, Echo | Fail):
+        return [secret for secret in find(statement, Secret) if _is_masked_on_jenkins(secret)]
+    if not isinstance(statement, Run) or statement.role != "user":
+        return []
+    env = [(name, value) for name, value in (*job.env, *statement.scope.env) if has(value, Secret)]
+    if not env and not has(statement.script, Secret):
+        return []
+    script = script_of(statement)
+    shebang = "".join(part.text for part in parts_of(statement.script)[:1] if isinstance(part, Lit)).partition("\n")[0]
+    printed = " ".join(_PRINTS.findall(script))
+    shows_headers = _SHOWS_HEADERS.search(script)
+    shows_all = shows_headers or _SHOWS_ALL.search(f"{shebang}\n{script}")
+    values = [value for name, value in env if shows_all or re.search(rf"\b{re.escape(name)}\b", printed)]
+    values += [statement.script] if shows_all or UNKNOWN in printed else []
+    secrets = [secret for secret in find(tuple(values), Secret) if _is_masked_on_jenkins(secret)]
+    users = [secret for secret in find(tuple(values), Secret) if secret.part == "username" and shows_headers]
+    return [
+        *secrets,
+        *(op("base64", concat(u, ":", s)) for u in users for s in secrets if s.credential == u.credential),
+    ]
+
+
+def _is_masked_on_jenkins(secret: Secret) -> bool:
+    return secret.part in ("text", "password", "passphrase")

@@ -1,0 +1,181 @@
+"""Encrypts the values and stashes that cross jobs and may hold a secret, since anyone who can read a run can get them.
+
+The key is a credential that the secret came from, so there is nothing more to set up.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, choose, concat, is_condition, negate, op, parts_of, terms_of
+from jtrans.ir.expr import Axis, Concat, Expr, Lit, Op, Output, Secret, Var
+from jtrans.ir.steps import Assign, Block, Lock, Stash, Statement, Step, Try, Unstash, Untranslated
+from jtrans.ir.walk import find, has, rewrite, substitute_all, updated, walk, written
+from jtrans.plan import rules
+from jtrans.plan.graph import ancestors, outputs_read, replacing
+from jtrans.plan.model import Job
+from jtrans.plan.names import Names, known_text
+from jtrans.plan.planning import Planning
+from jtrans.plan.secrecy import NO_CREDENTIAL, Secrecy, Sources
+from jtrans.plan.stashes import names_in_cells
+
+_STRONGEST_FIRST = ("key", "file", "text", "password", "passphrase")
+
+
+def seal_secrets(jobs: list[Job], planning: Planning) -> list[Job]:
+    if not any(job.outputs or job.uploads for job in jobs):
+        return jobs
+    secrecy = Secrecy(jobs)
+    shown = {output for job in jobs for output in _shown(job) if output.name not in secrecy.certain}
+    outputs = (Output(job.id, name) for job in jobs for name in job.outputs)
+    keys = {o: _key(sources) for o in outputs if o not in shown and (sources := secrecy.of(o, o.job))}
+    jobs = _with_sealed_stashes(jobs, secrecy, planning)
+    return _with_sealed_values(_Deciders(jobs, keys, secrecy, planning).jobs(), keys, planning) if keys else jobs
+
+
+def _key(sources: Sources) -> Secret:
+    return min(sources, key=lambda s: (s == NO_CREDENTIAL, _STRONGEST_FIRST.index(s.part), s.credential))
+
+
+def _report(planning: Planning, job: Job, what: str, name: str, key: Secret) -> None:
+    message = f"{what} may hold a secret, so it goes to later jobs encrypted with the credential `{key.credential}`"
+    advice = "store a long random text as that secret" if key == NO_CREDENTIAL else ""
+    planning.report(rules.SECRET_CROSSES.at(job.span, message, advice, subject=name))
+
+
+def _with_sealed_stashes(jobs: list[Job], secrecy: Secrecy, planning: Planning) -> list[Job]:
+    """A later job may not know which job made its stash, so all stashes of one name have one key."""
+    keys: dict[Expr, Secret] = {}
+    sealed: defaultdict[str, set[Expr]] = defaultdict(set)
+    for job in jobs:
+        for transfer in job.uploads:
+            for name in names_in_cells(transfer.name, job):
+                if sources := secrecy.stashes.get((job.id, name)):
+                    sealed[job.id].add(transfer.name)
+                    if name not in keys:
+                        keys[name] = _key(sources)
+                        _report(planning, job, f"`{known_text(name)}.tar`", known_text(name), keys[name])
+
+    def change(job: Job) -> Job:
+        opened = sealed[job.id] | {t.name for t in job.downloads if any(sealed[maker] for maker in t.jobs)}
+
+        def with_key(step: Statement) -> Statement:
+            if isinstance(step, Stash | Unstash) and step.name in (sealed[job.id] if type(step) is Stash else opened):
+                key: Expr = EMPTY
+                for name in (name for name in names_in_cells(step.name, job) if name in keys):
+                    key = keys[name] if key == EMPTY else choose(op("equals", step.name, name), keys[name], key)
+                return updated(step, key=key)
+            return step
+
+        return replace(job, body=rewrite(job.body, with_key)) if opened else job
+
+    return list(map(change, jobs)) if keys else jobs
+
+
+def _with_sealed_values(jobs: list[Job], keys: dict[Output, Secret], planning: Planning) -> list[Job]:
+    sealed = {output: Output(output.job, planning.names.claim(f"{output.name}_sealed")) for output in keys}
+    after_failure = {output for job in jobs if job.after_failure for output in outputs_read(job)}
+    result = []
+    for job in jobs:
+        span, own = job.span, set(written(job.body))
+        opened: dict[Expr, Expr] = {}
+        opening: Block = ()
+        for output in (output for output in outputs_read(job) if output in keys):
+            own.add(name := planning.names.claim(f"{output.name}_before") if output.name in own else output.name)
+            opened[output] = Var(name)
+            opening += (Assign(name, op("unseal", sealed[output], keys[output]), span=span),)
+        body = substitute_all(job.body, opened)
+        leaving = [output for name in job.outputs if (output := Output(job.id, name)) in keys]
+        sealing = tuple(Assign(sealed[o].name, op("seal", Var(o.name), keys[o]), span=span) for o in leaving)
+        body = body + sealing if after_failure.isdisjoint(leaving) else (Try(body, None, sealing, span=span),)
+        for output in leaving:
+            _report(planning, job, f"`{output.name}`", output.name, keys[output])
+        outputs = tuple(sealed.get(output := Output(job.id, name), output).name for name in job.outputs)
+        result.append(replace(job, body=opening + body, outputs=outputs))
+    return result
+
+
+def _shown(job: Job) -> Iterator[Output]:
+    """The values that Jenkins itself shows in full: in a question, or as the name of a stage, agent, lock or image."""
+    texts = [job.title, *job.locks, job.gate.message if job.gate else EMPTY, job.agent.label if job.agent else EMPTY]
+    for statement in walk(job.body):
+        texts += [statement.resource] if isinstance(statement, Lock) else []
+        texts += [statement.scope.container.image] if isinstance(statement, Step) and statement.scope.container else []
+    for part in (part for text in set(texts) for part in parts_of(text)):
+        whole = part.args[0] if isinstance(part, Op) and part.name == "trim" else part
+        yield from [whole] if isinstance(whole, Output) else []
+
+
+class _Deciders:
+    """A platform cannot decrypt, so what it needs to know of a sealed value is worked out by a small job before."""
+
+    def __init__(self, jobs: list[Job], keys: dict[Output, Secret], secrecy: Secrecy, planning: Planning) -> None:
+        self.given, self.keys, self.secrecy, self.planning = jobs, keys, secrecy, planning
+        self.ids, self.before = Names(job.id for job in jobs), ancestors(jobs)
+        self.made: dict[tuple[Expr, Expr, bool], tuple[Job, Job]] = {}
+        """The decider for a value under a condition, and the job that first asked for it."""
+        self.asked: dict[str, Job] = {}
+        self.gaps: Block = ()
+
+    def jobs(self) -> list[Job]:
+        result: dict[str, Job] = {}
+        standing_for: dict[str, tuple[str, ...]] = {}
+        for job in self.given:
+            self.asked, self.gaps = {}, ()
+            new = self.decided(job)
+            standing_for |= {job.id: (*self.asked, job.id)} if self.asked else {}
+            result |= self.asked | {job.id: replace(new, needs=(*job.needs, *self.asked), body=self.gaps + job.body)}
+        return replacing(list(result.values()), standing_for) if standing_for else list(result.values())
+
+    def is_sealed(self, value: Expr) -> bool:
+        return any(output in self.keys for output in find(value, Output))
+
+    def decided(self, job: Job) -> Job:
+        rest = all_of(*(term for term in terms_of(job.condition) if not self.is_sealed(term)))
+
+        def clear(value: Expr) -> Expr:
+            if not self.is_sealed(value):
+                return value
+            if isinstance(value, Concat):
+                return concat(*map(clear, value.parts))
+            if isinstance(value, Op) and has(value, Axis):
+                return op(value.name, *map(clear, value.args))
+            if isinstance(value, Op) and value.name == "not":
+                return op("equals", self.answer(negate(value), job, rest), FALSE)
+            if is_condition(value):
+                return op("equals", self.answer(value, job, rest), TRUE)
+            return self.answer(value, job, rest) if self.may_show(value, job) else Lit("hidden")
+
+        return replace(
+            job,
+            condition=all_of(*map(clear, terms_of(job.condition))),
+            title=clear(job.title),
+            locks=tuple(map(clear, job.locks)),
+            agent=job.agent and replace(job.agent, label=clear(job.agent.label)),
+            gate=job.gate and replace(job.gate, message=clear(job.gate.message)),
+            matrix=job.matrix and replace(job.matrix, items=clear(job.matrix.items)),
+        )
+
+    def may_show(self, value: Expr, job: Job) -> bool:
+        names = [output.name for output in find(value, Output) if output.name in self.secrecy.certain]
+        if names:
+            message = f"`{names[0]}` is a secret, and the platform would show it in the settings of the job `{job.id}`"
+            finding = rules.SECRET_SHOWN.at(job.span, message, "use it only in the job's steps", subject=names[0])
+            self.planning.report(finding)
+            self.gaps += (Untranslated(names[0], finding, span=job.span),)
+        return not names
+
+    def answer(self, value: Expr, job: Job, condition: Expr) -> Output:
+        decider, first = self.made.get(question := (value, condition, job.after_failure), (None, job))
+        if not decider or (first.needs != job.needs and first.id not in self.before[job.id]):
+            name = self.planning.names.claim("answer")
+            decider = Job(
+                self.ids.claim(f"{job.id}-check"), Lit(f"{known_text(job.title) or job.id} (check)"), job.span, None,
+                (Assign(name, value, span=job.span),), job.stages, job.needs, job.after_failure, condition,
+                outputs=(name,),
+            )  # fmt: skip
+            self.made[question] = decider, job
+        self.asked[decider.id] = decider
+        return Output(decider.id, decider.outputs[0])
