@@ -1,6 +1,7 @@
 """Chooses how a string is written, so that every platform's YAML parser reads the same string back."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 Style = Literal["", "'", '"', "|"]
@@ -21,19 +22,15 @@ def style_of(text: str, *, flow: bool = False, key: bool = False) -> Style:
     if _NEEDS_ESCAPES.search(text):
         return '"'
     if "\n" in text:
-        return '"' if flow or key or not text.strip() else "|"
+        # libyaml refuses a block that starts with a tab, unless its header gives the indentation.
+        return '"' if flow or key or not text.strip() or text.startswith("\t") else "|"
     ambiguous = _OTHER_TYPE.fullmatch(text) and not _ONLY_DOTS.fullmatch(text)
     if text and not (ambiguous or _NOT_PLAIN.search(text) or (flow and _NOT_PLAIN_IN_FLOW.search(text))):
         return ""
     return '"' if "'" in text and '"' not in text and "\\" not in text else "'"
 
 
-def literal_header(text: str) -> str:
-    indentation = "2" if text.lstrip("\n")[0] in " \t" else ""
-    return "|" + indentation + ("+" if text.endswith("\n\n") else "" if text.endswith("\n") else "-")
-
-
-def comment_lines(comments: tuple[str, ...]) -> list[str]:
+def comment_lines(comments: Iterable[str]) -> list[str]:
     """Every kind of line break starts a new comment line, so that no text can leave its comment."""
     lines = (line for comment in comments for line in comment.splitlines() or [""])
     return [f"# {_NEEDS_ESCAPES.sub(' ', line)}".rstrip() for line in lines]

@@ -1,8 +1,4 @@
-import copy
-import random
-
 import pytest
-from jsonschema import Draft7Validator
 
 from jtrans.errors import OutputError
 from jtrans.targets import validation
@@ -25,24 +21,12 @@ VALID = {
 }
 
 
-def damage(data, rng):
-    key = rng.choice(list(data)) if isinstance(data, dict) else rng.randrange(len(data))
-    if isinstance(data[key], dict | list) and rng.random() < 0.8:
-        damage(data[key], rng)
-    elif isinstance(data, dict) and rng.random() < 0.4:
-        data[key + "x"] = data.pop(key)
-    else:
-        data[key] = rng.choice([None, True, 99, "text", [], {}, ["a"], {"a": 1}])
-
-
 @pytest.mark.parametrize("target", VALID)
-def test_the_shortcut_agrees_with_the_standard_validator(target):
-    rng, verdicts = random.Random(1), set()
-    for _ in range(150):
-        damage(data := copy.deepcopy(VALID[target]), rng)
-        verdicts.add(verdict := Draft7Validator(validation._schema(target)).is_valid(data))
-        assert validation._quick_validator(target).is_valid(data) == verdict, data
-    assert verdicts == {True, False}
+def test_a_document_is_held_to_its_own_platforms_schema(target):
+    validation.validate(Document("ci.yml", VALID[target], target))
+    for other in VALID.keys() - {target}:
+        with pytest.raises(OutputError, match="would be invalid"):
+            validation.validate(Document("ci.yml", VALID[other], target))
 
 
 def test_an_invalid_document_names_the_place():

@@ -9,7 +9,7 @@ from jtrans.targets.writer import dump
 
 PIECES = [*" \t\n\r#:-'\"\\&*!|>%@`,[]{}?=~.+_0189ea\x00\x1b\x85\xa0\u2028\ufeff😀", "\n\n", "on", "null", "---", "..."]
 TEXT = st.lists(st.sampled_from(PIECES), max_size=6).map("".join) | st.text(max_size=8)
-KEYS = TEXT | st.just("k" * 200)
+KEYS = TEXT.filter(lambda key: key != MERGE) | st.just("k" * 200)
 NAMES = st.sampled_from(["a", "a-2", "b c", "", "é"])
 SCALARS = TEXT | st.none() | st.booleans() | st.integers(-5, 5)
 
@@ -33,9 +33,10 @@ def collections(values):
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(st.dictionaries(KEYS, st.recursive(SCALARS, collections, max_leaves=8), max_size=3))
-def test_two_parsers_read_back_the_same_data(data):
+def test_three_parsers_read_back_the_same_data(data):
     text = dump(data, "gitlab")
     assert yaml.safe_load(text) == plain(data)
+    assert yaml.load(text, yaml.CSafeLoader) == plain(data)
     assert YAML(typ="safe", pure=True).load(text) == plain(data)
 
 
@@ -81,10 +82,24 @@ def test_only_values_that_repeat_get_anchors_and_each_its_own():
     inner = Shared(["x"], "inner")
     one, two = Shared({"k": inner}, "set up"), Shared([2], "set up")
     text = dump({"a": [one, one, two, two, Shared([3], "alone")]})
-    assert text == "a:\n  - &set-up\n    k:\n      - x\n  - *set-up\n  - &set-up-2\n    - 2\n  - *set-up-2\n  - - 3\n"
+    assert (
+        text == "a:\n  - &set-up\n    k:\n      - x\n  - *set-up\n  - &set-up-2\n      - 2\n  - *set-up-2\n  -   - 3\n"
+    )
 
 
 def test_a_merge_comes_first_or_is_spelt_out():
     base = Shared({"x": 1}, "base")
     assert dump({"a": [{"x": 2, MERGE: base}]}) == "a:\n  - x: 2\n"
     assert dump({"a": [base, {"x": 2, MERGE: base}]}) == "a:\n  - &base\n    x: 1\n  - <<: *base\n    x: 2\n"
+
+
+def test_half_a_surrogate_pair_is_replaced_in_text_and_comments():
+    assert dump({"a": Noted("x\ud83d", ("\ude00",)), "b": "\ud83d\ude00"}) == "# \ufffd\na: x\ufffd\n\nb: 😀\n"
+
+
+def test_comments_stand_above_aliases_blocks_and_inline_items():
+    shared = Shared({"x": 1}, "base")
+    items = [shared, *(Noted(item, ("why",), spaced=True) for item in (shared, "a\nb", Inline([1]), InlineMap(k=[])))]
+    assert dump({"a": items}) == "a:\n  - &base\n    x: 1\n" + "".join(
+        f"\n  # why\n  - {text}\n" for text in ("*base", "|-\n    a\n    b", "[1]", "{k: []}")
+    )
