@@ -28,6 +28,11 @@ _ENTERS_CONTAINER = re.compile(
 _CONTAINER_SWITCH = re.compile(
     r"-[ditPTq]+|--(rm|init|privileged|tty|interactive|detach|stdin|read-only|no-[\w-]+|service-ports|build|quiet)"
 )
+_ROUGH_TOKEN = re.compile(
+    r"""(?im)^[ \t]*(\#|::|@?rem\b).*|[\\^`]\r?\n|(?P<end>[\n;|(){}&])"""
+    r"""|(?P<word>(?:"[^"\n]*"|'[^'\n]*'|[<>]&|[^\s;|(){}&])+)"""
+)
+_WINDOWS_GAP = re.compile(r"\0|%\w+%|\$env:\w+")
 
 
 class Text(NamedTuple):
@@ -66,7 +71,7 @@ class Invocation:
 
     @cached_property
     def path(self) -> str:
-        return str(self.words[0]) if self.words else ":"
+        return str(self.words[0]).replace("\\", "/") if self.words else ":"
 
     @cached_property
     def program(self) -> str:
@@ -126,15 +131,26 @@ def invocations(script: Text) -> Iterator[Invocation]:
         yield from invocations(Text(text, script.part(origins[0], origins[-1] + 1).gaps if origins else ()))
 
 
-def rough_invocations(script: str) -> Iterator[Invocation]:
+def rough_invocations(script: Text) -> Iterator[Invocation]:
     """For cmd and PowerShell, and for a script with a syntax error: each line is taken for commands."""
-    lines = re.sub(r"(?im)^\s*(#|::|@?rem\b).*|[\\^`]\r?\n", " ", script)
-    for command in re.split(r"[\n;|(){}]|(?<![<>])&", lines):
-        words = [word.replace("\\", "/").strip("\"'@") for word in re.findall(r"""(?:"[^"]*"|\S)+""", command)]
-        current = Invocation(tuple(Text(word) for word in words)) if words else None
-        while current:
-            yield current
-            current = current.wrapped
+    words: list[Text] = []
+    for token in _ROUGH_TOKEN.finditer(script.marked + "\n"):
+        if token["word"]:
+            is_quoted = len(token[0]) > 1 and token[0][0] == token[0][-1] and token[0][0] in "\"'"
+            words.append(_with_expansions(script.part(token.start() + is_quoted, token.end() - is_quoted)))
+        elif token["end"] and words:
+            name = Text(words[0].marked.lstrip("@"), words[0].gaps)
+            current: Invocation | None = Invocation((name, *words[1:]))
+            words = []
+            while current:
+                yield current
+                current = current.wrapped
+
+
+def _with_expansions(word: Text) -> Text:
+    values = iter(word.gaps)
+    gaps = tuple(next(values) if found == HOLE else found for found in _WINDOWS_GAP.findall(word.marked))
+    return Text(_WINDOWS_GAP.sub(HOLE, word.marked), gaps)
 
 
 class _Reader(NamedTuple):

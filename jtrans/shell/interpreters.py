@@ -42,6 +42,7 @@ _INTERPRETERS = {
     r"php": _Interpreter("other", "-r", "-d"),
     r"groovy|lua[\d.]*|Rscript|R|julia|osascript": _Interpreter("other", "-e"),
     r"pwsh|powershell|cmd|expect": _Interpreter("other", r"(?i:-c|-command|//?c)", "-ExecutionPolicy"),
+    r"Invoke-Expression|iex": _Interpreter("other", "", operand="rest"),
     r"mysql|mariadb|psql|mongo(sh)?": _Interpreter("other", r"-[ec]|--execute|--command|--eval", operand="other"),
 }
 

@@ -41,6 +41,13 @@ BUILD_TOOLS = _names(
 )
 """They run the project's own code, and take their settings from its files."""
 
+FETCHING = {
+    "git": ("clone", "fetch", "pull", "submodule", "ls-remote", "lfs"),
+    "svn": ("checkout", "co", "update", "export"),
+    "docker": ("pull",),
+}
+"""The subcommands that check out, or pull an image."""
+
 _OUTWARD = {
     "git hg svn": r"(?<!stash) (push|send-email|dcommit) ",
     "svn": r" (commit|ci|copy|cp|import) ",
@@ -77,6 +84,11 @@ _DELETING = re.compile(
     r"|find .*-delete |(tar|zip) .*(--remove-files|-\w*m) "
     r"|(git|svn|hg|repo) .*\b(clean|checkout|switch|reset|restore|rm|mv|stash|merge|rebase|pull|update|sync) "
 )
+_PRINTS_A_WORD = re.compile(
+    r"(git rev-parse (--(short\S*|verify) )*HEAD\S*|git rev-list .*--count.*"
+    r"|git log .*(format|pretty)[=:]+%[hH]( -\S+)*"
+    r"|(date|id|pwd|whoami|hostname|nproc|uname|mktemp)( [^\0$]*)?|(cut|head|tr)( -\S+( [^ ./]+)?)*) "
+)
 _LEAVES_STATE = (
     ("builds or starts something in Docker", r"docker\S* .*\b(build|load|login|tag|up|run .*-d)\b", r"docker"),
     ("installs into Maven's local repository", r"mvnw? .*\binstall ", r"mvnw? "),
@@ -94,6 +106,20 @@ def tool_of(command: Invocation) -> str:
     arguments = command.arguments
     is_module = command.program.startswith("python") and "-m" in arguments[:-1]
     return arguments[arguments.index("-m") + 1] if is_module else command.program
+
+
+def login_variables(command: Invocation) -> tuple[str, ...]:
+    """How the variables start through which the command signs in to fetch, without being told to."""
+    if command.program == "docker":
+        return ("DOCKER_CONFIG",) * (command.verb in ("pull", "build", "buildx", "run", "create", "login", "logout"))
+    if command.program == "git_checkout" or (command.program == "git" and command.verb in FETCHING["git"]):
+        return "GIT_", "SSH_AUTH_SOCK"
+    return ("AWS_",) * (command.program == "aws")
+
+
+def prints_a_word(command: Invocation) -> bool:
+    """It prints a commit's id, a number or the like, and nothing that someone else can choose."""
+    return bool(_PRINTS_A_WORD.fullmatch(command.line))
 
 
 def deletes(command: Invocation) -> bool:

@@ -7,18 +7,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from jtrans.ir.build import parts_of
-from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.ir.expr import Expr
 from jtrans.ir.steps import Run, Statement
 from jtrans.ir.walk import walk
 from jtrans.shell import programs
 from jtrans.shell.commands import Invocation, Text, invocations, rough_invocations
 from jtrans.shell.interpreters import language_of, source_of
 from jtrans.shell.lexer import HOLE
-from jtrans.shell.quoting import quote
 from jtrans.shell.scanner import scan
+from jtrans.shell.variants import variants
 
-MOST_VARIANTS = 8
 MOST_LEVELS = 6
 """Of scripts inside scripts."""
 
@@ -91,18 +89,17 @@ def summaries(block: Iterable[Statement]) -> list[Summary]:
 @lru_cache(maxsize=2048)
 def summary_of(script: Expr, is_sh: bool = True) -> Summary:
     commands: dict[Invocation, None] = {}
-    texts, is_parsed = _variants(script), is_sh
+    texts, is_parsed = variants(script), is_sh
     for text in texts:
-        if (shebang := re.match(r"#!\s*(?:\S*/env +(?:-S +)?)?(\S+)", text)) and is_sh:
-            interpreter = Invocation((Text(shebang[1]),), stdin=Text(text))
+        if (shebang := re.match(r"#!\s*(?:\S*/env +(?:-S +)?)?(\S+)", text.marked)) and is_sh:
+            interpreter = Invocation((Text(shebang[1]),), stdin=text)
             if language_of(interpreter.program) != "sh":
                 commands[interpreter] = None
                 continue
-        is_read = is_sh and not scan(text).error
-        whole = Text(text, tuple(range(text.count(HOLE))))
-        commands |= dict.fromkeys(_started(whole) if is_read else rough_invocations(text))
+        is_read = is_sh and not scan(text.marked).error
+        commands |= dict.fromkeys(_started(text) if is_read else rough_invocations(text))
         is_parsed &= is_read
-    everything = "\n".join(texts).replace(HOLE, " ")
+    everything = "\n".join(text.marked for text in texts).replace(HOLE, " ")
     reads = {name for pattern in _READS for name in re.findall(pattern, everything, re.A)}
     for arithmetic in re.findall(r"\(\((.*?)\)\)", everything):
         reads.update(re.findall(r"\b[A-Za-z_]\w*", arithmetic, re.A))
@@ -143,26 +140,3 @@ def _started(script: Text, level: int = 0) -> Iterator[Invocation]:
         for text in source.texts if source and source.language == "sh" and level < MOST_LEVELS else ():
             elsewhere = command.elsewhere or command.program == "ssh"
             yield from (replace(inner, elsewhere=True) if elsewhere else inner for inner in _started(text, level + 1))
-
-
-def _variants(script: Expr) -> list[str]:
-    """Texts with a mark for each run-time value, which between them show each side of the choices in it."""
-    columns = [_forms(part) for part in parts_of(script)]
-    count = min(max(map(len, columns), default=1), MOST_VARIANTS)
-    return ["".join(forms[min(at, len(forms) - 1)] for forms in columns) for at in range(count)]
-
-
-@lru_cache(maxsize=2048)
-def _forms(value: Expr) -> list[str]:
-    match value:
-        case Lit(text):
-            return [text.replace(HOLE, "")]
-        case Concat():
-            return _variants(value)
-        case Op("if" | "default" as name, args):
-            return list(dict.fromkeys(form for arg in args[name == "if" :] for form in _forms(arg)))[:MOST_VARIANTS]
-        case Op("quote", (inner,)):
-            return [HOLE.join(quote(piece) if piece else "" for piece in form.split(HOLE)) for form in _forms(inner)]
-        case Op("trim", (inner,)):
-            return [form.strip() for form in _forms(inner)]
-    return [HOLE]
