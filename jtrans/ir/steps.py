@@ -17,6 +17,14 @@ from jtrans.span import Span
 
 Shell = Literal["sh", "bat", "powershell", "pwsh"]
 Result = Literal["SUCCESS", "UNSTABLE", "FAILURE", "NOT_BUILT", "ABORTED"]
+Purpose = Literal[
+    "",
+    "checkout",  # of another repository
+    "sign-in", "sign-out",  # the steps between them have a credential, through a temporary file
+    "registry-sign-in", "registry-sign-out",  # the same, for images
+    "identifier",  # it prints one word, such as the id of a container that it starts
+    "outward",  # it pushes, uploads or changes something beyond the machine
+]  # fmt: skip
 _NO_SCOPE = Scope()
 
 
@@ -64,6 +72,8 @@ class Run(Step):
     """Whose script it is: the author's, or jtrans' for a plugin's step. A notice needs no agent and never fails."""
     helpers: tuple[tuple[str, str], ...] = ()
     """The names and definitions of the shell functions that the script calls."""
+    purpose: Purpose = ""
+    """What a plugin's script is for, where a later pass has to know."""
     masks: tuple[Expr, ...] = ()
     """Texts that its log must not show."""
 

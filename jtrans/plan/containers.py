@@ -15,7 +15,7 @@ from jtrans.plan import rules
 from jtrans.plan.effects import is_notice
 from jtrans.plan.machines import docker_words
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.names import Names, slug
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
 from jtrans.shell.nodes import Command, Exec, command
@@ -38,18 +38,14 @@ def _around_uses(block: Block, uses: Callable[[Statement], bool], wrap: Callable
 
 
 def with_git_on_host(job: Job, planning: Planning) -> Job:
-    """Jenkins' own git runs on the agent, whatever container the step stands in."""
+    """Jenkins checks out on the agent, whatever container the step stands in."""
 
     def move(statement: Statement) -> Statement:
-        if isinstance(statement, Run) and _is_checkout(statement):
+        if isinstance(statement, Run) and statement.purpose == "checkout":
             return replace(statement, scope=replace(statement.scope, container=None))
         return statement
 
     return job if job.agent and job.agent.pod else replace(job, body=rewrite(job.body, move))
-
-
-def _is_checkout(step: Run) -> bool:
-    return step.role == "plugin" and known_text(step.script).lstrip().startswith(("git ", "git_checkout "))
 
 
 def place_containers(job: Job, planning: Planning) -> Job:
@@ -68,7 +64,7 @@ def only_container(job: Job) -> Container | None:
 
 def _is_login(step: Run) -> bool:
     """A platform logs in for its own container."""
-    return step.role == "plugin" and step.label.startswith(("Sign in to the registry", "Sign out of the registry"))
+    return step.purpose in ("registry-sign-in", "registry-sign-out")
 
 
 def hosted(job: Job, container: Container) -> Job:
@@ -144,7 +140,10 @@ def _start(container: Container, env: Variables, variable: str) -> Block:
         server: tuple[str | Expr, ...] = () if registry.url == EMPTY else (" ", registry.url)
         pieces = ("printf %s ", password, " | docker login -u ", user, " --password-stdin", *server)
         login = (Command(pieces, scope=scope, span=container.span),)
-    start = Run(script, stdout=variable, label="Start the container", role="plugin", scope=scope, span=container.span)
+    start = Run(
+        script, stdout=variable, label="Start the container", role="plugin", purpose="identifier", scope=scope,
+        span=container.span,
+    )  # fmt: skip
     return (*login, start, Assign(variable, op("trim", Var(variable)), span=container.span))
 
 

@@ -30,8 +30,6 @@ from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
 
-_SIGNING_IN = ("Start ssh-agent", "Sign in to")
-
 
 def hoist_checkout(job: Job, planning: Planning) -> Job:
     """A checkout that nothing comes before becomes the job's first statement, which the platform does itself."""
@@ -66,7 +64,7 @@ def _lead(block: Block, leading: list[Step]) -> bool:
 
 def _only_signs_in(statement: Statement) -> bool:
     """It touches no file of the workspace, so a checkout may as well come before it."""
-    return isinstance(statement, Run) and statement.role == "plugin" and statement.label.startswith(_SIGNING_IN)
+    return isinstance(statement, Run) and statement.purpose in ("sign-in", "registry-sign-in")
 
 
 def hoist_limits(job: Job, planning: Planning) -> Job:

@@ -247,7 +247,7 @@ def container_variables(container: Container, flags: list[Flag], unless_in: Vari
 
 def can_pull(job: Job, container: Container, site: Site) -> bool:
     """The platform can get the image before any step has run."""
-    logins = (run for run in host_runs(job.body) if run.role == "plugin" and "docker login" in script_of(run))
+    logins = (run for run in host_runs(job.body) if run.purpose == "registry-sign-in")
     # Such a registry takes a token that a step has to fetch, as Amazon's does.
     needs_token = container.registry is not None and not container.registry.credential and any(logins)
     if container.built_here or needs_token or is_on_machine(container.image):

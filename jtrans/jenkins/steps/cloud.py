@@ -58,11 +58,14 @@ def _as_role(use: Use) -> Value:
     )
     message = "the AWS tools now assume this role through a profile, so its keys are not in the environment"
     use.report(rules.PLUGIN_COMMAND, message, "let the given keys, or else the runner's instance role, assume it")
-    use.run(_ASSUME_ROLE, "Set up the AWS role", settings)
+    use.run(_ASSUME_ROLE, "Set up the AWS role", settings, purpose="sign-in")
     cleared = tuple((name, EMPTY) for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"))
     variables = ("AWS_CONFIG_FILE", path), ("AWS_PROFILE", Lit("role")), *cleared
     return with_cleanup(
-        use, variables, lambda: None, lambda: use.run('rm -f "$AWS_CONFIG_FILE"', "Forget the AWS role")
+        use,
+        variables,
+        lambda: None,
+        lambda: use.run('rm -f "$AWS_CONFIG_FILE"', "Forget the AWS role", purpose="sign-out"),
     )
 
 
@@ -103,7 +106,7 @@ def _s3_upload(use: Use) -> Value:
     if use.has("file"):
         file = quote(use.text("file"))
         kind = concat("if [ -d ", file, " ]; then set -- --recursive; else set --; fi")
-        use.run(lines(kind, words('aws s3 cp "$@"', file, target, options)), "Upload to S3")
+        use.run(lines(kind, words('aws s3 cp "$@"', file, target, options)), "Upload to S3", purpose="outward")
         return None
 
     def filters(flag: str, key: str) -> list[Expr]:
@@ -207,7 +210,7 @@ def _ansible_playbook(use: Use) -> Value:
     use.required("playbook")
     use.needs("ansible-playbook")
     script = words("ansible-playbook", quote(use.expanded("playbook")), *arguments, use.text("extras"))
-    use.run(script, "Run the playbook", tuple(env.items()))
+    use.run(script, "Run the playbook", tuple(env.items()), purpose="outward")
     return None
 
 
@@ -237,7 +240,7 @@ def _ssh_command(use: Use) -> Value:
     """`ssh`, with a key. It gives the output."""
     start, target = _remote(use, "ssh")
     script = words(start, quote(target), quote(use.required("command")), _tolerated(use))
-    return Dynamic(op("trim", use.output(script, "Run over SSH", "output")))
+    return Dynamic(op("trim", use.output(script, "Run over SSH", "output", purpose="outward")))
 
 
 @step("sshPut sshGet", "remote from into failOnError", "override", "workspace")
@@ -250,7 +253,11 @@ def _ssh_copy(use: Use) -> Value:
         if use.name == "sshPut"
         else (concat(target, ":", source), destination)
     )
-    use.run(words(start, *map(quote, ends), _tolerated(use)), "Copy over SSH")
+    use.run(
+        words(start, *map(quote, ends), _tolerated(use)),
+        "Copy over SSH",
+        purpose="outward" if use.name == "sshPut" else "",
+    )
     return None
 
 
@@ -258,7 +265,7 @@ def _oc(use: Use, label: str, *commands: Expr) -> Value:
     namespace = option("-n", use.text("namespace"))
     message = f"`{use.name}` now runs `oc`, with the runner's own login"
     use.report(rules.PLUGIN_COMMAND, message, "install it on the runner, and sign it in to the cluster", "oc")
-    use.run(lines(*(words("oc", command, namespace) for command in commands)), label)
+    use.run(lines(*(words("oc", command, namespace) for command in commands)), label, purpose="outward")
     return None
 
 

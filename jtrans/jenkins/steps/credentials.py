@@ -146,8 +146,8 @@ def _ssh_agent(use: Use) -> Value:
     return with_cleanup(
         use,
         (("SSH_AUTH_SOCK", concat(TEMPORARY, f"/ssh-{use.span.line}")),),
-        lambda: use.run(start, "Start ssh-agent", variables),
-        lambda: use.run(stop, "Stop ssh-agent"),
+        lambda: use.run(start, "Start ssh-agent", variables, purpose="sign-in"),
+        lambda: use.run(stop, "Stop ssh-agent", purpose="sign-out"),
     )
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from jtrans.ir.build import EMPTY, choose, concat, op, parts_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.machine import Container, Registry, Variables
-from jtrans.ir.steps import Block, Run, Statement, Step, Try
+from jtrans.ir.steps import Block, Purpose, Run, Statement, Step, Try
 from jtrans.ir.walk import rewrite, walk
 from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, HostObject, Value, text_value
 from jtrans.jenkins.host import Action
@@ -97,7 +97,7 @@ def build_for_id(use: Use, image: Expr, args: Expr) -> Expr:
     """Gives the image's id, which no other build on the same daemon can take over as it could the name."""
     file = quote(use.scratch_file("image"))
     build_image(use, image, words("--iidfile", file, args))
-    return op("trim", use.output(words("cat", file), "Read the image's id", "image_id"))
+    return op("trim", use.output(words("cat", file), "Read the image's id", "image_id", purpose="identifier"))
 
 
 _COPY_SETTINGS = 'mkdir -p "$DOCKER_CONFIG" && { cp ~/.docker/config.json "$DOCKER_CONFIG" 2>/dev/null || true; }\n'
@@ -113,12 +113,13 @@ def with_registry(use: Use, url: Expr, credential: str, body: Action) -> Value:
     folder = ("DOCKER_CONFIG", concat(TEMPORARY, "/docker-", slug(credential)))
     script, secrets = _login(use, url, credential)
 
-    def command(code: Expr, label: str, env: Variables = ()) -> Run:
+    def command(code: Expr, label: str, purpose: Purpose, env: Variables = ()) -> Run:
         scope = replace(build.scope(code, (folder, *env)), tools=())
-        return Run(code, label=label, role="plugin", scope=scope, span=use.span)
+        return Run(code, label=label, role="plugin", purpose=purpose, scope=scope, span=use.span)
 
-    login = command(concat(_COPY_SETTINGS, script), "Sign in to the registry", secrets)
-    logout = command(words("docker logout", quote(url) if url != EMPTY else "", "|| true"), "Sign out of the registry")
+    login = command(concat(_COPY_SETTINGS, script), "Sign in to the registry", "registry-sign-in", secrets)
+    forget = words("docker logout", quote(url) if url != EMPTY else "", "|| true")
+    logout = command(forget, "Sign out of the registry", "registry-sign-out")
 
     def wrap(block: Block) -> Block:
         if registry.credential and not any(map(_may_use_docker, walk(block))):
@@ -247,14 +248,15 @@ class _Image(HostObject):
         tagged = _qualified(use.build, concat(repository, ":", use.text("tagName", own_tag)))
         script = words("docker tag", quote(self._name), quote(tagged))
         if push:
-            use.run(concat(script, "\ndocker push ", quote(tagged)), "Push the image")
+            use.run(concat(script, "\ndocker push ", quote(tagged)), "Push the image", purpose="outward")
         else:
             use.run(script, "Tag the image")
         return tagged
 
     def _start(self, use: Use) -> _RunningContainer:
         script = words("docker run -d", use.text("args"), quote(self._name), use.text("command"))
-        return _RunningContainer(use.build, op("trim", use.output(script, "Start a container", "container")))
+        started = use.output(script, "Start a container", "container", purpose="identifier")
+        return _RunningContainer(use.build, op("trim", started))
 
     def _with_run(self, use: Use) -> Value:
         container = self._start(use)

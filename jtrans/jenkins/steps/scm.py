@@ -205,8 +205,8 @@ def _fetch(use: Use, git: _Git) -> Value:
     script = _git_script(git)
     if script == _git_script(_Git(git.url, git.ref, local_branch=git.local_branch)):
         use.build.function_calls[script] = functions.call_of(functions.GIT_CHECKOUT, git.url, git.ref, git.local_branch)
-    use.run(script, f"Check out {name if name and '$' not in name else 'a repository'}", login)
-    commit = use.output("git rev-parse HEAD", "Read the commit", "commit", on_demand=True)
+    use.run(script, f"Check out {name if name and '$' not in name else 'a repository'}", login, purpose="checkout")
+    commit = use.output("git rev-parse HEAD", "Read the commit", "commit", on_demand=True, purpose="checkout")
     variables: dict[str, Value] = {
         "GIT_COMMIT": Dynamic(op("trim", commit)),
         "GIT_BRANCH": text_value(concat(git.remote, "/", git.ref)),
@@ -265,7 +265,7 @@ def _subversion(use: Use) -> Value:
             'printf %s "$SVN_PASSWORD" |', script, '--no-auth-cache --username "$SVN_USERNAME" --password-from-stdin'
         )
     use.needs("svn")
-    use.run(script, "Check out from Subversion", login)
+    use.run(script, "Check out from Subversion", login, purpose="checkout")
     return None
 
 

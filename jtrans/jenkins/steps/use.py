@@ -10,7 +10,7 @@ from jtrans.findings import Finding, Rule
 from jtrans.ir.build import EMPTY, TRUE, concat, lift
 from jtrans.ir.expr import Expr, Lit, Secret, SecretPart, Unknown, Var
 from jtrans.ir.machine import Variables
-from jtrans.ir.steps import Block, Remark, Run, Statement
+from jtrans.ir.steps import Block, Purpose, Remark, Run, Statement
 from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator.values import (
     MISSING,
@@ -243,14 +243,24 @@ class Use:
     def with_variables(self, variables: Variables) -> Value:
         return self.build.with_variables(variables, self.body)
 
-    def run(self, script: Expr | str, label: str, env: Variables = (), stdout: str = "") -> None:
+    def run(self, script: Expr | str, label: str, env: Variables = (), stdout: str = "", purpose: Purpose = "") -> None:
         """Does the plugin's work with a script."""
         scope = self.build.scope(code := lift(script), env)
-        self.host.emit(Run(code, stdout=stdout, label=label, role="plugin", scope=scope, span=self.span))
+        self.host.emit(
+            Run(code, stdout=stdout, label=label, role="plugin", purpose=purpose, scope=scope, span=self.span)
+        )
 
-    def output(self, script: Expr | str, label: str, name: str, env: Variables = (), on_demand: bool = False) -> Expr:
+    def output(
+        self,
+        script: Expr | str,
+        label: str,
+        name: str,
+        env: Variables = (),
+        on_demand: bool = False,
+        purpose: Purpose = "",
+    ) -> Expr:
         variable = self.host.fresh(name)
-        self.run(script, label, env, variable)
+        self.run(script, label, env, variable, purpose)
         if on_demand:
             self.build.on_demand.add(variable)
         return Var(variable)

@@ -7,6 +7,7 @@ import re
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Lit
 from jtrans.ir.machine import Variables
+from jtrans.ir.steps import Purpose
 from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
@@ -86,7 +87,8 @@ def _http_request(use: Use) -> Value:
         words(option("grep -qF --", use.text("validResponseContent")), body) if use.has("validResponseContent") else ""
     )
     script = lines(concat("status=$(", request, ")"), _status_test(use), expected, 'printf %s "$status"')
-    status = use.output(script, "Send an HTTP request", "http_status", login)
+    purpose: Purpose = "" if method in ("GET", "HEAD") else "outward"
+    status = use.output(script, "Send an HTTP request", "http_status", login, purpose=purpose)
     content = use.output(words("cat", body), "Read the response", "response", on_demand=True)
     fields = {"status": Dynamic(status, "integer"), "content": Dynamic(content)}
     return Record("ResponseContentSupplier", fields, text_value(concat("Status: ", status)))
@@ -164,5 +166,5 @@ def _nexus_upload(use: Use) -> Value:
         )
     message = "the files are now put into the repository one by one, so `maven-metadata.xml` is left to the server"
     use.report(rules.IGNORED_OPTION, message, "use `mvn deploy:deploy-file` for snapshots")
-    use.run(lines(*uploads), "Upload to Nexus", login)
+    use.run(lines(*uploads), "Upload to Nexus", login, purpose="outward")
     return None
