@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from jtrans.config.model import Config, Target
 from jtrans.discover import find_root
-from jtrans.project import batch, conversion, sources
+from jtrans.project import batch, conversion, outputs, sources
 from jtrans.project.repository import AnyPath, Repository
 from jtrans.project.result import Result
 
@@ -110,9 +110,8 @@ def write(result: Result, *, force: bool = False) -> Result:
 
     Raises `OutputError` rather than replace a file that jtrans did not write or that was edited, unless `force`.
     """
-    from jtrans.project.outputs import write_result
-
-    return write_result(result, force=force).result
+    [written] = outputs.with_orphans([outputs.write_result(result, force=force)])
+    return written.result
 
 
 def check(

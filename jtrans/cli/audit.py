@@ -16,7 +16,7 @@ import typer
 from jtrans import fleet
 from jtrans.cli import options
 from jtrans.cli.terminal import Terminal
-from jtrans.project import outputs
+from jtrans.project import report_file
 
 EXAMPLES = """\b
 Examples:
@@ -67,14 +67,15 @@ def audit(
     Writes no pipeline. Without --to, each Jenkinsfile gets the targets of its jtrans.yml, else github.
     """
     forms = {path: _format_of(path) for path in reports or ()}
+    for path in forms:
+        report_file.check_place(path)
     targets, libraries = options.targets(to), options.libraries(library)
     with _progress() as progress:
         found = fleet.audit(
             folders or ["."], targets, root=root, config=config, libraries=libraries, workers=workers, progress=progress
         )
     for path, kind in forms.items():
-        real = Path(os.path.realpath(path))
-        outputs.commit(real.parent, {real.name: _RENDERERS[kind](found)})
+        report_file.write(path, _RENDERERS[kind](found))
     _print(found, form)
     raise typer.Exit(2 if found.summary.failed else 1 if strict and found.summary.partial else 0)
 

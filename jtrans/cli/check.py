@@ -9,7 +9,7 @@ from jtrans.cli import options, summary
 from jtrans.cli.converting import inputs, write_report
 from jtrans.cli.quick import in_sync
 from jtrans.cli.terminal import Terminal
-from jtrans.project import batch
+from jtrans.project import batch, report_file
 from jtrans.project.check import Check
 from jtrans.project.drift import CheckResult, Drift
 
@@ -31,7 +31,7 @@ def check(
     jobs: options.JobsOption = None,
     library: options.LibraryOption = None,
     trial: options.TrialOption = None,
-    report_file: options.ReportOption = None,
+    report: options.ReportOption = None,
     strict: options.StrictOption = False,
 ) -> None:
     """Say whether the generated files are in sync, and print a diff if not.
@@ -41,6 +41,8 @@ def check(
     request = batch.Request(
         options.targets(to), root, config, options.libraries(library), out_dir, options.jobs_mode(jobs), trial
     )
+    if report:
+        report_file.check_place(report)
     run = Check(request)
     outcome = run.run(inputs(paths))
     terminal = Terminal(sys.stdout)
@@ -55,8 +57,8 @@ def check(
         terminal.line(in_sync(outcome.checked))
     for path in outcome.partial if strict else ():
         terminal.line(f"{path} is not complete; `jtrans convert` lists what is left to do")
-    if report_file:
-        write_report(report_file, run.results)
+    if report:
+        write_report(report, run.results)
     raise typer.Exit(2 if outcome.errors else 1 if outcome.drifts or (strict and outcome.partial) else 0)
 
 

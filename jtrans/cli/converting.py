@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,17 +10,17 @@ from pathlib import Path
 
 from jtrans.cli import summary
 from jtrans.cli.terminal import Terminal
-from jtrans.errors import ConfigError, OutputError
-from jtrans.project import batch, outputs, report, rules, sources
+from jtrans.errors import OutputError
+from jtrans.project import batch, outputs, report, report_file, sources
+from jtrans.project.markdown import to_markdown
 from jtrans.project.outputs import Written
 from jtrans.project.result import Result
-from jtrans.span import Span
 
 
 def run_conversion(
     paths: list[str] | None,
     request: batch.Request,
-    report_file: Path | None,
+    report_path: Path | None,
     *,
     stdout: bool = False,
     strict: bool = False,
@@ -29,16 +28,21 @@ def run_conversion(
     quiet: bool = False,
 ) -> int:
     """Gives the exit status."""
+    if report_path:
+        report_file.check_place(report_path)
     done = []
     for result in batch.convert_all(inputs(paths) or batch.default_paths(request), request):
-        result = replace(result, pipeline=None)
+        result = replace(result, pipeline=None, named=result.named and bool(paths))
+        if report_path:
+            report_file.check_apart(report_path, result)
         done.append(Written(result, {}) if stdout else _write(result, force))
+    done = done if stdout else list(outputs.with_orphans(done))
     results = [written.result for written in done]
     if stdout:
         _print_files(results)
     _print_outcome(done, Terminal(sys.stderr if stdout else sys.stdout), quiet)
-    if report_file:
-        write_report(report_file, results)
+    if report_path:
+        write_report(report_path, results)
     statuses = {result.status for result in results}
     return 2 if "failed" in statuses else 1 if strict and "partial" in statuses else 0
 
@@ -77,17 +81,7 @@ def _print_outcome(done: Sequence[Written], terminal: Terminal, quiet: bool) -> 
 
 
 def write_report(path: Path, results: Sequence[Result]) -> None:
-    if path.suffix.lower() in (".md", ".markdown"):
-        from jtrans.project.markdown import to_markdown
-
-        text = to_markdown(results)
-    else:
-        text = report.to_json(results)
-    real = Path(os.path.realpath(path))
-    if any(real in (r.root / r.source, *((r.out_dir or r.root) / name for name in r.files)) for r in results if r.root):
-        message = f"the report would replace {path}, which is an input or an output"
-        raise ConfigError(rules.BAD_OPTION.at(Span.point(path.name), message, "give --report another file"))
-    if path.exists() and not path.is_file() and not path.is_dir():
-        path.write_text(text, encoding="utf-8")  # A pipe or a device cannot be replaced.
-    else:
-        outputs.commit(real.parent, {real.name: text})
+    for result in results:
+        report_file.check_apart(path, result)
+    is_markdown = path.suffix.lower() in (".md", ".markdown")
+    report_file.write(path, to_markdown(results) if is_markdown else report.to_json(results))

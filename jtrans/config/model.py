@@ -177,7 +177,8 @@ class Config:
     targets: tuple[Target, ...] = ()
     """The platforms to convert for when the command line names none."""
     jobs_mode: Literal["per-agent", "per-stage"] = "per-agent"
-    trial: bool = False
+    trial: bool | None = None
+    """None leaves each pipeline as it was."""
     outputs: Mapping[str, str] = field(default_factory=dict)
     """By target: the entry file, where it is not the default."""
     overrides: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from jtrans.config.model import TARGETS, Config, Target
 from jtrans.discover import find_jenkinsfiles, find_root
@@ -64,8 +64,7 @@ class Request:
         """With the options that an earlier run had on its command line, unless this one has its own."""
         entry = repository.entry(source, target)
         jobs = next((mode for mode in JOBS_MODES if entry and entry.stamp.jobs == mode), None)
-        trial = {"on": True, "off": False}.get(entry.stamp.trial) if entry else None
-        return Variant(target, self.jobs or jobs, trial if self.trial is None else self.trial)
+        return Variant(target, self.jobs or jobs, self.trial)
 
 
 def by_root(paths: Iterable[AnyPath | Source], root: AnyPath | None) -> dict[Path, list[Path | Source]]:
@@ -74,12 +73,15 @@ def by_root(paths: Iterable[AnyPath | Source], root: AnyPath | None) -> dict[Pat
     for given in paths:
         for item in _expand(given):
             home = Path(root).resolve() if root is not None else find_root(item if isinstance(item, Path) else ".")
-            identity = item.parent.resolve() / item.name if isinstance(item, Path) else item
-            groups.setdefault(home, {}).setdefault(identity, item)
+            groups.setdefault(home, {}).setdefault(_identity(item), item)
     return {
         home: sorted(items.values(), key=lambda item: name_of(item, home) != "Jenkinsfile")
         for home, items in groups.items()
     }
+
+
+def _identity(item: Path | Source) -> object:
+    return item.parent.resolve() / item.name if isinstance(item, Path) else item
 
 
 def _expand(given: AnyPath | Source) -> Sequence[Path | Source]:
@@ -99,11 +101,13 @@ def load(item: Path | Source, root: Path) -> Source:
         raise InputError(rules.UNREADABLE_FILE.at(Span.point(item.name or "."), message, help))
     if isinstance(item, Path):
         return sources.read(item, root)
-    return item if item.data is None else sources.from_bytes(item.data, item.name, detached=item.detached)
+    return item if item.data is None else sources.from_bytes(item.data, item.name)
 
 
 def convert_all(paths: Iterable[AnyPath | Source], request: Request) -> Iterator[Result]:
     conversion.check_options(request.targets, request.jobs)
+    paths = list(paths)
+    named = {os.path.realpath(path) for path in paths if not isinstance(path, Source)}
     groups = by_root(paths, request.root)
     for root, items in groups.items():
         try:
@@ -113,21 +117,33 @@ def convert_all(paths: Iterable[AnyPath | Source], request: Request) -> Iterator
                 raise
             yield from (conversion.failure(error, name_of(i, root), t, root) for i in items for t in request.targets)
             continue
-        names: set[str] = set()
-        for item in items:
+        first: dict[str, Path | Source] = {}
+        for item, variants, is_named in _work(repository, root, request, items, named):
             name = name_of(item, root)
-            variants = request.variants(repository, name)
             if not variants:
                 load(item, root)
                 raise _no_target(name)
-            problem = _same_name(name) if name in names else None
+            other = first.setdefault(name, item)
+            problem = None if _identity(other) == _identity(item) else _same_name(name)
             if not request.targets:
                 problem = problem or next(filter(None, (lacking(repository, name, v.target) for v in variants)), None)
             if problem:
                 yield from (conversion.failure(problem, name, variant.target, root) for variant in variants)
             else:
-                yield from convert_one(repository, root, item, variants)
-            names.add(name)
+                yield from (replace(r, named=is_named) for r in convert_one(repository, root, item, variants))
+
+
+def _work(
+    repository: Repository, root: Path, request: Request, items: list[Path | Source], named: set[str]
+) -> Iterator[tuple[Path | Source, list[Variant], bool]]:
+    """Each input with its variants, and whether it was named. A generated file stands for its pipeline."""
+    for item in items:
+        name = name_of(item, root)
+        file = repository.generated.get(name) if repository.out_dir == root else None
+        if file and repository.has(source := file.stamp.source):
+            yield root / source, [request.as_before(repository, source, cast("Target", file.stamp.target))], True
+        else:
+            yield item, request.variants(repository, name), isinstance(item, Source) or os.path.realpath(item) in named
 
 
 def lacking(repository: Repository, source: str, target: Target) -> ConfigError | None:

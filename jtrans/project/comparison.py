@@ -34,8 +34,9 @@ def compare(repository: Repository, result: Result) -> Iterator[Drift]:
             reasons = reasons or {"source": "the repository changed"}
             message = f"{new.path} is out of sync: {', and '.join(reasons.values())}"
             yield _drift(repository, new, tuple(reasons), message, help, _diff(old, new))
-    for path in result.left_over:
-        yield left_over(repository, repository.generated[path], "the pipeline no longer has it", _REGENERATE)
+    for file in (repository.generated[path] for path in result.left_over):
+        if file.stamp.source == result.source:
+            yield left_over(repository, file, "the pipeline no longer has it", _REGENERATE)
 
 
 def left_over(repository: Repository, file: Generated, reason: str, help: str) -> Drift:

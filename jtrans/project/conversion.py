@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from jtrans.config.model import TARGETS, Config, Target
 from jtrans.errors import ConfigError, JtransError
 from jtrans.findings import Finding
-from jtrans.project import header, naming, paths, rules, sources, stamps
+from jtrans.project import header, history, naming, paths, rules, sources, stamps
 from jtrans.project.overrides import with_overrides
 from jtrans.project.repository import Repository
 from jtrans.project.result import Result
@@ -53,6 +53,10 @@ def translate(
     from jtrans.targets.translation import Options
 
     config = repository.config.for_source(source.name)
+    if repository.root and not repository.has(source.name):
+        source = replace(source, detached=True)
+    history.check_own_settings(repository, source, target)
+    trial_mark = history.trial_mark(repository, source, target, trial)
     place = repository.place(source.name, target)
     options = Options(
         target,
@@ -60,19 +64,26 @@ def translate(
         "" if place.path == naming.DEFAULT_FILES.get(target) else place.path,
         config,
         jobs or config.jobs_mode,
-        config.trial if trial is None else trial,
+        trial_mark in ("on", "settings"),
         repository.root,
     )
     translation = backends.translate(pipeline, options)
     translation.documents[0] = with_overrides(translation.documents[0], config, source.name)
     for document in translation.documents:
         validation.validate(document, source.name, overridden=target in config.overrides)
-    marks = stamps.for_translation(repository, source, pipeline, translation, options)
+    marks = stamps.for_translation(repository, source, pipeline, translation, options, trial_mark)
+    if clash := {*marks} & {*marks[place.path].config, *marks[place.path].inputs}:
+        message = f"the output {min(clash)} is also an input"
+        raise ConfigError(rules.BAD_OPTION.at(Span.point(source.name), message, "set another `output` in jtrans.yml"))
     files = {d.path: header.stamped(marks[d.path], writer.dump(d.data, target)) for d in translation.documents}
     found = [*pipeline.findings, *translation.findings, *naming.hook_in(source.name, target, place)]
     for document in translation.documents:
         found += sizes.problems(document, files[document.path], source.name)
+    if options.trial and not (trial or config.trial):
+        found.append(history.still_a_trial(source))
     findings = settle(found, config, source.name)
+    earlier = [*repository.generated_from(source.name, target), *history.predecessors(repository, source, target)]
+    orphans = [file for file in repository.orphans(target) if not (file in earlier or file.stamp.handed_over)]
     return Result(
         source.name,
         target,
@@ -86,7 +97,8 @@ def translate(
         pipeline=pipeline,
         root=repository.root,
         out_dir=repository.out_dir,
-        left_over=tuple(file.path for file in repository.generated_from(source.name, target) if file.path not in files),
+        left_over=tuple(file.path for file in earlier if file.path not in files),
+        orphans=tuple(file.path for file in orphans),
         source_lines=source_lines(repository, source, findings),
     )
 

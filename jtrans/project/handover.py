@@ -11,7 +11,7 @@ from jtrans.span import Span
 def hand_over(repository: Repository, folder: Path, name: str) -> list[str]:
     """Marks the pipeline of a generated file, or every pipeline of a Jenkinsfile. Gives the files that it marked.
 
-    A short header stays, so that no other Jenkinsfile takes the path and `check` does not miss the pipeline.
+    A short header stays, so that no other Jenkinsfile takes the path, and this one is known again under a new name.
     """
     files = header.find_generated(folder, (name, *repository.generated))
     named = [file.stamp for path, file in files.items() if name in (path, file.stamp.source)]
@@ -22,7 +22,9 @@ def hand_over(repository: Repository, folder: Path, name: str) -> list[str]:
     changes = {}
     for path, file in files.items():
         if (file.stamp.source, file.stamp.target) in pipelines:
-            stamp = header.Stamp(source=file.stamp.source, target=file.stamp.target, entry=file.stamp.entry)
+            old = file.stamp
+            stamp = header.Stamp(source=old.source, target=old.target, entry=old.entry, trial=old.trial)
+            stamp.inputs = {name: digest for name, digest in old.inputs.items() if name == old.source}
             stamp.handed_over = True
             changes[path] = header.stamped(stamp, file.body)
     outputs.commit(folder, changes)

@@ -27,9 +27,10 @@ _FIELDS: "dict[str, Any]" = {
     "source": "",  # The Jenkinsfile, from the root.
     "target": "",
     "version": "",
-    "jobs": "",  # Options, where they differ from the settings.
-    "trial": "",
+    "jobs": "",  # The option, where it differs from the settings.
+    "trial": "",  # `on` or `off` by the option, or `settings`.
     "detached": False,  # The source was not a file of the repository.
+    "origin": "",  # Tells such sources apart: a digest of the path to the file, or of standard input.
     "entry": "",  # In a file that is not the entry pipeline: the one that is. Such a file records no inputs.
     "parts": [],  # The other files of the pipeline.
     "inputs": {},  # Digests of the repository's files that were read.
@@ -55,6 +56,7 @@ class Stamp:
     jobs: str
     trial: str
     detached: bool
+    origin: str
     entry: str
     parts: list[str]
     inputs: dict[str, str]
@@ -154,7 +156,7 @@ def find_generated(folder: "str | os.PathLike[str]", also: "tuple[str, ...]" = (
     paths = [*also, *_yaml_files(folder)]
     found = {}
     for path in paths:
-        if path not in found and (file := read(folder, path)):
+        if path not in found and not os.path.islink(os.path.join(folder, path)) and (file := read(folder, path)):
             found[path] = file
             paths += file.stamp.parts
     return dict(sorted(found.items()))

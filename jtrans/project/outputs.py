@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,6 +12,7 @@ from typing import Literal, NamedTuple
 from jtrans.errors import JtransError, OutputError
 from jtrans.findings import Finding
 from jtrans.project import atomic, header, paths, rules
+from jtrans.project.origins import Origins
 from jtrans.project.result import Result
 from jtrans.project.stamps import content_digest
 from jtrans.span import Span
@@ -30,28 +32,77 @@ def write_result(result: Result, *, force: bool = False) -> Written:
     if (folder := result.out_dir) is None:
         message = "this result belongs to no folder"
         raise OutputError(rules.WRITE_FAILED.at(Span.point(result.source), message, "convert with `root=`"))
-    earlier = {name: header.read(folder, name) for name in (*result.files, *result.left_over)}
-    if not force and (released := next((f for f in earlier.values() if f and f.stamp.handed_over), None)):
-        message = f"{released.path} was handed over and is maintained by hand, so it was not written"
-        note = rules.HANDED_OVER.at(Span.point(result.source), message, "pass --force to generate it again")
-        return Written(replace(result, findings=(*result.findings, note)), {})
+    origins = Origins(folder, result.root)
+    earlier = {name: file for name in result.files if (file := header.read(folder, name))}
+    spare = [file for name in result.left_over if (file := header.read(folder, name)) and _is_spare(result, file)]
+    released = [file.path for file in (*earlier.values(), *spare) if file.stamp.handed_over]
+    if released and not (force and result.named):
+        message = f"{released[0]} was handed over and is maintained by hand, so it was not written"
+        help = f"to generate it again, name its Jenkinsfile: jtrans convert {shlex.quote(result.source)} --force"
+        return Written(_with(result, [rules.HANDED_OVER.at(Span.point(result.source), message, help)]), {})
+    notes = [_taken_back(name) for name in released if name in earlier]
     changes: dict[str, str | None] = {}
-    notes: list[Finding] = []
     for name, text in result.files.items():
         existing = _existing_text(location(folder, name))
-        new = text if force or existing in (None, text) else _update(result, name, existing or "", earlier[name])
+        is_free = force or existing in (None, text)
+        new = text if is_free else _update(result, name, existing or "", earlier.get(name), origins)
         if new != existing:
             changes[name] = new
-    for name in result.left_over:
-        if (file := earlier[name]) and (force or not (is_edited(file) or _has_new_comments(file))):
-            changes[name] = None
-        elif file:
-            message = f"{name} is no longer part of the pipeline, and was kept because it was edited"
-            notes.append(rules.LEFT_OVER.at(Span.point(name), message, "delete it, or pass --force"))
-    commit(folder, changes)
+    for file in (file for file in spare if not origins.other(file)):
+        if file.stamp.source != result.source and not origins.are_ours(file):
+            notes.append(_left_over(file, "its Jenkinsfile is not in this repository"))
+        elif not (is_edited(file) or _has_new_comments(file)):
+            changes[file.path] = None
+        elif file.stamp.entry or result.outputs[0] in earlier:
+            notes.append(_left_over(file, "it was edited"))
+        else:
+            raise _second_pipeline(result, file)
+    commit(folder, changes | origins.changes(result.files))
     actions: dict[str, Action] = dict.fromkeys(result.files, "unchanged")
     actions |= {name: "removed" if text is None else "written" for name, text in changes.items()}
-    return Written(replace(result, findings=(*result.findings, *notes)), actions)
+    return Written(_with(result, notes), actions)
+
+
+def with_orphans(done: Iterable[Written]) -> Iterator[Written]:
+    """Reports, once each, the files that have lost their Jenkinsfile and that no pipeline has taken over."""
+    seen: set[Path] = set()
+    for result, actions in done:
+        notes = []
+        for name in result.orphans:
+            if result.out_dir and result.out_dir / name not in seen and (file := header.read(result.out_dir, name)):
+                seen.add(result.out_dir / name)
+                notes += [_left_over(file, f"{file.stamp.source} is gone")] if _is_spare(result, file) else []
+        yield Written(_with(result, notes), actions)
+
+
+def _is_spare(result: Result, file: header.Generated) -> bool:
+    """Another Jenkinsfile of this run may have taken the path, and two paths may be one file."""
+    assert result.out_dir
+    if file.stamp.source != result.source and result.root and paths.is_file(result.root, file.stamp.source):
+        return False
+    outputs = (result.out_dir / name for name in result.files)
+    return not any(path.exists() and path.samefile(result.out_dir / file.path) for path in outputs)
+
+
+def _with(result: Result, findings: Iterable[Finding]) -> Result:
+    return replace(result, findings=(*result.findings, *findings))
+
+
+def _taken_back(name: str) -> Finding:
+    message = f"{name} had been handed over, and is now generated again"
+    return rules.TAKEN_BACK.at(Span.point(name), message, "what was written there by hand is only in version control")
+
+
+def _left_over(file: header.Generated, reason: str) -> Finding:
+    message = f"{file.path} is left over, and was kept: {reason}"
+    return rules.LEFT_OVER.at(Span.point(file.path), message, f"delete it, or run `jtrans hand-over {file.path}`")
+
+
+def _second_pipeline(result: Result, file: header.Generated) -> OutputError:
+    message = f"{file.path} is left over from {file.stamp.source} and was edited, so it was kept"
+    message += f"; {result.outputs[0]} was not written, since both would run"
+    help = "move the edit to `overrides` in jtrans.yml, and delete the file"
+    return OutputError(rules.FILE_KEPT.at(Span.point(file.path), message, help))
 
 
 def commit(folder: Path, changes: Mapping[str, str | None]) -> None:
@@ -81,17 +132,23 @@ def _existing_text(path: Path) -> str | None:
         return ""
 
 
-def _update(result: Result, name: str, existing: str, file: header.Generated | None) -> str:
+def _update(result: Result, name: str, existing: str, file: header.Generated | None, origins: Origins) -> str:
     """The text that takes the place of an existing file's. Raises if somebody's work would be lost."""
     text = result.files[name]
-    if file is None or not existing:
+    new = header.parse(name, text)
+    if file is None or new is None or not existing:
         reason = "was not written by jtrans"
         help = f"pass --force to replace it, or set another path in jtrans.yml: `output: {{{result.target}: PATH}}`"
     elif file.stamp.source != result.source and result.root and (result.root / file.stamp.source).is_file():
         reason, help = f"was generated from {file.stamp.source}", "set another `output` in jtrans.yml"
+    elif other := origins.other(file):
+        reason, help = f"was generated from the repository {other}", "give each its own --out-dir, or pass --force"
+    elif _has_other_origin(file.stamp, new.stamp):
+        reason = f"was generated from another {file.stamp.source}"
+        help = "give each Jenkinsfile its own name or --out-dir, or pass --force to replace it"
     elif file.untouched:
         return text
-    elif (new := header.parse(name, text)) and new.stamp.content == content_of(file):
+    elif new.stamp.content == content_of(file):
         return header.with_header_of(existing, text)
     elif is_edited(file):
         reason = "was edited after jtrans wrote it"
@@ -101,6 +158,13 @@ def _update(result: Result, name: str, existing: str, file: header.Generated | N
     else:
         return text
     raise OutputError(rules.FILE_KEPT.at(Span.point(name), f"{name} {reason}, so it was kept", help))
+
+
+def _has_other_origin(old: header.Stamp, new: header.Stamp) -> bool:
+    """Sources that are not in the repository can have one name."""
+    if old.entry or not (old.origin or new.origin) or old.inputs.get(old.source) == new.inputs.get(new.source):
+        return False
+    return old.origin != new.origin
 
 
 def _has_new_comments(file: header.Generated) -> bool:

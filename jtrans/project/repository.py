@@ -11,6 +11,7 @@ from jtrans import digests
 from jtrans.config.model import Config, Target
 from jtrans.errors import ConfigError
 from jtrans.project import header, naming, paths, rules
+from jtrans.project.origins import Origins
 from jtrans.span import Span
 
 AnyPath = str | os.PathLike[str]
@@ -79,8 +80,20 @@ class Repository:
     def entry(self, source: str, target: str) -> header.Generated | None:
         return next((file for file in self.generated_from(source, target) if not file.stamp.entry), None)
 
+    def orphans(self, target: str) -> list[header.Generated]:
+        return [file for file in self._orphans if file.stamp.target == target]
+
+    @cached_property
+    def _orphans(self) -> list[header.Generated]:
+        """The files that were generated from a Jenkinsfile of this repository which is gone."""
+        if self.root is None or self.out_dir is None:
+            return []
+        origins = Origins(self.out_dir, self.root)
+        files = (file for file in self.generated.values() if not file.stamp.detached and not origins.other(file))
+        return [file for file in files if not self.has(file.stamp.source)]
+
     def has(self, name: str) -> bool:
-        return self.root is not None and os.path.isfile(paths.inside(self.root, name) or "")
+        return self.root is not None and paths.is_file(self.root, name)
 
     def place(self, source: str, target: Target) -> naming.Place:
         """Claims an entry file: the configured one, the one from an earlier run, or the best that is free."""
@@ -100,16 +113,16 @@ class Repository:
         return place
 
     def owner(self, path: str) -> str | None:
-        return self._claimed.get(path.casefold()) or self._configured.get(path) or self._earlier_owner(path)
+        return self._claimed.get(path.casefold()) or self._configured.get(path.casefold()) or self._earlier_owner(path)
 
     @cached_property
     def _configured(self) -> dict[str, str]:
         pipelines = self.config.pipelines.items()
-        return {path: source for source, own in pipelines for path in own.get("outputs", {}).values()}
+        return {path.casefold(): source for source, own in pipelines for path in own.get("outputs", {}).values()}
 
     def _earlier_owner(self, path: str) -> str | None:
         """A file whose Jenkinsfile is gone is free again."""
-        if file := self.generated.get(path):
+        if file := next((file for name, file in self.generated.items() if name.casefold() == path.casefold()), None):
             stamp = file.stamp
             if stamp.detached or stamp.handed_over or self.root is None or self.has(stamp.source):
                 return stamp.source

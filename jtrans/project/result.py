@@ -39,7 +39,11 @@ class Result:
     out_dir: Path | None = field(default=None, compare=False)
     """The folder that `files` belong in."""
     left_over: tuple[str, ...] = ()
-    """Files of an earlier conversion that this one no longer has."""
+    """Files of an earlier conversion that this one no longer has, also from before its Jenkinsfile was renamed."""
+    orphans: tuple[str, ...] = ()
+    """Other files for this platform whose Jenkinsfile is gone."""
+    named: bool = field(default=True, compare=False)
+    """Whether the source was asked for by name, as opposed to found."""
     source_lines: Mapping[tuple[str, int], str] = field(default_factory=dict, repr=False, compare=False)
     """The lines that findings point at, by file and number."""
 

@@ -7,12 +7,14 @@ BAD_OPTION = Rule("bad-option", "error", "An option or argument has a value that
 INVALID_JOB_XML = Rule("invalid-job-xml", "error", "A `config.xml` is not XML, or holds no pipeline that can be read.")
 JOB_SETTING = Rule("job-setting", "review", "A setting in a job's `config.xml` has no translation.")
 FILE_KEPT = Rule(
-    "file-kept", "error", "An output would replace a file that jtrans did not write, or one that was edited since."
+    "file-kept", "error", "An output or report would replace a file that is not its own, or that was edited since."
 )
 WRITE_FAILED = Rule("write-failed", "error", "An output cannot be written. Every existing file is left as it was.")
 INTERNAL_ERROR = Rule("internal-error", "error", "A fault in jtrans stopped the work on one file; the others go on.")
 LIBRARY_NEEDED = Rule("library-needed", "error", "`check` needs a shared library that the pipeline was generated with.")
 HOOK_IN = Rule("hook-in", "note", "The pipeline is not in the platform's default file, so something has to start it.")
 HANDED_OVER = Rule("handed-over", "note", "The pipeline is maintained by hand now, so it was not written.")
-LEFT_OVER = Rule("left-over", "note", "An earlier conversion's file is no longer needed, and was kept for its edits.")
+TAKEN_BACK = Rule("taken-back", "review", "`--force` has replaced a file that was handed over.")
+LEFT_OVER = Rule("left-over", "review", "A generated file is no longer part of any pipeline, and was kept.")
+STILL_A_TRIAL = Rule("still-a-trial", "note", "An earlier conversion was a trial, which lasts until `--no-trial`.")
 JOB_VARIABLES = Rule("job-variables", "manual", "A job's `config.xml` injects variables, which commands may read.")

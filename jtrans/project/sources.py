@@ -22,6 +22,8 @@ class Source:
     text: str
     detached: bool = False
     """It is not a file of the repository, so it cannot be read again."""
+    origin: str = ""
+    """Which one it is, then: the way to it from the root, or what standard input held."""
     data: bytes | None = None
     """Standard input before it is decoded, which can fail like reading a file."""
 
@@ -37,7 +39,8 @@ def read(path: Path, root: Path) -> Source:
             data = file.read(MOST_BYTES)
     except OSError as error:
         raise _unreadable(path, name, error) from None
-    return from_bytes(data, name, detached=paths.inside(root, os.path.abspath(path)) is None)
+    outside = paths.inside(root, os.path.abspath(path)) is None
+    return from_bytes(data, name, origin=paths.relative(path.resolve(), root.resolve()) if outside else "")
 
 
 def read_inside(root: Path, name: str) -> Source:
@@ -48,10 +51,12 @@ def read_inside(root: Path, name: str) -> Source:
     return read(root / name, root)
 
 
-def from_bytes(data: bytes, name: str, *, detached: bool = False) -> Source:
+def from_bytes(data: bytes, name: str, *, origin: str = "") -> Source:
     from jtrans.groovy.source import decode
 
-    return Source(name, decode(data, name), detached)
+    text = decode(data, name)
+    origin = text if name == STDIN else origin
+    return Source(name, text, bool(origin), origin)
 
 
 def from_text(text: str, name: str) -> Source:

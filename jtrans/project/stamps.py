@@ -25,7 +25,7 @@ MOST_ABSENT = 30
 
 
 def for_translation(
-    repository: Repository, source: Source, pipeline: Pipeline, translation: Translation, options: Options
+    repository: Repository, source: Source, pipeline: Pipeline, translation: Translation, options: Options, trial: str
 ) -> dict[str, Stamp]:
     entry, *parts = translation.documents
     config = options.config
@@ -41,7 +41,8 @@ def for_translation(
         **shared,
         version=__version__,
         jobs="" if options.jobs == config.jobs_mode else options.jobs,
-        trial="" if options.trial == config.trial else "on" if options.trial else "off",
+        trial=trial,
+        origin=source.origin and digests.of_text(source.origin),
         parts=[part.path for part in parts],
         inputs={source.name: digests.of_text(source.text)} | {name: mark for name, mark in inputs.items() if mark},
         absent=absent if len(absent) <= MOST_ABSENT else [],
