@@ -367,3 +367,12 @@ def test_a_run_time_path_is_absolute_by_the_rules_of_its_agent(label, given, fol
     script = 'mkdir() { :; }; cd() { printf %s "$1"; }\n' + steps_of(workflow)[-1]["run"]
     done = subprocess.run(["bash", "-ec", script], env={"OUT": given}, capture_output=True, text=True, check=True)
     assert done.stdout == folder
+
+
+def test_buildkite_lists_a_jobs_secrets_in_a_fixed_order():
+    """`check` compares two conversions, so the order of a set would show as drift."""
+    bindings = "\n".join(f"{name}_LOGIN = credentials('{name}')" for name in ("HUB", "CLOUD", "MIRROR"))
+    stages = "stages { stage('A') { steps { sh 'a' } } }"
+    source = f"pipeline {{ agent any\n environment {{ {bindings} }}\n {stages} }}"
+    [step] = yaml.safe_load(jtrans.convert(source, "buildkite").files[".buildkite/pipeline.yml"])["steps"]
+    assert list(step["secrets"])[6:] == ["HUB_USR", "HUB_PSW", "CLOUD_USR", "CLOUD_PSW", "MIRROR_USR", "MIRROR_PSW"]

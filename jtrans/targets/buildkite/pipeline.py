@@ -190,7 +190,8 @@ class Buildkite(Backend):
         writer.program.commands = code(early.before) + writer.commands(exported, job.condition, first)
         read = [self.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Axis)]
         native = {axis: placeholder(axis) for axis in read} | native
-        secrets |= {name: name for name in map(self.secret, writer.shared_secrets.intersection(writer.names))}
+        read = (atom for atom in writer.names if isinstance(atom, Secret) and atom in writer.shared_secrets)
+        secrets |= {name: name for name in map(self.secret, read)}
         passed = list(dict.fromkeys([*native, *secrets, *self.variables_read(writer)]))
         step = {"label": self.label(job), **start, **machine.place(job, self, passed).keys, **self.limits(job)}
         step |= {"secrets": secrets, "env": native, "artifact_paths": Inline(dict.fromkeys(writer.artifacts))}
