@@ -372,7 +372,7 @@ def test_a_run_time_path_is_absolute_by_the_rules_of_its_agent(label, given, fol
 def test_buildkite_lists_a_jobs_secrets_in_a_fixed_order():
     """`check` compares two conversions, so the order of a set would show as drift."""
     bindings = "\n".join(f"{name}_LOGIN = credentials('{name}')" for name in ("HUB", "CLOUD", "MIRROR"))
-    stages = "stages { stage('A') { steps { sh 'a' } } }"
+    stages = "stages { stage('A') { steps { sh 'a $MIRROR_LOGIN_USR $HUB_LOGIN_USR $CLOUD_LOGIN_USR' } } }"
     source = f"pipeline {{ agent any\n environment {{ {bindings} }}\n {stages} }}"
     [step] = yaml.safe_load(jtrans.convert(source, "buildkite").files[".buildkite/pipeline.yml"])["steps"]
     assert list(step["secrets"])[6:] == ["HUB_USR", "HUB_PSW", "CLOUD_USR", "CLOUD_PSW", "MIRROR_USR", "MIRROR_PSW"]
