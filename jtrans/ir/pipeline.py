@@ -5,9 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+from jtrans.config.model import Event
 from jtrans.findings import Finding
 from jtrans.ir.steps import Block, Parameter
 from jtrans.span import Span
+
+WITHOUT_PUSHES: tuple[Event, ...] = ("schedule", "manual")
+MULTIBRANCH: tuple[Event, ...] = ("push", "tag", "pull_request", *WITHOUT_PUSHES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +63,7 @@ class Pipeline:
     inputs: tuple[InputFile, ...] = ()
     comments: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+    triggers: tuple[Event, ...] = ()
+    """What starts it, where the input shows that. `jtrans.yml` goes before this and the next."""
+    branches: tuple[str, ...] = ()
+    """Patterns of the only branches whose pushes start it."""

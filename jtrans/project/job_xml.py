@@ -14,15 +14,17 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from jtrans import digests
+from jtrans.config.model import Event
 from jtrans.errors import InputError
 from jtrans.findings import Finding
-from jtrans.ir.pipeline import InputFile, Pipeline
+from jtrans.ir.pipeline import MULTIBRANCH, WITHOUT_PUSHES, InputFile, Pipeline
 from jtrans.project import rules, sources
 from jtrans.project.sources import Source
 from jtrans.span import Span
 
 _PARAMETERS = {"String": "string", "Text": "text", "Boolean": "booleanParam", "Password": "password"}
 _PUSH_TRIGGERS = ("SCMTrigger", "GitHubPushTrigger", "GitLabPushTrigger", "BitBucketTrigger")
+_NO_AUTOMATIC_BUILDS = {"NoTriggerBranchProperty"}
 _BOOKKEEPING = (
     "GithubProjectProperty GitLabConnectionProperty DurabilityHintJobProperty DisableResumeJobProperty RebuildSettings "
     "JiraProjectProperty BranchJobProperty FolderConfig"
@@ -40,15 +42,21 @@ def evaluate_job(source: Source, root: Path | None, evaluate: Callable[[str, str
     declared = {parameter.name for parameter in pipeline.parameters if parameter.declared}
     added = {parameter.name: parameter for parameter in settings.parameters if parameter.name not in declared}
     own = [replace(finding, span=Span.point(source.name)) for finding in settings.findings if finding.line == 1]
+    own = [finding for finding in own if finding.code != "operations-job"]
     of_script = [_unshifted(finding, script.name, len(prelude)) for finding in pipeline.findings]
     if settings.schedules:
         of_script = [finding for finding in of_script if finding and finding.code != "no-schedule"]
+    triggers, branches = job.starts(pipeline)
+    if not job.is_multibranch:
+        of_script = [finding for finding in of_script if finding and finding.code != "operations-job"]
     # Both have the schedules of jtrans.yml, which are at no place in the script.
     sets_timer = any(schedule.span != Span.point(script.name) for schedule in pipeline.schedules)
     return replace(
         pipeline,
         parameters=(*added.values(), *(p for p in pipeline.parameters if p.name not in added)),
         schedules=pipeline.schedules if sets_timer else settings.schedules,
+        triggers=triggers,
+        branches=branches,
         upstream=pipeline.upstream or settings.upstream,
         concurrency=pipeline.concurrency or settings.concurrency,
         keep_days=pipeline.keep_days or settings.keep_days,
@@ -84,6 +92,8 @@ class _Job:
         self.findings: list[Finding] = []
         self._places: dict[Element, Span] = {}
         self.root = self._parse()
+        is_branch = any(_kind(element) == "BranchJobProperty" for element in self.root.iterfind("properties/*"))
+        self.is_multibranch = is_branch or self.root.tag != "flow-definition"
 
     def _parse(self) -> Element:
         builder, parser = TreeBuilder(), expat.ParserCreate()
@@ -175,10 +185,39 @@ class _Job:
                 yield f"upstream(upstreamProjects: {_literal(projects)}, threshold: {_literal(threshold)})"
             elif kind not in _PUSH_TRIGGERS:
                 self._report(element, f"the job's trigger `{kind}` was not translated")
-        if not any(_kind(element) in _PUSH_TRIGGERS for element in triggers):
-            message = "no push started this job, but one starts the pipeline unless jtrans.yml sets `triggers`"
-            help = "set `triggers: [manual, schedule]` in jtrans.yml"
-            self.findings.append(rules.JOB_SETTING.at(self._places[self.root], message, help, subject="triggers"))
+
+    def starts(self, script: Pipeline) -> tuple[tuple[Event, ...], tuple[str, ...]]:
+        """What starts the job, and the branches whose pushes do. A trigger in the script counts too."""
+        kinds = {_kind(element): element for element in self.root.iter()}
+        if self.root.findtext("disabled", "").strip() == "true":
+            return self._without_pushes("the job is disabled, so the pipeline starts only by hand", ("manual",))
+        if kinds.keys() & _NO_AUTOMATIC_BUILDS:
+            return self._without_pushes("the job suppresses automatic builds, so pushes do not start the pipeline")
+        if self.is_multibranch:
+            return script.triggers, ()
+        hooks = [kinds[kind] for kind in _PUSH_TRIGGERS if kind in kinds]
+        if script.triggers != MULTIBRANCH and all(hook.findtext("triggerOnPush") == "false" for hook in hooks):
+            return self._without_pushes("no push started this job, so none starts the pipeline")
+        specs = [(name.text or "").strip() for name in self.root.iterfind("definition/scm/branches/*/name")]
+        branches = tuple(re.sub(r"^(refs/heads|(refs/)?(remotes/)?origin|\*)/", "", spec) or "**" for spec in specs)
+        if any(re.search(r"[$:]|^refs/", branch) for branch in branches):
+            return self._without_pushes("the job's branches are no plain patterns, so no push starts the pipeline")
+        events: tuple[Event, ...] = ("push", *WITHOUT_PUSHES)
+        if any(hook.findtext("triggerOnMergeRequest") == "true" for hook in hooks):
+            events += ("pull_request",)
+        if not branches:
+            self._report_triggers("the job names no branch, so only pushes to `main` and `master` start the pipeline")
+        return events, branches or ("main", "master")
+
+    def _without_pushes(
+        self, message: str, events: tuple[Event, ...] = WITHOUT_PUSHES
+    ) -> tuple[tuple[Event, ...], tuple[str, ...]]:
+        self._report_triggers(message)
+        return events, ()
+
+    def _report_triggers(self, message: str) -> None:
+        help = "`triggers` and `branches` in jtrans.yml go before this"
+        self.findings.append(rules.JOB_SETTING.at(self._places[self.root], message, help, subject="triggers"))
 
     def _report(self, element: Element, message: str) -> None:
         help = "make the same setting on the platform, if it is still needed"

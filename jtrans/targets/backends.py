@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from jtrans.ir.pipeline import Pipeline
+from dataclasses import replace
+
+from jtrans.config.model import Config
+from jtrans.ir.pipeline import MULTIBRANCH, Pipeline
 from jtrans.targets.translation import Options, Translation
 
 
 def translate(pipeline: Pipeline, options: Options) -> Translation:
+    options = replace(options, config=_with_own_triggers(options.config, pipeline))
     if options.target == "github":
         from jtrans.targets.github.workflow import GitHub
 
@@ -18,3 +22,9 @@ def translate(pipeline: Pipeline, options: Options) -> Translation:
     from jtrans.targets.buildkite.pipeline import Buildkite
 
     return Buildkite(pipeline, options).translate()
+
+
+def _with_own_triggers(config: Config, pipeline: Pipeline) -> Config:
+    if config.triggers is not None or pipeline.triggers in ((), MULTIBRANCH):
+        return config
+    return replace(config, triggers=pipeline.triggers, branches=config.branches or pipeline.branches)

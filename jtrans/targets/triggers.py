@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from jtrans.config.model import Event
+from jtrans.ir.pipeline import MULTIBRANCH
 from jtrans.targets import rules
 from jtrans.targets.backend import Backend
-
-MULTIBRANCH: tuple[Event, ...] = ("push", "tag", "pull_request", "schedule", "manual")
 
 
 def events(backend: Backend) -> tuple[Event, ...]:

@@ -6,11 +6,12 @@ import re
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, negate, op
 from jtrans.ir.expr import Context, Env, Expr, Lit, Op, Param
+from jtrans.ir.pipeline import MULTIBRANCH
 from jtrans.ir.walk import substitute
 from jtrans.targets.backend import Backend
 from jtrans.targets.buildkite.facts import FIELDS, IS_REQUEST, REQUEST, SOURCE
 from jtrans.targets.conditions import as_regex
-from jtrans.targets.triggers import MULTIBRANCH, events
+from jtrans.targets.triggers import events
 
 _BY_HAND = ("ui", "api", "trigger_job")
 
