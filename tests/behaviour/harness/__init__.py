@@ -29,4 +29,5 @@ def run(source, target, *, jobs=None, trial=None, unstable="fail-on-tests", stat
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder).resolve(), converted, Build(**build))
         result = PLATFORMS[target](world)
-        return Outcome(result, world.calls(), "".join(world.log), world.files_with_secrets())
+        log, shown = "".join(world.log), "\n".join(world.shown)
+        return Outcome(result, world.calls(), log, world.files_with_secrets(), shown, world.stored, world.archived)

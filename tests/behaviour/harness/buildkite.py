@@ -5,9 +5,9 @@ import re
 from functools import partial
 
 from tests.behaviour.harness.expressions import evaluate
-from tests.behaviour.harness.world import combinations, listed, write_files
+from tests.behaviour.harness.world import combinations, listed, read_files, write_files
 
-_AGENT = r"""#!/bin/sh -e
+_AGENT = r"""#!/bin/bash -e
 cd_store() { mkdir -p "$WORLD/$1" && cd "$WORLD/$1"; }
 case "$1 $2" in
   'meta-data set')
@@ -18,7 +18,10 @@ case "$1 $2" in
   'meta-data get') cd_store meta-data; cat "$3" 2>/dev/null || printf %s "${5?no such key}" ;;
   'secret get') cat "$WORLD/secrets/$3" ;;
   'step get') cat "$WORLD/outcomes/$5" ;;
-  'artifact upload') mkdir -p "$WORLD/artifacts/$STEP"; [ ! -f "$3" ] || cp "$3" "$WORLD/artifacts/$STEP" ;;
+  'artifact upload')
+    shopt -s globstar dotglob; IFS=';'; mkdir -p "$WORLD/artifacts/$STEP"
+    for file in $3; do [ ! -f "$file" ] || cp --parents "$file" "$WORLD/artifacts/$STEP"; done ;;
+  'redactor add') { cat; echo; } | sed 's/%/%25/g; s/^/::add-mask::/' ;;
   'artifact download') cp "$WORLD/artifacts/$6/$3" "$4" ;;
   'pipeline upload') cd_store uploads; FILE=$3 env -0 >"$(ls | wc -l)" ;;
   annotate*) echo "$@" ;;
@@ -126,7 +129,14 @@ class _Build:
         secrets = {name: self.world.secrets[secret] for name, secret in step.get("secrets", {}).items()}
         env = self.env | step.get("env", {}) | secrets | {"STEP": key}
         script = "\n".join(listed([step.get("command"), step.get("commands")]))
-        yield "passed" if self.world.shell(("bash", "-e"), script, workspace, env) else "failed"
+        masks = [*secrets.values(), *(self.world.secrets[name] for name in re.findall(r"secret get (\w+)", script))]
+        passed = self.world.shell(("bash", "-e"), script, workspace, env, masks=masks)
+        write_files(self.world.folder / "artifacts" / key, read_files(workspace, step.get("artifact_paths", ())))
+        files = read_files(self.world.folder / "artifacts" / key, ["**"])
+        self.world.store(files | read_files(self.world.folder / "meta-data", ["**"]))
+        stashes = re.findall(r"artifact upload ([\w.+-]+\.tar)\)", script)
+        self.world.archived |= {path: data for path, data in files.items() if path not in stashes}
+        yield "passed" if passed else "failed"
         uploads = []
         for path in sorted(self.world.folder.glob("uploads/*")):
             uploads.append(dict(entry.split("=", 1) for entry in path.read_text().split("\0")[:-1]))

@@ -1,12 +1,13 @@
 """GitHub Actions: jobs and their needs, `run` steps, the environment and output files, and four actions."""
 
 import json
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.behaviour.harness.expressions import evaluate, number
-from tests.behaviour.harness.world import combinations, listed, read_files, write_files
+from tests.behaviour.harness.world import base64_forms, combinations, listed, read_files, write_files
 
 _EXPRESSION = re.compile(r"\$\{\{((?:'[^']*'|[^'])*?)\}\}")
 _ENTRY = re.compile(r"([^=<\n]+)(?:=(.*)|<<(.+)\n((?s:.*?))\n\3)\n")
@@ -151,6 +152,8 @@ class _Job:
 
     def run(self, workflow, job):
         context = self.context
+        named = [self.world.secrets[name] for name in re.findall(r"\bsecrets\.(\w+)", json.dumps(job))]
+        self.masks = [form for text in named for form in (*text.splitlines(), *base64_forms(text))]
         context["env"] = context.texts(workflow, "env") | context.texts(job, "env")
         defaults = workflow.get("defaults", {}).get("run", {}) | job.get("defaults", {}).get("run", {})
         for step in job["steps"]:
@@ -162,11 +165,16 @@ class _Job:
                 context["env"] |= record.pop("env", {})
                 if record["conclusion"] == "failure":
                     context.failed, context.succeeded, context["job"] = True, False, {"status": "failure"}
-        return context.texts(job, "outputs")
+        outputs = context.texts(job, "outputs")
+        outputs = {name: text for name, text in outputs.items() if not any(mask in text for mask in self.masks)}
+        self.world.store({name: text.encode() for name, text in outputs.items()})
+        return outputs
 
     def step(self, step):
         record = {"outcome": "skipped", "conclusion": "skipped", "outputs": {}}
         if self.context.holds(step):
+            heading = self.context.texts(step, "with") | self.context["env"] | self.context.texts(step, "env")
+            self.world.show("\n".join([self.context.text(step.get("run")), *heading.values()]), self.masks)
             passed = self.script(step, record) if "run" in step else self.action(step, record)
             record["outcome"] = "success" if passed else "failure"
             record["conclusion"] = "success" if step.get("continue-on-error") else record["outcome"]
@@ -180,7 +188,9 @@ class _Job:
         env = context["env"] | context.texts(step, "env") | self.variables | files
         command = _SHELLS.get(shell, shell).split()[:-1]
         exists = (self.workspace / folder).is_dir()
-        passed = exists and self.world.shell(command, context.text(step["run"]), self.workspace, env, folder)
+        passed = exists and self.world.shell(
+            command, context.text(step["run"]), self.workspace, env, folder, self.masks
+        )
         record["env"], record["outputs"] = map(_entries, files.values())
         return passed
 
@@ -204,12 +214,17 @@ class _Job:
         return True
 
     def upload(self, given):
-        path = Path(given["path"])
-        files = (
-            read_files(path.parent, [path.name])
-            if path.is_absolute()
-            else read_files(self.workspace, given["path"].splitlines())
-        )
+        """The folders that all the patterns share are cut off."""
+        lines = given["path"].splitlines()
+        patterns = [os.path.relpath(self.workspace / line, "/") for line in lines if not line.startswith("!")]
+        root = Path("/", os.path.commonpath([re.sub(r"/[^/]*[*?].*", "", pattern) for pattern in patterns]))
+        root = root.parent if root.is_file() else root
+        unwanted = [line[1:] for line in lines if line.startswith("!")]
+        found = read_files(Path("/"), patterns)
+        left_out = {self.workspace / name for name in read_files(self.workspace, unwanted)}
+        files = {os.path.relpath(f"/{n}", root): data for n, data in found.items() if Path("/", n) not in left_out}
+        self.world.store(files)
+        self.world.archived |= {} if given["name"].startswith("stash-") else files
         if not files:
             return given.get("if-no-files-found") != "error"
         is_new = given["name"] not in self.artifacts

@@ -114,13 +114,20 @@ class _Pipeline:
             self.world.check_out(workspace)
         for source in sources:
             write_files(workspace, self.artifacts.get(source, {}))
-        passed = self.world.shell(_SHELL, "\n".join(listed([job.get("before_script"), job["script"]])), workspace, env)
+        masks = [text for text in self.world.secrets.values() if re.fullmatch(r"\S{8,}", text)]
+        script = "\n".join(listed([job.get("before_script"), job["script"]]))
+        passed = self.world.shell(_SHELL, script, workspace, env, masks=masks)
         if job.get("after_script"):
             self.world.shell(_SHELL, "\n".join(listed(job["after_script"])), workspace, env)
         kept = job.get("artifacts", {})
         if passed or kept.get("when") == "always":
             paths = [_expand(path, env.__getitem__) for path in kept.get("paths", ())]
-            self.artifacts.setdefault(name, {}).update(read_files(workspace, paths))
+            self.artifacts.setdefault(name, {}).update(files := read_files(workspace, paths))
+            self.world.store(files)
+            own = {path.removeprefix(".handover/artifacts/"): data for path, data in files.items()}
+            self.world.archived |= {path: data for path, data in own.items() if not path.startswith(".handover/")}
+            assert kept.get("access") == "developer" or not any(path.startswith(".handover/") for path in own)
+        self.world.store(read_files(workspace, kept.get("reports", {}).get("junit", ())))
         return passed
 
     def child(self, job):

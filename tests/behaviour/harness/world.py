@@ -1,5 +1,6 @@
 """What the three platforms share: the repository, the fake programs, and the record of their calls."""
 
+import base64
 import itertools
 import os
 import shlex
@@ -41,6 +42,8 @@ class Build:
     files: dict = field(default_factory=dict)
     programs: dict = field(default_factory=dict)
     """Further fake programs, as shell. Their calls are not recorded."""
+    secrets: dict = field(default_factory=dict)
+    """Values by credential, for those that are not `secret-CREDENTIAL-PART`."""
     before: str = ""
     """The commit that a push started from."""
     cancelled: tuple = ()
@@ -63,16 +66,32 @@ class Outcome(NamedTuple):
     calls: list
     log: str
     files_with_secrets: list
+    shown: str
+    """The log as the platform shows it: with what it prints itself, and without what it masks."""
+    stored: dict
+    """All that the platform keeps of the run, by name: artifacts, hand-over files, outputs and meta-data."""
+    archived: dict
+    """The artifacts that are for people, by their paths."""
 
     @property
     def commands(self):
         return [str(call) for call in self.calls]
 
+    def places_of(self, text):
+        """Where somebody who can read the run finds the text, or its Base64."""
+        forms = [form.encode() for form in (text, *base64_forms(text))]
+        readable = self.stored | {"log": self.shown.encode()}
+        return [name for name, data in readable.items() if any(form in data for form in forms)]
+
 
 class World:
     def __init__(self, folder, converted, build):
         self.folder, self.converted, self.build = folder, converted, build
-        self.secrets = {use.name: f"secret-{use.credential}-{use.part}" for use in converted.secrets}
+        self.secrets = {
+            use.name: build.secrets.get(use.credential, f"secret-{use.credential}-{use.part}")
+            for use in converted.secrets
+        }
+        self.shown, self.stored, self.archived = [], {}, {}
         self.log, self._numbers = [], itertools.count(1)
         (folder / "bin").mkdir()
         (folder / "calls").touch()
@@ -103,7 +122,7 @@ class World:
     def check_out(self, workspace):
         write_files(workspace, {name: text.encode() for name, text in self.build.files.items()})
 
-    def shell(self, command, script, workspace, env, cwd=""):
+    def shell(self, command, script, workspace, env, cwd="", masks=None):
         """Whether the script passes. Output goes to a file, so that a process left behind holds nothing up."""
         home = workspace.parent
         base = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "HOME": str(home), "TMPDIR": f"{home}/tmp"}
@@ -120,8 +139,22 @@ class World:
                 stderr=log,
                 timeout=60,
             )
-        self.log.append(path.with_suffix(".log").read_text(errors="replace"))
+        self.log.append(text := path.with_suffix(".log").read_text(errors="replace"))
+        self.show(text, [] if masks is None else masks)
         return done.returncode == 0
+
+    def show(self, text, masks):
+        """`masks` is the job's list, to which a line `::add-mask::TEXT` adds."""
+        for line in text.split("\n"):
+            if line.startswith("::add-mask::"):
+                masks.append(line.removeprefix("::add-mask::").replace("%25", "%"))
+                continue
+            for mask in sorted(filter(None, masks), key=len, reverse=True):
+                line = line.replace(mask, "***")
+            self.shown.append(line)
+
+    def store(self, files):
+        self.stored |= {f"{len(self.stored)}/{name}": data for name, data in files.items()}
 
     def calls(self):
         records = [record.split("\x1f") for record in (self.folder / "calls").read_bytes().decode().split("\x1e")[:-1]]
@@ -146,6 +179,12 @@ def write_files(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
+
+
+def base64_forms(text):
+    """What the text becomes inside Base64, wherever it starts."""
+    encoded = (base64.b64encode(bytes(shift) + text.encode()).decode() for shift in range(3))
+    return [form[4:-4] for form in encoded if len(form) > 12]
 
 
 def listed(value):
