@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, choose, concat, is_condition, negate, op, parts_of, terms_of
-from jtrans.ir.expr import Axis, Concat, Expr, Lit, Op, Output, Secret, Var
+from jtrans.ir.expr import Axis, Concat, Expr, Lit, Op, Output, Passed, Secret, Var
 from jtrans.ir.steps import Assign, Block, Lock, Stash, Statement, Step, Try, Unstash, Untranslated
-from jtrans.ir.walk import find, has, rewrite, substitute_all, updated, walk, written
+from jtrans.ir.walk import find, has, map_all, map_values, rewrite, substitute, substitute_all, updated, walk, written
 from jtrans.plan import rules
+from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors, outputs_read, replacing
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
@@ -32,7 +33,10 @@ def seal_secrets(jobs: list[Job], planning: Planning) -> list[Job]:
     outputs = (Output(job.id, name) for job in jobs for name in job.outputs)
     keys = {o: _key(sources) for o in outputs if o not in shown and (sources := secrecy.of(o, o.job))}
     jobs = _with_sealed_stashes(jobs, secrecy, planning)
-    return _with_sealed_values(_Deciders(jobs, keys, secrecy, planning).jobs(), keys, planning) if keys else jobs
+    if not keys:
+        return jobs
+    jobs = _Deciders(_tested_at_the_source(jobs, keys, planning), keys, secrecy, planning).jobs()
+    return _with_sealed_values(jobs, keys, planning)
 
 
 def _key(sources: Sources) -> Secret:
@@ -74,6 +78,44 @@ def _with_sealed_stashes(jobs: list[Job], secrecy: Secrecy, planning: Planning) 
     return list(map(change, jobs)) if keys else jobs
 
 
+def _tested_at_the_source(jobs: list[Job], keys: dict[Output, Secret], planning: Planning) -> list[Job]:
+    """A later job that only tests a value gets the answer, and needs neither the value nor the key."""
+    answers: dict[Expr, Output] = {}
+
+    def answered(test: Expr) -> Expr:
+        outputs = find(test, Output)
+        if not is_condition(test) or keys.keys().isdisjoint(outputs) or len({o.job for o in outputs}) > 1:
+            return test
+        if not is_portable(test) or has(test, Axis, Passed, Secret):
+            return test
+        if test not in answers:
+            answers[test] = Output(outputs[0].job, planning.names.claim(f"{outputs[0].name}_test"))
+        if (unanswered := substitute(test, dict.fromkeys(outputs, EMPTY))) == FALSE:
+            return op("equals", answers[test], TRUE)
+        return choose(op("nonempty", answers[test]), op("equals", answers[test], TRUE), unanswered)
+
+    jobs = [
+        replace(job, condition=map_values(job.condition, answered, Output), body=map_all(job.body, answered, Output))
+        for job in jobs
+    ]
+    wanted = {output for job in jobs for output in outputs_read(job)}
+    after_failure = {output for job in jobs if job.after_failure for output in outputs_read(job)}
+
+    def answering(job: Job) -> Job:
+        own = {output: test for test, output in answers.items() if output.job == job.id}
+        local: dict[Expr, Expr] = {Output(job.id, name): Var(name) for name in job.outputs}
+        last = tuple(Assign(output.name, substitute(test, local), span=job.span) for output, test in own.items())
+        names = (*job.outputs, *(output.name for output in own))
+        body = _ending_with(job.body, last, always=not after_failure.isdisjoint(own))
+        return replace(job, body=body, outputs=tuple(name for name in names if Output(job.id, name) in wanted))
+
+    return list(map(answering, jobs))
+
+
+def _ending_with(body: Block, last: Block, always: bool) -> Block:
+    return (Try(body, None, last, span=last[0].span),) if always else body + last
+
+
 def _with_sealed_values(jobs: list[Job], keys: dict[Output, Secret], planning: Planning) -> list[Job]:
     sealed = {output: Output(output.job, planning.names.claim(f"{output.name}_sealed")) for output in keys}
     after_failure = {output for job in jobs if job.after_failure for output in outputs_read(job)}
@@ -89,7 +131,7 @@ def _with_sealed_values(jobs: list[Job], keys: dict[Output, Secret], planning: P
         body = substitute_all(job.body, opened)
         leaving = [output for name in job.outputs if (output := Output(job.id, name)) in keys]
         sealing = tuple(Assign(sealed[o].name, op("seal", Var(o.name), keys[o]), span=span) for o in leaving)
-        body = body + sealing if after_failure.isdisjoint(leaving) else (Try(body, None, sealing, span=span),)
+        body = _ending_with(body, sealing, always=not after_failure.isdisjoint(leaving))
         for output in leaving:
             _report(planning, job, f"`{output.name}`", output.name, keys[output])
         outputs = tuple(sealed.get(output := Output(job.id, name), output).name for name in job.outputs)

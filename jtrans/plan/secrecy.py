@@ -29,7 +29,7 @@ from jtrans.ir.steps import (
     Unstash,
     While,
 )
-from jtrans.ir.walk import blocks, find, find_all, subexpressions, walk
+from jtrans.ir.walk import blocks, find, find_all, subexpressions, variables, walk
 from jtrans.plan.effects import is_notice
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
@@ -126,6 +126,10 @@ def mark_private_variables(job: Job, planning: Planning) -> Job:
     containers = {step.container for step in walk(job.body) if isinstance(step, Exec)}
     names = Secrecy([job]).variables[job.id]
     return replace(job, private=frozenset(n for n in names if n not in job.outputs and Var(n) not in containers))
+
+
+def is_given_secret(step: Run, job: Job) -> bool:
+    return bool(_credentials_in((step, job.env))) or not job.private.isdisjoint(variables(step))
 
 
 def _carried(holder: object) -> Iterator[Expr]:

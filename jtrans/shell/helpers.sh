@@ -269,7 +269,7 @@ commit_messages() {
 
 # ARCHIVE, then arguments for find
 stash() (
-  _files=$(shift; find "$@" ! -type d | grep -Ev '(^|/)\.git(ignore|attributes|modules)?(/|$)' || :)
+  _files=$(shift; find_files "$@")
   : "${_files:?no file matches}"
   mkdir -p "$(dirname "$1")" && printf '%s\n' "$_files" | tar -cf - -T - >"$1"
 )
@@ -285,7 +285,13 @@ copy_to() {
   done
 }
 
-find_files() { find "$@" ! -type d 2>/dev/null | grep -Ev '(^|/)\.git(ignore|attributes|modules)?(/|$)' || :; }
+find_files() { find "$@" ! -type d 2>/dev/null | default_excludes || :; }
+
+# Drops what Ant leaves out by default: version control's files and editors' leftovers.
+default_excludes() {
+  grep -Ev -e '(^|/)(\.(git(attributes|modules)?|svn|hg(sub|substate|tags)?|bzr|(git|cvs|hg|bzr)ignore)|CVS|SCCS)(/|$)' \
+    -e '(^|/)([^/]*~|#[^/]*#|%[^/]*%|\.[#_][^/]*|vssver\.scc|\.DS_Store)$'
+}
 
 delete_found() {
   { find "$@" ! -type d 2>/dev/null || :; } | while IFS= read -r _file; do rm -f "$_file" || exit; done
@@ -308,12 +314,7 @@ ant_all_files() {
     grep -Evx -e "$(ant_split "${2:-/}" | ant_regex)" | LC_ALL=C sort -u || :
 }
 
-# Without what Ant leaves out by default: version control's files and editors' leftovers.
-ant_files() {
-  ant_all_files "$@" | grep -Ev -e '(^|/)(\.git|\.svn|\.hg|\.bzr|CVS|SCCS)(/|$)' \
-    -e '(^|/)\.(git(attributes|modules)|(git|cvs|hg|bzr)ignore|hg(sub|substate|tags)|DS_Store)$' \
-    -e '(^|/)([^/]*~|#[^/]*#|%[^/]*%|\.[#_][^/]*|vssver\.scc)$' || :
-}
+ant_files() { ant_all_files "$@" | default_excludes || :; }
 
 # Writes the files that a listing names as a tar. Not every tar will make an empty one.
 tar_listed() {

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from jtrans.ir.build import EMPTY, concat, parts_of
-from jtrans.ir.expr import Context, Expr, Lit
+from jtrans.ir.build import EMPTY, concat
+from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import (
     Archive,
@@ -22,7 +22,7 @@ from jtrans.ir.steps import (
 )
 from jtrans.shell import files
 from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, is_short, subshell_line, wrapped
-from jtrans.shell.nodes import Collect, Command, Exec, Mask, ToJson
+from jtrans.shell.nodes import Collect, Command, Exec, Mask, ToJson, is_absolute
 from jtrans.shell.scopes import PLAIN, assignments, entering, is_identifier, scope_of
 from jtrans.shell.scripts import Script, script
 from jtrans.shell.values import Values
@@ -228,6 +228,4 @@ class Leaves:
 
 
 def _in_folder(step: Step, path: Expr) -> Expr:
-    first = next(iter(parts_of(path)), EMPTY)
-    absolute = isinstance(first, Context) or (isinstance(first, Lit) and first.text.startswith("/"))
-    return path if absolute or step.scope.folder == EMPTY else concat(step.scope.folder, "/", path)
+    return path if is_absolute(path) or step.scope.folder == EMPTY else concat(step.scope.folder, "/", path)

@@ -28,7 +28,8 @@ CROSSINGS = {
     "node('c') { sh \"work ${found}\" }",
     "file that is read": f"def found\nnode('a') {{ {SAFE} {{ sh 'fetch > f' }}; found = readFile('f').trim() }}\n"
     "node('b') { sh \"work ${found}\" }",
-    "stash": f"node('a') {{ {SAFE} {{ sh 'fetch > f' }}; stash 'all' }}\nnode('b') {{ unstash 'all'; sh 'work $(cat f)' }}",
+    "stash": f"node('a') {{ {SAFE} {{ sh 'fetch > f' }}; stash 'all' }}\n"
+    "node('b') { unstash 'all'; sh 'work $(cat f)' }",
     "stash of a stash": f"node('a') {{ {SAFE} {{ sh 'fetch > f' }}; stash 'one' }}\n"
     "node('b') { unstash 'one'; sh 'mv f g'; stash 'two' }\nnode('c') { unstash 'two'; sh 'work $(cat g)' }",
     "workspace": f"node {{ {SAFE} {{ sh 'fetch > f' }}; input 'Go on?'; sh 'work $(cat f)' }}",
@@ -38,7 +39,8 @@ CROSSINGS = {
     "masked": f"def found\nnode('a') {{ found = {FETCH} }}\n"
     "node('b') { maskPasswords(varPasswordPairs: [[password: found]]) { sh \"work ${found}\" } }",
     "matrix": f"node('a') {{ {SAFE} {{ sh 'fetch > f' }}; stash 'all' }}\n"
-    "parallel(['x', 'y'].collectEntries { n -> [n, { node('b') { unstash 'all'; sh \"[ $n = x ] || work \\$(cat f)\" } }] })",
+    "parallel(['x', 'y'].collectEntries { n -> [n, {"
+    " node('b') { unstash 'all'; sh \"[ $n = x ] || work \\$(cat f)\" } }] })",
 }
 
 
@@ -83,6 +85,35 @@ def test_a_secret_decides_which_jobs_run(target, start, wanted):
     )
     outcome = run(source, target, programs=PROGRAMS)
     assert (outcome.commands, outcome.places_of(FETCHED)) == ([wanted, "work last"], [])
+
+
+@every_target
+@pytest.mark.parametrize(("sign", "wanted"), [("==", ["work same"]), ("!=", [])])
+def test_secrets_of_two_jobs_are_compared(target, sign, wanted):
+    source = FETCHING + (
+        f"def other\nnode('b') {{ {SAFE} {{ other = {FETCH} }} }}\n"
+        f"if (found {sign} other) {{ input 'Go on?'; node('c') {{ sh 'work same' }} }}\nnode('d') {{ sh 'work last' }}"
+    )
+    outcome = run(source, target, programs=PROGRAMS)
+    assert (outcome.commands, outcome.places_of(FETCHED)) == ([*wanted, "work last"], [])
+
+
+@every_target
+def test_a_tool_that_is_given_a_secret_gets_no_cache_unasked(target):
+    def has_cache(steps):
+        return "_cacache" in "".join(jtrans.convert(f"node {{ checkout scm; {steps} }}", target).files.values())
+
+    assert has_cache(f"sh 'npm ci'; {SAFE} {{ sh 'work' }}")
+    assert not has_cache(f"{SAFE} {{ sh 'npm ci' }}")
+
+
+@every_target
+def test_a_secret_header_is_no_argument(target):
+    source = f"""node {{ {SAFE} {{
+      httpRequest url: 'https://example.com', customHeaders: [[name: 'Token', value: env.PIN]] }} }}"""
+    outcome = run(source, target, programs={"curl": 'work "$(cat)" "$*"; echo 200'})
+    _, header, arguments = outcome.calls[0].words
+    assert header == "Token: secret-safe-text" and "secret-safe" not in arguments
 
 
 @every_target

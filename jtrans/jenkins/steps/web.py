@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 from jtrans.ir.build import concat, op
-from jtrans.ir.expr import Lit
+from jtrans.ir.expr import Lit, Secret, Var
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Purpose
+from jtrans.ir.walk import has
 from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
@@ -70,7 +71,10 @@ def _http_request(use: Use) -> Value:
     body = quote(use.text("outputFile", use.scratch_file("response")))
     upload = use.text("uploadFile")
     as_form = use.has("uploadFile") and method in ("POST", "PUT") and use.flag("wrapAsMultipart", True)
+    # A machine's other users can read a command's arguments.
+    private = [concat(name, ": ", value) for name, value in headers if has(value, Secret, Var)]
     request = words(
+        words(r"printf '%s\n'", *map(quote, private), "|") if private else "",
         "curl -gsSL -w '%{http_code}' -o",
         body,
         {"GET": "", "HEAD": "-I"}.get(method, option("-X", method)),
@@ -78,7 +82,8 @@ def _http_request(use: Use) -> Value:
         "-k" if use.flag("ignoreSslErrors") else "",
         option("--max-time", use.text("timeout")) if use.has("timeout") else "",
         option("--proxy", use.text("httpProxy")),
-        *(option("-H", concat(name, ": ", value)) for name, value in headers),
+        *(option("-H", concat(name, ": ", value)) for name, value in headers if not has(value, Secret, Var)),
+        "-H @-" if private else "",
         option("--data-raw", use.text("requestBody")),
         option("-F", concat(use.text("multipartName", "file"), "=@", upload)) if as_form else option("-T", upload),
         option("--url", use.required("url")),

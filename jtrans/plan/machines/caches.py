@@ -22,6 +22,7 @@ from jtrans.plan.machines.cache_kinds import KINDS, CacheKind, kind_of_folder
 from jtrans.plan.machines.commands import host_runs, in_own_container, script_of, steps_in, text_of
 from jtrans.plan.model import Job
 from jtrans.plan.repository import Repository
+from jtrans.plan.secrecy import is_given_secret
 from jtrans.span import Span
 
 MOVED_FOLDER = ".cache"
@@ -113,6 +114,9 @@ def _inferred(job: Job, repository: Repository, caches: Caches) -> list[CacheKin
         for kind in (kind for kind in KINDS if kind.packages):
             users = [f for f in files if re.search(rf"(?m)(^|[\"'])({kind.packages})\b", repository.text(f))]
             found += [kind] if users else []
+    # Whoever can start a run can read its caches, and a tool may keep a secret in a URL or in what it compiled.
+    with_secrets = "\n".join(script_of(run) for run in host_runs(job.body) if is_given_secret(run, job))
+    found = [kind for kind in found if not re.search(kind.command, with_secrets, re.M)]
     # A pipeline that says where a cache is has its own plan for it.
     named = [known_text(folder.path) for folder in caches.folders]
     return [kind for kind in found if not re.search(kind.marks, "\n".join([scripts, settings, *named]), re.M | re.I)]

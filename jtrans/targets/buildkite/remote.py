@@ -14,7 +14,7 @@ from jtrans.targets.backend import Backend
 _TOKEN = Secret("pipelines-api-token", "text")
 _API = """call_api() {
   _token=$1 _path=$2 && shift 2
-  curl -fsS -H "Authorization: Bearer $_token" "$@" \\
+  echo "Authorization: Bearer $_token" | curl -fsS -H @- "$@" \\
     "https://api.buildkite.com/v2/organizations/$BUILDKITE_ORGANIZATION_SLUG/pipelines/$_path"
 }"""
 _START = """start_build() {

@@ -24,7 +24,7 @@ from jtrans.plan.model import Job, Transfer
 from jtrans.plan.names import slug
 from jtrans.plan.stashes import names_in_cells
 from jtrans.shell.globs import platform_globs
-from jtrans.shell.nodes import Collect, Command
+from jtrans.shell.nodes import Collect, Command, copying_fetched
 from jtrans.shell.selection import has_extension
 from jtrans.targets import rules
 from jtrans.targets.backend import TEMP
@@ -221,8 +221,13 @@ class Actions:
                 *branch,
                 " --status success --limit 1 --json databaseId --jq '.[0].databaseId')",
             )
-            fetch = ('_from=$(mktemp -d) && gh run download "$_run" --dir "$_from" && cp -R "$_from"/*/. . || false',)
-            commands = (Command(latest, scope=scope, span=span), Command(fetch, scope=scope, span=span))
+            fetch = '_from=$(mktemp -d) && gh run download "$_run" --dir "$_from" && rm -rf "$_from"/stash-* &&'
+            fetched = replace(scope, folder=concat(TEMP, f"/fetched-{span.line}"))
+            commands = (
+                Command(latest, scope=fetched, span=span),
+                Command((f'{fetch} cp -R "$_from"/*/. . || false',), scope=fetched, span=span),
+                copying_fetched(step, fetched.folder),
+            )
             return (Try(commands, (), span=span),) if step.optional else commands
         fields = [piece for name, value in step.parameters for piece in (" -f ", concat(name, "=", value))]
         start = ("gh workflow run ", workflow, *((" --ref ", Lit(setting.ref)) if setting.ref else ()), *fields)

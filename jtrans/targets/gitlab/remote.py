@@ -6,26 +6,28 @@ from urllib.parse import quote
 
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Env, Expr, Lit, Secret
+from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Block, FetchArtifacts, StartJob, Try
-from jtrans.shell.globs import split_patterns
-from jtrans.shell.nodes import Command
+from jtrans.shell.nodes import Command, copying_fetched
 from jtrans.targets import rules
-from jtrans.targets.backend import Backend
+from jtrans.targets.backend import TEMP, Backend
 
+# Tokens go through curl's input, since a machine's other users can read its arguments.
 _START = """start_pipeline() {
   _api=$CI_API_V4_URL/projects/$1 && shift
-  _id=$(curl -fsS --form-string "token=$CI_JOB_TOKEN" "$@" "$_api/trigger/pipeline") && _id=$(echo "$_id" | jq .id)
+  _id=$(printf %s "$CI_JOB_TOKEN" | curl -fsS -F 'token=<-' "$@" "$_api/trigger/pipeline") &&
+    _id=$(echo "$_id" | jq .id)
 }"""
 _WAIT = """wait_for_pipeline() {
   while sleep 15; do
-    _pipeline=$(curl -fsS -H "PRIVATE-TOKEN: $1" "$_api/pipelines/$_id") || return
+    _pipeline=$(echo "PRIVATE-TOKEN: $1" | curl -fsS -H @- "$_api/pipelines/$_id") || return
     case $(echo "$_pipeline" | jq -r .status) in success) return ;; failed | canceled | skipped) return 1 ;; esac
   done
 }"""
 _FETCH = """fetch_artifacts() {
   _zip=$(mktemp) && _url=$CI_API_V4_URL/projects/$1/jobs/artifacts/$2/download &&
-    curl -fsSL -H "JOB-TOKEN: $CI_JOB_TOKEN" -G --data-urlencode "job=$3" -o "$_zip" "$_url" &&
-    shift 3 && unzip -qo "$_zip" "$@" && rm "$_zip"
+    echo "JOB-TOKEN: $CI_JOB_TOKEN" | curl -fsSL -H @- -G --data-urlencode "job=$3" -o "$_zip" "$_url" &&
+    unzip -qo "$_zip" && rm "$_zip" && mkdir -p .handover/artifacts && cp -R .handover/artifacts/. . && rm -r .handover
 }"""
 
 
@@ -60,21 +62,8 @@ def fetch_artifacts(step: FetchArtifacts, backend: Backend) -> Block:
         rules.OTHER_PIPELINE.at(step.span, message, "add this project to its job token allowlist", subject=step.job)
     )
     backend.programs.add("unzip")
-    patterns = [piece for pattern in patterns_of(step.includes) for piece in (" ", pattern)]
-    pieces = (
-        "fetch_artifacts ",
-        project,
-        " ",
-        ref,
-        " ",
-        Lit(backend.config.jobs[step.job].pipeline or "build"),
-        *patterns,
-    )
-    fetch = Command(pieces, (("fetch_artifacts", _FETCH),), scope=step.scope, span=step.span, comments=step.comments)
-    return (Try((fetch,), (), span=step.span) if step.optional else fetch,)
-
-
-def patterns_of(includes: Expr) -> list[Expr]:
-    if not isinstance(includes, Lit):
-        return [includes]
-    return [Lit(pattern.replace("**/", "*")) for pattern in split_patterns(includes.text)]
+    pieces = ("fetch_artifacts ", project, " ", ref, " ", Lit(backend.config.jobs[step.job].pipeline or "build"))
+    scope = Scope(folder=concat(TEMP, f"/fetched-{step.span.line}"))
+    fetch = Command(pieces, (("fetch_artifacts", _FETCH),), scope=scope, span=step.span, comments=step.comments)
+    commands = fetch, copying_fetched(step, scope.folder)
+    return (Try(commands, (), span=step.span),) if step.optional else commands
