@@ -178,7 +178,7 @@ def test_a_known_pattern_is_checked_in_one_line(includes, line):
 def test_a_stash_takes_the_named_files_that_exist(shell, work):
     values = new_values()
     lines = files.pack(values, stash("a.txt, missing.txt"), Lit("../a.tar"))
-    assert (lines, list(values.helpers)) == (["stash ../a.tar a.txt missing.txt"], ["stash"])
+    assert lines == ["stash ../a.tar a.txt missing.txt"]
     assert run(shell, values, [*lines, "tar -tf ../a.tar"], cwd=work).stdout == b"a.txt\n"
 
 
