@@ -252,11 +252,20 @@ class Stage(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class Argument:
+    name: str
+    """The parameter's, or the key's in a map of named arguments."""
+    value: Expr
+
+
+@dataclass(frozen=True, slots=True)
 class Call(Statement):
-    """The expansion of a helper function or library step. It only records where `body` came from."""
+    """A call of a helper function or library step. `body` is what it does with these arguments in this place."""
 
     name: str
     body: Block
+    arguments: tuple[Argument, ...] = field(default=(), compare=False)
+    """Those that are text or numbers. They tell where values in `body` came from, and are not read when it runs."""
 
 
 @dataclass(frozen=True, slots=True)

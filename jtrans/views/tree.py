@@ -15,7 +15,7 @@ from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY
 from jtrans.ir.machine import Scope
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Node, Statement, Step
+from jtrans.ir.steps import Argument, Node, Statement, Step
 from jtrans.ir.walk import EXPR_TYPES
 from jtrans.views.infix import infix, script_lines
 from jtrans.views.text import printable, quoted
@@ -103,6 +103,8 @@ def _value(value: Any) -> str:
         return value if _WORD.fullmatch(value) else quoted(value)
     if isinstance(value, Finding):
         return f"<{value.code}>"
+    if isinstance(value, Argument):
+        return _value((value.name, value.value))
     if dataclasses.is_dataclass(value):
         return f"{type(value).__name__}({', '.join(_arguments(value))})"
     if isinstance(value, tuple):

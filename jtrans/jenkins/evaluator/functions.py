@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from jtrans.groovy import ast
 from jtrans.ir import steps
-from jtrans.ir.build import FALSE, TRUE
+from jtrans.ir.build import FALSE, TRUE, lift, op
 from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.scopes import Activation, Frame
-from jtrans.jenkins.evaluator.values import Cell, Closure, GroovyError, ListValue, Value, is_unknown
+from jtrans.jenkins.evaluator.values import Cell, Closure, Dynamic, GroovyError, ListValue, MapValue, Value, is_unknown
 from jtrans.jenkins.stdlib import types
 from jtrans.span import Span
 
@@ -74,6 +74,19 @@ def _bind(m: Interpreter, parameters: Parameters, given: dict[int, Value], frame
             frame.variables[parameter.name] = Cell(m, value, parameter.name, local=True)
 
 
+def _arguments(cells: Mapping[Any, Cell], nested: bool = False) -> Iterator[steps.Argument]:
+    for name, cell in cells.items():
+        match cell.value:
+            case bool():
+                pass
+            case str() | int():
+                yield steps.Argument(str(name), lift(cell.value))
+            case Dynamic(expr, "text" | "integer" | "field", nullable):
+                yield steps.Argument(str(name), op("default", expr, "null") if nullable else expr)
+            case MapValue(slots=slots) if not nested:
+                yield from _arguments({key: slot for key, slot in slots.items() if isinstance(key, str)}, nested=True)
+
+
 def _enter(m: Interpreter, body: ast.Block, frame: Frame, span: Span, name: str) -> Value:
     m.span = span
     m.spend(12)
@@ -94,16 +107,18 @@ def run_method(
     m: Interpreter, method: ast.Method, args: Sequence[Value], owner: Frame, span: Span, name: str = ""
 ) -> Value:
     frame = owner.inner()
+    arguments: list[steps.Argument] = []
 
     def body() -> Value:
         _bind(m, method.parameters, _given(m, method.parameters, args) or {}, frame)
+        arguments.extend(_arguments(frame.variables))
         value = _enter(m, method.body, frame, span, name or method.name)
         return None if method.type == "void" else types.cast(m, value, method.type, frame) if method.type else value
 
     def wrap(block: steps.Block) -> steps.Block:
         if all(isinstance(statement, steps.Assign) for statement in block):
             return block
-        return (steps.Call(name or method.name, block, span=span),)
+        return (steps.Call(name or method.name, block, tuple(arguments), span=span),)
 
     m.calls.append(span)
     try:

@@ -22,7 +22,7 @@ Kind: TypeAlias = TextKind | Literal["list", "note"]
 _BY_OWNER: dict[tuple[type, str], Kind] = {
     (Stash, "name"): "stash", (Unstash, "name"): "stash", (Transfer, "name"): "stash", (Transfer, "jobs"): "list",
     (Agent, "label"): "runner", (Container, "image"): "image", (Scope, "folder"): "path", (Stage, "name"): "message",
-    (Call, "name"): "note",
+    (Call, "name"): "note", (Call, "arguments"): "note",
 }  # fmt: skip
 _BY_FIELD: dict[str, Kind] = {
     "comments": "list", "evidence": "list", "label": "note", "includes": "path", "excludes": "path", "path": "path",

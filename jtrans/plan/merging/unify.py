@@ -9,7 +9,7 @@ from typing import Any
 
 from jtrans.ir.build import concat, op, parts_of
 from jtrans.ir.expr import Axis, Expr, Lit
-from jtrans.ir.steps import Block, Call, Stage, Statement, Step
+from jtrans.ir.steps import Argument, Block, Call, Stage, Statement, Step
 from jtrans.ir.walk import rewrite, walk
 from jtrans.plan.merging.diffs import Column, Piece, diff_line, express, size
 from jtrans.plan.merging.extras import is_one_of, telling_axis, with_extras
@@ -186,7 +186,7 @@ def as_job(unified: Unified, names: Names, reserved: Collection[str]) -> Job:
 
 def _filled(members: Sequence[Parts], texts: dict[int, _Text], axes: dict[Column, Axis]) -> Job:
     columns = enumerate(zip(*(member.slots for member in members), strict=True))
-    values = (_value(texts[at], axes) if at in texts else _combined(slots) for at, slots in columns)
+    values = (_value(texts[at], axes) if at in texts else _combined(slots, axes) for at, slots in columns)
     return put_together(members[0].job, values)
 
 
@@ -226,11 +226,24 @@ def _value(text: _Text, axes: dict[Column, Axis]) -> Expr:
     return concat(*parts)
 
 
-def _combined(slots: tuple[Slot, ...]) -> Any:
+def _combined(slots: tuple[Slot, ...], axes: dict[Column, Axis]) -> Any:
     first = slots[0]
+    if first.kind == "note" and isinstance(first.value, tuple):
+        return tuple(_argument(same, axes) for same in zip(*(slot.value for slot in slots), strict=False))
     if first.kind == "list":
         return tuple(chain.from_iterable(dict.fromkeys(slot.value for slot in slots)))
     return "" if first.kind == "note" and any(slot.value != first.value for slot in slots) else first.value
+
+
+def _argument(same: Sequence[Argument], axes: dict[Column, Axis]) -> Argument:
+    """What the jobs pass to a helper, in terms of the axes."""
+    column, known = tuple(known_text(argument.value) for argument in same), list(axes)
+    if len(set(column)) == 1:
+        return same[0]
+    pieces = express(column, known) or [
+        part for x in diff_line(column) for part in ([x] if isinstance(x, str) else express(x, known) or x[:1])
+    ]
+    return replace(same[0], value=concat(*(piece if isinstance(piece, str) else axes[piece] for piece in pieces)))
 
 
 def _without_nameless_call(statement: Statement) -> Statement | Block:
