@@ -66,7 +66,9 @@ class Interpreter(Loops):
         if self.config.values and isinstance(node, _REPLACEABLE) and self.source(node.span) in self.config.values:
             return self.from_python(self.config.values[self.source(node.span)])
         try:
-            return EVALUATORS[type(node)](self, node, frame)
+            if isinstance(node, ast.Name | ast.Constant):
+                return EVALUATORS[type(node)](self, node, frame)
+            return self.descend(EVALUATORS[type(node)], self, node, frame)
         except (GroovyError, Unsupported) as error:
             return self._failed(error, node.span)
 

@@ -33,4 +33,3 @@ MAX_UNROLLED = 300
 """A `while` or `for (;;)` that emits statements for more rounds stays a loop."""
 MAX_UNROLLED_WITH_EXITS = 5
 """The same, for one that a run-time condition can end."""
-PYTHON_FRAMES = 10_000

@@ -2,35 +2,17 @@
 
 from __future__ import annotations
 
-import gc
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from jtrans.config.model import Config
 from jtrans.groovy import parse
 from jtrans.ir.pipeline import Pipeline
-from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.evaluator.interpreter import Interpreter
 from jtrans.jenkins.host import Host, Runtime
 from jtrans.jenkins.validate import validate
 from jtrans.span import Span
-
-
-@contextmanager
-def _room() -> Iterator[None]:
-    """The limits on calls need more frames than Python allows. The limit on steps bounds the garbage."""
-    before, collecting = sys.getrecursionlimit(), gc.isenabled()
-    gc.disable()
-    sys.setrecursionlimit(max(before, limits.PYTHON_FRAMES))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(before)
-        if collecting:
-            gc.enable()
 
 
 def run_program(
@@ -44,14 +26,13 @@ def run_program(
     tree = parse(text, file)
     validate(tree)
     m = Interpreter(file, root, config, libraries, runtime)
-    with _room():
-        try:
-            for name in config.implicit_libraries:
-                m.load_library(name, Span.point(file))
-            body, _ = m.collect(lambda: m.loader.run(tree, file, m.loader.binding))
-            pipeline = m.runtime.finish(body)
-        except RecursionError:
-            m.exceed("a value or a call nests too deeply")
+    try:
+        for name in config.implicit_libraries:
+            m.load_library(name, Span.point(file))
+        body, _ = m.collect(lambda: m.loader.run(tree, file, m.loader.binding))
+        pipeline = m.runtime.finish(body)
+    except RecursionError:
+        m.exceed("a value or a call nests too deeply")
     inputs, used = m.loader.files_and_libraries()
     return replace(
         pipeline,

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from jtrans.config.model import Config
 from jtrans.errors import LimitError
@@ -15,11 +15,12 @@ from jtrans.ir import steps
 from jtrans.ir.build import TRUE, op
 from jtrans.ir.expr import Expr, Lit, Unknown, Var
 from jtrans.ir.walk import blocks
-from jtrans.jenkins.evaluator import limits, rules
+from jtrans.jenkins.evaluator import limits, rules, stack
 from jtrans.jenkins.evaluator.facts import NO_FACTS
 from jtrans.jenkins.evaluator.values import Cell, Dynamic, Each, Site, Value
 from jtrans.span import Span
 
+T = TypeVar("T")
 BEGINNING = -(10**12)
 """A time before every branch, try and loop."""
 _NEVER_FAIL = (steps.Assign, steps.Echo, steps.Remark, steps.SetResult)
@@ -72,7 +73,7 @@ class State:
     def __init__(self, file: str, config: Config) -> None:
         self.file, self.config = file, config
         self.span = Span.point(file)
-        self.steps = self.clock = 0
+        self.steps = self.clock = self.level = 0
         self.depth = 0
         """The number of undecided branches and run-time loops around this point."""
         self.output: list[steps.Statement] = []
@@ -104,6 +105,17 @@ class State:
         advice = "look for a loop or a recursion that does not end, or a value that keeps growing"
         finding = self.finding(rules.EVALUATION_LIMIT, self.span, message, advice)
         raise LimitError(finding, "".join(self.lines.get(self.span.file, [])[self.span.line - 1 : self.span.line]))
+
+    def descend(self, action: Callable[..., T], *args: object) -> T:
+        """Calls something that may recurse as deep as the input does."""
+        self.level += 1
+        try:
+            if self.level % 8 or not stack.is_deep():
+                return action(*args)
+            self.spend(30)
+            return stack.on_new_stack(lambda: action(*args))
+        finally:
+            self.level -= 1
 
     def allow_text(self, length: int) -> None:
         if length > limits.MAX_TEXT:

@@ -28,7 +28,7 @@ NOTHING = Outcome()
 def run_block(m: Interpreter, block: ast.Block, frame: Frame, start: int = 0) -> Outcome:
     outcome = NOTHING
     for index in range(start, len(block)):
-        outcome = _run(m, block[index], frame)
+        outcome = m.descend(_run, m, block[index], frame)
         if outcome.jumps and index + 1 < len(block):
             return _unless_jumped(m, outcome, lambda: run_block(m, block, frame, index + 1), block[index].span)  # noqa: B023
     return outcome

@@ -1,5 +1,8 @@
 """Past a limit, evaluation ends with a clear error or a finding."""
 
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from jtrans.errors import LimitError
@@ -113,3 +116,18 @@ def test_loops_that_start_from_what_was_learnt_do_the_same_in_fewer_steps(monkey
         pipeline_of(NESTED)
     monkeypatch.setattr(limits, "HURRIED_AFTER", 0)
     assert without_names(pipeline_of(NESTED)) == careful
+
+
+DEEP = {
+    "calls": 'def total(n) { n == 0 ? 0 : n + total(n - 1) }\necho "${total(98)}"',
+    "closures": 'f = { n -> n == 0 ? 3675 : [n].collect { it + f(it - 1) }[0] }\necho "${f(48)}"',
+    "a chain": f'def total(n) {{ n == 0 ? 4851 : total(n - 1){" + 0" * 300} }}\necho "${{total(20)}}"',
+}
+
+
+@pytest.mark.parametrize("source", DEEP.values(), ids=DEEP)
+def test_deep_code_needs_no_higher_recursion_limit_in_any_thread(source, monkeypatch):
+    monkeypatch.delattr(sys, "setrecursionlimit")
+    with ThreadPoolExecutor(4) as pool:
+        logs = list(pool.map(lambda _: Run().of(pipeline_of(source)), range(8)))
+    assert logs == [["4851"]] * 8
