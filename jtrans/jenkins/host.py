@@ -98,6 +98,9 @@ class Host(Protocol):
     def throw(self, error: Value, span: Span) -> NoReturn:
         """Emits a `Fail` and raises `Thrown`. `error` is an error value, or the message of an `AbortException`."""
 
+    def require(self, condition: Expr, type_name: str, message: str) -> None:
+        """Throws at run time unless `condition` holds."""
+
     # Groovy code
 
     def call_closure(

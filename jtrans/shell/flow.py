@@ -6,6 +6,7 @@ short and simple, or run in a subshell that turns `set -e` on again. Variables l
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from dataclasses import replace
 from itertools import count
 
 from jtrans.ir.build import EMPTY, TRUE, concat, op, parts_of
-from jtrans.ir.expr import Axis, Context, Expr, Lit, Var
+from jtrans.ir.expr import Axis, Context, Expr, Lit, Op, Var
 from jtrans.ir.steps import (
     Assign,
     Block,
@@ -37,7 +38,7 @@ from jtrans.ir.steps import (
     Untranslated,
     While,
 )
-from jtrans.ir.walk import contains, find, read_counts, substitute_all, walk, writes, written
+from jtrans.ir.walk import ATOM_TYPES, contains, find, read_counts, substitute_all, walk, writes, written
 from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, indent, is_short, wrapped
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.quoting import Lines, quote
@@ -115,6 +116,8 @@ class Flow:
                 return self.call(statement, at)
             case Timeout():
                 return self.block(statement.body, replace(at, limit=statement.seconds))
+            case If() if not at.chained and (demand := self.demand(statement)):
+                return demand
             case If():
                 return self.branch(statement, at)
             case Try():
@@ -148,6 +151,15 @@ class Flow:
     def body(self, block: Block, at: Position) -> Lines:
         commands = self.block(block, at)
         return indent(in_chain(commands)) if at.chained else as_body(commands)
+
+    def demand(self, statement: If) -> list[Code]:
+        """The shell's own way to stop at a variable that has no value, if that is all the statement does."""
+        match statement:
+            case If(Op("not", (Op("nonempty", (value,)),)), (Fail(Lit(message), comments=()),), ()):
+                word = self.values.word(value) if type(value) in ATOM_TYPES else None
+                if word and re.fullmatch(r'"\$\w+"', word.text) and re.fullmatch(r"[\w .,:-]+", message, re.ASCII):
+                    return code([*word.setup, f': "${{{word.text[2:-1]}:?{message}}}"'])
+        return []
 
     def branch(self, statement: If, at: Position) -> list[Code]:
         test = self.values.test(statement.condition, bare=True)

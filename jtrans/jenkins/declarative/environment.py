@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from jtrans.groovy import ast
 from jtrans.ir.expr import Expr
 from jtrans.jenkins.declarative.directive import Directive
@@ -37,7 +39,8 @@ def _apply(use: Use, section: Directive) -> Value:
     entries = _Entries(use.build)
     groups: dict[str, list[str]] = {}
     for name in _in_order_of_use(written):
-        value = use.host.evaluate(written[name], section.within, entries)
+        evaluate = partial(use.host.evaluate, written[name], section.within, entries)
+        value = use.build.within(evaluate, environment_block=section.span)
         if isinstance(value, Symbol) and value.description.name == "credentials":
             variables = _credential(Use(use.build, value.description), name)
         else:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from jtrans.ir import steps
-from jtrans.ir.build import EMPTY, FALSE, TRUE, negate, op
-from jtrans.ir.expr import Expr, Lit, Unknown, Var
+from jtrans.ir.build import EMPTY, FALSE, IMPURE, TRUE, negate, op
+from jtrans.ir.expr import Expr, Lit, Op, Unknown, Var
 from jtrans.ir.steps import Block, Statement
-from jtrans.ir.walk import contains, rewrite
+from jtrans.ir.walk import contains, find, rewrite
 from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.conversions import Conversions
 from jtrans.jenkins.evaluator.facts import Facts
@@ -52,7 +52,7 @@ class Flow(Conversions):
         try:
             if self.nesting > limits.MAX_NESTING:
                 self.exceed(f"blocks, conditions and calls nest more than {limits.MAX_NESTING} deep")
-            result = body()
+            result = self.descend(body)
             return Path(tuple(self.output), result, False)
         except Thrown:
             return Path(tuple(self.output), None, True)
@@ -239,8 +239,9 @@ class Flow(Conversions):
             return self._catch_for_certain(attempt, path, handler)
         for finding in attempt.mistakes:
             self.report(finding)
-        name = self.fresh("failed")
-        failed = op("nonempty", Var(name))
+        test = _only_test(path.block) if len(attempt.errors) == 1 else None
+        name = "" if test else self.fresh("failed")
+        failed = test.condition if test else op("nonempty", Var(name))
         failures.append(failed)
         passed = Side(path, {}, self.unmarked, self.facts)
         self.facts = facts
@@ -253,7 +254,12 @@ class Flow(Conversions):
 
         handled = self._side(failed, handle)
         self.span = span
-        self.emit(steps.Try(path.block, handled.path.block, failed=name, span=span))
+        if test:
+            at = path.block.index(test)
+            self.output += path.block[:at]
+            self.emit(replace(test, then=test.then[:-1] + handled.path.block, otherwise=path.block[at + 1 :]))
+        else:
+            self.emit(steps.Try(path.block, handled.path.block, failed=name, span=span))
         try:
             return self._merge(failed, handled, passed)  # type: ignore[no-any-return]
         finally:
@@ -334,8 +340,21 @@ class Flow(Conversions):
         return _result(path)  # type: ignore[no-any-return]
 
 
+def _is_impure(condition: Expr) -> bool:
+    return any(part.name in IMPURE for part in find(condition, Op))
+
+
 def _all_scalars(value: Choice) -> bool:
     return all(leaf is None or isinstance(leaf, str | int | Dynamic) for leaf in leaves(value))
+
+
+def _only_test(block: Block) -> steps.If | None:
+    """The `if` that ends in the block's only error, and so can take the handler in its place."""
+    for statement in block:
+        match statement:
+            case steps.If(then=(*_, steps.Fail()), otherwise=()) if not _is_impure(statement.condition):
+                return statement
+    return None
 
 
 def _try_finally(body: Block, cleanup: Block, failed: str, span: Span, merge: bool) -> steps.Try:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from jtrans.ir.build import EMPTY, TRUE, concat, op, parts_of
+from jtrans.ir.build import EMPTY, TRUE, choose, concat, lift, op, parts_of
 from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, Param, Secret, SecretFile
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Parameter
@@ -16,6 +17,7 @@ from jtrans.jenkins.evaluator.values import (
     MISSING,
     Call,
     Cell,
+    Choice,
     Dynamic,
     HostObject,
     Value,
@@ -84,6 +86,34 @@ class Environment:
         if jenkins_variable(key) or _NOT_SET.fullmatch(key) or not IDENTIFIER.fullmatch(name):
             return None
         return Dynamic(self.undeclared(name, span), nullable=True)
+
+    def as_bare_name(self, name: str, value: Value, span: Span) -> Value:
+        """`NAME` without `env.`, which throws where it has no value. Only in an `environment` block is it null."""
+        host, block = self._build.host, self._build.place.environment_block
+        if block and block.file == span.file and block[1:3] <= span[1:3] < block[3:]:
+            return replace(value, nullable=False) if self._is_overlaid(name) and isinstance(value, Dynamic) else value
+        if value is None and name != "STAGE_NAME":  # Declarative's own stages have a name too.
+            return MISSING
+        if value is not None and not self._is_overlaid(name):
+            host.require(self._is_defined(value), "MissingPropertyException", f"No such property: {name}")
+        return replace(value, nullable=False) if isinstance(value, Dynamic) else value
+
+    def _is_overlaid(self, name: str) -> bool:
+        return any(other.upper() == name.upper() for other, _ in self._build.place.overlay)
+
+    def _is_defined(self, value: Value) -> Expr:
+        match value:
+            case Choice(condition, then, otherwise):
+                return choose(condition, self._is_defined(then), self._is_defined(otherwise))
+            case Dynamic(Param(name), nullable=True):
+                return op("nonempty", definition_of(name))
+            case Dynamic(Context(name), nullable=True) if name.startswith("CHANGE_") and name != "CHANGE_FORK":
+                return op("nonempty", Context("CHANGE_ID"))
+            case Dynamic(Context("TAG_NAME" | "CHANGE_FORK" | "BRANCH_IS_PRIMARY") as variable, nullable=True):
+                return op("nonempty", variable)
+            case Dynamic(Env() as variable, nullable=True) if self._build.place.stay:
+                return op("nonempty", variable)
+        return lift(value is not None)
 
     def undeclared(self, name: str, span: Span) -> Expr:
         self.parameters.setdefault(name, Parameter(name, "string", span, declared=False))
@@ -195,6 +225,11 @@ class Environment:
         if _OF_THE_MACHINE.fullmatch(name) or name == "Path":
             return Dynamic(Env(key), nullable=key not in ("HOME", "PATH", "USER", "PWD"))
         return MISSING
+
+
+def definition_of(name: str) -> Param:
+    """Not empty if the name is defined. A parameter may be declared further down, so `finish` settles it."""
+    return Param(f"{name}?")
 
 
 @lru_cache(maxsize=16)

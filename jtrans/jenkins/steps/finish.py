@@ -7,6 +7,7 @@ from bisect import bisect, bisect_left
 from collections import Counter
 from dataclasses import replace
 
+from jtrans.ir.build import FALSE, TRUE
 from jtrans.ir.expr import BuildResult, Expr, Lit, Op, Param, Unknown, Var
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import (
@@ -35,6 +36,7 @@ from jtrans.ir.steps import (
 )
 from jtrans.ir.walk import contains, find, find_all, map_blocks, read, rewrite, substitute, substitute_all, walk
 from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.environment import definition_of
 from jtrans.jenkins.steps.functions import FunctionCall
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT
 from jtrans.jenkins.steps.state import Build
@@ -48,6 +50,9 @@ _WORTH_A_FUNCTION = 3
 
 
 def finish(build: Build, body: Block) -> Pipeline:
+    known, tested = build.env.parameters.values(), set(find_all(body, Param))
+    needed = {p.name for p in known if definition_of(p.name) in tested}
+    body = substitute_all(body, {definition_of(p.name): TRUE if p.declared else Param(p.name) for p in known})
     schedules = schedules_of(build, body)
     body = _inline_results(body)
     body = rewrite(body, lambda statement: _settle_notices(build, statement))
@@ -60,7 +65,7 @@ def finish(build: Build, body: Block) -> Pipeline:
         body = stash_archives(build, body)
     if build.open_stages:
         body = _close_stages(body, build.open_stages)
-    parameters = _parameters(build, body)
+    parameters = _parameters(build, body, needed)
     _check_operations_job(build, body, parameters)
     # Whether a mapped step falls back on its placeholder depends on the target.
     fallbacks = [inner for outer in walk(body) if isinstance(outer, PlatformStep) for inner in outer.fallback]
@@ -136,6 +141,8 @@ def _prune(build: Build, statement: Statement, wanted: set[str]) -> Statement | 
     match statement:
         case Untranslated() if statement.finding in build.descriptions:
             return ()
+        case If() if statement.condition == FALSE:
+            return statement.otherwise
         case Remark(text="") | If(then=(), otherwise=()) | Call(body=()):
             return ()
         case Run(stdout=name) | ReadFile(variable=name) if name in build.on_demand and name not in wanted:
@@ -178,13 +185,16 @@ def _close_stages(block: Block, open_stages: set[Span]) -> Block:
     return tuple(closed)
 
 
-def _parameters(build: Build, body: Block) -> tuple[Parameter, ...]:
+def _parameters(build: Build, body: Block, needed: set[str]) -> tuple[Parameter, ...]:
     used = {parameter.name for parameter in find_all(body, Param)}
     kept = [p for p in build.env.parameters.values() if (p.declared and p.kind != "password") or p.name in used]
     for parameter in kept:
         if not parameter.declared:
             message = f"nothing defines `{parameter.name}`, so it is now an input that is empty by default"
             help = "give it a value on the platform, or under `variables` or `parameters` in jtrans.yml"
+            if parameter.name in needed:
+                message = f"nothing defines `{parameter.name}`, so it is now an input that must not be empty"
+                help = f"correct the name, or {help}; one under `parameters` may be empty"
             build.report(rules.UNDECLARED_VARIABLE, parameter.span, message, help, parameter.name)
     return tuple(kept)
 

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block
-from jtrans.ir.variables import jenkins_variable
 from jtrans.jenkins.evaluator.values import MISSING, Call, Closure, Dynamic, HostObject, Value
 from jtrans.jenkins.host import Host
 from jtrans.jenkins.steps import rules
@@ -71,8 +69,7 @@ class Jenkins:
         if name in self._globals:
             return self._globals[name]
         value = self._build.env.lookup(name)
-        # A bare name that is not set throws, so one that has a value is not null.
-        return replace(value, nullable=False) if isinstance(value, Dynamic) else value
+        return value if value is MISSING else self._build.env.as_bare_name(name, value, span)
 
     def undefined_value(self, name: str, span: Span) -> Value:
         missing = self._build.host.missing_libraries
@@ -81,12 +78,10 @@ class Jenkins:
             return self._build.unknown(rules.UNKNOWN_STEP, span, f"`{name}` is not a known global variable", help, name)
         if not IDENTIFIER.fullmatch(name):
             return MISSING
+        env = self._build.env
         if name in GIT_VARIABLES:  # Jenkins would throw, so the job has a parameter of that name.
-            return Dynamic(self._build.env.undeclared(name, span))
-        if jenkins_variable(name):
-            return None
-        value = self._build.env.read(name, span)
-        return replace(value, nullable=False) if isinstance(value, Dynamic) else value
+            return env.as_bare_name(name, Dynamic(env.undeclared(name, span), nullable=True), span)
+        return env.as_bare_name(name, env.read(name, span), span)
 
     def class_value(self, name: str) -> Value:
         return jenkins_class(self._build, name)

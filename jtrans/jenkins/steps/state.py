@@ -58,6 +58,8 @@ class Place:
     pods: tuple[Pod, ...] = ()
     stage_results: tuple[Cell, ...] = ()
     """For each enclosing stage that has a `post`: the result that `catchError` gave to the stage alone."""
+    environment_block: Span | None = None
+    """The `environment` block whose entries are being worked out."""
     pending: Expr | None = None
     """Inside `post`: the result that the build is heading for beyond its own, or empty."""
 

@@ -133,6 +133,8 @@ class Run:
                 self.log.append(self.value(it.text))
             case steps.Assign():
                 self.variables[it.variable] = self.value(it.value)
+            case steps.Checkout():
+                pass
             case steps.Fail():
                 raise Failure
             case steps.If():
