@@ -111,5 +111,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "accepted": lambda items: tuple(Acceptance(**_text_map(_long_form(item, "code"))) for item in items),
     **dict.fromkeys(("output", "libraries", "variables", "managed_files", "versions"), _text_map),
     **dict.fromkeys(("targets", "implicit_libraries", "triggers", "branches", "schedules"), texts),
+    **dict.fromkeys(("released_stages", "released_credentials"), texts),
     **dict.fromkeys(("default_branch", "timezone"), _text),
 }

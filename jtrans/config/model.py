@@ -189,6 +189,9 @@ class Config:
     """The main file first, then those that it extends."""
     portable_folders: tuple[str, ...] = ()
     """The library folders that were given by a relative path."""
+    released_stages: tuple[str, ...] = ()
+    """Those that a trial runs in full. Here and in `released_credentials`, a name may be a glob."""
+    released_credentials: tuple[str, ...] = ()
 
     def accepts(self, finding: Finding) -> bool:
         return any(acceptance.covers(finding) for acceptance in self.accepted)

@@ -7,10 +7,10 @@ from typing import get_args
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Context, Expr, Fact, Lit
 
-_NUMBER, _URL = Context("BUILD_NUMBER"), Context("BUILD_URL")
+_NUMBER, _URL, _REPOSITORY = Context("BUILD_NUMBER"), Context("BUILD_URL"), Context("REPOSITORY_NAME")
 
 _VARIABLES: dict[str, Expr] = {
-    **{fact: Context(fact) for fact in get_args(Fact) if fact not in ("CAUSE", "CANCELLED")},
+    **{fact: Context(fact) for fact in get_args(Fact) if fact not in ("REPOSITORY_NAME", "CAUSE", "CANCELLED")},
     "BUILD_ID": _NUMBER,
     "BUILD_DISPLAY_NAME": concat("#", _NUMBER),
     "BUILD_TAG": concat("jenkins-", op("replace", Context("JOB_NAME"), "/", "-"), "-", _NUMBER),
@@ -27,6 +27,26 @@ _VARIABLES: dict[str, Expr] = {
 }
 
 JENKINS_VARIABLES: tuple[str, ...] = tuple(sorted(_VARIABLES))
+COMMON_VARIABLES = (
+    "BRANCH_NAME", "BUILD_ID", "BUILD_NUMBER", "BUILD_TAG", "CHANGE_ID", "GIT_COMMIT", "JOB_BASE_NAME", "JOB_NAME",
+    "WORKSPACE",
+)  # fmt: skip
+"""Those that scripts make paths, versions and decisions from. Each costs a line in most outputs."""
+PLAIN_JOB_NAMES: dict[str, Expr] = {
+    "BUILD_TAG": concat("jenkins-", _REPOSITORY, "-", _NUMBER),
+    "JOB_BASE_NAME": Context("BRANCH_NAME"),
+    "JOB_NAME": concat(_REPOSITORY, "/", Context("BRANCH_NAME")),
+}
+"""As unique as Jenkins' own, and with no slash to escape, so that a platform can set them without a script."""
+ONLY_ON_JENKINS = (
+    "CHANGE_AUTHOR_EMAIL", "HUDSON_HOME", "HUDSON_SERVER_COOKIE", "JENKINS_HOME", "JENKINS_SERVER_COOKIE",
+    "NODE_LABELS", "TAG_DATE", "TAG_TIMESTAMP", "TAG_UNIXTIME",
+)  # fmt: skip
+CHOSEN_BY_ANYONE = frozenset(
+    {"BRANCH_NAME", "TAG_NAME", "JOB_NAME", "JOB_BASE_NAME", "BUILD_USER"}
+    | {"CHANGE_BRANCH", "CHANGE_TARGET", "CHANGE_TITLE", "CHANGE_AUTHOR"}
+)
+"""The facts whose text is up to whoever pushes, or opens a pull request."""
 
 
 def jenkins_variable(name: str) -> Expr | None:

@@ -1,43 +1,22 @@
-"""Gives scripts the variables that Jenkins would, and moves what all of a job's steps share up to the job."""
+"""Moves the variables that all of a job's steps share up to the job."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import replace
 
-from jtrans.ir.build import EMPTY, op, parts_of
-from jtrans.ir.expr import Env, Expr, Lit, Param, Secret, SecretFile, Var
-from jtrans.ir.machine import Scope, Variables
+from jtrans.ir.build import EMPTY, op
+from jtrans.ir.expr import Env, Expr, Param, Secret, SecretFile, Var
+from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Assign, PlatformStep, Run, Statement, Step, TestReport
-from jtrans.ir.variables import JENKINS_VARIABLES, jenkins_variable
 from jtrans.ir.walk import contains, find, has, map_all, rewrite, substitute, walk
 from jtrans.plan.effects import is_notice, is_pure
 from jtrans.plan.machines.runners import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
-from jtrans.plan.repository import variables_read
 from jtrans.plan.windows_path import prepended_folders
 from jtrans.shell.nodes import Command
 from jtrans.shell.scopes import is_identifier
-from jtrans.shell.summary import summaries
-
-
-def user_scripts(job: Job) -> list[str]:
-    runs = (statement for statement in walk(job.body) if isinstance(statement, Run))
-    return ["".join(part.text if isinstance(part, Lit) else "?" for part in parts_of(run.script)) for run in runs]
-
-
-def imply_variables(job: Job, planning: Planning) -> Job:
-    """Every parameter, and those of Jenkins' own variables that something can read."""
-    parameters = planning.pipeline.parameters
-    read_elsewhere, files = variables_read(planning.root, user_scripts(job), JENKINS_VARIABLES)
-    planning.files_read += files
-    if not any(isinstance(s, Run) and s.role == "user" for s in walk(job.body)):
-        parameters = ()
-    mentioned = read_elsewhere.union(*(found.reads for found in summaries(job.body)))
-    own = [(name, value) for name in JENKINS_VARIABLES if name in mentioned and (value := jenkins_variable(name))]
-    given: Variables = tuple((p.name, Param(p.name)) for p in parameters if p.kind != "password")
-    return replace(job, implied=tuple((dict(own) | dict(given)).items()))
 
 
 def _starts_process(statement: Statement) -> bool:

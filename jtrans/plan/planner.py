@@ -13,10 +13,12 @@ from jtrans.ir.steps import Block
 from jtrans.plan.changes import find_changes_first
 from jtrans.plan.containers import place_containers, report_keystores, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
-from jtrans.plan.environment import hoist_environment, imply_variables, read_trimmed_parameters_once
+from jtrans.plan.environment import hoist_environment, read_trimmed_parameters_once
 from jtrans.plan.gaps import mark_gaps
 from jtrans.plan.graph import without_redundant_needs
 from jtrans.plan.hoisting import hoist_checkout, hoist_limits
+from jtrans.plan.interpreted import keep_values_as_data
+from jtrans.plan.jenkins_variables import bind_step_variables, imply_variables
 from jtrans.plan.masks import place_masks
 from jtrans.plan.merging import merge_similar_jobs
 from jtrans.plan.model import Job, Plan
@@ -30,6 +32,7 @@ from jtrans.plan.secrecy import mark_private_variables
 from jtrans.plan.soften import soften_caught_errors
 from jtrans.plan.stashes import pair_stashes
 from jtrans.plan.stays import cut_into_stays, refuse_too_many_jobs
+from jtrans.plan.trial import hold_back
 from jtrans.plan.variables import keep_variables_apart, reserve_names
 from jtrans.plan.weekdays import stop_on_other_weekdays
 from jtrans.plan.windows_path import with_windows_paths
@@ -63,11 +66,14 @@ PASSES = (
     on_flow(report_keystores),
     on_flow(keep_variables_apart),
     on_flow(with_closed_choices),
+    on_flow(hold_back),
+    on_flow(bind_step_variables),
     on_flow(never_cancelled),
     on_flow(report_endings),
     on_flow(lower_results),
     on_flow(simplify_flow),
     on_flow(mark_gaps),
+    on_flow(keep_values_as_data),
     on_flow(uncatchable_gaps),
     on_flow(reserve_names),
     on_flow(find_changes_first),
@@ -87,7 +93,7 @@ PASSES = (
     on_each_job(with_each_remark_once),
     on_each_job(hoist_checkout),
     on_each_job(hoist_limits),
-    on_each_job(imply_variables),
+    on_jobs(imply_variables),
     on_each_job(with_git_on_host),
     on_each_job(place_containers),
     on_each_job(with_windows_paths),

@@ -48,3 +48,13 @@ KEYSTORE = Rule("binary-secret", "note", "A certificate's keystore has to be sto
 WEEKDAYS = Rule("schedule-weekdays", "review", "Schedules that name both days and weekdays may start extra runs.")
 TOO_MANY_JOBS = Rule("job-limit", "error", "The pipeline would have more jobs than jtrans writes.")
 NO_SUCH_RESULT = Rule("result-as-failure", "review", "A build that sets ABORTED or NOT_BUILT ends as a failed run.")
+HELD_BACK = Rule("held-back", "note", "A trial prints this step instead of running it.")
+JENKINS_ONLY = Rule(
+    "jenkins-variable", "manual", "A command needs a variable that only Jenkins has, as `JENKINS_HOME`."
+)
+UNSET_VARIABLE = Rule(
+    "unset-variable",
+    "review",
+    "A variable that only Jenkins has is printed or tested, or named in a file. It is unset.",
+)
+UNREAD_SCRIPT = Rule("unread-script", "note", "A script that could not be read gets Jenkins' common variables only.")

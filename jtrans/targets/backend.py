@@ -98,7 +98,11 @@ class Backend(ABC):
         problem_of = cache(partial(_script_problem, self.shapes(list(planned.jobs))))
         self.write([self._with_script_gaps(self._with_own_facts(_factored(job)), problem_of) for job in planned.jobs])
         if self.options.trial:
-            message = "this is a trial: the pipeline starts only by hand"
+            # What a trial holds back may need manual work, which has to show before the cut-over.
+            real = type(self)(self.pipeline, replace(options, trial=False)).translate()
+            made.findings += [finding for finding in real.findings if finding.level == "manual"]
+            made.files_read += real.files_read
+            message = "this is a trial: the pipeline starts only by hand, and holds back what acts on the outside"
             self.report(rules.TRIGGERS.at(self.start, message, "at the cut-over, convert again with `--no-trial`"))
         for name in self.pipeline.upstream:
             message = f"a successful build of `{name}` no longer starts this pipeline"
@@ -300,6 +304,7 @@ def _is_trimmed_next(capture: Statement, trim: Statement) -> bool:
 def job_name_facts(repository: Expr) -> dict[str, Expr]:
     """A multibranch job is named after its repository and its branch, with slashes in that escaped."""
     return {
+        "REPOSITORY_NAME": repository,
         "JOB_BASE_NAME": op("replace", Context("BRANCH_NAME"), "/", "%2F"),
         "JOB_NAME": concat(repository, "/", Context("JOB_BASE_NAME")),
     }

@@ -23,6 +23,7 @@ from jtrans.ir.steps import (
     Stage,
     Statement,
 )
+from jtrans.ir.variables import COMMON_VARIABLES
 from jtrans.ir.walk import read, rewrite, walk, written
 from jtrans.plan.artifacts import kept_until_the_end
 from jtrans.plan.graph import outputs_read
@@ -44,6 +45,8 @@ from jtrans.targets.backend import Backend, after_writes
 from jtrans.targets.layout import Noted, Shared
 
 _SHARED_FROM_LINES = 3
+_VARIABLES = "jenkins_variables"
+"""The anchor of the commands that set them."""
 
 
 class JobScript(ABC):
@@ -136,7 +139,10 @@ class JobScript(ABC):
         guarding, exporting = flow.block(skip, Position()), self.exports(env)
         commands = flow.block((*body, *last), Position(last=not self.has_exit_trap))
         self.backend.programs |= self.values.programs
-        return [*self.prologue, *guarding, *exporting, *commands]
+        opening = [*self.prologue, *guarding, *exporting]
+        if _has_common_variables(job) and not guarding:
+            opening = [replace(each, origin=_VARIABLES) for each in opening]
+        return [*opening, *commands]
 
     def exports(self, env: Variables) -> list[Code]:
         env = tuple(entry for entry in env if is_identifier(entry[0]))
@@ -216,4 +222,9 @@ def share_helpers(scripts: Collection[JobScript]) -> None:
 
 def repeated_helpers(jobs: list[Job]) -> set[str]:
     calls = Counter(s.name for job in jobs for s in walk(job.body) if isinstance(s, Call))
+    calls[_VARIABLES] += sum(map(_has_common_variables, jobs))
     return {name for name, number in calls.items() if number > 1}
+
+
+def _has_common_variables(job: Job) -> bool:
+    return dict(job.implied).keys() >= {*COMMON_VARIABLES}

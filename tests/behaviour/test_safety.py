@@ -108,10 +108,10 @@ def test_nothing_is_deployed_without_approval(target, source):
 
 @every_target
 def test_a_trial_starts_only_by_hand(target):
-    source = declarative("stage('Ship') { steps { sh 'work deploy' } }", "triggers { cron('H 4 * * *') }")
+    source = declarative("stage('Ship') { steps { sh 'work build' } }", "triggers { cron('H 4 * * *') }")
     for event in ({}, {"tag": "v1"}, {"request": "12"}):
         assert run(source, target, trial=True, **event).result == "not started"
-    assert run(source, target, trial=True, parameters={}).commands == ["work deploy"]
+    assert run(source, target, trial=True, parameters={}).commands == ["work build"]
 
 
 @every_target

@@ -125,7 +125,7 @@ class JobWriter:
         if self.backend.in_container and (checkout or git_verbs(self.job.body) or contains(self.job.body, Checkout)):
             steps.append(Shared(dict(_TRUST_CHECKOUT), "trust_checkout"))
         if exports:
-            steps.append(self.named("Set variables", exports))
+            steps.append(Shared(self.named("Set variables", exports), "variables"))
         if self.placement.before:
             steps.append({"name": "Prepare the runner", "run": escape("\n".join(self.placement.before))})
         steps += [Shared(step, "setup") for step in self.placement.steps]
@@ -145,7 +145,10 @@ class JobWriter:
         """Gives the job those that GitHub can work out, and the statements that set the others."""
         reader, span, statements = Reader(self.backend, "env", self.job), self.job.span, []
         for name, value in env:
-            text = None if self.backend.is_runner_variable(name) else reader.template(value)
+            # The context has the host's path, and a container another.
+            is_workspace = value == Context("WORKSPACE") and not self.backend.in_container
+            native = Env("github.workspace") if is_workspace else value
+            text = None if self.backend.is_runner_variable(name) else reader.template(native)
             if text is not None:
                 self.env[name] = text
             else:

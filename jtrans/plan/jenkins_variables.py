@@ -1,0 +1,113 @@
+"""Gives scripts the variables that Jenkins would."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Context, Expr, Param, Unknown
+from jtrans.ir.steps import Block, Echo, Run, Stage, Statement
+from jtrans.ir.variables import COMMON_VARIABLES, JENKINS_VARIABLES, ONLY_ON_JENKINS, PLAIN_JOB_NAMES, jenkins_variable
+from jtrans.ir.walk import find, map_blocks, walk
+from jtrans.plan import rules
+from jtrans.plan.effects import is_notice
+from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
+from jtrans.plan.reach import reach_of
+from jtrans.plan.repository import Repository, variables_read
+from jtrans.shell.lexer import HOLE
+from jtrans.shell.summary import Summary, file_run_by
+from jtrans.shell.variants import variants
+
+_ONLY_LOOK = ("echo", "printf", "printenv", "test", "[")
+_GIVE_A_VALUE = "give it a value under `variables` in jtrans.yml"
+
+
+def bind_step_variables(body: Block, planning: Planning) -> Block:
+    """A script that reads the stage's name gets it. One that needs what only Jenkins has gets an unknown value."""
+    repository = Repository(planning.root)
+    parameters = {parameter.name for parameter in planning.pipeline.parameters if parameter.declared}
+
+    def bound(statement: Statement, stage: Expr) -> Statement:
+        if not isinstance(statement, Run) or statement.role != "user":
+            stage = statement.name if isinstance(statement, Stage) else stage
+            return map_blocks(statement, lambda block: tuple(bound(inner, stage) for inner in block))
+        env = dict(statement.scope.env)
+        for found in reach_of(statement, repository).summaries:
+            if "STAGE_NAME" in found.reads and stage != EMPTY:
+                env.setdefault("STAGE_NAME", stage)
+            for name in sorted(found.reads.intersection(ONLY_ON_JENKINS) - found.assigns - env.keys() - parameters):
+                message = f"only Jenkins has `{name}`"
+                if _only_looks_at(name, found):
+                    planning.report(rules.UNSET_VARIABLE.at(statement.span, message, _GIVE_A_VALUE, subject=name))
+                else:
+                    env[name] = Unknown(
+                        rules.JENKINS_ONLY.at(statement.span, message, _GIVE_A_VALUE, subject=name), name
+                    )
+        is_same = len(env) == len(statement.scope.env)
+        return statement if is_same else replace(statement, scope=replace(statement.scope, env=tuple(env.items())))
+
+    return tuple(bound(statement, EMPTY) for statement in body)
+
+
+def _only_looks_at(name: str, found: Summary) -> bool:
+    """It prints the variable, or tests it to tell whether it runs on Jenkins."""
+    users = [command for command in found.commands if name in command.line or name in "".join(command.outputs)]
+    return bool(users) and not found.assigns and all(c.program in _ONLY_LOOK and not c.outputs for c in users)
+
+
+def imply_variables(jobs: list[Job], planning: Planning) -> list[Job]:
+    """Every parameter, and those of Jenkins' own variables that something can read."""
+    repository = Repository(planning.root)
+    needs = [_needs(job, repository, planning) for job in jobs]
+    values = {name: jenkins_variable(name) or EMPTY for name in JENKINS_VARIABLES}
+    # Scripts have to agree on the job's name, so if one names it, all get its exact form.
+    steps = (step for step in walk(planning.pipeline.body) if not is_notice(step) and not isinstance(step, Echo))
+    named = {fact.name for step in steps for fact in find(step, Context)}.union(*(need.names for need in needs))
+    values |= PLAIN_JOB_NAMES if named.isdisjoint(PLAIN_JOB_NAMES) else {}
+    if unread := [found for need in needs for found in need.unread]:
+        message = f"`{unread[0][1]}` could not be read in full, so of Jenkins' variables it gets only the common ones"
+        advice = f"they are {', '.join(COMMON_VARIABLES)}; if it needs another, name that in the step's script"
+        planning.report(rules.UNREAD_SCRIPT.at(unread[0][0].span, message, advice))
+    parameters = {p.name: Param(p.name) for p in planning.pipeline.parameters if p.kind != "password"}
+
+    def implied(job: Job, need: _Needs) -> Job:
+        own = {
+            name: value
+            for name, value in values.items()
+            if name in need.names or (need.unread and name in COMMON_VARIABLES)
+        }
+        has_scripts = any(isinstance(step, Run) and step.role == "user" for step in walk(job.body))
+        return replace(job, implied=tuple((own | parameters if has_scripts else own).items()))
+
+    return list(map(implied, jobs, needs))
+
+
+class _Needs(NamedTuple):
+    names: set[str]
+    unread: list[tuple[Run, str]]
+    """The steps that run something which could not be read, and what that is."""
+
+
+def _needs(job: Job, repository: Repository, planning: Planning) -> _Needs:
+    runs = [statement for statement in walk(job.body) if isinstance(statement, Run)]
+    texts = [text.marked.replace(HOLE, "?") for run in runs for text in variants(run.script)]
+    in_files, files = variables_read(planning.root, texts, (*JENKINS_VARIABLES, *ONLY_ON_JENKINS))
+    planning.files_read += files
+    needs = _Needs(set(), [])
+    for run in runs:
+        reach = reach_of(run, repository)
+        planning.files_read += reach.files
+        needs.names.update(*(found.reads for found in reach.summaries))
+        if run.role == "user":
+            needs.unread.extend(
+                (run, (file_run_by(c) or c.path).replace(HOLE, "...")) for c in reach.unread if not c.elsewhere
+            )
+            # A build tool runs more of the project's code than its own files show.
+            needs.names.update("WORKSPACE" for found in reach.summaries for c in found.unknown if not c.elsewhere)
+    for name in sorted(in_files.intersection(ONLY_ON_JENKINS) - needs.names - planning.config.variables.keys()):
+        message = f"a file that the job runs names `{name}`, which only Jenkins has"
+        planning.report(rules.UNSET_VARIABLE.at(job.span, message, _GIVE_A_VALUE, subject=name))
+    needs.names.update(in_files)
+    return needs
