@@ -54,6 +54,8 @@ def _entry(site: Site, path: str, manifest: list[str], fallback: bool) -> dict[s
     return {
         "path": path,
         "manifest": files[0] if len(files) == 1 else Inline(files),
+        # Pipelines would share an entry that is keyed on its files alone.
+        "key-extra": "${BUILDKITE_PIPELINE_SLUG}",
         "restore": "pipeline" if fallback else "file",
         "save": Inline(["file", "pipeline"]) if fallback else "file",
         "soft-fail": True,

@@ -72,7 +72,8 @@ def _has_variables(value: Expr) -> bool:
 
 def settings(job: Job, container: Container, site: Site, placement: Placement, variables: list[str]) -> dict[str, Any]:
     flags = job_flags(job, container)
-    keys: dict[str, Any] = {"image": site.native(container.image)}
+    # Jenkins gives a script no terminal and no input. With them, a pager or a prompt waits for good.
+    keys: dict[str, Any] = {"image": site.native(container.image), "tty": False, "interactive": False}
     keys |= {"always-pull": True} if container.always_pull else {}
     for flag in (flag for flag in flags if not variable_of(flag)):
         if flag.name in _LISTS:
@@ -91,7 +92,7 @@ def settings(job: Job, container: Container, site: Site, placement: Placement, v
     if AGENT_TOKEN in variables:
         keys["mount-buildkite-agent"] = True
     placement.env += machines.container_variables(container, flags, job.env)
-    names = [*keys.pop("environment", ()), *variables, *(name for name, _ in placement.env)]
-    if names := [name for name in dict.fromkeys(names) if name != AGENT_TOKEN]:
-        keys["environment"] = Inline(names) if len(", ".join(names)) < 90 else names
+    names = [*keys.pop("environment", ()), "CI", *variables, *(name for name, _ in placement.env)]
+    names = [name for name in dict.fromkeys(names) if name != AGENT_TOKEN]
+    keys["environment"] = Inline(names) if len(", ".join(names)) < 90 else names
     return keys

@@ -190,8 +190,8 @@ class Buildkite(Backend):
         writer.program.commands = code(early.before) + writer.commands(exported, job.condition, first)
         read = [self.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Axis)]
         native = {axis: placeholder(axis) for axis in read} | native
-        read = (atom for atom in writer.names if isinstance(atom, Secret) and atom in writer.shared_secrets)
-        secrets |= {name: name for name in map(self.secret, read)}
+        shared = (atom for atom in writer.names if isinstance(atom, Secret) and atom in writer.shared_secrets)
+        secrets |= {name: name for name in map(self.secret, shared)}
         passed = list(dict.fromkeys([*native, *secrets, *self.variables_read(writer)]))
         step = {"label": self.label(job), **start, **machine.place(job, self, passed).keys, **self.limits(job)}
         step |= {"secrets": secrets, "env": native, "artifact_paths": Inline(dict.fromkeys(writer.artifacts))}
@@ -335,6 +335,9 @@ class Buildkite(Backend):
             "soft_fail": True,
             "plugins": [{self.uses("junit-annotate"): settings}],
         }
+        message = "the step `Test results` runs a container, and the build waits for an agent of the default queue"
+        advice = "give that queue a Linux agent with Docker, or give the step `agents` under `overrides` in jtrans.yml"
+        self.report(rules.PROGRAM.at(self.start, message, advice, subject="docker"))
         rule = trigger_condition(self)
         return [Noted(step | ({"if": escape(str(self.rule(rule)))} if rule != TRUE else {}), spaced=True)]
 

@@ -48,6 +48,8 @@ def test_buildkite_carries_every_argument(place):
     assert placed.plugins("docker") == [
         {
             "image": "cuda",
+            "tty": False,
+            "interactive": False,
             "gpus": '"device=0,1"',
             "shm-size": "2g",
             "ipc": "host",
@@ -55,7 +57,7 @@ def test_buildkite_carries_every_argument(place):
             "volumes": ["/data:/data:ro"],
             "user": "root",
             "mount-buildkite-agent": True,
-            "environment": ["TOKEN", "MODE"],
+            "environment": ["CI", "TOKEN", "MODE"],
         }
     ]
 

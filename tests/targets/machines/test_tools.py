@@ -40,7 +40,7 @@ def test_an_image_only_where_it_has_all_that_the_job_runs(place, given, script, 
     assert placed.keys.get("image") == image
     assert ("tool-image" if image else "tool-from-runner") in placed.said
     plugins = place("buildkite", script=script, scope=tools(*given), config=CONFIG).plugins("docker")
-    assert plugins == ([{"image": image, "chown": True}] if image else [])
+    assert [(plugin["image"], plugin["chown"]) for plugin in plugins] == ([(image, True)] if image else [])
 
 
 def test_a_labelled_agent_has_its_own_tools(place):
@@ -49,7 +49,10 @@ def test_a_labelled_agent_has_its_own_tools(place):
 
 def test_settings(place):
     config = Config(tools={"nodejs": ToolSetting(version="20"), "sonar": ToolSetting(image="scanner:5")})
-    assert place("github", scope=tools(("nodejs", "")), config=config).steps[0]["with"] == {"node-version": "20"}
+    assert place("github", scope=tools(("nodejs", "")), config=config).steps[0]["with"] == {
+        "node-version": "20",
+        "package-manager-cache": False,
+    }
     assert place("github", scope=tools(("sonar", "")), config=config).keys["container"] == "scanner:5"
     assert place("gitlab", scope=tools(("sonar", "")), config=config).keys["image"] == "scanner:5"
 
@@ -95,3 +98,36 @@ def test_a_tool_with_a_home_comes_first_on_the_path(place, target):
     placed = place(target, scope=tools(("jdk", "8")), config=Config(tools={"jdk8": ToolSetting(home="/opt/8")}))
     assert placed.env == {"PATH": concat("/opt/8/bin:", Env("PATH")), "JAVA_HOME": Lit("/opt/8")}
     assert placed.steps == []
+
+
+@pytest.mark.parametrize(
+    ("version", "release"),
+    [("8.5", "8.5"), ("8.10.0", "8.10"), ("7.6.4", "7.6.4"), ("9.1", "9.1.0"), ("9.0.0", "9.0.0")],
+)
+def test_gradle_is_asked_for_by_the_name_of_a_release(place, version, release):
+    [step] = place("github", scope=tools(("gradle", version))).steps
+    assert step["with"]["gradle-version"] == release
+
+
+def test_a_maven_version_that_is_no_release_comes_from_the_runner(place):
+    placed = place("github", scope=tools(("maven", "3.9")))
+    assert (placed.steps, "tool-from-runner" in placed.said) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("tool", "own", "restored"),
+    [
+        (("go", "1.22"), {}, [{"GOTOOLCHAIN": "auto"}]),
+        (("go", "1.22"), {"GOTOOLCHAIN": "go1.23.1"}, [{"GOTOOLCHAIN": "go1.23.1"}]),
+        (("python", "3.12"), {}, []),
+        (("python", "3.12"), {"PKG_CONFIG_PATH": "/opt/lib"}, [{"PKG_CONFIG_PATH": "/opt/lib"}]),
+    ],
+)
+def test_a_variable_that_a_set_up_action_overwrites_is_put_back(place, tool, own, restored):
+    placed = place("github", scope=tools(tool), env=tuple((name, Lit(text)) for name, text in own.items()))
+    assert [step["env"] for step in placed.steps[1:]] == restored
+
+
+def test_dotnet_is_not_installed_into_the_system(place):
+    [step] = place("github", scope=tools(("dotnet", "8.0"))).steps
+    assert step["env"]["DOTNET_INSTALL_DIR"].startswith("${{ runner.tool_cache }}/dotnet/8")
