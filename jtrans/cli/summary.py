@@ -43,7 +43,9 @@ def print_setup(terminal: Terminal, results: Sequence[Result]) -> None:
         own = [result for result in results if result.target == target]
         secrets = {setup.secret_command(s, target): setup.describe_secret(s) for r in own for s in r.secrets}
         width = max(map(len, secrets), default=0)
+        forks = [f"{command}  # {effect}" for result in own for effect, command in setup.fork_settings(result)]
         sections = {
+            "Keep forks off your runners": forks,
             "Secrets": [f"{command:{width}}  # {' '.join(what.split())}" for command, what in secrets.items()],
             "Runners": [setup.describe_runner(runner) for result in own for runner in result.runners],
             "Schedules": [schedule for result in own for schedule in result.schedules],

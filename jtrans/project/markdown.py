@@ -45,6 +45,8 @@ def _sections(result: Result) -> Iterator[tuple[str, list[str]]]:
 
 
 def _checklist(result: Result) -> Iterator[str]:
+    for effect, command in setup.fork_settings(result):
+        yield f"- [ ] Keep forks off your runners ({effect}): {_code(command)}"
     for secret in result.secrets:
         command = _code(setup.secret_command(secret, result.target))
         yield f"- [ ] Secret {_code(secret.name)}, {_text(setup.describe_secret(secret))}: {command}"

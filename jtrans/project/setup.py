@@ -5,11 +5,20 @@ from __future__ import annotations
 import shlex
 from typing import TYPE_CHECKING
 
+from jtrans.project.result import Result
+from jtrans.targets.forks import FORK_SETTINGS, ForkSetting
+
 if TYPE_CHECKING:
     from jtrans.targets.translation import RunnerUse, SecretUse
 
 PLATFORMS = {"github": "GitHub Actions", "gitlab": "GitLab CI", "buildkite": "Buildkite"}
 _PARTS = {"text": "text", "username": "user name", "password": "password", "file": "content", "key": "private key"}
+
+
+def fork_settings(result: Result) -> tuple[ForkSetting, ...]:
+    """For a pipeline that runs on the team's own machines, as all do on Buildkite."""
+    is_exposed = result.runners or (result.target == "buildkite" and result.files)
+    return FORK_SETTINGS[result.target] if is_exposed else ()
 
 
 def secret_command(secret: SecretUse, target: str) -> str:

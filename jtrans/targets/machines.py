@@ -24,6 +24,7 @@ from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
 from jtrans.plan.machines.runners import HOSTED, Machine, entered_names, machine_for, system_of_job, used_containers
 from jtrans.plan.machines.tools import configured_image, conflicts, from_runner, image_for, installed_tools, tools_of
 from jtrans.plan.model import Job
+from jtrans.targets.forks import FORK_SETTINGS
 from jtrans.targets.site import Placement, Site
 from jtrans.targets.translation import RunnerUse
 
@@ -33,12 +34,6 @@ Render = Callable[[Machine, Config], Labels]
 Absent = Callable[[str, Mapping[str, Expr]], Expr | None]
 """The value of a key in a case that does not have it; None if the platform has no such value."""
 Cases = list[tuple[Expr, Machine]]
-
-_FORK_SETTINGS = {
-    "github": "require approval for outside contributors under Settings > Actions > General",
-    "gitlab": "turn off the project's setting `ci_allow_fork_pipelines_to_run_in_parent_project`",
-    "buildkite": "leave `Build pull requests from third-party forked repositories` off in the pipeline's settings",
-}
 
 
 def say(site: Site, finding: Finding) -> None:
@@ -200,7 +195,7 @@ def _report(job: Job, site: Site, machine: Machine, rendered: Labels) -> None:
     shown = {key: _shown(value, site) for key, value in rendered.items()}
     labels = tuple(text if key.isdigit() else f"{key}={text}" for key, text in shown.items())
     listed = f"`{', '.join(labels)}`" if labels else "the default runner"
-    if labels and not all(map(HOSTED.fullmatch, labels)):
+    if is_own := not all(map(HOSTED.fullmatch, labels)):
         site.translation.runners.append(RunnerUse(labels, (machine.gpu.vendor or "any") if machine.gpu else ""))
     mapping = "or map the label under `runners` in jtrans.yml"
     if machine.gpu:
@@ -220,10 +215,10 @@ def _report(job: Job, site: Site, machine: Machine, rendered: Labels) -> None:
                 job.span, message, "to choose another runner or an image, set `default_runner` in jtrans.yml"
             ),
         )
-    is_own = "self-hosted" in labels if target == "github" else machine.kept
-    if is_own and not site.options.trial and (config.triggers is None or "pull_request" in config.triggers):
-        message = "if the repository takes pull requests from forks, their code could run on your own runners"
-        say(site, rules.FORK_RUNNER.at(job.span, message, _FORK_SETTINGS[target]))
+    if is_own:
+        message = "a pull request from a fork can run its code on your own runners, until a setting stops it"
+        help = "\n".join(f"{setting.command}  # {setting.effect}" for setting in FORK_SETTINGS[target])
+        say(site, rules.FORK_RUNNER.at(job.span, message, f"no condition in the pipeline can, so run:\n{help}"))
 
 
 def _has_own_scripts(job: Job) -> bool:

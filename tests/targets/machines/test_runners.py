@@ -73,7 +73,7 @@ def test_a_job_without_commands_never_takes_a_gpu(place, target):
 def test_forks_are_mentioned_for_own_runners(place):
     assert "fork-on-own-runner" in place("github", "gpu").said
     assert "fork-on-own-runner" not in place("github").said
-    assert "fork-on-own-runner" not in place("github", "gpu", config=Config(triggers=("push",))).said
+    assert "fork-on-own-runner" in place("github", "gpu", config=Config(triggers=("push",))).said, "a fork can add one"
 
 
 def test_labels_from_parameters_and_axes(place, target):
