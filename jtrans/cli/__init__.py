@@ -8,6 +8,7 @@ import sys
 def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
         arguments = sys.argv[1:]
+        gc.set_threshold(200_000, 20, 20)  # Trees and imports make many objects and little garbage.
         atexit.register(gc.freeze)  # The process is about to end, so a last search for garbage would be wasted.
     if arguments == ["--version"]:
         from jtrans.version import __version__

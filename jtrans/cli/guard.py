@@ -6,12 +6,10 @@ from collections.abc import Callable
 
 from jtrans.cli.terminal import Terminal
 from jtrans.errors import JtransError
-from jtrans.project.memory import seldom_collecting
 
 _INTERRUPTED = 130
 
 
-@seldom_collecting()
 def guarded(command: Callable[[], int]) -> int:
     status = 2
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,8 @@ def audit(
     conversion.check_options(targets, None)
     files = checkouts.locate([paths] if isinstance(paths, str | os.PathLike) else paths, root)
     request = batch.Request(tuple(targets), root, config, libraries)
+    if threading.active_count() > 1:
+        workers = 1  # A fork would copy the locks that other threads hold, and wait for them for ever.
     surveys = {}
     for index, found in spread(survey.survey, [(file, request) for file in files], workers):
         surveys[index] = found or survey.failure(files[index], request, ChildProcessError("its process was killed"))

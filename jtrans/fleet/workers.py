@@ -7,10 +7,12 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -45,7 +47,7 @@ def _until_a_death(
 ) -> Iterator[tuple[int, Outcome]]:
     # Forked processes start at once, and don't run the caller's script again.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-    pool = ProcessPoolExecutor(workers, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    pool = ProcessPoolExecutor(workers, context, _follow_parent)
     running: dict[Future[Outcome], int] = {}
     try:
         while running or waiting:
@@ -59,6 +61,17 @@ def _until_a_death(
         lost += running.values()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """Makes a worker end with its parent, also with one that is killed and cannot tell it."""
+
+    def watch(parent: BaseProcess) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, args=[multiprocessing.parent_process()], daemon=True).start()
 
 
 def _can_be_sent(items: object) -> bool:

@@ -13,8 +13,7 @@ from jtrans.discover import find_jenkinsfiles, find_root
 from jtrans.errors import ConfigError, InputError, JtransError
 from jtrans.project import conversion, rules, sources
 from jtrans.project.header import EXTERNAL
-from jtrans.project.memory import seldom_collecting
-from jtrans.project.paths import CONFIG_NAME, inside
+from jtrans.project.paths import CONFIG_NAME, CONFIG_NAMES, inside
 from jtrans.project.repository import AnyPath, Repository
 from jtrans.project.result import Result
 from jtrans.project.sources import Source
@@ -158,7 +157,7 @@ def lacking(repository: Repository, source: str, target: Target) -> ConfigError 
             help = f"check it out, and give its folder under `libraries` in jtrans.yml or as --library {name}=DIR"
             return ConfigError(rules.LIBRARY_NEEDED.at(place, message, help, subject=name))
     settings = next(iter(entry.stamp.config), CONFIG_NAME)
-    if settings != CONFIG_NAME and not repository.config_was_given:
+    if settings not in CONFIG_NAMES and not repository.config_was_given:
         what = "settings from outside the repository" if settings == EXTERNAL else f"the settings in {settings}"
         message = f"{entry.path} was generated with {what}"
         return ConfigError(rules.BAD_OPTION.at(place, message, "pass them with --config, or move them to jtrans.yml"))
@@ -181,7 +180,6 @@ def default_paths(request: Request) -> list[Path]:
     return [plain, *others] if plain.exists() or not others else others
 
 
-@seldom_collecting()
 def convert_one(repository: Repository, root: Path, item: Path | Source, variants: list[Variant]) -> list[Result]:
     """Evaluates a file once, for all its targets."""
     source = Source(name_of(item, root), "")

@@ -1,9 +1,15 @@
-"""Paths that stay inside a folder. `jtrans check` starts with this module, so it does without `pathlib`."""
+"""Paths that stay inside a folder."""
 
 import os
+from pathlib import Path
 
 CONFIG_NAME = "jtrans.yml"
 CONFIG_NAMES = (CONFIG_NAME, "jtrans.yaml")
+
+
+def settings_file(folder: Path) -> Path:
+    """The one that is there, or else the one to create."""
+    return next((folder / name for name in CONFIG_NAMES if os.path.lexists(folder / name)), folder / CONFIG_NAME)
 
 
 def enclosing_work_tree(folder: str) -> str | None:
