@@ -11,16 +11,15 @@ import typer
 from jtrans.cli import options, summary
 from jtrans.cli.convert import default_input, inputs
 from jtrans.cli.terminal import Terminal
-from jtrans.config.rules import INVALID_CONFIG
-from jtrans.errors import ConfigError, JtransError
+from jtrans.decoding import to_text
+from jtrans.errors import JtransError
 from jtrans.project import batch, conversion, outputs
 from jtrans.project.init import new_entries, with_entries
-from jtrans.project.paths import CONFIG_NAME
+from jtrans.project.paths import settings_file
 from jtrans.project.repository import Repository
 from jtrans.project.result import Result
 from jtrans.project.sources import Source
 from jtrans.project.suggestions import Entry, suggest
-from jtrans.span import Span
 
 EXAMPLES = """\b
 Examples:
@@ -45,7 +44,7 @@ def init(
     failed = False
     for home, items in batch.by_root(inputs(paths) or [default if default.exists() else default.parent], root).items():
         try:
-            failed |= not _initialise(request, home, items, config or home / CONFIG_NAME)
+            failed |= not _initialise(request, home, items, config or settings_file(home))
         except JtransError as error:
             Terminal().finding(error.finding, error.source_line)
             failed = True
@@ -84,11 +83,7 @@ def _survey(repository: Repository, root: Path, items: list[Path | Source]) -> t
 
 
 def _update(file: Path, root: Path, request: batch.Request, entries: list[Entry]) -> None:
-    try:
-        raw = file.read_bytes().decode() if file.exists() else ""
-    except UnicodeDecodeError:
-        message = f"{file.name} is not UTF-8, so it was left as it is"
-        raise ConfigError(INVALID_CONFIG.at(Span.point(file.name), message, "save it as UTF-8")) from None
+    raw = to_text(file.read_bytes()) if file.exists() else ""
     old = raw.replace("\r\n", "\n")
     added = new_entries(old, file.name, request.repository(root).config, entries)
     new = with_entries(old, file, added, request.targets)
@@ -97,7 +92,7 @@ def _update(file: Path, root: Path, request: batch.Request, entries: list[Entry]
         terminal.line(f"{shown} already has everything that was found")
         return
     real = Path(os.path.realpath(file))
-    folder = real.parent if file != root / CONFIG_NAME else root
+    folder = real.parent if file != settings_file(root) else root
     outputs.commit(folder, {os.path.relpath(real, folder): new.replace("\n", "\r\n") if "\r\n" in raw else new})
     counts = ", ".join(f"{section}: {count}" for section, count in Counter(e.section for e in added).items())
     terminal.line(f"{'added to' if raw else 'wrote'} {shown}", f" ({counts})" if counts else "")

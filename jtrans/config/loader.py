@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from jtrans import digests
-from jtrans.config import rules
+from jtrans.config import rules, spelling
 from jtrans.config.fields import texts, to_fields
 from jtrans.config.model import Config, ConfigFile
 from jtrans.config.schema import check_settings
 from jtrans.config.yamlfile import MOST_CHARACTERS, YamlFile, parse_yaml
+from jtrans.decoding import to_text
 from jtrans.errors import ConfigError
 from jtrans.span import Span
 
@@ -34,13 +35,10 @@ def load_config(path: str | os.PathLike[str], *, root: Path | None = None) -> Co
 
 def read_settings(text: str, name: str) -> YamlFile:
     file = parse_yaml(text, name)
+    spelling.spell_out(file)
     check_settings(file)
+    spelling.check_values(file)
     return file
-
-
-def decode(data: bytes) -> str:
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return data.decode(encoding, "replace").replace("\r\n", "\n")
 
 
 class _Loader:
@@ -54,7 +52,7 @@ class _Loader:
             data = stream.read(4 * MOST_CHARACTERS + 4)
         self.files.append(ConfigFile(str(path), digests.of_bytes(data), portable))
         name = path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else path.name
-        file = read_settings(decode(data), name)
+        file = read_settings(to_text(data).replace("\r\n", "\n"), name)
         settings = dict(file.data or {})
         chain = (*chain, path.resolve())
         for number, written in enumerate(texts(settings.pop("extends", None))):
@@ -68,7 +66,7 @@ class _Loader:
                 raise file.error(span, f"`extends` goes round in a circle, or through more than {MOST_FILES} files")
             config = self.apply(config, base, portable and relative, chain)
         pipelines = {
-            posixpath.normpath(source): _fields(own or {}, path.parent, portable)
+            posixpath.normpath(source.replace("\\", "/").lstrip("/")): _fields(own or {}, path.parent, portable)
             for source, own in (settings.pop("pipelines", None) or {}).items()
         }
         return config.updated(**_fields(settings, path.parent, portable), pipelines=pipelines)

@@ -28,8 +28,14 @@ def _validator() -> Draft202012Validator:
 
 def check_settings(file: YamlFile) -> None:
     """Raises the file's first fault."""
-    if errors := [_explain(file, error) for error in _validator().iter_errors(file.data)]:
+    if errors := [_explain(file, error) for error in _validator().iter_errors(file.data) if not _is_unset(error)]:
         raise min(errors, key=lambda error: (error.line, error.column))
+
+
+def _is_unset(error: ValidationError) -> bool:
+    """A setting with no value says nothing, as when its items are commented out."""
+    route = error.absolute_path
+    return error.instance is None and len(route) == (3 if route and route[0] == "pipelines" else 1)
 
 
 def _explain(file: YamlFile, error: ValidationError) -> ConfigError:
@@ -56,5 +62,5 @@ def _explain(file: YamlFile, error: ValidationError) -> ConfigError:
 
 
 def _nearest(word: str, known: Iterable[str]) -> str:
-    close = get_close_matches(word, known, 1)
+    close = get_close_matches(word.lower(), known, 1)
     return f"did you mean `{close[0]}`?" if close else f"use one of: {', '.join(known)}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from jtrans.config import rules
+from jtrans.decoding import UNREADABLE, unreadable
 from jtrans.errors import ConfigError, LimitError
 from jtrans.span import Span
 
@@ -19,6 +21,13 @@ MOST_VALUES = 100_000
 DEEPEST = 50
 _GENERATED_ALLOWANCE = 10
 _TAG = "tag:yaml.org,2002:"
+_COLON = re.compile(r"\s*:")
+TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(("false", "no", "n", "off", "0"), False)
+_PASTED = {
+    "\xa0": "a no-break space, which looks like a space: type a plain one",
+    "\t": "a tab: indent with spaces",
+    "```": "a Markdown fence: delete that line",
+}
 
 Route = tuple[str | int, ...]
 
@@ -53,7 +62,7 @@ def parse_yaml(text: str, name: str, *, generated: bool = False) -> YamlFile:
         raise _limit(name, f"has more than {MOST_CHARACTERS * allowance:,} characters")
     file = YamlFile(name, text, None, None)
     try:
-        root = YAML(typ="safe", pure=True).compose(text)
+        root = YAML(typ="safe", pure=True).compose(UNREADABLE.sub("\ufffd", text))
     except RecursionError:
         raise _limit(name, f"is nested more than {DEEPEST} deep") from None
     except (YAMLError, AssertionError) as error:
@@ -61,6 +70,8 @@ def parse_yaml(text: str, name: str, *, generated: bool = False) -> YamlFile:
         span = Span.point(name, mark.line + 1, mark.column + 1) if mark else Span.point(name)
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         help = "indent with spaces, and quote a value that starts with `{`, `*` or `!`, or holds `: `"
+        nearby = "".join(text.split("\n")[max(span.line - 2, 0) : span.line])
+        help = next((f"there is {cause}" for sign, cause in _PASTED.items() if sign in nearby), help)
         raise file.error(span, f"this is not YAML: {problem}", help) from None
     return YamlFile(name, text, root and _Builder(file, MOST_VALUES * allowance).build(root, 0), root)
 
@@ -82,17 +93,19 @@ class _Builder:
             return self._mapping(node, depth)
         if isinstance(node, SequenceNode):
             return [self.build(item, depth + 1) for item in node.value]
-        kind, text = str(node.tag).removeprefix(_TAG), node.value
+        kind, text = str(node.tag).removeprefix(_TAG), self._text(node)
         if kind == "int" and len(text) < 20 and text.removeprefix("-").isdecimal() and str(int(text)) == text:
             return int(text)
-        return None if kind == "null" else text.lower() == "true" if kind == "bool" else text
+        return None if kind == "null" else TRUTH.get(text.lower(), text) if kind == "bool" else text
 
     def _mapping(self, node: MappingNode, depth: int) -> dict[str, Any]:
+        self._check_commas(node)
         inherited: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key, child in node.value:
             if not isinstance(key.value, str):
                 raise self._error(key, "a key must be text", "quote a value that starts with `{`")
+            self._text(key)
             value = self.build(child, depth + 1)
             if key.tag == _TAG + "merge":
                 for base in value if isinstance(value, list) else [value]:
@@ -104,6 +117,21 @@ class _Builder:
             else:
                 own[key.value] = value
         return inherited | own
+
+    def _text(self, node: Node) -> str:
+        if UNREADABLE.search(self.file.text, node.start_mark.index, node.end_mark.index):
+            error = unreadable(self.file.text, self.file.name, node.start_mark.index)
+            raise ConfigError(error.finding, error.source_line)
+        return str(node.value)
+
+    def _check_commas(self, node: MappingNode) -> None:
+        """In `{a: b, c}` and in `{a:b}`, YAML reads a key with no value, which would be ignored."""
+        for key, _ in node.value if node.flow_style else ():
+            if not isinstance(key.value, str) or _COLON.match(self.file.text, key.end_mark.index):
+                continue
+            if ":" in key.value or "=" in key.value or any(value.value for _, value in node.value):
+                help = "between braces, put a space after each colon, and brackets around a list: `{name: [a, b]}`"
+                raise self._error(key, f"`{key.value}` is read as a key with no value", help)
 
     def _error(self, node: Node, message: str, help: str = "") -> ConfigError:
         return self.file.error(_span(self.file.name, node), message, help)

@@ -63,7 +63,7 @@ def _root(file: Path, top: Path, top_is_checkout: bool) -> Path:
     if tree := paths.enclosing_work_tree(str(file.parent)):
         return Path(tree)
     folders = [folder for folder in file.parents if folder.is_relative_to(top)]
-    configured = [folder for folder in folders if os.path.lexists(folder / paths.CONFIG_NAME)]
+    configured = [folder for folder in folders if os.path.lexists(paths.settings_file(folder))]
     if configured or top_is_checkout:
         return configured[0] if configured else top
     marked = [folder for folder in folders if any(os.path.lexists(folder / name) for name in _TOP_LEVEL_NAMES)]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from jtrans.decoding import UNREADABLE
 from jtrans.groovy.tokens import NEWLINE, Token
 from jtrans.span import Span
 
@@ -49,4 +50,4 @@ def _lines(comment: str) -> list[str]:
         lines = [comment.lstrip("/").strip()]
     else:
         lines = [line.strip().lstrip("*").strip() for line in comment[2:-2].rstrip("*").split("\n")]
-    return [line for line in lines if line]
+    return [line for line in lines if line and not UNREADABLE.search(line)]

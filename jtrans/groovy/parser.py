@@ -6,6 +6,7 @@ from typing import Any
 
 import lark
 
+from jtrans.decoding import UNREADABLE, unreadable
 from jtrans.groovy import context, grammar
 from jtrans.groovy.ast import Script
 from jtrans.groovy.build.definitions import Builder
@@ -24,6 +25,8 @@ _builder: ContextVar[Builder] = ContextVar("builder")
 def parse(text: str, file: str) -> Script:
     """The tree of a Groovy script. Raises `InputError`, `ParseError` or `LimitError`."""
     text = normalize(text, file)
+    if UNREADABLE.search(text):
+        _refuse_unreadable_code(text, file)
     try:
         tokens, comments = scan(text, file)
         context.prepare(tokens)
@@ -32,6 +35,16 @@ def parse(text: str, file: str) -> Script:
     except Problem as problem:
         raise problem.to_error(line_at(text, problem.span.line)) from None
     return script
+
+
+def _refuse_unreadable_code(text: str, file: str) -> None:
+    """Bytes that are not UTF-8 do no harm in a comment. Elsewhere they may also be why the text cannot be scanned."""
+    try:
+        lines = [token.span.line for token in scan(text, file)[0] if UNREADABLE.search(str(token.value))]
+    except Problem as problem:
+        lines = [problem.span.line]
+    if lines:
+        raise unreadable(text, file, sum(len(line) + 1 for line in text.split("\n")[: lines[0] - 1]))
 
 
 class _CallBuilder(lark.Transformer[lark.Token, Script]):

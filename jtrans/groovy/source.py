@@ -1,19 +1,13 @@
 """Turns a file, however it was saved, into text with `\\n` line ends."""
 
-import codecs
 import re
 
+from jtrans.decoding import to_text
 from jtrans.errors import InputError, LimitError
 from jtrans.groovy import rules
 from jtrans.groovy.limits import MAX_CHARACTERS
 from jtrans.span import Span
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _YAML_KEY = r"""(?:- +)?["']?[\w.][\w./-]*["']?:(?: |$)"""
 _YAML_LINE = rf"\s*(?:#|-(?: |$)|{_YAML_KEY}|$)"
 
@@ -22,7 +16,7 @@ def decode(data: bytes, file: str) -> str:
     """The text of a Groovy file. Raises `InputError` if it is empty, binary or YAML."""
     if len(data) > 4 * MAX_CHARACTERS + 4:
         raise _too_large(file)
-    return normalize(_to_text(data), file)
+    return normalize(to_text(data), file)
 
 
 def normalize(text: str, file: str) -> str:
@@ -33,7 +27,8 @@ def normalize(text: str, file: str) -> str:
     if not text or text.isspace():
         raise _refusal(file, "the file is empty", "check the path, and that the file was saved")
     if "\0" in text:
-        raise _refusal(file, "this is a binary file, not Groovy text", "give the path of the Jenkinsfile itself")
+        message = "this file has NUL characters, so it is binary, or text that is not UTF-8"
+        raise _refusal(file, message, "give the path of the Jenkinsfile itself, saved as UTF-8")
     if _is_yaml(text):
         raise _refusal(
             file, "this is a YAML file, not a Jenkinsfile", "jtrans reads Jenkins' Groovy pipelines and writes YAML"
@@ -44,25 +39,6 @@ def normalize(text: str, file: str) -> str:
 def line_at(text: str, number: int) -> str:
     lines = text.split("\n", number)
     return lines[number - 1] if 0 < number <= len(lines) else ""
-
-
-def _to_text(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    # Without a mark, UTF-16 shows in the zero half of each ASCII character.
-    for zeros, letters, encoding in ((data[1:8:2], data[0:8:2], "utf-16-le"), (data[0:8:2], data[1:8:2], "utf-16-be")):
-        if zeros == bytes(4) and all(9 <= letter < 127 for letter in letters):
-            return data.decode(encoding, "replace")
-    # A file that is UTF-8 but for one Latin-1 comment keeps the rest of its letters.
-    codecs.register_error("jtrans-latin-1", _read_as_latin_1)
-    return data.decode("utf-8", "jtrans-latin-1")
-
-
-def _read_as_latin_1(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    byte = error.object[error.start : error.start + 1]
-    return byte.decode("cp1252", "ignore") or byte.decode("latin-1"), error.start + 1
 
 
 def _is_yaml(text: str) -> bool:

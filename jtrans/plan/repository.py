@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
+from jtrans.decoding import to_text
+
 MAX_FILES = 200
 MAX_BYTES = 500_000
 MAX_LEVELS = 4
@@ -100,7 +102,8 @@ class Repository:
                 data = file.read(MAX_BYTES)
         except OSError:
             return ""
-        return "" if b"\0" in data else data.decode(errors="replace")
+        text = to_text(data)
+        return "" if "\0" in text else text
 
     def matching(self, pattern: str) -> list[str]:
         """The files that match a glob in its last part, which may follow `**/`. The least deep come first."""

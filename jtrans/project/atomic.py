@@ -59,7 +59,7 @@ def _discard(path: Path) -> None:
 
 def _write(draft: Path, text: str, like: Path) -> Path:
     with draft.open("xb") as file:
-        file.write(text.encode("utf-8", "backslashreplace"))
+        file.write(text.encode("utf-8", "surrogateescape"))  # What could not be read goes back as it was.
         file.flush()
         os.fsync(file.fileno())
     if like.is_file() and not like.is_symlink():

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jtrans.config.model import TARGETS, Config, Target
+from jtrans.decoding import UNREADABLE, unreadable
 from jtrans.errors import ConfigError, JtransError
 from jtrans.findings import Finding
 from jtrans.project import header, history, naming, paths, rules, sources, stamps
@@ -15,6 +16,7 @@ from jtrans.project.overrides import with_overrides
 from jtrans.project.repository import Repository
 from jtrans.project.result import Result
 from jtrans.project.sources import Source
+from jtrans.rules import UNREADABLE_COMMENT
 from jtrans.span import Span
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ def evaluate(repository: Repository, source: Source) -> Pipeline:
     from jtrans import jenkins
     from jtrans.plan.machines import with_gpus
 
+    repository.check_settings_are_read(source.name)
     config = repository.config.for_source(source.name)
     libraries = repository.libraries(config)
 
@@ -37,8 +40,15 @@ def evaluate(repository: Repository, source: Source) -> Pipeline:
     if source.text.lstrip().startswith("<"):
         from jtrans.project.job_xml import evaluate_job
 
+        if UNREADABLE.search(source.text):
+            raise unreadable(source.text, source.name)
         return with_gpus(evaluate_job(source, repository.root, run))
-    return with_gpus(run(source.text, source.name))
+    pipeline = with_gpus(run(source.text, source.name))
+    if UNREADABLE.search(source.text):
+        cause = unreadable(source.text, source.name).finding
+        note = UNREADABLE_COMMENT.at(cause.span, f"{cause.message}, so such comments are left out", cause.help)
+        return replace(pipeline, findings=(*pipeline.findings, note))
+    return pipeline
 
 
 def translate(
@@ -55,6 +65,9 @@ def translate(
     config = repository.config.for_source(source.name)
     if repository.root and not repository.has(source.name):
         source = replace(source, detached=True)
+    if target != "github" and any(branch.startswith("!") for branch in config.branches):
+        message = "only GitHub can leave out a branch with `!` under `branches`"
+        raise ConfigError(rules.BAD_OPTION.at(Span.point(source.name), message, "list the branches that start a run"))
     history.check_own_settings(repository, source, target)
     trial_mark = history.trial_mark(repository, source, target, trial)
     place = repository.place(source.name, target)

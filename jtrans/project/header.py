@@ -9,6 +9,7 @@ import os
 from collections import namedtuple
 
 from jtrans import digests
+from jtrans.decoding import to_text
 from jtrans.project.paths import inside
 
 TYPE_CHECKING = False
@@ -148,7 +149,7 @@ def read(folder: "str | os.PathLike[str]", path: str) -> Generated | None:
             data = file.read(_MOST_BYTES)
     except OSError:
         return None
-    return parse(path, data.decode("utf-8", "replace")) if _MARK.encode() in data else None
+    return parse(path, to_text(data)) if _MARK.encode() in data else None
 
 
 def find_generated(folder: "str | os.PathLike[str]", also: "tuple[str, ...]" = ()) -> dict[str, Generated]:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from jtrans.decoding import to_text
 from jtrans.errors import JtransError, OutputError
 from jtrans.findings import Finding
 from jtrans.project import atomic, header, paths, rules
@@ -127,7 +128,7 @@ def _existing_text(path: Path) -> str | None:
     try:
         if path.is_symlink() or not path.is_file():
             return "" if os.path.lexists(path) else None
-        return path.read_bytes().decode("utf-8", "replace")
+        return to_text(path.read_bytes())
     except OSError:
         return ""
 

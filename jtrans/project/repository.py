@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
 from jtrans import digests
+from jtrans.config.loader import load_config
 from jtrans.config.model import Config, Target
 from jtrans.errors import ConfigError
 from jtrans.project import header, naming, paths, rules
@@ -15,6 +17,7 @@ from jtrans.project.origins import Origins
 from jtrans.span import Span
 
 AnyPath = str | os.PathLike[str]
+_LIKE_SETTINGS = re.compile(r"(?i)\.?jtrans(?:\.ya?ml)+(?:\.txt)?")
 
 
 class Repository:
@@ -40,15 +43,27 @@ class Repository:
         self._library_digests: dict[Path, str] = {}
 
     def _load(self, path: AnyPath | None) -> Config:
-        if path is None and not (self.root and os.path.lexists(path := self.root / paths.CONFIG_NAME)):
+        if path is not None:
+            return load_config(path, root=self.root)
+        if self.root is None:
             return Config()
-        from jtrans.config.loader import load_config
-
-        if not self.config_was_given and not os.path.realpath(path or "").endswith((".yml", ".yaml")):
+        path = paths.settings_file(self.root)
+        if not os.path.realpath(path).endswith((".yml", ".yaml")):
             # An error would quote a line of whatever file the link leads to.
-            message = f"{paths.CONFIG_NAME} is a link to something that is not a .yml file"
-            raise ConfigError(rules.BAD_OPTION.at(Span.point(paths.CONFIG_NAME), message))
-        return load_config(path or "", root=self.root)
+            message = f"{path.name} is a link to something that is not a .yml file"
+            raise ConfigError(rules.BAD_OPTION.at(Span.point(path.name), message))
+        config = load_config(path, root=self.root) if os.path.lexists(path) else Config()
+        read = {os.path.realpath(file.path) for file in config.files}
+        for file in _like_settings(self.root):
+            if os.path.realpath(file) not in read and (not read or file.name in paths.CONFIG_NAMES):
+                raise _unread(file.name, f"put its settings in {paths.CONFIG_NAME}, and delete it")
+        return config
+
+    def check_settings_are_read(self, source: str) -> None:
+        """Refuses to convert with no settings while there are some beside the Jenkinsfile."""
+        if self.root and not (self.config_was_given or self.config.files) and self.has(source):
+            for file in _like_settings((self.root / source).parent):
+                raise _unread(paths.relative(file, self.root), "move it to the repository's root, or pass --config")
 
     def libraries(self, config: Config) -> dict[str, Path]:
         """A configured folder that this machine lacks counts as a missing library."""
@@ -127,6 +142,14 @@ class Repository:
             if stamp.detached or stamp.handed_over or self.root is None or self.has(stamp.source):
                 return stamp.source
         return None
+
+
+def _like_settings(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("*[jJ][tT]*") if _LIKE_SETTINGS.fullmatch(file.name))
+
+
+def _unread(name: str, help: str) -> ConfigError:
+    return ConfigError(rules.BAD_OPTION.at(Span.point(name), f"{name} looks like settings, but is not read", help))
 
 
 def _folder(path: AnyPath, what: str) -> Path:

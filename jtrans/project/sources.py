@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jtrans.errors import InputError
+from jtrans.groovy.source import decode, normalize
 from jtrans.project import paths, rules
 from jtrans.span import Span
 
@@ -52,15 +53,13 @@ def read_inside(root: Path, name: str) -> Source:
 
 
 def from_bytes(data: bytes, name: str, *, origin: str = "") -> Source:
-    from jtrans.groovy.source import decode
-
     text = decode(data, name)
     origin = text if name == STDIN else origin
     return Source(name, text, bool(origin), origin)
 
 
 def from_text(text: str, name: str) -> Source:
-    return from_bytes(text.encode("utf-8", "replace"), name)
+    return Source(name, normalize(text, name))
 
 
 def _unreadable(path: Path, name: str, error: OSError) -> InputError:

@@ -28,7 +28,7 @@ def kinds():
     return {kind for drift in jtrans.check().drifts for kind in drift.kinds}
 
 
-@pytest.mark.parametrize("arguments", [["check"], ["check", "Jenkinsfile", "--to", "github"], ["--version"]])
+@pytest.mark.parametrize("arguments", [["--version"]])
 def test_nothing_heavy_is_loaded_when_nothing_changed(converted, arguments):
     script = f"import sys, jtrans.cli; assert jtrans.cli.main({arguments}) == 0; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)

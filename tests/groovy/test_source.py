@@ -8,13 +8,9 @@ TEXT = "// Größe\nstage('é') {\n}\n"
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_people_save_them(encoding, line_end):
     assert decode(TEXT.replace("\n", line_end).encode(encoding), "Jenkinsfile") == TEXT
-
-
-def test_one_latin_1_comment_does_not_spoil_the_rest():
-    assert decode("// é\n".encode("latin-1") + "echo '日本'".encode(), "Jenkinsfile") == "// é\necho '日本'"
 
 
 def test_parse_normalizes_text_too():

@@ -6,6 +6,9 @@ from dataclasses import replace
 from typing import Literal
 
 from jtrans.config.model import ParameterSetting
+from jtrans.config.rules import INVALID_CONFIG
+from jtrans.config.yamlfile import TRUTH
+from jtrans.errors import ConfigError
 from jtrans.ir.build import EMPTY, TRUE, op
 from jtrans.ir.expr import Expr, Lit, Param
 from jtrans.ir.steps import Parameter
@@ -77,7 +80,10 @@ def _configured(parameter: Parameter, setting: ParameterSetting) -> Parameter:
     default = parameter.default if setting.default is None else setting.default
     if not choices:
         kind = setting.type or parameter.kind
-        default = str(default.lower() == "true").lower() if kind == "boolean" else default
+        if kind == "boolean" and setting.default and default.lower() not in TRUTH:
+            message = f"`parameters` in jtrans.yml gives the boolean `{parameter.name}` the default `{default}`"
+            raise ConfigError(INVALID_CONFIG.at(parameter.span, message, "use true or false"))
+        default = str(TRUTH.get(default.lower(), False)).lower() if kind == "boolean" else default
         return replace(parameter, kind=kind, default=default, choices=())
     if setting.default is not None or default in choices:  # The first choice is the default.
         choices = tuple(dict.fromkeys((default, *choices)))
