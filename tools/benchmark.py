@@ -32,6 +32,7 @@ if not __package__:  # started by its path
 
 import jtrans  # noqa: E402
 from jtrans.config.model import TARGETS, Target  # noqa: E402
+from jtrans.plan.model import JobsMode  # noqa: E402
 
 Command = Sequence[str | Path]
 IMPORTS = [sys.executable, "-c", "import typer, lark, ruamel.yaml, jsonschema"]
@@ -185,6 +186,18 @@ def many_branches(count: int, first: int = 0) -> str:
     return f"{build}\nparallel(\n{branches}  failFast: false\n)\nnode('linux') {{ sh 'publish' }}\n"
 
 
+def many_plain_stages(count: int, first: int = 0) -> str:
+    stages = "".join(
+        f"  stage('Part {number}') {{ sh 'make part-{number}' }}\n" for number in range(first, first + count)
+    )
+    return f"node('linux') {{\n{stages}}}\n"
+
+
+def many_caught_jobs(count: int, first: int = 0) -> str:
+    numbers = range(first, first + count)
+    return "".join(f"catchError {{ node('pool-{number % 3}') {{ sh 'test-{number}' }} }}\n" for number in numbers)
+
+
 def memory(options: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
     for target in options.to:
         usage = run([*options.jtrans, "convert", "--to", target], repository(scratch, many_stages(500).encode()))
@@ -195,29 +208,33 @@ def scaling(options: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
     # No script comes twice, or the small inputs alone would fit into jtrans's caches.
     firsts = itertools.count(1_000_000, 10 * options.scale)
 
-    def seconds(make: Callable[[int], list[str]], count: int, target: Target) -> float:
+    def seconds(make: Callable[[int], list[str]], count: int, target: Target, jobs: JobsMode) -> float:
         folder = Path(tempfile.mkdtemp(dir=scratch))
         for number, text in enumerate(make(count)):
             (folder / f"Jenkinsfile.{number}").write_text(text, encoding="utf-8")
         gc.collect()
         start = time.process_time()
-        for result in jtrans.convert_all(folder, [target], root=folder):
+        for result in jtrans.convert_all(folder, [target], root=folder, jobs=jobs):
             if result.status == "failed":
                 sys.exit(f"a generated Jenkinsfile failed: {result.findings[0].message}")
         return time.process_time() - start
 
-    def mean_of_ten(make: Callable[[int], list[str]], target: Target) -> float:
+    def mean_of_ten(make: Callable[[int], list[str]], target: Target, jobs: JobsMode) -> float:
         """Both sides take as long, so that a quiet moment favours neither."""
-        return sum(seconds(make, options.scale, target) for _ in range(10)) / 10
+        return sum(seconds(make, options.scale, target, jobs) for _ in range(10)) / 10
 
     shapes: dict[str, Callable[[int], list[str]]] = {
         "stages": lambda count: [many_stages(count, next(firsts))],
         "branches": lambda count: [many_branches(count, next(firsts))],
+        "stages as jobs": lambda count: [many_plain_stages(count, next(firsts))],
+        "caught jobs": lambda count: [many_caught_jobs(count, next(firsts))],
         "files": lambda count: [many_stages(1, next(firsts)) for _ in range(count)],
     }
     for (shape, make), target in itertools.product(shapes.items(), options.to):
         name = f"{10 * options.scale} {shape} / {options.scale}, {target}"
-        many, few = partial(seconds, make, 10 * options.scale, target), partial(mean_of_ten, make, target)
+        jobs: JobsMode = "per-stage" if shape == "stages as jobs" else "per-agent"
+        many = partial(seconds, make, 10 * options.scale, target, jobs)
+        few = partial(mean_of_ten, make, target, jobs)
         yield ratio(name, 12, many, few, min(options.repeats, 3))
 
 

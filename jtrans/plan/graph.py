@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from jtrans.ir.build import TRUE, terms_of
@@ -15,8 +15,31 @@ from jtrans.plan.planning import Planning
 def ancestors(jobs: Sequence[Job]) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for job in jobs:
-        found[job.id] = set(job.needs).union(*(found[need] for need in job.needs))
+        before = found[job.id] = set()
+        for need in reversed(job.needs):
+            if need not in before:
+                before.update(found[need], (need,))
     return found
+
+
+class Graph:
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        self.jobs, self.before = {job.id: job for job in jobs}, ancestors(jobs)
+        self._order = {job.id: at for at, job in enumerate(jobs)}
+
+    def latest(self, job: Job, among: Collection[str], is_sure: Callable[[str], bool]) -> list[str]:
+        """Those of `among` that come before the job, but not before one that is sure to have replaced their work."""
+        if len(among) < 2:
+            return [name for name in among if name in self.before[job.id]]
+        seen, pending, sure = set(job.needs), list(job.needs), []
+        for name in pending:
+            if name in among and is_sure(name):
+                sure.append(name)
+            elif len(seen) < len(self.before[job.id]):
+                pending += (further := [need for need in self.jobs[name].needs if need not in seen])
+                seen.update(further)
+        found = (name for name in seen if name in among and not any(name in self.before[other] for other in sure))
+        return sorted(found, key=self._order.__getitem__)
 
 
 def depths(jobs: Sequence[Job]) -> dict[str, int]:
@@ -69,14 +92,13 @@ def without_redundant_needs(jobs: Sequence[Job], planning: Planning) -> list[Job
     by_id = {job.id: job for job in jobs}
 
     def reduced(job: Job) -> tuple[str, ...]:
-        holds = set(terms_of(job.condition))
-        implied = {
-            earlier
-            for need in map(by_id.__getitem__, job.needs)
-            if holds.issuperset(terms_of(need.condition)) and (job.after_failure or not need.after_failure)
-            for earlier in need.needs
-        }
-        return tuple(need for need in job.needs if need not in implied)
+        holds, kept = set(terms_of(job.condition)), set(job.needs)
+        for need in map(by_id.__getitem__, reversed(job.needs)):
+            if len(kept) == 1:
+                break
+            if holds.issuperset(terms_of(need.condition)) and (job.after_failure or not need.after_failure):
+                kept.difference_update(need.needs)
+        return tuple(need for need in job.needs if need in kept)
 
     return [replace(job, needs=reduced(job)) for job in jobs]
 

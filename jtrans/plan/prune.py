@@ -31,6 +31,7 @@ from jtrans.ir.steps import (
     Try,
 )
 from jtrans.ir.walk import blocks, find, map_blocks, mapper, rewrite, substitute, updated, variables, walk, writes
+from jtrans.plan.loose import is_unwieldy
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.propagate import propagate
@@ -172,6 +173,8 @@ def _inline_single_uses(block: Block, live: Collection[str]) -> Block:
             statement = map_blocks(statement, inline)
             while result and isinstance(last := result[-1], Assign) and isinstance(statement, If | Assign):
                 if reads[last.variable] != 1 or last.variable in live or last.variable not in variables(statement):
+                    break
+                if is_unwieldy(last.value):
                     break
                 statement = substitute(statement, {Var(last.variable): last.value})
                 statement = replace(statement, comments=result.pop().comments + statement.comments)

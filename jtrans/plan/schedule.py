@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from math import ceil
 
 from jtrans.findings import Finding
-from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, choose, concat, negate, op, terms_of
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, concat, negate, op, terms_of
 from jtrans.ir.expr import Expr, Lit, Output, Passed, Var
 from jtrans.ir.machine import Agent
 from jtrans.ir.steps import (
@@ -35,7 +36,7 @@ from jtrans.ir.steps import (
 from jtrans.ir.walk import contains, find, substitute, substitute_all, walk, written
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, needs_agent, only_logs
-from jtrans.plan.loose import Values, absorb, can_absorb, merge, resolve
+from jtrans.plan.loose import Values, absorbed, any_raised, first_of, is_unwieldy, merge, resolve
 from jtrans.plan.model import Job, JobMatrix, Plan
 from jtrans.plan.names import Names, known_text, slug
 from jtrans.plan.planning import Planning
@@ -92,9 +93,11 @@ def _union(*groups: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _at_failure(throws: list[tuple[Expr, Values]], otherwise: Values) -> Values:
-    for failed, values in reversed(throws):
-        otherwise = merge(failed, values, otherwise)
-    return otherwise
+    names = dict.fromkeys(name for values in (*(values for _, values in throws), otherwise) for name in values)
+    return {
+        name: first_of([(failed, values.get(name, EMPTY)) for failed, values in throws], otherwise.get(name, EMPTY))
+        for name in names
+    }
 
 
 def schedule(plan: Plan, planning: Planning) -> Plan:
@@ -122,13 +125,21 @@ class _Scheduler:
             if has_jobs:
                 for statement in (_entered_with(carried, group[0]) or group[0], *group[1:]) if carried else group:
                     self.statement(statement, place, progress)
+                    self.keep_unwieldy_values(statement, place, progress)
                 carried = ()
-            elif can_absorb(group):
-                progress.pending += absorb(group, progress.values)
+            elif followed := absorbed(group, progress.values):
+                progress.pending, progress.values = progress.pending + followed[0], followed[1]
             elif groups[at + 1 :] and _entered_with(group, groups[at + 1][1][0]):
                 carried = group
             else:
                 self.add(None, group, place, progress, group[0].span)
+
+    def keep_unwieldy_values(self, after: Statement, place: Place, progress: Progress) -> None:
+        """A small job works out a value that many jobs have built on, and later jobs read only its output."""
+        values = {name: progress.values.get(name, EMPTY) for name in written((after,))}
+        body = tuple(Assign(name, value, span=after.span) for name, value in values.items() if is_unwieldy(value))
+        if body and not place.matrix:
+            self.add(None, body, place, progress, after.span)
 
     def statement(self, statement: Statement, place: Place, progress: Progress) -> None:
         progress.comments += statement.comments
@@ -403,16 +414,16 @@ def _without_final_error(handler: Block) -> Block:
 
 def _gathered(before: Values, branches: list[Values], raised: set[str]) -> Values:
     """The variables after parallel branches: each has the value of the branch that changed it."""
-    result = dict(before)
+    changes: defaultdict[str, list[Expr]] = defaultdict(list)
     for values in branches:
         for name, value in values.items():
-            old, so_far = before.get(name, EMPTY), result.get(name, EMPTY)
-            if value == old:
-                continue
-            if so_far == old:
-                result[name] = value
-            elif name in raised and (old == EMPTY or not isinstance(old, Lit)):
-                result[name] = op("default", so_far, value)
-            else:
-                result[name] = choose(op("equals", value, old), so_far, value)
-    return result
+            if value != before.get(name, EMPTY):
+                changes[name].append(value)
+
+    def gathered(name: str, values: list[Expr]) -> Expr:
+        old = before.get(name, EMPTY)
+        if name in raised and (old == EMPTY or not isinstance(old, Lit)):
+            return any_raised(values, old)
+        return first_of([(negate(op("equals", value, old)), value) for value in values[:0:-1]], values[0])
+
+    return before | {name: gathered(name, values) for name, values in changes.items()}

@@ -13,7 +13,7 @@ from jtrans.ir.steps import Block, If, Stash, Statement, Unstash, Untranslated
 from jtrans.ir.walk import blocks, find, has, rewrite, subexpressions, substitute, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import surely
-from jtrans.plan.graph import ancestors
+from jtrans.plan.graph import Graph
 from jtrans.plan.model import Job, Transfer
 from jtrans.plan.names import Names
 from jtrans.plan.planning import Planning
@@ -24,8 +24,8 @@ def pair_stashes(jobs: list[Job], planning: Planning) -> list[Job]:
         return jobs
     namer = _FileNames()
     jobs = [replace(job, body=rewrite(job.body, namer.rename)) for job in jobs]
-    before = ancestors(jobs)
-    makers: defaultdict[Expr, list[tuple[Job, Stash]]] = defaultdict(list)
+    graph = Graph(jobs)
+    makers: defaultdict[Expr, dict[str, list[Stash]]] = defaultdict(dict)
     takers: defaultdict[tuple[str, Expr], dict[str, None]] = defaultdict(dict)
     result = []
     for job in jobs:
@@ -35,14 +35,11 @@ def pair_stashes(jobs: list[Job], planning: Planning) -> list[Job]:
             if isinstance(step, Stash):
                 made |= {step.name} if id(step) in certain else set()
                 for name in names_in_cells(step.name, job):
-                    makers[name].append((job, step))
+                    makers[name].setdefault(job.id, []).append(step)
             elif isinstance(step, Unstash) and step.name not in made:
-                own = any(maker is job for name in names_in_cells(step.name, job) for maker, _ in makers[name])
+                own = any(job.id in makers[name] for name in names_in_cells(step.name, job))
                 found = [
-                    pair
-                    for name in names_in_cells(step.name, job)
-                    for pair in makers[name]
-                    if pair[0].id in before[job.id]
+                    pair for name in names_in_cells(step.name, job) for pair in _last_made(job, makers[name], graph)
                 ]
                 for maker, stash in found:
                     takers[maker.id, stash.name][job.id] = None
@@ -59,6 +56,15 @@ def pair_stashes(jobs: list[Job], planning: Planning) -> list[Job]:
                     gaps.append(Untranslated("unstash", finding, span=step.span))
         result.append(replace(job, downloads=tuple(dict.fromkeys(downloads)), body=(*gaps, *job.body)))
     return [replace(job, uploads=_uploads(job, takers)) for job in result]
+
+
+def _last_made(taker: Job, made: dict[str, list[Stash]], graph: Graph) -> list[tuple[Job, Stash]]:
+    """A stash that a later job surely replaces is no fallback: its files would be stale."""
+
+    def is_sure(name: str) -> bool:
+        return not taker.after_failure and any(_surely_makes(graph.jobs[name], stash) for stash in made[name])
+
+    return [(graph.jobs[name], stash) for name in graph.latest(taker, made, is_sure) for stash in made[name]]
 
 
 def _uploads(job: Job, takers: dict[tuple[str, Expr], dict[str, None]]) -> tuple[Transfer, ...]:

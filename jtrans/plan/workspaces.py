@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from dataclasses import replace
+from itertools import islice
 
-from jtrans.config.model import Config
-from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, parts_of, terms_of
 from jtrans.ir.expr import Lit
 from jtrans.ir.steps import Block, Checkout, Delete, Remark, Run, Stash, Statement, Step, Try, Unstash, Untranslated
 from jtrans.ir.walk import rewrite, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import is_notice, needs_agent, surely
-from jtrans.plan.graph import ancestors, replacing
+from jtrans.plan.graph import Graph, replacing
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 
@@ -32,14 +31,14 @@ _STATE = (
 
 
 def hand_on_workspaces(jobs: list[Job], planning: Planning) -> list[Job]:
-    by_id, before = {job.id: job for job in jobs}, ancestors(jobs)
+    by_id, graph = {job.id: job for job in jobs}, Graph(jobs)
     pieces: defaultdict[int, list[Job]] = defaultdict(list)
     for job in jobs:
         if job.workspace and job.agent:
             pieces[job.workspace].append(job)
     for group in pieces.values():
         if len(group) > 1:
-            by_id |= _Workspace(group, before, planning.config, planning.findings).handed_on()
+            by_id |= _Workspace(group, graph, planning).handed_on()
     return _without_idle_jobs(list(by_id.values()))
 
 
@@ -66,26 +65,36 @@ def _scripts(job: Job) -> list[tuple[Run, str]]:
 
 
 class _Workspace:
-    def __init__(self, group: list[Job], before: dict[str, set[str]], config: Config, findings: list[Finding]) -> None:
-        self.group, self.before, self.config, self.findings = group, before, config, findings
+    def __init__(self, group: list[Job], graph: Graph, planning: Planning) -> None:
+        self.group, self.graph, self.before = group, graph, graph.before
+        self.config, self.findings = planning.config, planning.findings
         certain = {id(s) for job in group if job.condition == TRUE for s in surely(job.body)}
-        self.changing = [
-            job for job in group if any(not isinstance(s, Checkout) or id(s) not in certain for s in _steps(job.body))
+        self.changing = {
+            job.id: job
+            for job in group
+            if any(not isinstance(s, Checkout) or id(s) not in certain for s in _steps(job.body))
+        }
+        self.side_by_side = self.find_side_by_side()
+        self.checkouts = [(job.id, step) for job in group for step in _steps(job.body) if isinstance(step, Checkout)]
+        self.state = [
+            (job.id, run, what, use)
+            for job in self.changing.values()
+            for run, text in _scripts(job)
+            for what, evidence, use in _STATE
+            if re.search(evidence, text, re.M)
         ]
 
     def handed_on(self) -> dict[str, Job]:
         jobs = {job.id: job for job in self.group}
         takers: defaultdict[str, list[Job]] = defaultdict(list)
         for job in filter(_needs_files, self.group):
-            earlier = [other for other in self.group if other.id in self.before[job.id]]
-            changed = [other for other in self.changing if other.id in self.before[job.id]]
-            givers = [other for other in changed if not self.is_superseded(other, changed, job)]
+            givers = self.givers(job)
             sure = any(self.has_run(giver, job) for giver in givers)
-            checkouts = [step for other in earlier for step in _steps(other.body) if isinstance(step, Checkout)]
-            first: list[Statement] = [] if sure else [replace(step, comments=()) for step in checkouts[:1]]
+            checkouts = (step for name, step in self.checkouts if name in self.before[job.id])
+            first: list[Statement] = [] if sure else [replace(step, comments=()) for step in islice(checkouts, 1)]
             names = dict.fromkeys(map(self.name, givers))
             first += [Unstash(name, optional=not sure or len(names) > 1, span=job.span) for name in names]
-            jobs[job.id] = replace(job, body=(*first, *self.report(changed, job), *job.body))
+            jobs[job.id] = replace(job, body=(*first, *(self.report(job) if givers else ()), *job.body))
             for giver in givers:
                 takers[giver.id].append(job)
         for name, later in takers.items():
@@ -104,34 +113,36 @@ class _Workspace:
             and (not taker.after_failure or not giver.needs)
         )
 
-    def is_superseded(self, giver: Job, others: list[Job], taker: Job) -> bool:
-        return any(giver.id in self.before[other.id] and self.has_run(other, taker) for other in others)
+    def givers(self, taker: Job) -> list[Job]:
+        """The earlier jobs that may be the last to have changed the workspace."""
+        found = self.graph.latest(taker, self.changing, lambda name: self.has_run(self.changing[name], taker))
+        return [self.changing[name] for name in found]
+
+    def find_side_by_side(self) -> set[str]:
+        """The jobs that can run while another one changes the workspace."""
+        found: set[str] = set()
+        earlier: set[str] = set()
+        for job in self.changing.values():
+            for name in earlier - self.before[job.id]:
+                if all_of(job.condition, self.changing[name].condition) != FALSE:
+                    found |= {job.id, name}
+            earlier.add(job.id)
+        return found
 
     def name(self, giver: Job) -> Lit:
         """Jobs that follow each other share a name, so that the last one to have run counts."""
-        in_line = all(
-            other.id == giver.id
-            or other.id in self.before[giver.id]
-            or giver.id in self.before[other.id]
-            or all_of(giver.condition, other.condition) == FALSE
-            for other in self.changing
-        )
         suffix = "" if giver.workspace == 1 else f"-{giver.workspace}"
-        return Lit(f"workspace{suffix}" if in_line else f"workspace-{giver.id}")
+        return Lit(f"workspace-{giver.id}" if giver.id in self.side_by_side else f"workspace{suffix}")
 
-    def report(self, earlier: list[Job], job: Job) -> Block:
-        if not earlier:
-            return ()
+    def report(self, job: Job) -> Block:
         later = "\n".join(text for _, text in _scripts(job))
-        for run, text in (script for other in earlier for script in _scripts(other)):
-            for what, evidence, use in _STATE:
-                if re.search(evidence, text, re.M) and re.search(use, later):
-                    message = f"this step {what}, but the later job `{job.id}` gets only the workspace"
-                    advice = "repeat the step in the later job, or accept this finding if both jobs land on one machine"
-                    self.findings.append(
-                        finding := rules.SPLIT_AGENT_STATE.at(run.span, message, advice, subject=job.id)
-                    )
-                    return () if self.config.accepts(finding) else (Untranslated(message, finding, span=run.span),)
+        uses = {use for _, _, use in _STATE if re.search(use, later)}
+        for name, run, what, use in self.state:
+            if use in uses and name in self.before[job.id]:
+                message = f"this step {what}, but the later job `{job.id}` gets only the workspace"
+                advice = "repeat the step in the later job, or accept this finding if both jobs land on one machine"
+                self.findings.append(finding := rules.SPLIT_AGENT_STATE.at(run.span, message, advice, subject=job.id))
+                return () if self.config.accepts(finding) else (Untranslated(message, finding, span=run.span),)
         message = f"the agent's work goes on in the job `{job.id}`, which gets the workspace but no state outside it"
         advice = "check that it needs nothing else, and that the workspace, now an artifact, holds no secret"
         self.findings.append(rules.SPLIT_AGENT.at(job.span, message, advice))

@@ -23,8 +23,9 @@ def _factor(value: Expr) -> Expr:
     sides = [terms_of(side) for side in value.args]
     common = [term for term in sides[0] if all(term in side for side in sides)]
     rests = [[term for term in side if term not in common] for side in sides]
+    # Where another side is a single test, this side matters only if that test is false.
+    settled = {negate(rest[0]) for rest in rests if len(rest) == 1}
     for rest in rests:
-        # Where another side is a single test, this side matters only if that test is false.
-        settled = [negate(other[0]) for other in rests if other is not rest and len(other) == 1]
         rest[:] = [term for term in rest if term not in settled]
+        settled |= {negate(rest[0])} if len(rest) == 1 else set()
     return all_of(*common, any_of(*(all_of(*rest) for rest in rests)))

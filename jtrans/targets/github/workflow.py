@@ -10,7 +10,7 @@ from itertools import product
 from math import ceil, prod
 from typing import Any
 
-from jtrans.ir.build import all_of, is_condition, negate, op, terms_of
+from jtrans.ir.build import TRUE, all_of, is_condition, negate, op, terms_of
 from jtrans.ir.expr import Expr, Lit, Param, Passed
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
@@ -67,6 +67,7 @@ class GitHub(Backend):
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
         super().__init__(pipeline, options)
         self.jobs: dict[str, Job] = {}
+        self.conditional: set[str] = set()
         self.known_values: dict[str, list[str]] = {}
         """All the texts that a variable can hold, where they are known."""
         self.shapes_of_variables = Facts()
@@ -102,7 +103,7 @@ class GitHub(Backend):
         self.known_values, self.shapes_of_variables = _known_values(jobs), self.shapes(jobs)
         jobs = [without_last_output(job, self.told_by_result) for job in jobs]
         self.jobs, self.stash_makers = {job.id: job for job in jobs}, count_makers(jobs)
-        before = ancestors(jobs)
+        before, self.conditional = ancestors(jobs), {job.id for job in jobs if job.condition != TRUE}
         writers = {job.id: JobWriter(self, job, machine.place(job, self)) for job in jobs}
         entries = {job.id: self.job(writers[job.id], before[job.id]) for job in jobs}
         helpers = define_helpers([step for writer in writers.values() for step in writer.shell_steps])
@@ -208,7 +209,7 @@ class GitHub(Backend):
             for term in () if limited else terms:
                 if isinstance(test := negate(term), Passed) and implied_by(test, self.jobs) == before:
                     status, terms = "failure()", tuple(other for other in terms if other != term)
-        elif any(self.may_be_skipped(self.jobs[name], job) for name in before):
+        elif any(self.may_be_skipped(self.jobs[name], job) for name in before & self.conditional):
             status = "!failure() && !cancelled() && !contains(needs.*.result, 'cancelled')"
             terms = (*self.none_cancelled_before_needs(job), *terms)
         rest = Reader(self, "condition", job).operand(all_of(*terms), bool(status)) if terms else ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Any
 
 from jtrans.ir.build import TRUE, all_of, any_of, negate, op, terms_of
@@ -33,7 +34,10 @@ class Order:
 
     def __init__(self, jobs: list[Job], printer: Callable[[Expr], str | None]) -> None:
         self.by_id, self.depths, self.before = {job.id: job for job in jobs}, depths(jobs), ancestors(jobs)
-        sizes = [sum(depth < level for depth in self.depths.values()) for level in range(max(self.depths.values()) + 1)]
+        self.levels: list[list[Job]] = [[] for _ in range(max(self.depths.values()) + 1)]
+        for job in jobs:
+            self.levels[self.depths[job.id]].append(job)
+        sizes = [0, *accumulate(map(len, self.levels))]
         self.is_layered = all(len(self.before[job.id]) == sizes[self.depths[job.id]] for job in jobs)
         self.too_wide = (
             [] if self.is_layered else [job for job in jobs if len({*job.needs, *sources(job)}) > MOST_NEEDS]
@@ -47,7 +51,7 @@ class Order:
         self.asked = asked
         """The jobs that have to say that they passed."""
         self.jobs = [self._with_outputs_for_results(job) for job in jobs]
-        self.stages = self._stage_names(jobs)
+        self.stages = self._stage_names()
 
     def _start(self, job: Job, printer: Callable[[Expr], str | None], is_asked: bool) -> Start:
         rule, guard = split(job.condition, printer)
@@ -74,11 +78,10 @@ class Order:
             job, condition=map_values(self.starts[job.id].guard, change), body=body, env=map_values(job.env, change)
         )
 
-    def _stage_names(self, jobs: list[Job]) -> list[str]:
+    def _stage_names(self) -> list[str]:
         names = Names()
         stages = []
-        for level in range(max(self.depths.values()) + 1):
-            members = [job for job in jobs if self.depths[job.id] == level]
+        for members in self.levels:
             outer = {job.stages[0] if job.stages else "" for job in members}
             shared = slug(outer.pop()) if len(outer) == 1 and len(members) > 1 else ""
             stages.append(names.claim(shared if shared[:1].isalpha() else members[0].id))
@@ -90,8 +93,8 @@ class Order:
         if is_dynamic(job):
             return {"needs": Inline(job.needs)}
         if self.is_layered:
-            offered = self.before[job.id] & with_files
-            return {"dependencies": Inline(wanted)} if offered - set(wanted) else {}
+            takes_all = all(name in wanted for name in self.before[job.id] if name in with_files)
+            return {} if takes_all else {"dependencies": Inline(wanted)}
         needs: list[Any] = []
         for name in dict.fromkeys([*job.needs, *wanted]):
             need = InlineMap(job=name)
