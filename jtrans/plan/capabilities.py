@@ -9,6 +9,8 @@ from dataclasses import dataclass
 class Capabilities:
     most_cells: int
     """In one job's matrix."""
+    has_stages: bool = False
+    """A job can wait for all that comes before it without naming each job."""
     sees_cancellation: bool = False
     """Steps and jobs can still run once a run is cancelled."""
     masks_every_secret: bool = True

@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from jtrans.errors import LimitError
 from jtrans.ir.build import TRUE, terms_of
 from jtrans.ir.expr import Expr, Output, Passed
 from jtrans.ir.walk import find, find_all, map_values, rewrite
+from jtrans.plan import rules
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
+
+_MOST_NEEDS = 125_000
 
 
 def ancestors(jobs: Sequence[Job]) -> dict[str, set[str]]:
@@ -101,6 +105,15 @@ def without_redundant_needs(jobs: Sequence[Job], planning: Planning) -> list[Job
         return tuple(need for need in job.needs if need in kept)
 
     return [replace(job, needs=reduced(job)) for job in jobs]
+
+
+def refuse_too_many_needs(jobs: list[Job], planning: Planning) -> list[Job]:
+    """A job names each one before it that may be skipped, so a long row of those grows with its square."""
+    needs = sum(len(job.needs) for job in jobs)
+    if needs > _MOST_NEEDS and not planning.target.has_stages:
+        message = f"the jobs would name each other {needs:,} times, and jtrans writes {_MOST_NEEDS:,} at most"
+        raise LimitError(rules.TOO_MANY_JOBS.at(jobs[-1].span, message, "split it into several pipelines"))
+    return jobs
 
 
 def past_skippable(jobs: Sequence[Job], were_certain: Collection[str]) -> list[Job]:

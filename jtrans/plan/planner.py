@@ -15,7 +15,7 @@ from jtrans.plan.containers import place_containers, report_keystores, with_git_
 from jtrans.plan.crossing import connect
 from jtrans.plan.environment import hoist_environment, read_trimmed_parameters_once
 from jtrans.plan.gaps import mark_gaps
-from jtrans.plan.graph import without_redundant_needs
+from jtrans.plan.graph import refuse_too_many_needs, without_redundant_needs
 from jtrans.plan.hoisting import hoist_checkout, hoist_limits
 from jtrans.plan.interpreted import keep_values_as_data
 from jtrans.plan.jenkins_variables import bind_step_variables, imply_variables
@@ -89,6 +89,7 @@ PASSES = (
     on_jobs(pair_stashes),
     on_jobs(seal_secrets),
     on_jobs(without_redundant_needs),
+    on_jobs(refuse_too_many_needs),
     # Each job gets what the platform does for a whole job.
     on_each_job(with_each_remark_once),
     on_each_job(hoist_checkout),

@@ -38,9 +38,9 @@ Cases = list[tuple[Expr, Machine]]
 
 def say(site: Site, finding: Finding) -> None:
     """Reports a piece of set-up once, however many jobs need it."""
-    findings = site.translation.findings
-    if not any(other.code == finding.code and other.message == finding.message for other in findings):
-        findings.append(finding)
+    if (finding.code, finding.message) not in site.translation.said:
+        site.translation.said.add((finding.code, finding.message))
+        site.translation.findings.append(finding)
 
 
 def literal(site: Site, text: str) -> str:

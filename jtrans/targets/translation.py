@@ -56,6 +56,8 @@ class Translation:
     documents: list[Document] = field(default_factory=list)
     """The entry pipeline first."""
     findings: list[Finding] = field(default_factory=list)
+    said: set[tuple[str, str]] = field(default_factory=set)
+    """The codes and messages of the findings that are given once, however many jobs they concern."""
     secrets: list[SecretUse] = field(default_factory=list)
     runners: list[RunnerUse] = field(default_factory=list)
     schedules: list[str] = field(default_factory=list)

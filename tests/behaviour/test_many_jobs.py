@@ -3,6 +3,7 @@
 import pytest
 
 import jtrans
+from jtrans.errors import LimitError
 from jtrans.plan import loose
 from tests.behaviour.cases import fails, passes
 from tests.behaviour.harness import PLATFORMS
@@ -23,6 +24,12 @@ CHAINS = {
 @pytest.mark.parametrize(("name", "target"), list(zip(CHAINS, PLATFORMS, strict=True)))
 def test_a_long_chain_converts(name, target):
     assert jtrans.convert(CHAINS[name], target).status == "complete"
+
+
+def test_a_row_of_conditional_jobs_has_a_limit():
+    source = repeated("if (env.BRANCH_NAME != 'b#') { node('a') { sh 'make t#' } }", 510)
+    with pytest.raises(LimitError, match="125,000"):
+        jtrans.convert(source, "github")
 
 
 def branches(body):

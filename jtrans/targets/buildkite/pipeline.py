@@ -182,7 +182,7 @@ class Buildkite(Backend):
         native, secrets, exported = self.split_env(tuple((dict(early.env) | dict(job.env)).items()))
         plugins = (name for plugin in plain(early.keys.get("plugins", [])) for name in plugin)
         on_host = not any(name.startswith(("docker#", "kubernetes")) for name in plugins)
-        writer = BuildkiteScript(self, job, shapes, self.jobs.values(), self.flags, on_host)
+        writer = BuildkiteScript(self, job, shapes, self.jobs, self.flags, on_host)
         checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
         first = self.gaps(early.problems)
         if checkout and (checkout.lfs or checkout.local_branch != EMPTY):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
@@ -54,14 +54,12 @@ class BuildkiteScript(JobScript):
     heading = "--- "
 
     def __init__(
-        self, backend: Backend, job: Job, facts: Facts, jobs: Collection[Job], flags: set[str], in_bash: bool
+        self, backend: Backend, job: Job, facts: Facts, jobs: Mapping[str, Job], flags: set[str], in_bash: bool
     ) -> None:
         super().__init__(backend, job, facts, in_bash)
         self.flags, self.uploads = flags, count(1)
         self.leaves.add_mask = _ADD_MASK
-        self.gates = {other.id for other in jobs if other.gate}
-        self.matrices = {other.id for other in jobs if other.matrix}
-        """Their cells may be steps of a group, which has no artifacts of its own."""
+        self.jobs = jobs
         self.plugins: list[dict[str, Any]] = []
         self.shared_secrets = set(find(job.env, Secret))
         """Those that every command sees, which the step itself asks for."""
@@ -102,7 +100,9 @@ class BuildkiteScript(JobScript):
         if output.name == "outcome":
             return code([f"{name}=$({AGENT} step get outcome --step {output.job})"])
         get = f"{name}=$({AGENT} meta-data get {key_of(output.job, output.name)} --default '')"
-        return code([get] if self.is_plain(output.name) or output.job in self.gates else [get, f"{name}=${{{name}%.}}"])
+        return code(
+            [get] if self.is_plain(output.name) or self.jobs[output.job].gate else [get, f"{name}=${{{name}%.}}"]
+        )
 
     def warning(self, statement: SetResult) -> Block:
         said = concat(": ", statement.message) if statement.message != EMPTY else EMPTY
@@ -160,7 +160,8 @@ class BuildkiteScript(JobScript):
                 concat(step.name, ".tar"),
                 " ",
                 concat(TEMP, "/"),
-                "" if job in self.matrices else f" --step {job}",
+                # The cells may be steps of a group, which has no artifacts of its own.
+                "" if self.jobs[job].matrix else f" --step {job}",
                 " || ",
             ]
         return (command(step.span, *([*pieces, "true"] if not transfer.certain else pieces[:-1])),)

@@ -50,7 +50,7 @@ _KEY_ORDER = (
 
 
 class GitLab(Backend):
-    capabilities = Capabilities(masks_every_secret=False, most_cells=200)
+    capabilities = Capabilities(masks_every_secret=False, most_cells=200, has_stages=True)
     reserved_prefixes = ("CI_", "GITLAB_")
 
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
