@@ -182,8 +182,9 @@ def test_github_may_only_read(fixture):
     workflow = workflow_of(fixture)
     assert workflow["permissions"] == {"contents": "read"}
     assert {level for job in workflow["jobs"].values() for level in job.get("permissions", {}).values()} <= {"read"}
-    workflow["jobs"].pop("changes", None)  # It fetches, and runs nothing of the user's.
-    checkouts = [step for step in steps_of(workflow) if step.get("uses", "").startswith("actions/checkout")]
+    # The job `changes` fetches, and runs nothing of the user's.
+    others = {"jobs": {name: job for name, job in workflow["jobs"].items() if name != "changes"}}
+    checkouts = [step for step in steps_of(others) if step.get("uses", "").startswith("actions/checkout")]
     assert {step["with"]["persist-credentials"] for step in checkouts} == {False}
 
 
