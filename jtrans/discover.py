@@ -12,15 +12,18 @@ _SKIPPED_FOLDERS = frozenset(
 )
 _NOT_GROOVY = re.compile(
     r"(?:\.(?:md|rst|txt|adoc|html|pdf|png|jpe?g|svg|ya?ml|json|xml|toml|ini|properties|lock|log|sh|bat|ps1|py|pyc|js|ts"
-    r"|go|rb|java|class|jar|zip|gz|bak|orig|rej|swp|old|patch|diff|j2|jinja2?|tmpl|tpl|erb|gdsl|dockerfile)|~)$"
+    r"|go|rb|java|class|jar|zip|gz|orig|rej|swp|patch|diff|j2|jinja2?|tmpl|tpl|erb|gdsl|dockerfile)|~)$"
 )
+_SET_ASIDE = re.compile(r"[._ -](?:bak|bkp|old|disabled)\d*$| copy(?: \d+)?\b| \(\d+\)$")
+"""A copy that Jenkins does not run. Its pipeline would deploy beside the real one."""
 _USUAL_NAME = re.compile(r"(?:^|[._-])jenkinsfile|jenkinsfile(?:\.groovy)?$|.\.jenkins$")
 
 
 def is_jenkinsfile_name(name: str) -> bool:
     """Whether this is `Jenkinsfile`, `Jenkinsfile.gpu`, `nightly.jenkinsfile` or the like."""
     name = name.lower()
-    return bool(_USUAL_NAME.search(name)) and not _NOT_GROOVY.search(name) and not name.startswith((".#", "._"))
+    is_other = _NOT_GROOVY.search(name) or _SET_ASIDE.search(name) or name.startswith((".#", "._"))
+    return bool(_USUAL_NAME.search(name)) and not is_other
 
 
 def find_jenkinsfiles(folder: str | os.PathLike[str]) -> list[Path]:

@@ -16,6 +16,7 @@ Examples:
   jtrans hand-over .github/workflows/ci.yml
   jtrans hand-over Jenkinsfile
 """
+_STILL_A_TRIAL = "; it is still a trial, so you may want to take it back with `jtrans convert FILE --force --no-trial`"
 
 
 def hand_over(
@@ -29,5 +30,6 @@ def hand_over(
     """
     for file in files:
         home = (root or Path(paths.enclosing_work_tree(str(file.resolve().parent)) or paths.default_root())).resolve()
-        for name in handover.hand_over(Repository(home, config=config), home, sources.name_of(file, home)):
-            Terminal(sys.stdout).line(f"handed over {summary.shown(home / name)}")
+        for marked in handover.hand_over(Repository(home, config=config), home, sources.name_of(file, home)):
+            remark = _STILL_A_TRIAL if marked.stamp.trial in ("on", "settings") else ""
+            Terminal(sys.stdout).line(f"handed over {summary.shown(home / marked.path)}{remark}")

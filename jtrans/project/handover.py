@@ -8,7 +8,7 @@ from jtrans.project.repository import Repository
 from jtrans.span import Span
 
 
-def hand_over(repository: Repository, folder: Path, name: str) -> list[str]:
+def hand_over(repository: Repository, folder: Path, name: str) -> list[header.Generated]:
     """Marks the pipeline of a generated file, or every pipeline of a Jenkinsfile. Gives the files that it marked.
 
     A short header stays, so that no other Jenkinsfile takes the path, and this one is known again under a new name.
@@ -28,4 +28,4 @@ def hand_over(repository: Repository, folder: Path, name: str) -> list[str]:
             stamp.handed_over = True
             changes[path] = header.stamped(stamp, file.body)
     outputs.commit(folder, changes)
-    return list(changes)
+    return [files[path] for path in changes]

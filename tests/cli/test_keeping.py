@@ -209,3 +209,13 @@ def test_a_renamed_jenkinsfile_does_not_lose_its_settings(repo, name):
     repo.run("convert --to github")
     os.rename("Jenkinsfile.ship", name)
     assert "has settings for Jenkinsfile.ship" in repo.run(f"convert {name} --to github", 2).err
+
+
+def test_a_copy_that_was_set_aside_gets_no_pipeline(repo):
+    for name in ("Jenkinsfile_old", "Jenkinsfile.disabled", "Jenkinsfile.ship copy", "Jenkinsfile.ship - Copy (2)"):
+        repo.job(name, "./ship")
+    repo.job("Jenkinsfile.backup", "./back-up-the-database")
+    assert [result["source"] for result in repo.report("convert . --to github")] == [
+        "Jenkinsfile",
+        "Jenkinsfile.backup",
+    ]

@@ -60,7 +60,7 @@ def test_another_platform(trial):
 
 
 def test_a_file_that_is_taken_back(trial):
-    trial.run("hand-over Jenkinsfile")
+    assert "still a trial" in trial.run("hand-over Jenkinsfile").out
     trial.run("convert Jenkinsfile --force")
     assert is_trial(trial.read(CI))
 
