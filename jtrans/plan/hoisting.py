@@ -10,6 +10,7 @@ from jtrans.ir.expr import Lit
 from jtrans.ir.steps import (
     Assign,
     Block,
+    Call,
     Checkout,
     Delete,
     Echo,
@@ -43,6 +44,9 @@ def hoist_checkout(job: Job, planning: Planning) -> Job:
     leading = leading if checkouts else []
     dropped = set(map(id, leading))
     body = prune(rewrite(job.body, lambda s: () if id(s) in dropped else s), job.outputs) if leading else job.body
+    if not checkouts and body and isinstance(body[0], Checkout):
+        # The platform's own would not land in this one's folder.
+        body = (Call("checkout", body[:1], span=body[0].span), *body[1:])
     return replace(job, body=(*checkouts[-1:], *body))
 
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import islice
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, parts_of, terms_of
-from jtrans.ir.expr import Lit
+from jtrans.ir.expr import Context, Lit
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import Block, Checkout, Delete, Remark, Run, Stash, Statement, Step, Try, Unstash, Untranslated
 from jtrans.ir.walk import rewrite, walk
 from jtrans.plan import rules
@@ -18,6 +19,7 @@ from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 
 _ANY = r"\S"
+_CUSTOM = "# In a custom workspace\n"
 _STATE = (
     ("builds or starts something in Docker", r"\bdocker\b.*\b(build|load|login|tag|up|run\s.*-d)\b", r"\bdocker\b"),
     ("installs into Maven's local repository", r"\bmvnw?\b.*\binstall\b", r"\bmvnw?\b"),
@@ -26,6 +28,7 @@ _STATE = (
     ("starts a server", r"\bnohup\b|\b(systemctl|service)\b.*\b(re)?start\b|[^&]&[ \t]*$", _ANY),
     ("changes the home folder", r"\bgit config --global\b|> ?\"?(~|\$HOME)/|\bssh-agent\b", _ANY),
     ("writes outside the workspace", r"(>|\s-o|\b(cp|mv)\s.*)\s*/tmp/", r"/tmp/"),
+    ("works in a custom workspace", rf"\A{_CUSTOM}", rf"\A{_CUSTOM}"),
 )
 """What a script does, how that shows, and how it shows that a later script may depend on it."""
 
@@ -59,9 +62,12 @@ def _needs_files(job: Job) -> bool:
 
 def _scripts(job: Job) -> list[tuple[Run, str]]:
     runs = [step for step in _steps(job.body) if isinstance(step, Run)]
-    return [
-        (run, "".join(part.text if isinstance(part, Lit) else "X" for part in parts_of(run.script))) for run in runs
-    ]
+    return [(run, _CUSTOM * _is_elsewhere(run) + known_text(run.script, "X")) for run in runs]
+
+
+def _is_elsewhere(run: Run) -> bool:
+    workspace = dict(run.scope.env).get("WORKSPACE", Context("WORKSPACE"))
+    return parts_of(workspace)[:1] not in ((), (Context("WORKSPACE"),)) and run.scope.folder != EMPTY
 
 
 class _Workspace:

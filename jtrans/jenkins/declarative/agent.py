@@ -6,15 +6,15 @@ import re
 
 from jtrans.groovy import ast
 from jtrans.ir.build import EMPTY, concat
-from jtrans.ir.expr import Context, Expr, Lit
+from jtrans.ir.expr import Context, Lit
 from jtrans.ir.steps import Checkout
 from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.host import Action
 from jtrans.jenkins.steps import rules
-from jtrans.jenkins.steps.agents import note_workspace, run_on
+from jtrans.jenkins.steps.agents import in_custom_workspace, run_on
 from jtrans.jenkins.steps.catalogue import translate
-from jtrans.jenkins.steps.text import joined, outline, quote, resolve, slug, words
+from jtrans.jenkins.steps.text import joined, outline, quote, slug, words
 from jtrans.jenkins.steps.use import Use
 
 _CONTAINER_SETTINGS = "label args registryUrl registryCredentialsId reuseNode customWorkspace alwaysPull"
@@ -47,18 +47,20 @@ class _Checkout:
         skipping = next((options for options in self._options if options.child("skipDefaultCheckout")), None)
         if skipping and skipping.is_on("skipDefaultCheckout"):
             return body()
-        folder: Expr = EMPTY
+        folder = build.place.folder
         for options in reversed(self._options):
             if option := options.child("checkoutToSubdirectory"):
-                folder = resolve(EMPTY, Use(build, option.call()).expect("subdirectory").text("subdirectory"))
+                folder = build.path_to(Use(build, option.call()).expect("subdirectory").text("subdirectory"))
         build.host.emit(Checkout(scope=build.within(build.file_scope, folder=folder), span=self._span))
         return build.within(body, has_git_variables=True)
 
 
 def _on_node(use: Use, checkout: _Checkout, body: Action) -> Value:
-    if use.has("customWorkspace"):
-        note_workspace(use.build, use.text("customWorkspace"), use.span)
-    return run_on(use.build, use.text("label"), lambda: checkout.around(body), use.span)
+    return run_on(use.build, use.text("label"), _checked_out(use, checkout, body), use.span)
+
+
+def _checked_out(use: Use, checkout: _Checkout, body: Action) -> Action:
+    return lambda: in_custom_workspace(use.build, use.text("customWorkspace"), lambda: checkout.around(body), use.span)
 
 
 def _node(use: Use, checkout: _Checkout) -> Value:
@@ -115,13 +117,11 @@ def _kubernetes(use: Use, checkout: _Checkout) -> Value:
     if label and not use.has("yaml yamlFile containerTemplate containers inheritFrom"):
         use.arguments["inheritFrom"] = label if label in build.config.pod_templates else None
     pod = pods.read_template(use, None)
-    if use.has("customWorkspace"):
-        note_workspace(build, use.text("customWorkspace"), use.span)
 
     def body() -> Value:
         return pods.in_container(build, main, use.body, use.span) if main else use.body()
 
-    return pods.run_in_pod(build, pod, lambda: checkout.around(body), use.span)
+    return pods.run_in_pod(build, pod, _checked_out(use, checkout, body), use.span)
 
 
 def _unknown(use: Use, checkout: _Checkout) -> Value:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
-from jtrans.ir.build import EMPTY, any_of, negate, parts_of
+from jtrans.ir.build import EMPTY, FALSE, TRUE, any_of, choose, negate, op, parts_of
 from jtrans.ir.expr import Expr
-from jtrans.ir.machine import Agent, Cache
+from jtrans.ir.machine import Agent, Cache, Variables
 from jtrans.ir.steps import Block, Node, Statement
 from jtrans.ir.walk import rewrite, walk
 from jtrans.jenkins.evaluator.values import Value, boolean_value, text_value
@@ -14,7 +15,7 @@ from jtrans.jenkins.host import Action
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import own_steps, step
 from jtrans.jenkins.steps.state import Build, Stay
-from jtrans.jenkins.steps.text import WORKSPACE, leading, outline, resolve
+from jtrans.jenkins.steps.text import WORKSPACE, is_absolute, leading, outline, resolve
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
 
@@ -35,7 +36,9 @@ def stay_on(build: Build, stay: Stay, body: Action, check: Callable[[Block], Non
             check(block)
         return Node(stay.agent, _merge_workspace(build, block), span=stay.span)
 
-    return build.host.nest(lambda: build.within(body, stay=stay, folder=EMPTY, container=None, caches=()), wrap)
+    overlay = _without_workspace(build)
+    fresh = partial(build.within, body, stay=stay, folder=EMPTY, container=None, caches=(), overlay=overlay)
+    return build.host.nest(fresh, wrap)
 
 
 def _merge_workspace(build: Build, block: Block) -> Block:
@@ -57,22 +60,53 @@ def _node(use: Use) -> Value:
     return run_on(use.build, use.text("label"), use.body, use.span)
 
 
-def note_workspace(build: Build, path: Expr, span: Span) -> None:
+def in_custom_workspace(build: Build, path: Expr, body: Action, span: Span) -> Value:
+    """A folder at an absolute path lasts and may be shared, so it is used as it is. Any other is the job's own."""
+    if path == EMPTY:
+        return body()
+    if (lasts := _lasts(build, path)) == FALSE:
+        _note_own_folder(build, path, span)
+        return body()
+    message = f"these steps run in `{outline(path)}`, which nothing empties or hands on"
+    build.report(rules.CUSTOM_WORKSPACE, span, message, "give them a runner that has this folder, or may make it")
+    folder = choose(lasts, path, WORKSPACE)
+    return build.within(body, folder=folder, overlay=build.env.overlaid((("WORKSPACE", folder),)))
+
+
+def _lasts(build: Build, path: Expr) -> Expr:
+    """A pod's own folder goes with the pod."""
+    in_pod = build.place.stay is not None and build.place.stay.pod is not None
+    of_pod = op("starts_with", leading(path), "/home/jenkins/") if in_pod else FALSE
+    return op("and", is_absolute(path, build.on_windows()), negate(of_pod))
+
+
+def _note_own_folder(build: Build, path: Expr, span: Span) -> None:
     message = f"these steps run in the platform's own folder, not in `{outline(path) or 'a second workspace'}`"
-    build.report(rules.CUSTOM_WORKSPACE, span, message, "check for scripts that name the folder, or rely on old files")
+    help = "to keep files from one run to the next, name the folder by its absolute path"
+    build.report(rules.CUSTOM_WORKSPACE, span, message, help)
 
 
 @step("ws", "dir", needs="workspace")
 def _workspace(use: Use) -> Value:
-    """The job's own folder if it is the whole stay; a folder if it lies in the workspace; else a job of its own."""
+    """The folder, if its path is absolute. Else the job's own folder if it is the whole stay, or a job of its own."""
     build, path = use.build, use.text("dir")
     if parts_of(path)[:1] == (WORKSPACE,):
         overlay = build.env.overlaid((("WORKSPACE", path),) if path != WORKSPACE else ())
         return build.within(use.body, folder=resolve(EMPTY, path), overlay=overlay)
-    note_workspace(build, path, use.span)
+    if (lasts := _lasts(build, path)) == TRUE:
+        return in_custom_workspace(build, path, use.body, use.span)
+    _note_own_folder(build, path, use.span)
     build.workspaces[use.span] = path
     agent = build.place.stay.agent if build.place.stay else Agent()
-    return use.host.nest(lambda: build.within(use.body, folder=EMPTY), lambda block: Node(agent, block, span=use.span))
+    body = (
+        use.body if lasts == FALSE or path == EMPTY else partial(in_custom_workspace, build, path, use.body, use.span)
+    )
+    fresh = partial(build.within, body, folder=EMPTY, overlay=_without_workspace(build))
+    return use.host.nest(fresh, lambda block: Node(agent, block, span=use.span))
+
+
+def _without_workspace(build: Build) -> Variables:
+    return tuple(entry for entry in build.place.overlay if entry[0] != "WORKSPACE")
 
 
 @step("isUnix", needs="workspace")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from jtrans.ir.build import EMPTY, choose, concat, op, parts_of
+from jtrans.ir.build import EMPTY, TRUE, choose, concat, op, parts_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.machine import Container, Registry, Variables
 from jtrans.ir.steps import Block, Purpose, Run, Statement, Step, Try
@@ -15,7 +15,7 @@ from jtrans.jenkins.host import Action
 from jtrans.jenkins.steps.agents import run_on
 from jtrans.jenkins.steps.catalogue import Handler, on_some_agent, step, translate
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import TEMPORARY, after, leading, outline, quote, slug, words
+from jtrans.jenkins.steps.text import TEMPORARY, WORKSPACE, after, is_absolute, leading, outline, quote, slug, words
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
 
@@ -74,6 +74,9 @@ def run_inside(
 ) -> Value:
     build = use.build
     built = built or _was_built(build, image)
+    if is_absolute(folder := build.place.folder) == TRUE and WORKSPACE not in parts_of(folder):
+        # Jenkins mounts the current folder, wherever it is.
+        args = words(args, concat('-v "', folder, ":", folder, '"'))
     container = Container(
         image if built else _qualified(build, image),
         use.span,

@@ -20,9 +20,14 @@ _JAVA_TOOLS = ("maven", "gradle", "sbt")
 """They take the home folder from the user's entry in /etc/passwd, and not from the HOME that the runner sets."""
 
 
-def add_caches(job: Job, site: Site, placement: Placement, system: System, in_container: bool) -> list[Flag]:
+def add_caches(
+    job: Job, site: Site, placement: Placement, system: System, in_container: bool, is_own: bool
+) -> list[Flag]:
     """Adds the steps, and gives the mounts of the job's container that are no longer needed."""
     caches = caches_of(job, site.options.config, site.options.root)
+    if is_own and not in_container:
+        # The home folder lasts there, and an older entry would replace what other jobs put in it.
+        caches.kinds = list(caches.asked)
     paths = {
         kind: [f"{'/root' if in_container and kind.name in _JAVA_TOOLS else '~'}/{part}" for part in _parts(kind)]
         for kind in caches.kinds

@@ -74,7 +74,7 @@ def place(job: Job, site: Site) -> Placement:
     if not job.container and not containers_in(job.body) and machine.system == "linux":
         image = configured_image(tools_of(job, site.options.config), site.options.config) or machine.image
     add_tools(job, site, placement, machine.system, image != machine.image and bool(image))
-    replaced = add_caches(job, site, placement, machine.system, in_container=bool(job.container or image))
+    replaced = add_caches(job, site, placement, machine.system, bool(job.container or image), "self-hosted" in labels)
     if job.container:
         placement.keys["container"] = _container(job, job.container, site, placement, replaced)
     elif image:

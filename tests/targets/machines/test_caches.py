@@ -86,7 +86,7 @@ def test_model_folders_follow_the_requirements(place, tmp_path):
 def test_no_cache_is_moved_to_where_a_step_would_notice(place, given):
     given = {"script": "mvn verify", **given}
     assert cached(place("gitlab", **given)) == cached(place("buildkite", **given)) == []
-    assert cached(place("github", **given)) == ["~/.m2/repository"]
+    assert cached(place("github", **given)) == ([] if "label" in given else ["~/.m2/repository"])
 
 
 def test_patterns_that_cannot_reach_the_cache_allow_it(place):
