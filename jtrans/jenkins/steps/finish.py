@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect, bisect_left
 from collections import Counter
 from dataclasses import replace
@@ -14,7 +13,6 @@ from jtrans.ir.steps import (
     Assign,
     Block,
     Call,
-    Checkout,
     Echo,
     ForEach,
     If,
@@ -34,13 +32,13 @@ from jtrans.ir.steps import (
     Untranslated,
     While,
 )
-from jtrans.ir.walk import contains, find, find_all, map_blocks, read, rewrite, substitute, substitute_all, walk
+from jtrans.ir.walk import find, find_all, map_blocks, read, rewrite, substitute, substitute_all, walk
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.environment import definition_of
 from jtrans.jenkins.steps.functions import FunctionCall
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT
+from jtrans.jenkins.steps.operations import triggers_of
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import outline
 from jtrans.jenkins.steps.timers import schedules_of
 from jtrans.span import Span
 
@@ -66,7 +64,7 @@ def finish(build: Build, body: Block) -> Pipeline:
     if build.open_stages:
         body = _close_stages(body, build.open_stages)
     parameters = _parameters(build, body, needed)
-    _check_operations_job(build, body, parameters)
+    triggers = triggers_of(build, body, parameters)
     # Whether a mapped step falls back on its placeholder depends on the target.
     fallbacks = [inner for outer in walk(body) if isinstance(outer, PlatformStep) for inner in outer.fallback]
     placeholders = [s.finding for s in walk(body) if isinstance(s, Untranslated) and s not in fallbacks]
@@ -78,6 +76,7 @@ def finish(build: Build, body: Block) -> Pipeline:
         body,
         parameters,
         schedules,
+        triggers=triggers,
         upstream=tuple(job.upstream),
         downstream=tuple(job.downstream),
         concurrency=job.concurrency,
@@ -197,19 +196,3 @@ def _parameters(build: Build, body: Block, needed: set[str]) -> tuple[Parameter,
                 help = f"correct the name, or {help}; one under `parameters` may be empty"
             build.report(rules.UNDECLARED_VARIABLE, parameter.span, message, help, parameter.name)
     return tuple(kept)
-
-
-def _check_operations_job(build: Build, body: Block, parameters: tuple[Parameter, ...]) -> None:
-    scripts = [statement for statement in walk(body) if isinstance(statement, Run) and statement.role != "notice"]
-    if build.config.triggers is not None or build.job.built_on_push or not scripts:
-        return
-    mentioned = {word for script in scripts for word in re.findall(r"\w+", outline(script.script))}
-    blank = [p.name for p in parameters if p.declared and p.kind == "string" and not p.default and p.name in mentioned]
-    if not contains(body, Checkout):
-        reason = "never checks out its own repository"
-    elif len(blank) > 1:
-        reason = f"needs parameters that have no default (`{blank[0]}`, `{blank[1]}`)"
-    else:
-        return
-    message = f"this looks like an operations job, since it {reason}; it would now run on every push"
-    build.report(rules.OPERATIONS_JOB, body[0].span, message, "set `triggers: [manual]` in jtrans.yml if it should not")

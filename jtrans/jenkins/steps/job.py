@@ -65,6 +65,9 @@ def apply_property(use: Use, condition: Expr = TRUE) -> None:
         job.concurrency = "cancel" if cancels == TRUE or job.concurrency == "cancel" else "queue"
         if condition != TRUE or not isinstance(cancels, Lit):
             use.report(rules.IGNORED_OPTION, "a second run now always waits or cancels, whatever the condition says")
+    elif use.name in ("overrideIndexTriggers", "OverrideIndexTriggersJobProperty"):
+        enabled = use.host.truth(use.expect("enableTriggers").value("enableTriggers"))
+        job.ignores_pushes = job.ignores_pushes or enabled != TRUE
     elif use.name not in _WITHOUT_EFFECT:
         use.describes(" ".join(use.arguments))
         message = f"the job setting `{use.name}` has no equivalent, and is left out"

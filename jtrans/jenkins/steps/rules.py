@@ -32,7 +32,7 @@ BUILD_PAGE = Rule("build-page", "review", "A name, description or badge for the 
 JENKINS_IDIOM = Rule("jenkins-idiom", "review", "A known use of Jenkins' API is replaced by the platform's own means.")
 IGNORED_OPTION = Rule("ignored-option", "review", "An option changes when or how Jenkins runs a build, but no command.")
 TRIGGER = Rule("trigger", "review", "A trigger has no equivalent, or a different one.")
-OPERATIONS_JOB = Rule("operations-job", "review", "A job that was probably started by hand would run on every push.")
+OPERATIONS_JOB = Rule("operations-job", "review", "Pushes probably did not start this job, so they start no run.")
 
 CUSTOM_WORKSPACE = Rule("custom-workspace", "note", "The job runs in the platform's folder, not the one named.")
 NO_SCHEDULE = Rule("no-schedule", "note", "The pipeline tests for a timer, but nothing gives it a schedule.")

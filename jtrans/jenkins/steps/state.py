@@ -83,6 +83,7 @@ class Job:
     concurrency: Literal["", "queue", "cancel"] = ""
     keep_days: int | None = None
     built_on_push: bool = False
+    ignores_pushes: bool = False
 
 
 class Build:

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tests.behaviour.harness.expressions import evaluate, number
@@ -87,6 +88,10 @@ def run(world):
     if event not in listed(list(events) if isinstance(events, dict) else events):
         return "not started"
     form = (isinstance(events, dict) and events.get(event)) or {}
+    if event == "push" and form:
+        name, patterns = build.tag or build.branch, form.get("tags" if build.tag else "branches", [])
+        if not any(fnmatchcase(name, pattern) for pattern in patterns):
+            return "not started"
     defaults = {name: entry.get("default", "") for name, entry in form.get("inputs", {}).items()}
     assert set(build.parameters or {}) <= set(defaults)
     inputs = defaults | (build.parameters or {})
