@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, wraps
 from itertools import chain
 from operator import is_
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_type_hints
 
 from jtrans.ir import build
 from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op, Var
@@ -19,8 +19,6 @@ T = TypeVar("T")
 S = TypeVar("S", bound=Statement)
 ATOM_TYPES: frozenset[type] = frozenset(get_args(Atom))
 EXPR_TYPES: frozenset[type] = ATOM_TYPES | {Lit, Concat, Op}
-_BLOCK_TYPES = ("Block", "Block | None", "tuple[Stage, ...]")
-_HOLDS_VALUES = ("Expr", "Variables", "Scope", "Agent", "Container", "Registry", "Cache")
 _BITS = {kind: 1 << number for number, kind in enumerate((Lit, Concat, Op, *get_args(Atom)))}
 _LEAF_BITS = {kind: bit for kind, bit in _BITS.items() if kind not in (Concat, Op)} | {str: 0, type(None): 0}
 _ALL = sum(_BITS.values())
@@ -35,19 +33,37 @@ def _by_type(function: Callable[[Any], T]) -> Callable[[Any], T]:
 
 
 @_by_type
-def _block_fields(kind: type) -> tuple[str, ...]:
-    return tuple(f.name for f in dataclasses.fields(kind) if f.type in _BLOCK_TYPES)
+def _classes_in_fields(kind: type) -> dict[str, list[type]]:
+    """The classes that each field's type is made of. A field that equality ignores only records an origin."""
+
+    def classes(hint: Any) -> list[type]:
+        return [hint] if isinstance(hint, type) else [found for inner in get_args(hint) for found in classes(inner)]
+
+    if not dataclasses.is_dataclass(kind):
+        return {}
+    hints = get_type_hints(kind)
+    return {field.name: classes(hints[field.name]) for field in dataclasses.fields(kind) if field.compare}
+
+
+@_by_type
+def block_fields(kind: type) -> tuple[str, ...]:
+    fields = _classes_in_fields(kind).items()
+    return tuple(name for name, classes in fields if any(issubclass(inner, Statement) for inner in classes))
 
 
 @_by_type
 def _value_fields(kind: type) -> tuple[str, ...]:
-    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    return tuple(f.name for f in fields if any(word in str(f.type) for word in _HOLDS_VALUES))
+    """Those that can hold an expression, other than in a statement."""
+    return tuple(
+        name
+        for name, classes in _classes_in_fields(kind).items()
+        if name not in block_fields(kind) and any(inner in EXPR_TYPES or _value_fields(inner) for inner in classes)
+    )
 
 
 def blocks(statement: Statement) -> list[Block]:
     found = []
-    for name in _block_fields(type(statement)):
+    for name in block_fields(type(statement)):
         if (block := getattr(statement, name)) is not None:
             found.append(block)
     return found
@@ -58,7 +74,7 @@ def walk(block: Iterable[Statement]) -> Iterator[Statement]:
     found: list[Statement] = []
     for statement in block:
         found.append(statement)
-        if _block_fields(type(statement)):
+        if block_fields(type(statement)):
             known = _known(statement)
             if (below := known.get(Statement)) is None:
                 below = known[Statement] = tuple(walk(chain.from_iterable(blocks(statement))))
@@ -90,7 +106,7 @@ def contains(block: Iterable[Statement], *kinds: type) -> bool:
 
 def map_blocks(statement: S, change: Callable[[Block], Block]) -> S:
     changes: dict[str, Any] = {}
-    for name in _block_fields(type(statement)):
+    for name in block_fields(type(statement)):
         if (old := getattr(statement, name)) is not None and not _same(new := change(old), old):
             changes[name] = new
     return _copy(statement, changes) if changes else statement
@@ -129,7 +145,7 @@ def rewrite(block: Block, change: Callable[[Statement], Statement | Iterable[Sta
     is_same = True
     for statement in block:
         changes = {}
-        for name in _block_fields(type(statement)):
+        for name in block_fields(type(statement)):
             if (old := getattr(statement, name)) and (inner := rewrite(old, change)) is not old:
                 changes[name] = inner
         new = change(_copy(statement, changes) if changes else statement)

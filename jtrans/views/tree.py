@@ -16,7 +16,7 @@ from jtrans.ir.build import EMPTY
 from jtrans.ir.machine import Scope
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Argument, Node, Statement, Step
-from jtrans.ir.walk import EXPR_TYPES
+from jtrans.ir.walk import EXPR_TYPES, block_fields
 from jtrans.views.infix import infix, script_lines
 from jtrans.views.text import printable, quoted
 
@@ -61,7 +61,7 @@ class _Tree:
         words, blocks = [type(statement).__name__], []
         texts: list[str] = []
         for field, value in _set_fields(statement):
-            if "Block" in str(field.type) or "Stage" in str(field.type):
+            if field.name in block_fields(type(statement)):
                 blocks.append((field.name, value))
             elif type(value) in EXPR_TYPES and not texts and len(lines := script_lines(value)) > 1:
                 words.append(f"{_prefix(field)}|")
