@@ -8,20 +8,53 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from jtrans.config.model import Config, Target
-from jtrans.discover import find_root
+from jtrans.config.loader import load_config
+from jtrans.config.model import Acceptance, Config, Runner, StepMapping, Target
+from jtrans.discover import find_jenkinsfiles, find_root
+from jtrans.errors import ConfigError, DeclarativeError, InputError, JtransError, LimitError, OutputError, ParseError
+from jtrans.findings import Finding
+from jtrans.fleet.auditing import audit
+from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.walk import walk
+from jtrans.plan.model import JobsMode
 from jtrans.project import batch, conversion, outputs, sources
+from jtrans.project.check import Check
+from jtrans.project.drift import CheckResult, Drift
 from jtrans.project.repository import AnyPath, Repository
 from jtrans.project.result import Result
+from jtrans.version import __version__
 
-if TYPE_CHECKING:
-    from jtrans.ir.pipeline import Pipeline
-    from jtrans.plan.model import JobsMode
-    from jtrans.project.drift import CheckResult
-
-__all__ = ["Result", "check", "convert", "convert_all", "convert_file", "parse", "parse_file", "write"]
+__all__ = [
+    "Acceptance",
+    "CheckResult",
+    "Config",
+    "ConfigError",
+    "DeclarativeError",
+    "Drift",
+    "Finding",
+    "InputError",
+    "JtransError",
+    "LimitError",
+    "OutputError",
+    "ParseError",
+    "Pipeline",
+    "Result",
+    "Runner",
+    "StepMapping",
+    "__version__",
+    "audit",
+    "check",
+    "convert",
+    "convert_all",
+    "convert_file",
+    "find_jenkinsfiles",
+    "load_config",
+    "parse",
+    "parse_file",
+    "walk",
+    "write",
+]
 
 
 def parse(
@@ -126,9 +159,8 @@ def check(
     trial: bool | None = None,
 ) -> CheckResult:
     """Whether the generated files are what `convert` would write now. What is not given is taken from their headers."""
-    from jtrans.project.check import check_all
 
-    return check_all(_listed(paths), batch.Request(targets, root, config, libraries, out_dir, jobs, trial))
+    return Check(batch.Request(targets, root, config, libraries, out_dir, jobs, trial)).run(_listed(paths))
 
 
 def _listed(paths: Iterable[AnyPath] | AnyPath) -> list[AnyPath]:

@@ -93,7 +93,9 @@ def schemas() -> dict[str, str]:
     ir, audit = Definitions(tagged=True), Definitions(tagged=False)
     return {
         "ir.schema.json": document("jtrans IR", stored.VERSION, {"pipeline": ir.of(Pipeline)}, ir),
-        "audit.schema.json": document("jtrans audit", model.VERSION, audit.record(model.Audit)["properties"], audit),
+        "audit.schema.json": document(
+            "jtrans audit", model.VERSION, audit.record(model.Inventory)["properties"], audit
+        ),
     }
 
 

@@ -1,10 +1,14 @@
 """The commands, their help, and the errors of usage."""
 
+import os
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from jtrans.cli.terminal import Terminal
+from jtrans.errors import JtransError
+from jtrans.project.rules import internal_error
 from jtrans.version import __version__
 
 # A command's module is imported only for that command, or for help.
@@ -43,7 +47,7 @@ def build_app(only: str = "") -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     app.callback(epilog=_EXAMPLES)(_root)
-    for name in [only] if only in _COMMANDS else _COMMANDS:
+    for name in [only] if only in _COMMANDS else () if only == "--version" else _COMMANDS:
         function = name.replace("-", "_")
         module = import_module(f"jtrans.cli.{function}")
         app.command(name, epilog=getattr(module, "EXAMPLES", None))(getattr(module, function))
@@ -51,8 +55,16 @@ def build_app(only: str = "") -> typer.Typer:
 
 
 def run(arguments: list[str]) -> int:
+    """Gives the exit status. Whatever goes wrong ends in a message, never a traceback."""
     try:
         build_app(arguments[0] if arguments else "")(arguments, prog_name="jtrans")
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else int(end.code is not None)
-    return 0
+    except JtransError as error:
+        Terminal().finding(error.finding, error.source_line)
+    except Exception as error:
+        if os.environ.get("JTRANS_DEBUG"):
+            raise
+        reason = str(error) if isinstance(error, OSError) else internal_error(error, "").message
+        Terminal().line(("error", "bold red"), f": {reason}")
+    return 2

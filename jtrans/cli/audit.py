@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,10 +10,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-from jtrans import fleet
 from jtrans.cli import options
 from jtrans.cli.terminal import Terminal
+from jtrans.fleet import auditing
+from jtrans.fleet.result import Audit
 from jtrans.project import report_file
 
 EXAMPLES = """\b
@@ -24,22 +24,26 @@ Examples:
   jtrans audit ~/checkouts --to gitlab --library platform=../jenkins-lib --report audit.html
   jtrans audit api web --format json | jq '.blockers[0]'
 """
-_BAR_WIDTH = 24
 
 
-class Format(StrEnum):
+class AuditFormat(StrEnum):
     table = "table"
     json = "json"
     markdown = "markdown"
     html = "html"
 
 
-_SUFFIXES = {".json": Format.json, ".md": Format.markdown, ".html": Format.html, ".txt": Format.table}
-_RENDERERS: dict[Format, Callable[[fleet.Audit], str]] = {
-    Format.table: fleet.Audit.to_text,
-    Format.json: fleet.Audit.to_json,
-    Format.markdown: fleet.Audit.to_markdown,
-    Format.html: fleet.Audit.to_html,
+_SUFFIXES = {
+    ".json": AuditFormat.json,
+    ".md": AuditFormat.markdown,
+    ".html": AuditFormat.html,
+    ".txt": AuditFormat.table,
+}
+_RENDERERS: dict[AuditFormat, Callable[[Audit], str]] = {
+    AuditFormat.table: Audit.to_text,
+    AuditFormat.json: Audit.to_json,
+    AuditFormat.markdown: Audit.to_markdown,
+    AuditFormat.html: Audit.to_html,
 }
 
 
@@ -49,7 +53,7 @@ def audit(
         typer.Argument(metavar="[DIR]...", help="A checkout, a folder of checkouts, or a file. Default: this folder."),
     ] = None,
     to: options.ToOption = None,
-    form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.table,
+    form: Annotated[AuditFormat, typer.Option("--format", help="What to print.")] = AuditFormat.table,
     reports: Annotated[
         list[Path] | None,
         typer.Option("--report", metavar="FILE", help="Also write a .html, .md, .json or .txt file; may repeat."),
@@ -71,7 +75,7 @@ def audit(
         report_file.check_place(path)
     targets, libraries = options.targets(to), options.libraries(library)
     with _progress() as progress:
-        found = fleet.audit(
+        found = auditing.audit(
             folders or ["."], targets, root=root, config=config, libraries=libraries, workers=workers, progress=progress
         )
     for path, kind in forms.items():
@@ -80,17 +84,17 @@ def audit(
     raise typer.Exit(2 if found.summary.failed else 1 if strict and found.summary.partial else 0)
 
 
-def _format_of(path: Path) -> Format:
+def _format_of(path: Path) -> AuditFormat:
     if path.suffix.lower() not in _SUFFIXES:
         raise typer.BadParameter(f"{str(path)!r} ends in none of {', '.join(_SUFFIXES)}", param_hint="--report")
     return _SUFFIXES[path.suffix.lower()]
 
 
-def _print(found: fleet.Audit, form: Format) -> None:
+def _print(found: Audit, form: AuditFormat) -> None:
     encoding = "utf-8"
-    if form is Format.table:
-        width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-        text, encoding = found.to_text(width=width, colour=Terminal(sys.stdout).coloured), sys.stdout.encoding
+    if form is AuditFormat.table:
+        console, encoding = Terminal(sys.stdout).console, sys.stdout.encoding
+        text = found.to_text(width=console.width if sys.stdout.isatty() else None, colour=bool(console.color_system))
     else:
         text = _RENDERERS[form](found)
     sys.stdout.buffer.write(text.encode(encoding, "backslashreplace"))
@@ -98,17 +102,9 @@ def _print(found: fleet.Audit, form: Format) -> None:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[int, int], None] | None]:
-    """A line that redraws itself and is gone at the end. It uses no thread, since the workers are forked."""
-    if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
-        yield None
-        return
-
-    def show(done: int, total: int) -> None:
-        bar = "#" * (_BAR_WIDTH * done // total)
-        print(f"\rAuditing [{bar:{_BAR_WIDTH}}] {done}/{total}", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield show
-    finally:
-        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    """A bar that is gone at the end. It uses no thread, since the workers are forked."""
+    columns, hidden = ("Auditing", BarColumn(), MofNCompleteColumn()), not sys.stderr.isatty()
+    with Progress(*columns, console=Terminal().console, auto_refresh=False, transient=True, disable=hidden) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)

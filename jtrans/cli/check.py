@@ -2,16 +2,15 @@
 
 import os
 import sys
+from pathlib import Path
 
 import typer
 
-from jtrans.cli import options, summary
-from jtrans.cli.converting import inputs, write_report
-from jtrans.cli.quick import in_sync
+from jtrans.cli import options
 from jtrans.cli.terminal import Terminal
-from jtrans.project import batch, report_file
-from jtrans.project.check import Check
-from jtrans.project.drift import CheckResult, Drift
+from jtrans.discover import find_root
+from jtrans.project.paths import default_root, source_name
+from jtrans.project.unchanged import unchanged_pipelines
 
 EXAMPLES = """\b
 Examples:
@@ -19,7 +18,6 @@ Examples:
   jtrans check Jenkinsfile.nightly --to gitlab
   jtrans check --strict --library platform=../jenkins-lib
 """
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def check(
@@ -38,47 +36,15 @@ def check(
 
     No option is needed: each generated file's header says how it was made. Layout and comments do not count.
     """
-    request = batch.Request(
-        options.targets(to), root, config, options.libraries(library), out_dir, options.jobs_mode(jobs), trial
-    )
-    if report:
-        report_file.check_place(report)
-    run = Check(request)
-    outcome = run.run(inputs(paths))
-    terminal = Terminal(sys.stdout)
-    lines = {place: line for result in run.results for place, line in result.source_lines.items()}
-    for error in outcome.errors:
-        Terminal().finding(error, lines.get((error.file, error.line), ""))
-    for drift in outcome.drifts:
-        _print_drift(terminal, drift)
-    if os.environ.get("GITHUB_ACTIONS") == "true":
-        _annotate(terminal, outcome)
-    if outcome.in_sync:
-        terminal.line(in_sync(outcome.checked))
-    for path in outcome.partial if strict else ():
-        terminal.line(f"{path} is not complete; `jtrans convert` lists what is left to do")
-    if report:
-        write_report(report, run.results)
-    raise typer.Exit(2 if outcome.errors else 1 if outcome.drifts or (strict and outcome.partial) else 0)
+    targets, libraries = options.targets(to), options.libraries(library)
+    if not (out_dir or config or jobs or report or strict) and trial is None:
+        home = root or (find_root(paths[0]) if paths else Path(default_root()))
+        sources = [source_name(path, home) or "" for path in paths or ()]
+        if count := unchanged_pipelines(os.path.realpath(home), sources, targets, libraries):
+            Terminal(sys.stdout).in_sync(count)
+            return
+    from jtrans.cli.checking import run_check
+    from jtrans.project.batch import Request
 
-
-def _print_drift(terminal: Terminal, drift: Drift) -> None:
-    folder = summary.shown(drift.out_dir) if drift.out_dir else "."
-    where = "" if folder == "." else f" (in {folder})"
-    terminal.line((f"drift[{','.join(drift.kinds)}]", "bold red"), (f": {drift.message}", "bold"), where)
-    for line in drift.diff.split("\n")[:-1]:
-        terminal.line((line, _DIFF_STYLES.get(line[:1], "")))
-    terminal.line(("  = ", "blue"), ("help", "bold"), f": {drift.help}\n")
-
-
-def _annotate(terminal: Terminal, outcome: CheckResult) -> None:
-    """Workflow commands, which GitHub shows on the pull request."""
-    places = [(drift.path or drift.source, 1, drift.message, drift.help) for drift in outcome.drifts]
-    places += [(error.file, error.line, error.message, error.help) for error in outcome.errors]
-    for file, line, message, help in places:
-        name = _escaped(file).replace(":", "%3A").replace(",", "%2C")
-        terminal.line(f"::error file={name},line={line},title=jtrans check::{_escaped(f'{message}; {help}')}")
-
-
-def _escaped(text: str) -> str:
-    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    request = Request(targets, root, config, libraries, out_dir, options.jobs_mode(jobs), trial)
+    raise typer.Exit(run_check(paths, request, report, strict))

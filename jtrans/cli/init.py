@@ -19,7 +19,7 @@ from jtrans.project.paths import settings_file
 from jtrans.project.repository import Repository
 from jtrans.project.result import Result
 from jtrans.project.sources import Source
-from jtrans.project.suggestions import Entry, suggest
+from jtrans.project.suggestions import Suggestion, suggest
 
 EXAMPLES = """\b
 Examples:
@@ -67,8 +67,8 @@ def _initialise(request: batch.Request, root: Path, items: list[Path | Source], 
     return not failures
 
 
-def _survey(repository: Repository, root: Path, items: list[Path | Source]) -> tuple[list[Entry], list[Result]]:
-    entries: list[Entry] = []
+def _survey(repository: Repository, root: Path, items: list[Path | Source]) -> tuple[list[Suggestion], list[Result]]:
+    entries: list[Suggestion] = []
     failures = []
     for item in items:
         try:
@@ -77,12 +77,12 @@ def _survey(repository: Repository, root: Path, items: list[Path | Source]) -> t
         except Exception as error:
             failures.append(conversion.failure(error, batch.name_of(item, root), "github", root))
         else:
-            entries += [] if source.detached else [Entry("pipelines", source.name, "")]
+            entries += [] if source.detached else [Suggestion("pipelines", source.name, "")]
     only_default = [entry.name for entry in entries if entry.section == "pipelines"] == ["Jenkinsfile"]
     return [entry for entry in entries if not (only_default and entry.section == "pipelines")], failures
 
 
-def _update(file: Path, root: Path, request: batch.Request, entries: list[Entry]) -> None:
+def _update(file: Path, root: Path, request: batch.Request, entries: list[Suggestion]) -> None:
     raw = to_text(file.read_bytes()) if file.exists() else ""
     old = raw.replace("\r\n", "\n")
     added = new_entries(old, file.name, request.repository(root).config, entries)

@@ -25,13 +25,13 @@ Examples:
 """
 
 
-class Format(StrEnum):
+class ViewFormat(StrEnum):
     tree = "tree"
     json = "json"
     mermaid = "mermaid"
 
 
-_RENDERERS = {Format.tree: tree.render, Format.json: stored.dumps, Format.mermaid: mermaid.render}
+_RENDERERS = {ViewFormat.tree: tree.render, ViewFormat.json: stored.dumps, ViewFormat.mermaid: mermaid.render}
 
 
 def inspect(
@@ -39,7 +39,7 @@ def inspect(
         str | None,
         typer.Argument(metavar="[PATH]", help="A Jenkinsfile, - for standard input, or stored IR (.json)."),
     ] = None,
-    form: Annotated[Format, typer.Option("--format", help="What to print.")] = Format.tree,
+    form: Annotated[ViewFormat, typer.Option("--format", help="What to print.")] = ViewFormat.tree,
     root: options.RootOption = None,
     config: options.ConfigOption = None,
     library: options.LibraryOption = None,

@@ -1,40 +1,34 @@
 """Writes to the terminal. Everything goes through `printable`, since most of it comes from the user's files."""
 
 import os
-import re
 import sys
 from typing import TextIO
 
-from jtrans.findings import Finding
+from rich.console import Console
+from rich.text import Text
 
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_STYLES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
+from jtrans.findings import Finding
+from jtrans.views.text import printable
+
 LEVEL_STYLES = {"error": "bold red", "manual": "bold red", "review": "bold yellow", "note": "bold cyan"}
 STATUS_STYLES = {"failed": "bold red", "partial": "bold yellow", "complete": "bold green"}
 _WIDEST_LINE = 160
 
 
-def printable(text: str) -> str:
-    """Shows control characters as escapes, all but the newline and the tab."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 class Terminal:
     def __init__(self, stream: TextIO | None = None) -> None:
-        self.stream = stream or sys.stderr
-        wanted = self.stream.isatty() and os.environ.get("TERM") != "dumb"
-        self.coloured = not os.environ.get("NO_COLOR") and bool(wanted or os.environ.get("FORCE_COLOR"))
+        # Under NO_COLOR, rich would still print bold.
+        plain = bool(os.environ.get("NO_COLOR"))
+        self.console = Console(file=stream or sys.stderr, color_system=None if plain else "auto", soft_wrap=True)
 
     def line(self, *parts: str | tuple[str, str]) -> None:
         """Each part is a text, or a text and its style."""
-        text = "".join(printable(part) if isinstance(part, str) else self._styled(*part) for part in parts)
-        encoding = self.stream.encoding or "utf-8"
-        print(text.encode(encoding, "backslashreplace").decode(encoding), file=self.stream)
+        styled = ((part, "") if isinstance(part, str) else part for part in parts)
+        self.console.print(Text.assemble(*((printable(text, "\n\t"), style) for text, style in styled)))
 
-    def _styled(self, text: str, style: str) -> str:
-        if not (self.coloured and style):
-            return printable(text)
-        return f"\x1b[{';'.join(_STYLES[name] for name in style.split())}m{printable(text)}\x1b[0m"
+    def in_sync(self, count: int) -> None:
+        subject = "1 pipeline is" if count == 1 else f"{count} pipelines are"
+        self.line(f"{subject} in sync" if count else "There is no generated pipeline to check")
 
     def finding(self, finding: Finding, source_line: str = "", *, prefix: str = "", remark: str = "") -> None:
         """Says what, where and what to do. `prefix` is the repository's folder, where there are several."""
@@ -59,7 +53,7 @@ def _excerpt(finding: Finding, line: str) -> tuple[str, str, str]:
     start = finding.column - 1
     end = finding.span.end_column - 1 if finding.span.end_line == finding.line else len(line.rstrip())
     before, marked, after = (
-        printable(part).replace("\t", "    ") for part in (line[:start], line[start:end], line[max(start, end) :])
+        printable(part.replace("\t", "    ")) for part in (line[:start], line[start:end], line[max(start, end) :])
     )
     if len(before + marked + after) > _WIDEST_LINE:
         third = _WIDEST_LINE // 3

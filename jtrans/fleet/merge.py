@@ -9,12 +9,13 @@ from typing import TypeVar
 from jtrans.fleet import model
 from jtrans.fleet.order import order
 from jtrans.fleet.ranking import Cause, rank
+from jtrans.fleet.result import Audit
 from jtrans.fleet.survey import Survey
 
 Need = TypeVar("Need", bound=Hashable)
 
 
-def merge(surveys: Sequence[Survey]) -> model.Audit:
+def merge(surveys: Sequence[Survey]) -> Audit:
     pipelines = tuple(survey.pipeline for survey in surveys)
     statuses = Counter(pipeline.status for pipeline in pipelines)
     repositories = {pipeline.repository for pipeline in pipelines}
@@ -22,8 +23,8 @@ def merge(surveys: Sequence[Survey]) -> model.Audit:
     runners = _users(surveys, lambda survey: survey.runners)
     gpus = _users(surveys, lambda survey: [(gpu.vendor, gpu.model, gpu.count) for gpu in survey.gpus])
     libraries = _users(surveys, lambda survey: survey.libraries.items())
-    return model.Audit(
-        model.Summary(len(repositories), len(pipelines), *(statuses[status] for status in model.STATUSES)),
+    return Audit(
+        model.Totals(len(repositories), len(pipelines), *(statuses[status] for status in model.STATUSES)),
         pipelines,
         _blockers(pipelines, lambda finding: (finding.code, finding.subject)),
         _blockers(pipelines, lambda finding: (finding.code, "")),

@@ -115,7 +115,7 @@ class JobLink:
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class MigrationOrder:
     """Pipelines in one wave need only those of earlier waves, and those of their own cycle."""
 
     waves: tuple[tuple[str, ...], ...]
@@ -124,7 +124,7 @@ class Order:
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class Totals:
     repositories: int
     pipelines: int
     complete: int
@@ -133,8 +133,8 @@ class Summary:
 
 
 @dataclass(frozen=True, slots=True)
-class Audit:
-    summary: Summary
+class Inventory:
+    summary: Totals
     pipelines: tuple[AuditedPipeline, ...]
     blockers: tuple[Blocker, ...]
     """By code and subject, best first."""
@@ -143,27 +143,4 @@ class Audit:
     runners: tuple[RunnerNeed, ...]
     gpus: tuple[GpuNeed, ...]
     libraries: tuple[LibraryNeed, ...]
-    order: Order
-
-    def to_json(self) -> str:
-        """Validates against `schemas/audit.schema.json`."""
-        import json
-        from dataclasses import asdict
-
-        return json.dumps({"version": VERSION, **asdict(self)}, indent=2) + "\n"
-
-    def to_text(self, *, width: int | None = None, colour: bool = False) -> str:
-        from jtrans.fleet import text
-
-        return text.render(self, width, colour)
-
-    def to_markdown(self) -> str:
-        from jtrans.fleet import markdown
-
-        return markdown.render(self)
-
-    def to_html(self) -> str:
-        """One page that loads nothing else."""
-        from jtrans.fleet import page
-
-        return page.render(self)
+    order: MigrationOrder

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
 
-from jtrans.fleet.model import AuditedPipeline, JobLink, Order
+from jtrans.fleet.model import AuditedPipeline, JobLink, MigrationOrder
 from jtrans.fleet.survey import Survey
 
 _BRANCH = re.compile(r"main|master|trunk|dev|develop|release.*|PR-\d+|.*%2[Ff].*|.*\$.*")
@@ -18,7 +18,7 @@ _DECORATION = re.compile(r"jenkinsfile|\.(?:groovy|jenkins|ya?ml)$|^config\.xml$
 Group = tuple[str, ...]
 
 
-def order(surveys: Sequence[Survey]) -> Order:
+def order(surveys: Sequence[Survey]) -> MigrationOrder:
     names = _Names(survey.pipeline for survey in surveys)
     links = tuple(
         JobLink(survey.pipeline.name, job, starts_it, names.pipeline_of(job, survey))
@@ -32,7 +32,9 @@ def order(surveys: Sequence[Survey]) -> Order:
             needs.setdefault(link.pipeline, set()).add(link.other)
     waves = _waves(needs)
     cycles = sorted(group for wave in waves for group in wave if len(group) > 1)
-    return Order(tuple(tuple(name for group in wave for name in group) for wave in waves), tuple(cycles), links)
+    return MigrationOrder(
+        tuple(tuple(name for group in wave for name in group) for wave in waves), tuple(cycles), links
+    )
 
 
 def _waves(needs: Mapping[str, set[str]]) -> list[list[Group]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from jtrans.fleet.model import Audit, AuditedPipeline, Blocker
+from jtrans.fleet.model import AuditedPipeline, Blocker, Inventory
 from jtrans.views.text import counted, printable
 
 _NAMES_SHOWN = 3
@@ -23,7 +23,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def headline(audit: Audit) -> str:
+def headline(audit: Inventory) -> str:
     total = audit.summary
     places = "1 repository" if total.repositories == 1 else f"{total.repositories} repositories"
     return (
@@ -32,7 +32,7 @@ def headline(audit: Audit) -> str:
     )
 
 
-def targets_of(audit: Audit) -> list[str]:
+def targets_of(audit: Inventory) -> list[str]:
     return list(dict.fromkeys(outcome.target for pipeline in audit.pipelines for outcome in pipeline.targets))
 
 
@@ -49,11 +49,11 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def all_tables(audit: Audit) -> list[Table]:
+def all_tables(audit: Inventory) -> list[Table]:
     return [table for table in (pipelines(audit), errors(audit), blockers(audit), *needs(audit)) if table.rows]
 
 
-def pipelines(audit: Audit) -> Table:
+def pipelines(audit: Inventory) -> Table:
     targets = targets_of(audit)
 
     def row(pipeline: AuditedPipeline) -> list[str]:
@@ -64,12 +64,12 @@ def pipelines(audit: Audit) -> Table:
     return _table("Pipelines", "", columns, map(row, audit.pipelines))
 
 
-def errors(audit: Audit) -> Table:
+def errors(audit: Inventory) -> Table:
     rows = ([p.repository, f.place, f.message] for p in audit.pipelines for f in p.findings if f.level == "error")
     return _table("Errors", "", [Column("Repository"), Column("Place"), Column("Error", "text")], rows)
 
 
-def blockers(audit: Audit) -> Table:
+def blockers(audit: Inventory) -> Table:
     explanation = (
         "Frees: the pipelines that nothing else blocks. In total: those freed by this row and all above it together."
     )
@@ -81,7 +81,7 @@ def blockers(audit: Audit) -> Table:
     return _table("Blockers", explanation, [*columns, Column("What to do", "text")], rows)
 
 
-def needs(audit: Audit) -> list[Table]:
+def needs(audit: Inventory) -> list[Table]:
     """What has to exist on the new platform, and in which order."""
 
     def used(
@@ -105,7 +105,7 @@ def needs(audit: Audit) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _order(audit: Audit) -> Table:
+def _order(audit: Inventory) -> Table:
     explanation = (
         "A pipeline comes after the jobs that it starts or that trigger it, and a cycle moves as one. "
         "Jobs are matched to files by name. Pipelines that are not listed can move at any time."
@@ -124,7 +124,7 @@ def _order(audit: Audit) -> Table:
     return _table("Order of migration", explanation, columns, rows)
 
 
-def _other_jobs(audit: Audit) -> Table:
+def _other_jobs(audit: Inventory) -> Table:
     users: dict[str, dict[str, None]] = {}
     for link in audit.order.links:
         if link.other is None:

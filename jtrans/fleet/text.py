@@ -9,14 +9,14 @@ from rich.table import Table
 from rich.text import Text
 
 from jtrans.fleet import tables
-from jtrans.fleet.model import Audit
+from jtrans.fleet.model import Inventory
 
 _STYLES = {"complete": "green", "partial": "yellow", "failed": "bold red"}
 _MOST_ROWS = 20
 _UNLIMITED = 100_000
 
 
-def render(audit: Audit, width: int | None, colour: bool) -> str:
+def render(audit: Inventory, width: int | None, colour: bool) -> str:
     """With no `width`, as for a pipe, each row is one line and none is left out."""
     output = StringIO()
     console = Console(

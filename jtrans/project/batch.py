@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from jtrans.config.model import TARGETS, Config, Target
 from jtrans.discover import find_jenkinsfiles, find_root
 from jtrans.errors import ConfigError, InputError, JtransError
+from jtrans.plan.model import JobsMode
 from jtrans.project import conversion, rules, sources
 from jtrans.project.header import EXTERNAL
 from jtrans.project.paths import CONFIG_NAME, CONFIG_NAMES, inside
@@ -18,9 +19,6 @@ from jtrans.project.repository import AnyPath, Repository
 from jtrans.project.result import Result
 from jtrans.project.sources import Source
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.plan.model import JobsMode
 
 JOBS_MODES: tuple[JobsMode, ...] = ("per-agent", "per-stage")
 

@@ -33,10 +33,6 @@ class _Selection:
         return source in self.named or source.startswith(tuple(self.folders))
 
 
-def check_all(given: Sequence[AnyPath | Source], request: batch.Request) -> CheckResult:
-    return Check(request).run(given)
-
-
 class Check:
     def __init__(self, request: batch.Request) -> None:
         self.request = request
@@ -98,7 +94,7 @@ class Check:
         """The repository with the settings file that the header names, if that is another of its own."""
         entry = repository.entry(name, target)
         settings = next(iter(entry.stamp.config), "") if entry else ""
-        if self.request.config is not None or settings == paths.CONFIG_NAME or not repository.has(settings):
+        if self.request.config is not None or settings in paths.CONFIG_NAMES or not repository.has(settings):
             return repository
         return replace(self.request, config=root / settings, out_dir=repository.out_dir).repository(root)
 

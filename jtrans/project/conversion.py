@@ -5,30 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from jtrans import jenkins
 from jtrans.config.model import TARGETS, Config, Target
 from jtrans.decoding import UNREADABLE, unreadable
 from jtrans.errors import ConfigError, JtransError
 from jtrans.findings import Finding
+from jtrans.ir.pipeline import Pipeline
+from jtrans.plan.machines import with_gpus
+from jtrans.plan.model import JobsMode
 from jtrans.project import header, history, naming, paths, rules, sources, stamps
+from jtrans.project.job_xml import evaluate_job
 from jtrans.project.overrides import with_overrides
 from jtrans.project.repository import Repository
 from jtrans.project.result import Result
 from jtrans.project.sources import Source
 from jtrans.rules import UNREADABLE_COMMENT
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.ir.pipeline import Pipeline
-    from jtrans.plan.model import JobsMode
+from jtrans.targets import backends, sizes, validation, writer
+from jtrans.targets.translation import Options
 
 _LEVELS = ("error", "manual", "review", "note")
 
 
 def evaluate(repository: Repository, source: Source) -> Pipeline:
-    from jtrans import jenkins
-    from jtrans.plan.machines import with_gpus
 
     repository.check_settings_are_read(source.name)
     config = repository.config.for_source(source.name)
@@ -38,8 +38,6 @@ def evaluate(repository: Repository, source: Source) -> Pipeline:
         return jenkins.evaluate(text, file, root=repository.root, config=config, libraries=libraries)
 
     if source.text.lstrip().startswith("<"):
-        from jtrans.project.job_xml import evaluate_job
-
         if UNREADABLE.search(source.text):
             raise unreadable(source.text, source.name)
         return with_gpus(evaluate_job(source, repository.root, run))
@@ -59,8 +57,6 @@ def translate(
     jobs: JobsMode | None = None,
     trial: bool | None = None,
 ) -> Result:
-    from jtrans.targets import backends, sizes, validation, writer
-    from jtrans.targets.translation import Options
 
     config = repository.config.for_source(source.name)
     if repository.root and not repository.has(source.name):
@@ -163,17 +159,7 @@ def failure(error: Exception, source: str, target: Target, root: Path | None) ->
     if isinstance(error, JtransError):
         lines = {(error.file, error.line): error.source_line} if error.source_line else {}
         return Result(source, target, findings=(error.finding,), root=root, source_lines=lines)
-    return Result(source, target, findings=(internal_error(error, source),), root=root)
-
-
-def internal_error(error: BaseException, source: str) -> Finding:
-    from traceback import extract_tb
-
-    frames = extract_tb(error.__traceback__)
-    where = f" in {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
-    message = f"jtrans failed on this file: {type(error).__name__}{where}: {' '.join(str(error).split())[:200]}"
-    help = "this is a fault in jtrans; please report it with the file (JTRANS_DEBUG=1 shows the traceback)"
-    return rules.INTERNAL_ERROR.at(Span.point(source), message, help)
+    return Result(source, target, findings=(rules.internal_error(error, source),), root=root)
 
 
 def check_options(targets: Iterable[str], jobs: str | None) -> None:

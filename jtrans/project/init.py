@@ -13,7 +13,7 @@ from jtrans.config.loader import read_settings
 from jtrans.config.model import Config
 from jtrans.errors import JtransError
 from jtrans.project import paths
-from jtrans.project.suggestions import Entry
+from jtrans.project.suggestions import Suggestion
 from jtrans.targets.scalars import comment_lines, style_of
 
 _INTRODUCTION = """\
@@ -41,11 +41,11 @@ _FURTHER = """
 """
 
 
-def new_entries(text: str, name: str, config: Config, entries: Iterable[Entry]) -> list[Entry]:
+def new_entries(text: str, name: str, config: Config, entries: Iterable[Suggestion]) -> list[Suggestion]:
     """Those that neither the file has, even as a comment, nor one that it extends."""
     data = read_settings(text, name).data or {}
     comments = [line.lstrip("# \t") for line in text.split("\n") if line.lstrip().startswith("#")]
-    distinct: dict[tuple[str, str], Entry] = {}
+    distinct: dict[tuple[str, str], Suggestion] = {}
     for entry in entries:
         known = entry.name in (data.get(entry.section) or {}) or entry.name in getattr(config, entry.section)
         if entry.name and not known and not any(line.startswith(f"{_scalar(entry.name)}:") for line in comments):
@@ -53,7 +53,7 @@ def new_entries(text: str, name: str, config: Config, entries: Iterable[Entry]) 
     return list(distinct.values())
 
 
-def with_entries(text: str, file: Path, entries: Sequence[Entry], targets: Sequence[str]) -> str:
+def with_entries(text: str, file: Path, entries: Sequence[Suggestion], targets: Sequence[str]) -> str:
     """`text` with the entries added. Where its layout has no place for them, they are added as comments."""
     name, fresh = file.name, not text.strip()
     text = _INTRODUCTION if fresh else text if text.endswith("\n") else text + "\n"
@@ -67,7 +67,7 @@ def with_entries(text: str, file: Path, entries: Sequence[Entry], targets: Seque
     return text + _FURTHER if fresh else text
 
 
-def _line(entry: Entry, folder: Path) -> str:
+def _line(entry: Suggestion, folder: Path) -> str:
     if entry.folder:
         return f"{_scalar(entry.name)}: {_scalar(paths.relative(entry.folder, folder))}"
     return " ".join([f"{_scalar(entry.name)}:", *(comment_lines((entry.guess,)) if entry.guess else ())])

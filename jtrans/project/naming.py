@@ -16,7 +16,7 @@ _FOLDERS = {"github": ".github/workflows", "gitlab": ".gitlab/ci", "buildkite": 
 _LONGEST_NAME = 60
 
 
-class Place(NamedTuple):
+class Destination(NamedTuple):
     name: str
     path: str
 
@@ -33,18 +33,18 @@ def pipeline_name(source: str) -> str:
     )
 
 
-def places(source: str, target: str, *, reserved: str = "") -> Iterator[Place]:
+def places(source: str, target: str, *, reserved: str = "") -> Iterator[Destination]:
     """Where a pipeline can go, best first; the last is its alone. `reserved` is the name of another pipeline."""
     name = pipeline_name(source)
     names = [n for n in (name, _slug(source), f"{name}-{digests.of_text(source)[:8]}") if n and n != reserved]
     if target in DEFAULT_FILES:
-        yield Place(names[0], DEFAULT_FILES[target])
+        yield Destination(names[0], DEFAULT_FILES[target])
     for name in names:
         if (path := f"{_FOLDERS[target]}/{name}.yml") != DEFAULT_FILES.get(target):
-            yield Place(name, path)
+            yield Destination(name, path)
 
 
-def hook_in(source: str, target: str, place: Place) -> list[Finding]:
+def hook_in(source: str, target: str, place: Destination) -> list[Finding]:
     """Says how to start a pipeline that the platform does not read by itself."""
     if place.path == DEFAULT_FILES.get(target, place.path):
         return []

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from jtrans.config.yamlfile import parse_yaml
 from jtrans.decoding import to_text
 from jtrans.errors import JtransError, OutputError
 from jtrans.findings import Finding
@@ -176,7 +177,6 @@ def content_of(file: header.Generated) -> str:
     """The digest of what a platform reads in the file; empty if that is not YAML."""
     if file.untouched:
         return file.stamp.content
-    from jtrans.config.yamlfile import parse_yaml
 
     try:
         return content_digest(parse_yaml(file.body, file.path, generated=True).data)

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.config.model import Config
 from jtrans.errors import ConfigError
 from jtrans.project import rules
 from jtrans.span import Span
 from jtrans.targets.layout import MERGE, Noted, Shared, plain
-
-if TYPE_CHECKING:
-    from jtrans.targets.translation import Document
+from jtrans.targets.translation import Document
 
 _NAMING_KEYS = ("id", "key", "name", "label", "group", "block")
 

@@ -110,12 +110,12 @@ class Repository:
     def has(self, name: str) -> bool:
         return self.root is not None and paths.is_file(self.root, name)
 
-    def place(self, source: str, target: Target) -> naming.Place:
+    def place(self, source: str, target: Target) -> naming.Destination:
         """Claims an entry file: the configured one, the one from an earlier run, or the best that is free."""
         reserved = "ci" if source != "Jenkinsfile" and self.has(source) and self.has("Jenkinsfile") else ""
         places = list(naming.places(source, target, reserved=reserved))
         if chosen := self.config.for_source(source).outputs.get(target):
-            place = naming.Place(places[0].name, chosen)
+            place = naming.Destination(places[0].name, chosen)
             if (owner := self._claimed.get(chosen.casefold(), self._earlier_owner(chosen))) not in (None, source):
                 message = f"{chosen} is already the output of {owner}"
                 help = "give each Jenkinsfile its own `output` under `pipelines` in jtrans.yml"

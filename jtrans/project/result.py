@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from jtrans.config.model import Target
 from jtrans.findings import Finding
-
-if TYPE_CHECKING:
-    from jtrans.ir.pipeline import Pipeline
-    from jtrans.targets.translation import RunnerUse, SecretUse
+from jtrans.ir.pipeline import Pipeline
+from jtrans.targets.translation import RunnerUse, SecretUse
 
 Status = Literal["complete", "partial", "failed"]
 

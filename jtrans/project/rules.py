@@ -1,6 +1,10 @@
 """What can go wrong around a translation: with its input file, its outputs and their place in the repository."""
 
-from jtrans.findings import Rule
+from pathlib import Path
+from traceback import extract_tb
+
+from jtrans.findings import Finding, Rule
+from jtrans.span import Span
 
 UNREADABLE_FILE = Rule("unreadable-file", "error", "An input does not exist or cannot be read.")
 BAD_OPTION = Rule("bad-option", "error", "An option or argument has a value that jtrans cannot use.")
@@ -18,3 +22,12 @@ TAKEN_BACK = Rule("taken-back", "review", "`--force` has replaced a file that wa
 LEFT_OVER = Rule("left-over", "review", "A generated file is no longer part of any pipeline, and was kept.")
 STILL_A_TRIAL = Rule("still-a-trial", "note", "An earlier conversion was a trial, which lasts until `--no-trial`.")
 JOB_VARIABLES = Rule("job-variables", "manual", "A job's `config.xml` injects variables, which commands may read.")
+
+
+def internal_error(error: BaseException, source: str) -> Finding:
+
+    frames = extract_tb(error.__traceback__)
+    where = f" in {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    message = f"jtrans failed on this file: {type(error).__name__}{where}: {' '.join(str(error).split())[:200]}"
+    help = "this is a fault in jtrans; please report it with the file (JTRANS_DEBUG=1 shows the traceback)"
+    return INTERNAL_ERROR.at(Span.point(source), message, help)

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import shlex
-from typing import TYPE_CHECKING
 
 from jtrans.project.result import Result
 from jtrans.targets.forks import FORK_SETTINGS, ForkSetting
-
-if TYPE_CHECKING:
-    from jtrans.targets.translation import RunnerUse, SecretUse
+from jtrans.targets.translation import RunnerUse, SecretUse
 
 PLATFORMS = {"github": "GitHub Actions", "gitlab": "GitLab CI", "buildkite": "Buildkite"}
 _PARTS = {"text": "text", "username": "user name", "password": "password", "file": "content", "key": "private key"}

@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from jtrans.discover import is_jenkinsfile_name
 from jtrans.errors import InputError
 from jtrans.groovy.source import decode, normalize
 from jtrans.project import paths, rules
@@ -67,8 +68,6 @@ def _unreadable(path: Path, name: str, error: OSError) -> InputError:
     if isinstance(error, IsADirectoryError):
         help = "give the path of a Jenkinsfile"
     elif isinstance(error, FileNotFoundError | NotADirectoryError):
-        from jtrans.discover import is_jenkinsfile_name
-
         nearby = sorted(file.name for file in path.parent.glob("*") if is_jenkinsfile_name(file.name))
         message = f"`{name}` does not exist"
         help = f"did you mean `{nearby[0]}`?" if nearby else "give the path of a Jenkinsfile, or a folder to search"

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans import digests
 from jtrans.config.model import Config
+from jtrans.ir.pipeline import Pipeline
 from jtrans.project import paths
 from jtrans.project.header import EXTERNAL, Stamp
 from jtrans.project.repository import Repository
 from jtrans.project.sources import Source
 from jtrans.project.unchanged import input_digest
 from jtrans.targets.layout import plain
+from jtrans.targets.translation import Options, Translation
 from jtrans.version import __version__
-
-if TYPE_CHECKING:
-    from jtrans.ir.pipeline import Pipeline
-    from jtrans.targets.translation import Options, Translation
 
 MOST_ABSENT = 30
 """More names than this would make the header too long to read past."""

@@ -19,7 +19,7 @@ _SYSTEM_LABELS = re.compile(r"(?i)linux|ubuntu|windows|win|mac|macos|osx")
 _CREDENTIAL_TYPES = ("text", "username-password", "file", "ssh-key")
 
 
-class Entry(NamedTuple):
+class Suggestion(NamedTuple):
     section: str
     name: str
     guess: str
@@ -28,32 +28,32 @@ class Entry(NamedTuple):
     """A library's checkout, where it is known."""
 
 
-def suggest(repository: Repository, root: Path, pipeline: Pipeline) -> Iterator[Entry]:
+def suggest(repository: Repository, root: Path, pipeline: Pipeline) -> Iterator[Suggestion]:
     statements = list(walk.walk(pipeline.body))
     yield from _runners(statements)
     for credential in pipeline.credentials:
         name = re.sub(r"[^A-Z0-9]+", "_", credential.id.upper()).strip("_")
         name = name if name[:1].isalpha() else f"SECRET_{name}"
         kind = f", type: {credential.kind}" if credential.kind in _CREDENTIAL_TYPES else ""
-        yield Entry("credentials", credential.id, f"{{name: {name}{kind}}}")
+        yield Suggestion("credentials", credential.id, f"{{name: {name}{kind}}}")
     for statement in statements:
         for tool in getattr(getattr(statement, "scope", None), "tools", ()):
             if tool.name:
                 guess = f"{{kind: {tool.kind or 'KIND'}, version: {json.dumps(tool.version or 'VERSION')}}}"
-                yield Entry("tools", tool.name, guess)
+                yield Suggestion("tools", tool.name, guess)
     for name in pipeline.libraries:
         folder = repository.given_libraries.get(name) or _nearby_library(root, name)
-        yield Entry("libraries", name, "PATH/TO/CHECKOUT", folder)
+        yield Suggestion("libraries", name, "PATH/TO/CHECKOUT", folder)
     for finding in pipeline.findings:
         if finding.subject and finding.code == "unknown-step":
-            yield Entry("steps", finding.subject, "{run: COMMAND}")
+            yield Suggestion("steps", finding.subject, "{run: COMMAND}")
         elif finding.subject and finding.code == "unknown-tool":
-            yield Entry("tools", finding.subject, "{home: PATH/ON/THE/RUNNER}")
-    yield from (Entry("jobs", name, "{project: GROUP/NAME, pipeline: ci.yml}") for name in pipeline.downstream)
-    yield from (Entry("variables", each.name, "VALUE") for each in pipeline.parameters if not each.declared)
+            yield Suggestion("tools", finding.subject, "{home: PATH/ON/THE/RUNNER}")
+    yield from (Suggestion("jobs", name, "{project: GROUP/NAME, pipeline: ci.yml}") for name in pipeline.downstream)
+    yield from (Suggestion("variables", each.name, "VALUE") for each in pipeline.parameters if not each.declared)
 
 
-def _runners(statements: list[Statement]) -> Iterator[Entry]:
+def _runners(statements: list[Statement]) -> Iterator[Suggestion]:
     for agent in (statement.agent for statement in statements if isinstance(statement, Node)):
         choices = [choice for _, label in labels.cases(agent.label) for choice in labels.choices(label)]
         for name in (name.text for choice in choices for name in choice.required if isinstance(name, Lit)):
@@ -61,7 +61,7 @@ def _runners(statements: list[Statement]) -> Iterator[Entry]:
             system = labels.system_named(name) if _SYSTEM_LABELS.fullmatch(name) and not agent.gpu else None
             github = _HOSTED[system] if system else f"[self-hosted, {quoted}]"
             queue = re.sub(r"[^\w.-]+", "-", name)
-            yield Entry("runners", name, f"{{github: {github}, gitlab: {quoted}, buildkite: queue={queue}}}")
+            yield Suggestion("runners", name, f"{{github: {github}, gitlab: {quoted}, buildkite: queue={queue}}}")
 
 
 def _nearby_library(root: Path, name: str) -> Path | None:

@@ -1,13 +1,18 @@
 """Compares the digests in headers with the files as they are now, which needs no parser."""
 
 import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from jtrans import digests
+from jtrans.plan.repository import Repository
 from jtrans.project import header, paths
 from jtrans.version import __version__
 
 
-def unchanged_pipelines(root: str, sources: list[str], targets: list[str], libraries: dict[str, str]) -> int:
+def unchanged_pipelines(
+    root: str, sources: Sequence[str], targets: Sequence[str], libraries: Mapping[str, Path]
+) -> int:
     """The number of pipelines, if no input, setting or output has changed and the named ones are among them; else 0."""
     files = header.find_generated(root)
     stamps = [file.stamp for file in files.values() if not file.stamp.entry]
@@ -29,38 +34,34 @@ def unchanged_pipelines(root: str, sources: list[str], targets: list[str], libra
     return len(asked) if unchanged else 0
 
 
-def changed_inputs(stamp: header.Stamp, root: "str | os.PathLike[str]") -> list[str]:
-    recorded = stamp.inputs | dict.fromkeys(stamp.absent, digests.ABSENT)
-    return [name for name, digest in recorded.items() if input_digest(root, name) != digest]
-
-
-def input_digest(root: "str | os.PathLike[str]", name: str) -> str:
+def input_digest(root: str | os.PathLike[str], name: str) -> str:
     """Of a file's content, or of the names that match a pattern."""
     path = paths.inside(root, name) if os.path.lexists(os.path.join(root, name)) else None
     if (digest := digests.of_file(path)) or not ("*" in name or "[" in name):
         return digest
-    from jtrans.plan.repository import Repository
 
     matches = Repository(root).matching(name)
     return digests.of_data(matches) if matches else digests.ABSENT
 
 
-def _is_current(stamp: header.Stamp, root: str, libraries: dict[str, str]) -> bool:
+def _is_current(stamp: header.Stamp, root: str, libraries: Mapping[str, Path]) -> bool:
     # Settings from another file than the default one have to be asked for, so they are not assumed here.
-    settings = stamp.config or {paths.CONFIG_NAME: digests.ABSENT}
-    folders = {name: os.path.join(root, folder) for name, folder in stamp.folders.items()} | libraries
+    settings = stamp.config | {name: digests.ABSENT for name in paths.CONFIG_NAMES if name not in stamp.config}
+    inputs = stamp.inputs | dict.fromkeys(stamp.absent, digests.ABSENT)
+    folders = {**{name: Path(root, folder) for name, folder in stamp.folders.items()}, **libraries}
     return (
         stamp.version == __version__
-        and not (stamp.detached or stamp.unlisted or changed_inputs(stamp, root))
-        and next(iter(settings)) == paths.CONFIG_NAME
+        and not (stamp.detached or stamp.unlisted)
+        and all(input_digest(root, name) == digest for name, digest in inputs.items())
+        and next(iter(settings)) in paths.CONFIG_NAMES
         and all(digests.of_file(os.path.join(root, name)) == digest for name, digest in settings.items())
         and all(name in libraries for name, folder in stamp.folders.items() if folder == header.EXTERNAL)
-        and all(_library_digest(folders.get(name, "")) == digest for name, digest in stamp.libraries.items())
+        and all(_library_digest(folders.get(name)) == digest for name, digest in stamp.libraries.items())
     )
 
 
-def _library_digest(folder: str) -> str:
-    return digests.of_library(folder) if os.path.isdir(folder) else digests.ABSENT
+def _library_digest(folder: Path | None) -> str:
+    return digests.of_library(folder) if folder and folder.is_dir() else digests.ABSENT
 
 
 def _has_expected(stamp: header.Stamp, pairs: list[tuple[str, str]]) -> bool:

@@ -6,6 +6,8 @@ import dataclasses
 import json
 from typing import Any
 
+from jsonschema import Draft202012Validator
+
 from jtrans.errors import InputError
 from jtrans.findings import Finding
 from jtrans.ir import expr, machine, pipeline, steps
@@ -65,7 +67,6 @@ def _decode(value: Any) -> Any:
 
 
 def _problem(data: Any) -> str:
-    from jsonschema import Draft202012Validator
 
     if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
         return f"its version is not {VERSION}"

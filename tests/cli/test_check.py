@@ -5,11 +5,11 @@ import sys
 import pytest
 
 import jtrans
-from jtrans.cli.quick import check_quickly
 from jtrans.project import stamps
+from jtrans.project.unchanged import unchanged_pipelines
 
 CI = ".github/workflows/ci.yml"
-HEAVY = {"typer", "click", "lark", "ruamel", "jsonschema", "dataclasses"}
+HEAVY = {"lark", "ruamel", "jsonschema", "jinja2"}
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def kinds():
     return {kind for drift in jtrans.check().drifts for kind in drift.kinds}
 
 
-@pytest.mark.parametrize("arguments", [["--version"]])
+@pytest.mark.parametrize("arguments", [["check"], ["check", "Jenkinsfile", "--to", "github"], ["--version"]])
 def test_nothing_heavy_is_loaded_when_nothing_changed(converted, arguments):
     script = f"import sys, jtrans.cli; assert jtrans.cli.main({arguments}) == 0; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
@@ -61,7 +61,7 @@ def test_causes_are_told_apart(converted, file, old, kind):
     assert any(line[:1] in "+-" and "changed" in line for line in out.splitlines())
     assert converted.files() == before
     converted.run("convert --force")
-    assert check_quickly([])
+    assert unchanged_pipelines(".", [], [], {})
 
 
 def test_a_missing_file(converted):
@@ -83,9 +83,10 @@ def test_a_file_that_appears_is_noticed(repo):
     assert "later.groovy changed" in repo.run("check", 1).out
 
 
-def test_new_settings_are_noticed(repo):
+@pytest.mark.parametrize("name", ["jtrans.yml", "jtrans.yaml"])
+def test_new_settings_are_noticed(repo, name):
     repo.run("convert --to github")
-    repo.write("jtrans.yml", "runners: {linux: big}")
+    repo.write(name, "runners: {linux: big}")
     repo.run("check", 1)
 
 
@@ -152,7 +153,7 @@ def test_a_header_cannot_make_check_read_outside_the_root(repo):
 def test_a_file_that_was_handed_over_is_left_alone_for_good(converted):
     converted.run(f"hand-over {CI}")
     converted.edit(CI, "make all", "make mine")
-    assert check_quickly([])
+    assert unchanged_pipelines(".", [], [], {})
     converted.edit("Jenkinsfile", "make all", "make new")
     assert "handed-over" in converted.run("convert").err
     assert "make mine" in converted.read(CI) and "make new" in converted.read(".gitlab-ci.yml")

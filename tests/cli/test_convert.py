@@ -9,7 +9,6 @@ import pytest
 import yaml
 
 import jtrans
-from jtrans.cli import app, quick
 from jtrans.project import conversion
 from jtrans.resources import data_file
 
@@ -124,6 +123,7 @@ def test_control_characters_do_not_reach_the_terminal(repo):
 
 
 def test_colour_can_be_forced_and_no_color_wins(repo, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("FORCE_COLOR", "1")
     assert "\x1b[" in repo.run("convert --to github").out
     monkeypatch.setenv("NO_COLOR", "1")
@@ -164,28 +164,3 @@ def test_completion(repo):
     env = os.environ | {"_JTRANS_COMPLETE": "complete_bash", "COMP_WORDS": "jtrans convert --to gi", "COMP_CWORD": "3"}
     done = subprocess.run([sys.executable, "-m", "jtrans"], env=env, capture_output=True, text=True)
     assert done.stdout.split() == ["github", "gitlab"]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "--to=gitlab --stdout --strict --trial --jobs per-stage",
-        "Jenkinsfile --to github --root . --out-dir out --config other.yml --library a=. --report r.md --force --quiet",
-    ],
-)
-def test_plain_arguments_mean_the_same_without_typer(repo, monkeypatch, line):
-    calls = []
-
-    def record(paths, request, report, **flags):
-        calls.append((paths or [], vars(request) | {"libraries": list(request.libraries)}, report, flags))
-        return 0
-
-    monkeypatch.setattr("jtrans.cli.convert.run_conversion", record)
-    monkeypatch.setattr("jtrans.cli.converting.run_conversion", record)
-    assert quick.convert_quickly(line.split()) == app.run(["convert", *line.split()]) == 0
-    assert calls[0] == calls[1]
-
-
-@pytest.mark.parametrize("line", ["--to", "--to x", "--jobs x", "--force=1", "--help", "--library a", "-"])
-def test_other_arguments_are_left_to_typer(repo, line):
-    assert quick.convert_quickly(line.split()) is None

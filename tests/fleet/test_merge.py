@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from jtrans.config.model import JobSetting
-from jtrans.fleet.model import GpuNeed, LibraryNeed, SecretNeed, Summary
+from jtrans.fleet.model import GpuNeed, LibraryNeed, SecretNeed, Totals
 from jtrans.fleet.order import order
 from jtrans.fleet.ranking import rank
 
@@ -20,7 +20,7 @@ def test_the_blocker_that_frees_most_goes_before_the_most_common():
 
 
 def test_blockers_are_ranked_by_subject_and_by_code(audit):
-    assert audit.summary == Summary(repositories=5, pipelines=5, complete=1, partial=3, failed=1)
+    assert audit.summary == Totals(repositories=5, pipelines=5, complete=1, partial=3, failed=1)
     assert (audit.blockers[0].subject, audit.blockers[0].frees) == ("ship", 1)
     assert (audit.blockers_by_code[0].code, audit.blockers_by_code[0].frees) == ("unknown-step", 2)
     assert audit.blockers[-1].frees_with_earlier == 4

@@ -1,0 +1,44 @@
+"""Runs an audit."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from jtrans.config.model import Config, Target
+from jtrans.fleet import checkouts, merge, survey
+from jtrans.fleet.result import Audit
+from jtrans.fleet.workers import spread
+from jtrans.project import batch, conversion
+from jtrans.project.repository import AnyPath
+
+
+def audit(
+    paths: Iterable[AnyPath] | AnyPath,
+    targets: Sequence[Target] = (),
+    *,
+    root: AnyPath | None = None,
+    config: Config | AnyPath | None = None,
+    libraries: Mapping[str, AnyPath] | None = None,
+    workers: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Audit:
+    """Converts every Jenkinsfile under `paths` in memory. A bad file does not raise: its status is "failed".
+
+    Each checkout has its own root and `jtrans.yml`, unless `root` or `config` is given. Without `targets`, each file
+    gets those of its settings, else GitHub. `workers` is the number of processes, by default one for each core.
+    `progress` is called with the number of files done and their total.
+    """
+
+    conversion.check_options(targets, None)
+    files = checkouts.locate([paths] if isinstance(paths, str | os.PathLike) else paths, root)
+    request = batch.Request(tuple(targets), root, config, libraries)
+    if threading.active_count() > 1:
+        workers = 1  # A fork would copy the locks that other threads hold, and wait for them for ever.
+    surveys = {}
+    for index, found in spread(survey.survey, [(file, request) for file in files], workers):
+        surveys[index] = found or survey.failure(files[index], request, ChildProcessError("its process was killed"))
+        if progress:
+            progress(len(surveys), len(files))
+    return merge.merge([surveys[index] for index in range(len(files))])
