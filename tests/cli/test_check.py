@@ -183,9 +183,9 @@ def test_settings_cannot_make_an_error_quote_another_kind_of_file(repo):
     ],
 )
 def test_a_file_that_is_new_since_the_conversion_is_noticed(repo, command, file):
-    repo.write("Jenkinsfile", f"node('linux') {{ checkout scm; sh '{command}' }}")
+    repo.write("Jenkinsfile", f"node {{ checkout scm; sh '{command}' }}")
     repo.run("convert --to github")
     assert len(repo.read(CI).split("\n")[1]) < 500
     repo.run("check")
-    repo.write(file, "$BUILD_NUMBER")
+    repo.write(file, "echo $GIT_URL")
     repo.run("check", status=1)

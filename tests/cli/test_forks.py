@@ -11,9 +11,7 @@ COMMANDS = {
 @pytest.mark.parametrize("settings", ["", "trial: true", "triggers: [push]", "runners: {bench: our-rack}"])
 def test_the_setting_leads_the_summary_and_the_checklist(repo, target, settings):
     repo.write("jtrans.yml", settings)
-    repo.write(
-        "Jenkinsfile", "node('bench') { withCredentials([string(credentialsId: 'k', variable: 'K')]) { sh 'make' } }"
-    )
+    repo.write("Jenkinsfile", "node('bench') { sh 'make'; sshagent(['key']) { sh './ship' } }")
     summary = repo.run(f"convert --to {target} --report pr.md").out.partition("To set up on")[2].split("\n")
     assert "forks" in summary[1] and COMMANDS[target] in summary[2]
     first = next(line for line in repo.read("pr.md").split("\n") if line.startswith("- [ ]"))
