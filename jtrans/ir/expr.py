@@ -63,6 +63,7 @@ OperationName = Literal[
     "json_items", "json_keys", "json_size",  # (JSON text, *keys or indexes): a list; a list; a number
     "yaml_to_json",  # (text)
     "property",  # (text of a .properties file, key)
+    "json_text", "property_text",  # as `json` and `property`, but `null` for what is missing, as Groovy prints it
     "pom",  # (text of a pom.xml, dotted path such as `version` or `parent.version`)
     "find_files",  # (folder, Ant patterns, Ant patterns to leave out): a list of relative paths
     "count_in_files",  # (folder, Ant patterns, POSIX extended regex): its matches; a match may span lines

@@ -154,6 +154,8 @@ class Delete(Step):
 
     includes: Expr = EMPTY
     excludes: Expr = EMPTY
+    folders: bool = False
+    """A folder that matches goes too, with all that it holds."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -142,7 +142,7 @@ class _Cutter:
         if node and self.stays_whole(node, statement):
             own = Stay(node.agent, _without(node, statement.body), next(self.workspaces), span=node.span)
             if isinstance(statement, ParallelEach) or self.holds_matrix(_as_job(statement, own)):
-                return (replace(statement, body=self.stay(own.body, own) or (own,)),)
+                return (replace(statement, body=self.stay(own.body, own) if needs_agent(own.body) else (own,)),)
         if isinstance(statement, Matrix):
             return self.divide(unrolled(statement), host)
         message = "each branch of this `parallel` has to be one agent that hands no values on; one branch is shown"

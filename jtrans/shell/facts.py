@@ -37,7 +37,7 @@ _RESULTS = _table(
     NUMBER="length index_of last_index_of add subtract multiply divide modulo size range json_size count_in_files",
     WORD="seal base64 uuid tool_home",
     LINE="url_encode json_string lines find_files changed_files now",
-    TEXT="yaml_to_json pom property commit_messages json_keys",
+    TEXT="yaml_to_json pom property property_text commit_messages json_keys",
     RAW="unseal json json_items",
 )
 _CUTS = frozenset({"substring", "regex_group", "split", "tokenize"})

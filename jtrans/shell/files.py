@@ -119,14 +119,18 @@ def read_file(values: Values, path: Expr, name: str) -> Lines:
     return [*words.setup, f"{name}=$(cat {source} && echo .)", f"{name}=${{{name}%.}}"]
 
 
-def delete(values: Values, includes: Expr, excludes: Expr) -> Lines:
+def delete(values: Values, includes: Expr, excludes: Expr, folders: bool = False) -> Lines:
     """Deletes the files that match; with no patterns, everything in the folder."""
     if includes == excludes == EMPTY:
         return ["rm -rf ./* ./.[!.]* ./..?*"]
     words = Words(values)
     includes = _EVERYTHING if includes == EMPTY else includes
     found = select(words, includes, excludes, with_git=True)
-    if not found:
+    if folders and found and found.path:
+        command = f"rm -rf {found.word(found.path)}"
+    elif folders:
+        command = _call(words, "delete_trees", includes, excludes)
+    elif not found:
         command = _call(words, "delete_files", includes, excludes)
     elif found.path:
         file = found.word(found.path)

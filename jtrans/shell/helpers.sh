@@ -208,6 +208,8 @@ json_query() {
 
 json_get() { json_query 'values | tostring' "$@"; }
 
+json_text() { json_query tostring "$@"; }
+
 json_size() { _size=$(json_query length "$@") && echo "${_size:-0}"; }
 
 json_as_list() {
@@ -223,8 +225,9 @@ json_keys() { json_as_list 'values | keys_unsorted[]' "$@"; }
 # Two programs go by the name of yq: one needs to be asked for JSON, and the other refuses the option.
 yaml_to_json() { printf '%s\n' "$1" | yq -o=json . 2>/dev/null || printf '%s\n' "$1" | yq .; }
 
+# TEXT KEY [IF_MISSING]
 properties_get() {
-  printf '%s\n\n' "$1" | KEY=$2 LC_ALL=C awk '
+  printf '%s\n\n' "$1" | KEY=$2 LC_ALL=C awk -v value="${3-}" '
     function plain(text,   out, c, n, i) {
       while (match(text, /\\./)) {
         out = out substr(text, 1, RSTART - 1); c = substr(text, RSTART + 1, 1); text = substr(text, RSTART + 2)
@@ -244,6 +247,8 @@ properties_get() {
       if (plain(key) "" == ENVIRON["KEY"]) value = plain(line); line = "" }
     END { printf "%s", value }'
 }
+
+properties_text() { properties_get "$1" "$2" null; }
 
 pom_get() {
   printf %s "$1" | python3 -c 'import functools, sys, xml.etree.ElementTree as xml; path = sys.argv[1]; print((
@@ -338,6 +343,15 @@ collect_any() {
 collect_files() { require_files "$2" "${3-}" && collect_any "$@"; }
 
 require_files() { [ -n "$(ant_files "$@")" ] || { echo "No files match $1" >&2 && false; }; }
+
+# Folders that match go too.
+delete_trees() {
+  { find . ! -name . | sed 's|^\./||' | grep -Ex -e "$(ant_split "$1" | ant_regex)" |
+    grep -Evx -e "$(ant_split "${2:-/}" | ant_regex)" | LC_ALL=C sort || :; } |
+    while IFS= read -r _file; do rm -rf "./$_file" || exit; done
+}
+
+fail_with_output() { set -- "$?" "$1" && printf '%s\n' "$2" >&2 && return "$1"; }
 
 delete_files() { ant_all_files "$@" | while IFS= read -r _file; do rm -f "./$_file" || exit; done; }
 

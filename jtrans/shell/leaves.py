@@ -25,9 +25,41 @@ from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequenc
 from jtrans.shell.nodes import Collect, Command, Exec, Mask, ToJson, is_absolute
 from jtrans.shell.scopes import PLAIN, assignments, entering, is_identifier, scope_of
 from jtrans.shell.scripts import Script, script
+from jtrans.shell.summary import summary
 from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
 from jtrans.shell.words import Words
+
+_PLAIN_PROGRAMS = frozenset(
+    [
+        "git",
+        "cat",
+        "date",
+        "pwd",
+        "echo",
+        "printf",
+        "id",
+        "whoami",
+        "hostname",
+        "uname",
+        "ls",
+        "basename",
+        "dirname",
+        "cut",
+        "tr",
+        "sed",
+        "awk",
+        "grep",
+        "head",
+        "tail",
+        "sort",
+        "wc",
+        "find",
+        "jq",
+        "cd",
+        "set",
+    ]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +121,7 @@ class Leaves:
                 setup, word = values.json_list(step.items)
                 return code([*setup, f"{step.variable}={word}"])
             case Delete():
-                return code(files.delete(values, step.includes, step.excludes))
+                return code(files.delete(values, step.includes, step.excludes, step.folders))
         raise TypeError(f"a {type(step).__name__} should have been lowered by its backend")
 
     def command(self, step: Command) -> list[Code]:
@@ -151,11 +183,12 @@ class Leaves:
         if len(chain := in_chain(commands)) == 1:
             whole = Code(chain)
         space = " " * whole.lines[0].startswith("(")
-        if trimmed:
-            return [*setup, wrapped(f"{step.stdout}=$({space}", whole, f"{space})")]
         # The dot keeps the newlines at the end of the output.
-        capture = wrapped(f"{step.stdout}=$({space}", whole, " && echo .)")
-        return [*setup, capture, Code([f"{step.stdout}=${{{step.stdout}%.}}"])]
+        capture = wrapped(f"{step.stdout}=$({space}", whole, f"{space})" if trimmed else " && echo .)")
+        if step.role == "user" and not _only_asks(step):
+            self.values.use("fail_with_output")
+            capture = replace(wrapped("", capture, f' || fail_with_output "${step.stdout}"'), has_or=True)
+        return [*setup, capture, *code([] if trimmed else [f"{step.stdout}=${{{step.stdout}%.}}"])]
 
     def script(self, step: Run, at: Position) -> tuple[list[Code], list[Code]]:
         scope = scope_of(step)
@@ -229,3 +262,8 @@ class Leaves:
 
 def _in_folder(step: Step, path: Expr) -> Expr:
     return path if is_absolute(path) or step.scope.folder == EMPTY else concat(step.scope.folder, "/", path)
+
+
+def _only_asks(step: Run) -> bool:
+    """Its commands give the reason for a failure as an error, so its output need not be shown then."""
+    return summary(step).is_parsed and _PLAIN_PROGRAMS.issuperset(summary(step).programs)

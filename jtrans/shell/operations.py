@@ -28,6 +28,7 @@ _HELPERS = {
     "lower": "to_lower", "upper": "to_upper", "capitalize": "capitalize", "length": "length_of",
     "url_encode": "url_encode", "json_string": "json_quote", "index_of": "index_of", "last_index_of": "last_index_of",
     "replace": "replace_all", "replace_first": "replace_first", "property": "properties_get", "uuid": "new_uuid",
+    "property_text": "properties_text",
     "lines": "list_lines", "tokenize": "list_tokenize", "size": "list_size", "join": "list_join", "sort": "list_sort",
     "unique": "list_unique", "reverse": "list_reverse",
 }  # fmt: skip
@@ -36,7 +37,8 @@ _PLAIN_CHARACTERS = {chr(code): quote(chr(code)) for code in range(32, 127) if c
     "\n": r"'\n'", "\r": r"'\r'", "\t": r"'\t'",
 }  # fmt: skip
 _READERS = {
-    "json": "json_get", "json_items": "json_items", "json_keys": "json_keys", "json_size": "json_size",
+    "json": "json_get", "json_text": "json_text",
+    "json_items": "json_items", "json_keys": "json_keys", "json_size": "json_size",
     "yaml_to_json": "yaml_to_json", "pom": "pom_get", "tool_home": "tool_home",
     "seal": "seal", "unseal": "unseal",
 }  # fmt: skip

@@ -127,7 +127,9 @@ def _role(value: Expr) -> str:
     match value:
         case Op("quote", (inner,)):
             return _role(inner)
-        case Op("json" | "property" | "pom", (_, *_, Lit(key))) if re.fullmatch(r"[\w.-]{1,24}", key, re.A):
+        case Op("json" | "json_text" | "property" | "property_text" | "pom", (_, *_, Lit(key))) if re.fullmatch(
+            r"[\w.-]{1,24}", key, re.A
+        ):
             return re.sub(r"[\W_]+", "_", key)
         case Op("if", (_, *branches)) if any(branch in _RESULTS for branch in branches):
             return "result"

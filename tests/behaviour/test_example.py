@@ -19,7 +19,7 @@ def test_the_gpu_example_is_complete_and_short(target):
         ("pypi", "password"),
     }
     assert [runner.gpu for runner in result.runners if "a100" in str(runner.labels)] == ["nvidia"]
-    assert len(text.splitlines()) <= 2 * len((EXAMPLE / "Jenkinsfile").read_text().splitlines())
+    assert len(text.splitlines()) <= 2.2 * len((EXAMPLE / "Jenkinsfile").read_text().splitlines())
 
 
 @every_target

@@ -10,7 +10,18 @@ from jtrans.ir.steps import Assign, Echo, If, ReadFile, Run, Statement
 from jtrans.ir.walk import map_values, read, variables, walk, writes, written
 from jtrans.targets.github.steps import Draft
 
-_PARSERS = ("json", "json_items", "json_keys", "json_size", "yaml_to_json", "property", "pom", "regex_group")
+_PARSERS = (
+    "json",
+    "json_text",
+    "property_text",
+    "json_items",
+    "json_keys",
+    "json_size",
+    "yaml_to_json",
+    "property",
+    "pom",
+    "regex_group",
+)
 _SEARCHES = ("contains", "finds")
 
 
