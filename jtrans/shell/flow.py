@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 
-from jtrans.ir.build import EMPTY, TRUE, concat, op, parts_of
+from jtrans.ir.build import EMPTY, TRUE, concat, op
 from jtrans.ir.expr import Axis, Context, Expr, Lit, Op, Var
 from jtrans.ir.steps import (
     Assign,
@@ -90,7 +90,8 @@ class Flow:
             case Step():
                 name = statement.stdout if isinstance(statement, Run) else ""
                 trimmed = following == Assign(name, op("trim", Var(name)), span=statement.span)
-                self.needless = following if trimmed and _prints_an_id(statement) else None
+                is_word = isinstance(statement, Run) and statement.purpose == "identifier"
+                self.needless = following if trimmed and is_word else None
                 return self.leaves.step(statement, at, trimmed) + ([] if trimmed else self.saving(*writes(statement)))
             case Assign() if statement is self.needless:
                 return self.saving(statement.variable)
@@ -350,16 +351,6 @@ class Flow:
 
     def file(self, name: str, number: int) -> str:
         return self.values.word(concat(Context("WORKSPACE_TMP"), f"/{name}.{number}")).text
-
-
-def _prints_an_id(step: Step) -> bool:
-    """It starts a container or reads an image's id, and so prints one word."""
-    if not isinstance(step, Run) or step.role != "plugin":
-        return False
-    first = parts_of(step.script)[:1]
-    return step.label == "Read the image's id" or any(
-        isinstance(p, Lit) and p.text.startswith("docker run -d ") for p in first
-    )
 
 
 def _in_background(name: Expr, body: list[Code], started: str) -> Code:
