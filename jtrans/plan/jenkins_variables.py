@@ -105,7 +105,8 @@ def _needs(job: Job, repository: Repository, planning: Planning) -> _Needs:
                 (run, (file_run_by(c) or c.path).replace(HOLE, "...")) for c in reach.unread if not c.elsewhere
             )
             # A build tool runs more of the project's code than its own files show.
-            needs.names.update("WORKSPACE" for found in reach.summaries for c in found.unknown if not c.elsewhere)
+            tools = (c for found in reach.summaries for c in found.unknown if not c.elsewhere and not file_run_by(c))
+            needs.names.update("WORKSPACE" for _ in tools)
     for name in sorted(in_files.intersection(ONLY_ON_JENKINS) - needs.names - planning.config.variables.keys()):
         message = f"a file that the job runs names `{name}`, which only Jenkins has"
         planning.report(rules.UNSET_VARIABLE.at(job.span, message, _GIVE_A_VALUE, subject=name))

@@ -37,6 +37,7 @@ from jtrans.ir.steps import (
     Try,
     Unstash,
     While,
+    WriteFile,
 )
 from jtrans.ir.walk import contains, find, map_blocks, map_values, rewrite, subexpressions, walk, written
 from jtrans.plan import rules
@@ -45,6 +46,7 @@ from jtrans.plan.planning import Planning
 from jtrans.plan.reach import reach_of
 from jtrans.plan.repository import Repository
 from jtrans.shell import programs
+from jtrans.shell.lexer import HOLE
 from jtrans.shell.summary import Summary, file_run_by, summary
 
 _SIGNS_IN = ("sign-in", "registry-sign-in")
@@ -230,7 +232,7 @@ class _Trial:
         words = {
             word for command in summary(step).commands for word in (command.path, *command.arguments, *command.inputs)
         }
-        words |= {known_text(step.scope.container.image, "\0")} if step.scope.container else set()
+        words |= {known_text(step.scope.container.image, HOLE)} if step.scope.container else set()
         names = set(map(_name, words))
         return any(name in self.names or posixpath.dirname(name) in self.names for name in names)
 
@@ -243,6 +245,8 @@ class _Trial:
         for step in walk((statement,)):
             if isinstance(step, Stash):
                 self.stashes[step.name] = False
+            if isinstance(step, WriteFile):
+                self.names.add(_name(known_text(step.path, HOLE)))
             if isinstance(step, Run) and step.role != "notice":
                 self.names.update(_names_made(summary(step)))
             if isinstance(step, Step) and not isinstance(step, StartJob | ReadFile):

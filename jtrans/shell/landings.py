@@ -39,7 +39,7 @@ class Landing(NamedTuple):
     escapable: str = ""
     """The characters that need a backslash before them, where that makes any value exact text."""
     is_everything: bool = False
-    """The value is the whole program."""
+    """The program has no known text."""
 
 
 SINGLE_QUOTED = "'"
@@ -55,7 +55,7 @@ def landings(commands: Iterable[Invocation], level: int = 0) -> Iterator[tuple[i
         for text in source.texts if source else ():
             assert source
             places = _in_shell(text) if source.language == "sh" else _in_program(text, source.language)
-            is_everything = text.marked.strip() == HOLE
+            is_everything = not text.marked.replace(HOLE, "").strip()
             for gap, (code, escapable) in zip(text.gaps, places, strict=True):
                 yield gap, level, Landing(command.program, code, escapable, is_everything)
             if source.language == "sh" and level < MOST_LEVELS:

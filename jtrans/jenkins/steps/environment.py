@@ -12,7 +12,8 @@ from jtrans.ir.build import EMPTY, TRUE, choose, concat, lift, op, parts_of
 from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, Param, Secret, SecretFile
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Parameter
-from jtrans.ir.variables import jenkins_variable
+from jtrans.ir.variables import ONLY_ON_JENKINS, jenkins_variable
+from jtrans.jenkins.evaluator.rules import JENKINS_INTERNAL
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Call,
@@ -83,6 +84,9 @@ class Environment:
         key = name.upper()
         if key == LAST_GOOD_COMMIT:
             return self._build.unknown(rules.EARLIER_BUILD, span, f"`{name}` comes from an earlier build", subject=name)
+        if key in ONLY_ON_JENKINS:
+            advice = "give it a value under `variables` in jtrans.yml"
+            return self._build.unknown(JENKINS_INTERNAL, span, f"only Jenkins has `{name}`", advice, name)
         if jenkins_variable(key) or _NOT_SET.fullmatch(key) or not IDENTIFIER.fullmatch(name):
             return None
         return Dynamic(self.undeclared(name, span), nullable=True)

@@ -145,9 +145,8 @@ class JobWriter:
         """Gives the job those that GitHub can work out, and the statements that set the others."""
         reader, span, statements = Reader(self.backend, "env", self.job), self.job.span, []
         for name, value in env:
-            # The context has the host's path, and a container another.
-            is_workspace = value == Context("WORKSPACE") and not self.backend.in_container
-            native = Env("github.workspace") if is_workspace else value
+            # In `env`, and only there, the runner gives a container its own form of this path.
+            native = Env("github.workspace") if value == Context("WORKSPACE") else value
             text = None if self.backend.is_runner_variable(name) else reader.template(native)
             if text is not None:
                 self.env[name] = text

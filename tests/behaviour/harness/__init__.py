@@ -18,13 +18,24 @@ every_target = pytest.mark.parametrize("target", PLATFORMS)
 
 
 @cache
-def _converted(source, target, jobs, trial, unstable):
-    return jtrans.convert(source, target, jobs=jobs, trial=trial, config=jtrans.Config(unstable=unstable))
+def _converted(source, target, jobs, trial, root, settings):
+    return jtrans.convert(source, target, jobs=jobs, trial=trial, root=root, config=jtrans.Config(**dict(settings)))
 
 
-def run(source, target, *, jobs=None, trial=None, unstable="fail-on-tests", status="complete", **build):
-    """Converts a Jenkinsfile and runs the result. `build` has the fields of `Build`."""
-    converted = _converted(source, target, jobs, trial, unstable)
+def run(
+    source,
+    target,
+    *,
+    jobs=None,
+    trial=None,
+    unstable="fail-on-tests",
+    status="complete",
+    root=None,
+    settings=(),
+    **build,
+):
+    """Converts a Jenkinsfile and runs the result. `settings` has fields of `Config`, and `build` those of `Build`."""
+    converted = _converted(source, target, jobs, trial, root, (("unstable", unstable), *dict(settings).items()))
     assert converted.status == status, [f"{finding.code}: {finding.message}" for finding in converted.findings]
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder).resolve(), converted, Build(**build))

@@ -1,0 +1,176 @@
+"""A trial runs beside Jenkins, so it must not act on the outside."""
+
+import pytest
+
+import jtrans
+from tests.behaviour.cases import declarative
+from tests.behaviour.harness import every_target, run
+
+TOKEN = "withCredentials([string(credentialsId: 'live', variable: 'X')])"
+TOOLS = {name: f'work {name} "$@"' for name in ("docker", "npm", "make", "ssh-agent", "ssh-add", "curl")}
+
+
+def trial(source, target, **options):
+    outcome = run(source, target, trial=True, parameters={}, programs=TOOLS, **options)
+    assert outcome.result == "passed", outcome.log
+    return outcome
+
+
+def secrets_of(source, target):
+    return {secret.credential for secret in jtrans.convert(source, target, trial=True).secrets}
+
+
+@every_target
+def test_a_command_with_a_credential_is_printed_and_its_secret_not_bound(target):
+    source = f"""node {{ sh 'work build'; {TOKEN} {{ sh "work ship ${{env.BRANCH_NAME}} $X" }}; sh 'work report' }}"""
+    outcome = trial(source, target)
+    assert outcome.commands == ["work build", "work report"]
+    assert "work ship main ..." in outcome.log
+    result = jtrans.convert(source, target, trial=True)
+    assert result.secrets == ()
+    assert "LIVE" not in "".join(result.files.values())
+    assert [(f.line, "`live`" in f.message) for f in result.findings if f.code == "held-back"] == [(1, True)]
+
+
+@every_target
+@pytest.mark.parametrize(
+    "step",
+    [
+        "sh 'docker push app'",
+        "sh 'cd . && npm publish'",
+        "sh 'make deploy'",
+        "docker.image('app').push()",
+        "httpRequest url: 'https://example.com', httpMode: 'POST'",
+        "slackSend message: 'done'",
+        "mail to: 'a@example.com', subject: 's', body: 'b'",
+        "sshagent(['key']) { sh 'work copy' }",
+        "withAWS(credentials: 'aws', role: 'arn:aws:iam::1:role/r') { sh 'work sync' }",
+        "docker.withRegistry('https://example.com', 'hub') { sh 'work ship' }",
+        "withCredentials([file(credentialsId: 'kube', variable: 'F')]) { sh 'work apply' }",
+        f"{TOKEN} {{ writeFile file: 'token', text: X }}; sh 'work --token-file token'",
+        f'def kept; {TOKEN} {{ kept = X }}; sh "work $kept"',
+    ],
+)
+def test_each_kind_is_held_back(target, step):
+    source = f"node {{ sh 'work first'; {step} }}"
+    assert trial(source, target).commands == ["work first"]
+    assert secrets_of(source, target) == set()
+
+
+@every_target
+def test_another_job_is_not_started(target):
+    config = jtrans.Config(jobs={"ship": jtrans.config.model.JobSetting(pipeline="ship")})
+    result = jtrans.convert("node { sh 'work a' }; build job: 'ship'", target, trial=True, config=config)
+    assert [f.subject for f in result.findings if f.code == "held-back"] == ["build ship"]
+    assert result.secrets == ()
+
+
+@every_target
+def test_a_push_in_the_repositorys_scripts_is_found(target, tmp_path):
+    files = {
+        "Makefile": "check:\n\twork check\nimage: tag\ntag:\n\t@sh ci/tag.sh $(TAG)\n",
+        "ci/tag.sh": "git push --tags",
+        "package.json": '{"scripts": {"test": "jest", "postsite": "rsync -a site web:/srv"}}',
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    source = "node { sh 'make check'; sh 'make image'; sh 'npm test'; sh 'npm run site' }"
+    assert trial(source, target, root=tmp_path).commands == ["work make check", "work npm test"]
+
+
+@every_target
+def test_checkouts_and_pulls_keep_their_own_credentials_only(target):
+    source = f"""node {{ {TOKEN} {{
+      git url: 'https://example.com/a.git', credentialsId: 'reader'
+      sshagent(['key']) {{ sh 'git clone git@example.com:b.git' }}
+      docker.withRegistry('https://example.com', 'hub') {{ docker.image('base').pull(); docker.build('app').push() }}
+    }} }}"""
+    result = jtrans.convert(source, target, trial=True)
+    assert {secret.credential for secret in result.secrets} == {"reader", "key", "hub"}
+    assert [f.subject for f in result.findings if f.code == "held-back"] == ["docker tag app example.com/app:latest"]
+
+
+@every_target
+def test_a_private_image_is_still_used(target):
+    source = "node { docker.withRegistry('https://example.com', 'hub') { docker.image('ci').inside { sh 'work a' } } }"
+    assert "held-back" not in [finding.code for finding in jtrans.convert(source, target, trial=True).findings]
+
+
+@every_target
+def test_what_needs_held_back_output_is_held_back_too(target):
+    source = f"""def id
+      node('a') {{
+        {TOKEN} {{ id = sh(script: 'say 7', returnStdout: true).trim() }}
+        echo "Made $id"
+        if (id == '') {{ sh 'work cleanup' }} else {{ sh 'work tag' }}
+        sh 'work free'
+      }}
+      node('b') {{ def path = "out/$id"; sh "work remove $path"; withEnv(["X=$id"]) {{ sh 'work use' }} }}"""
+    assert trial(source, target).commands == ["work free"]
+
+
+@every_target
+def test_what_needs_held_back_files_is_held_back_too(target):
+    source = f"""node('a') {{
+        {TOKEN} {{ sh 'work fetch > settings' }}
+        sh 'work start settings'
+        sh "work version ${{readFile('version')}}"
+        if (!fileExists('done')) {{ sh 'work redo' }}
+        junit 'report.xml'; archiveArtifacts 'out.zip'; stash name: 's', includes: 'out.zip'
+      }}
+      node('b') {{ unstash 's'; sh 'work free' }}"""
+    assert trial(source, target, files={"version": "old"}).commands == ["work free"]
+
+
+@every_target
+def test_a_check_that_cannot_be_made_lets_nothing_past(target):
+    source = f"""node {{
+      def status; {TOKEN} {{ status = sh(script: 'work scan', returnStatus: true) }}
+      if (status != 0) {{ error 'unsafe' }}
+      sh 'work ship' }}"""
+    assert trial(source, target).commands == []
+
+
+GATED = declarative(
+    """stage('Test') { steps { sh 'work test' } }
+       stage('Ask') { when { expression { env.BRANCH_NAME == 'main' } }; steps { input 'Go?' } }
+       stage('Ship') { steps { sh 'work ship' } }""",
+    "post { always { sh 'work tidy' }; success { sh 'work announce' } }",
+)
+
+
+@every_target
+def test_what_lies_behind_a_gate_is_held_back(target):
+    assert trial(GATED, target).commands == ["work test", "work tidy"]
+    assert trial(GATED, target, branch="topic").commands == ["work test", "work ship", "work tidy", "work announce"]
+
+
+@every_target
+def test_a_released_stage_runs_and_keeps_its_gate(target):
+    settings = {"released_stages": ("Sh*",)}
+    assert trial(GATED, target, settings=settings).commands == ["work test", "work ship", "work tidy"]
+    declined = run(GATED, target, trial=True, parameters={}, settings=settings, approved=False)
+    assert "work ship" not in declined.commands
+
+
+@every_target
+def test_a_released_credential_releases_a_push_only_if_one_stage_has_it(target):
+    settings = {"released_credentials": ("live",)}
+    stages = "stage('A') { sh 'work a' }; stage('B') { sh 'docker push app' }"
+    shared = trial(f"node {{ {TOKEN} {{ {stages} }} }}", target, settings=settings)
+    assert shared.commands == ["X=secret-live-text work a"]
+    own = trial(f"node {{ stage('B') {{ {TOKEN} {{ sh 'docker push app' }} }} }}", target, settings=settings)
+    assert own.commands == ["X=secret-live-text work docker push app"]
+
+
+@every_target
+def test_manual_work_in_a_held_back_step_still_shows(target):
+    source = f"""node {{ {TOKEN} {{ sh "work ${{mystery.id}}" }} }}"""
+    assert jtrans.convert(source, target, trial=True).status == "partial"
+
+
+def test_the_settings_are_read_from_the_file(tmp_path):
+    (tmp_path / "jtrans.yml").write_text("trial: true\nreleased_credentials: [live]\n")
+    result = jtrans.convert(f"node {{ {TOKEN} {{ sh 'work a' }}; sh 'git push' }}", "gitlab", root=tmp_path)
+    assert [f.subject for f in result.findings if f.code == "held-back"] == ["git push"]
