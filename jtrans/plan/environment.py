@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, op
-from jtrans.ir.expr import Env, Expr, Param, Secret, SecretFile, Var
+from jtrans.ir.expr import Env, Expr, Op, Param, Secret, SecretFile, Var
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Assign, PlatformStep, Run, Statement, Step, TestReport
 from jtrans.ir.walk import contains, find, has, map_all, rewrite, substitute, walk
@@ -25,13 +25,16 @@ def _starts_process(statement: Statement) -> bool:
 
 def hoist_environment(job: Job, planning: Planning) -> Job:
     implied, names, runs_actions = job.implied, planning.names.copy(), planning.target.runs_actions
-    is_shared = runs_actions and contains(job.body, TestReport, PlatformStep)
+    has_tools = any(step.scope.tools for step in walk(job.body) if isinstance(step, Step))
+    is_shared = runs_actions and (has_tools or contains(job.body, TestReport, PlatformStep))
     keeps_own_path = runs_actions and system_of_job(job, planning.config) == "windows"
 
     def can_hoist(name: str, value: Expr) -> bool:
         if keeps_own_path and name == "PATH" and prepended_folders(value) is None:
             return False
-        return not (is_shared and has(value, Secret))
+        # A runner that prints the job's variables masks a secret in them, but not what was made from one.
+        is_disguised = runs_actions and any(has(part, Secret) for part in find(value, Op))
+        return not (is_shared and has(value, Secret)) and not is_disguised
 
     scopes = [dict(s.scope.env) for s in walk(job.body) if isinstance(s, Run) and not is_notice(s)]
     common = {
