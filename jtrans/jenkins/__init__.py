@@ -1,20 +1,36 @@
-"""The front end: evaluates a Jenkinsfile as far as it can be known, and gives what remains as the IR."""
+"""The front end: evaluates a Jenkinsfile as far as it can be known, and gives what remains as the IR.
+
+Its layers, each built on those before: `evaluator`, `stdlib`, `language`, `steps`, `declarative` and `runtime`.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from pathlib import Path
-
-    from jtrans.config.model import Config
-    from jtrans.ir.pipeline import Pipeline
+from jtrans.config.model import Config
+from jtrans.groovy import parse
+from jtrans.ir.pipeline import Pipeline
+from jtrans.jenkins.language.interpreter import Interpreter
+from jtrans.jenkins.language.loader import load_library, run_script
+from jtrans.jenkins.runtime import Jenkins
+from jtrans.jenkins.steps.finish import finish
+from jtrans.jenkins.validate import validate
+from jtrans.span import Span
 
 
 def evaluate(text: str, file: str, *, root: Path | None, config: Config, libraries: Mapping[str, Path]) -> Pipeline:
     """The pipeline that `text` describes. `file` names it in spans; without a `root` no side file is read."""
-    from jtrans.jenkins.evaluator.program import run_program
-    from jtrans.jenkins.steps import Jenkins
-
-    return run_program(text, file, root, config, libraries, Jenkins)
+    tree = parse(text, file)
+    validate(tree)
+    m = Interpreter(file, root, config, libraries)
+    m.runtime = jenkins = Jenkins(m)
+    try:
+        for name in config.implicit_libraries:
+            load_library(m, name, Span.point(file))
+        pipeline = finish(jenkins.build, m.out.collect(lambda: run_script(m, tree, file, m.program.binding)))
+    except RecursionError:
+        m.budget.exceed("a value or a call nests too deeply")
+    inputs, used = m.files.files_and_libraries()
+    return replace(pipeline, source=file, inputs=inputs, libraries=used, findings=tuple(m.findings.reported.values()))

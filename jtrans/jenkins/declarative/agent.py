@@ -9,11 +9,11 @@ from jtrans.ir.build import EMPTY, concat
 from jtrans.ir.expr import Context, Lit
 from jtrans.ir.steps import Checkout
 from jtrans.jenkins.declarative.directive import Directive
-from jtrans.jenkins.evaluator.values import Value
-from jtrans.jenkins.host import Action
-from jtrans.jenkins.steps import rules
+from jtrans.jenkins.evaluator.values import Action, Value
+from jtrans.jenkins.steps import pods, rules
 from jtrans.jenkins.steps.agents import in_custom_workspace, run_on
 from jtrans.jenkins.steps.catalogue import translate
+from jtrans.jenkins.steps.docker import build_for_id, build_image, run_inside, with_registry
 from jtrans.jenkins.steps.text import joined, outline, quote, slug, words
 from jtrans.jenkins.steps.use import Use
 
@@ -51,7 +51,7 @@ class _Checkout:
         for options in reversed(self._options):
             if option := options.child("checkoutToSubdirectory"):
                 folder = build.path_to(Use(build, option.call()).expect("subdirectory").text("subdirectory"))
-        build.host.emit(Checkout(scope=build.within(build.file_scope, folder=folder), span=self._span))
+        build.host.out.emit(Checkout(scope=build.within(build.file_scope, folder=folder), span=self._span))
         return build.within(body, has_git_variables=True)
 
 
@@ -68,8 +68,6 @@ def _node(use: Use, checkout: _Checkout) -> Value:
 
 
 def _for_container(use: Use, checkout: _Checkout, start: Action) -> Value:
-    from jtrans.jenkins.steps.docker import with_registry
-
     url, credential = use.text("registryUrl"), use.known("registryCredentialsId")
 
     def signed_in() -> Value:
@@ -79,16 +77,12 @@ def _for_container(use: Use, checkout: _Checkout, start: Action) -> Value:
 
 
 def _docker(use: Use, checkout: _Checkout) -> Value:
-    from jtrans.jenkins.steps.docker import run_inside
-
     use.expect(f"image {_CONTAINER_SETTINGS}", "containerPerStageRoot retries")
     image, always_pull = use.required("image"), use.flag("alwaysPull")
     return _for_container(use, checkout, lambda: run_inside(use, image, use.text("args"), use.body, always_pull))
 
 
 def _dockerfile(use: Use, checkout: _Checkout) -> Value:
-    from jtrans.jenkins.steps.docker import build_for_id, build_image, run_inside
-
     use.expect(f"enabled filename dir additionalBuildArgs {_CONTAINER_SETTINGS}", "containerPerStageRoot retries")
     folder = use.text("dir", ".")
     path = joined("/", (use.text("dir"), use.text("filename", "Dockerfile")))
@@ -99,7 +93,7 @@ def _dockerfile(use: Use, checkout: _Checkout) -> Value:
         args = words(use.text("additionalBuildArgs"), "-f", quote(path), quote(folder))
         # A matrix's cells may build different images here, through Groovy's variables or the shell's.
         if not isinstance(args, Lit) or re.search(
-            r"(additionalBuildArgs|filename|dir)\b.*\$[{\w]", use.host.source(use.span)
+            r"(additionalBuildArgs|filename|dir)\b.*\$[{\w]", use.host.findings.source(use.span)
         ):
             return run_inside(use, build_for_id(use, image, args), use.text("args"), use.body, built=True)
         build_image(use, image, args)
@@ -109,8 +103,6 @@ def _dockerfile(use: Use, checkout: _Checkout) -> Value:
 
 
 def _kubernetes(use: Use, checkout: _Checkout) -> Value:
-    from jtrans.jenkins.steps import pods
-
     use.expect(pods.TEMPLATE_ARGUMENTS, pods.TEMPLATE_SETTINGS)
     build, label = use.build, outline(use.text("label"))
     main = use.known("defaultContainer") or next((one.known("name") for one in use.symbols("containerTemplate")), "")

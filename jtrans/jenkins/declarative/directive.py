@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from jtrans.groovy import ast
-from jtrans.jenkins.evaluator.values import Call, Closure, Function, Value
-from jtrans.jenkins.host import Action
+from jtrans.jenkins.evaluator.values import Action, Call, Closure, Function, Value
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.use import Symbol
 from jtrans.span import Span
@@ -62,10 +61,13 @@ class Directive:
     def call(self, body: Action | None = None) -> Call:
         """The directive as the call of a step."""
         host = self.build.host
-        args = [host.evaluate(arg, self.within) for arg in self.args]
+        args = [host.value_of(arg, self.within.scope()) for arg in self.args]
         keyed = [(entry.key, entry.value) for entry in self.named if entry.key is not None]
-        named = {str(host.evaluate(key, self.within)): host.evaluate(value, self.within) for key, value in keyed}
-        if len(args) == 1 and (entries := host.entries(args[0])):
+        named = {
+            str(host.value_of(key, self.within.scope())): host.value_of(value, self.within.scope())
+            for key, value in keyed
+        }
+        if len(args) == 1 and (entries := host.values.entries(args[0])):
             named |= {str(entry.key): entry.value for entry in entries}
             args = []
         return Call(self.name, (*args, *([Function(lambda _: body())] if body else [])), named, self.span)
@@ -76,14 +78,14 @@ class Directive:
         named = dict(call.named)
         for child in self.children:
             if child.name == "parameters":
-                named[child.name] = host.new_list(Symbol(definition.call()) for definition in child.children)
+                named[child.name] = host.values.new_list(Symbol(definition.call()) for definition in child.children)
             elif child.block:
                 named[child.name] = Symbol(child.settings())
             else:
                 args = child.call().args
-                named[child.name] = args[0] if len(args) == 1 else host.new_list(args)
+                named[child.name] = args[0] if len(args) == 1 else host.values.new_list(args)
         return replace(call, named=named)
 
     def run(self) -> Value:
         """Runs the block as code."""
-        return self.build.host.execute(self.block.body, self.within) if self.block else None
+        return self.build.host.run(self.block.body, self.within.scope()).value if self.block else None

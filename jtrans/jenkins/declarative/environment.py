@@ -7,11 +7,12 @@ from functools import partial
 from jtrans.groovy import ast
 from jtrans.ir.expr import Expr
 from jtrans.jenkins.declarative.directive import Directive
-from jtrans.jenkins.evaluator.values import MISSING, HostObject, Value, text_value
-from jtrans.jenkins.host import Action
+from jtrans.jenkins.evaluator.values import MISSING, Action, HostObject, Value, text_value
 from jtrans.jenkins.steps.catalogue import translate
+from jtrans.jenkins.steps.credentials import environment_credential
 from jtrans.jenkins.steps.environment import EnvObject
 from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.tools import find_tool, with_tools
 from jtrans.jenkins.steps.use import Symbol, Use, invocation
 from jtrans.span import Span
 
@@ -21,7 +22,7 @@ class _Entries(HostObject):
 
     def __init__(self, build: Build) -> None:
         self.values: dict[str, Expr] = {}
-        self._env = EnvObject(build, self.values)
+        self._env = EnvObject(build.env, self.values)
 
     def get(self, name: str, span: Span) -> Value:
         return self._env if name == "env" else text_value(self.values[name]) if name in self.values else MISSING
@@ -39,21 +40,19 @@ def _apply(use: Use, section: Directive) -> Value:
     entries = _Entries(use.build)
     groups: dict[str, list[str]] = {}
     for name in _in_order_of_use(written):
-        evaluate = partial(use.host.evaluate, written[name], section.within, entries)
+        evaluate = partial(use.host.value_of, written[name], section.within.scope(entries))
         value = use.build.within(evaluate, environment_block=section.span)
         if isinstance(value, Symbol) and value.description.name == "credentials":
             variables = _credential(Use(use.build, value.description), name)
         else:
-            variables = {name: use.host.text(value)}
+            variables = {name: use.host.convert.text(value)}
         entries.values.update(variables)
         groups[name] = list(variables)
     return use.with_variables(tuple((name, entries.values[name]) for entry in written for name in groups[entry]))
 
 
 def _credential(use: Use, name: str) -> dict[str, Expr]:
-    from jtrans.jenkins.steps.credentials import environment_credential
-
-    source = use.build.source(use.span)
+    source = use.build.host.at.texts[use.span.file]
     use.expect("id").required("id")
     return dict(environment_credential(use.build, name, use.known("id"), source, use.span))
 
@@ -82,8 +81,6 @@ def with_declared_tools(owner: Directive, body: Action) -> Value:
         return body()
 
     def apply(use: Use) -> Value:
-        from jtrans.jenkins.steps.tools import find_tool, with_tools
-
         entries = [Use(use.build, entry.call()).expect("name") for entry in section.children]
         tools = [find_tool(use.build, entry.known("name"), entry.name, entry.span) for entry in entries]
         return with_tools(use.build, tools, body)

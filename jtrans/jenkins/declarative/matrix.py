@@ -7,17 +7,16 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product
 from math import prod
-from typing import Any, Protocol, cast
 
-from jtrans.findings import Finding
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Axis, Expr, Lit, Unknown
 from jtrans.ir.steps import Block, Matrix, Untranslated
 from jtrans.ir.walk import contains, find_all
 from jtrans.jenkins.declarative.directive import Directive
+from jtrans.jenkins.evaluator.concurrent import Branch
 from jtrans.jenkins.evaluator.rules import GROOVY_LIMIT
-from jtrans.jenkins.evaluator.values import Value, text_value
-from jtrans.jenkins.host import Action, Branch
+from jtrans.jenkins.evaluator.store import Abandoned
+from jtrans.jenkins.evaluator.values import Action, Value, text_value
 from jtrans.jenkins.steps.catalogue import translate
 from jtrans.jenkins.steps.flow import in_stage
 from jtrans.jenkins.steps.text import joined
@@ -27,35 +26,19 @@ _MAX_CELLS = 4096
 _SHELL_SYNTAX = re.compile(r"""[\n"'`$\\|&;<>(){}]|(?:^|\s)[~#]""")
 
 
-class _Undoable(Protocol):
-    """What the evaluator has for taking an attempt back."""
-
-    findings: dict[Any, Finding]
-
-    def begin(self) -> None: ...
-
-    def undo(self) -> object: ...
-
-    def keep(self) -> None: ...
-
-
 def _if_exact(use: Use, body: Action) -> Block | None:
     """The body for all cells at once; or None, with no trace, if it needs manual work that known values may spare."""
-    build, state = use.build, cast(_Undoable, use.host)
-    own, evaluators = dict(build.findings), dict(state.findings)
-    state.begin()
-    block = use.host.replicated(body, use.span)
-    new = {*build.findings, *state.findings.values()} - {*own, *evaluators.values()}
-    if (
-        not any(finding.level == "manual" for finding in new)
-        and not contains(block, Untranslated)
-        and not find_all(block, Unknown)
-    ):
-        state.keep()
+    reported = use.host.findings.reported
+
+    def attempt() -> Block:
+        before = len(reported)
+        block = use.host.concurrent.replicated(body, use.span)
+        needs_work = any(finding.level == "manual" for finding in list(reported.values())[before:])
+        if needs_work or contains(block, Untranslated) or find_all(block, Unknown):
+            raise Abandoned
         return block
-    state.undo()
-    build.findings, state.findings = own, evaluators
-    return None
+
+    return use.host.store.trial(attempt)
 
 
 def run_matrix(matrix: Directive, cell_body: Callable[[], Value], fail_fast: bool) -> Value:
@@ -80,13 +63,13 @@ def _run(use: Use, matrix: Directive, cell_body: Callable[[], Value], fail_fast:
     # Jenkins pastes a value into a script as code, which an axis cannot be.
     if cells and not any(_SHELL_SYNTAX.search(value) for cell in cells for value in cell):
         for at, axis in enumerate(axes):
-            host.declare_options(Axis(axis), list(dict.fromkeys(cell[at] for cell in cells)))
+            host.path.declare_options(Axis(axis), list(dict.fromkeys(cell[at] for cell in cells)))
         if (body := _if_exact(use, lambda: run_cell([Axis(axis) for axis in axes]))) is not None:
-            host.emit(Matrix(tuple(axes), tuple(cells), body, fail_fast, span=use.span))
+            host.out.emit(Matrix(tuple(axes), tuple(cells), body, fail_fast, span=use.span))
             return None
     known: list[list[Expr]] = [[Lit(value) for value in cell] for cell in cells]
     branches = [Branch(text_value(name(cell)), partial(run_cell, cell), use.span) for cell in known]
-    host.parallel(branches, fail_fast, use.span)
+    host.concurrent.parallel(branches, fail_fast, use.span)
     return None
 
 

@@ -7,8 +7,8 @@ from functools import partial
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, negate, op
 from jtrans.ir.expr import Context, Expr
 from jtrans.jenkins.declarative.directive import Directive
-from jtrans.jenkins.evaluator.values import Cell, Value
-from jtrans.jenkins.host import Action
+from jtrans.jenkins.evaluator.store import Cell
+from jtrans.jenkins.evaluator.values import Action, Value
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT, earlier
 from jtrans.jenkins.steps.results import RESULTS, at_least, recorded_result, worst_is
 
@@ -24,13 +24,13 @@ def with_post(owner: Directive, body: Action, is_stage: bool = True) -> Value:
     post, build = owner.child("post"), owner.build
     if post is None:
         return body()
-    stage_result = build.host.cell("", "stage_result")
+    stage_result = build.host.store.cell("", "stage_result")
     stage_results = (*build.place.stage_results, *([stage_result] if is_stage else []))
     guarded: Action = partial(build.within, body, stage_results=stage_results)
     for name in _ORDER:
         if (block := post.child(name)) and block.block and block.block.body:
             cleanup = partial(_run_in_stage, post, block, stage_result, stage_results)
-            guarded = partial(build.host.attempt, guarded, block.span, None, cleanup)
+            guarded = partial(build.host.errors.attempt, guarded, block.span, None, cleanup)
     return guarded()
 
 
@@ -43,13 +43,13 @@ def _run_condition(post: Directive, block: Directive, stage_result: Cell, failed
     build, host = post.build, post.build.host
     result = recorded_result(build, block.span) if block.name not in ("always", "cleanup") else EMPTY
     error = choose(failed, "FAILURE", "")
-    flagged = host.text(stage_result.get())
+    flagged = host.convert.text(stage_result.get())
     if flagged != EMPTY:
         # Jenkins heeds the stage's own result only if some condition holds without it.
         seen = any_of(*(_holds(post, other, result, error) for other in post.children))
         flagged = choose(seen, flagged, "")
     pending = choose(failed, "FAILURE", flagged)
-    host.branch(
+    host.flow.branch(
         _holds(post, block, result, pending), lambda: build.within(block.run, pending=pending), None, block.span
     )
 
@@ -76,7 +76,7 @@ def _holds(post: Directive, block: Directive, result: Expr, pending: Expr) -> Ex
 
 def _compared(block: Directive, result: Expr, pending: Expr) -> Expr:
     message = f"`{block.name}` compares with the previous build, which a translated pipeline cannot ask about"
-    previous = block.build.host.text(earlier(block.build, block.span, PREVIOUS_RESULT, message))
+    previous = block.build.host.convert.text(earlier(block.build, block.span, PREVIOUS_RESULT, message))
     if block.name == "fixed":
         return all_of(worst_is("SUCCESS", result, pending), at_least("UNSTABLE", previous))
     if block.name == "regression":

@@ -14,9 +14,11 @@ from jtrans.jenkins.declarative import when
 from jtrans.jenkins.declarative.agent import on_agent
 from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.declarative.environment import with_declared_tools, with_environment
+from jtrans.jenkins.declarative.matrix import run_matrix
 from jtrans.jenkins.declarative.post import with_post
-from jtrans.jenkins.evaluator.values import Cell, Closure, Value, boolean_value, text_value
-from jtrans.jenkins.host import Action, Branch
+from jtrans.jenkins.evaluator.concurrent import Branch
+from jtrans.jenkins.evaluator.store import Cell
+from jtrans.jenkins.evaluator.values import Action, Closure, Value, boolean_value, text_value
 from jtrans.jenkins.steps.catalogue import find_step, run_step, translate
 from jtrans.jenkins.steps.flow import ask, in_stage, run_stage
 from jtrans.jenkins.steps.job import apply_property, apply_trigger
@@ -93,7 +95,7 @@ class _Pipeline:
             )
             if at and self._options.child("skipStagesAfterUnstable"):
                 unstable = op("equals", recorded_result(self._build, stage.span), "UNSTABLE")
-                self._host.branch(negate(unstable), run, None, stage.span)
+                self._host.flow.branch(negate(unstable), run, None, stage.span)
             else:
                 run()
         return None
@@ -107,7 +109,9 @@ class _Pipeline:
         timing = next((name for name in when.TIMINGS if condition and condition.is_on(name)), "")
 
         options = stage.child("options")
-        passed = self._host.cell(False, "when_passed") if condition and options and options.child("retry") else None
+        passed = (
+            self._host.store.cell(False, "when_passed") if condition and options and options.child("retry") else None
+        )
 
         def test(at: str) -> list[Wrapper]:
             if condition is None or timing != at:
@@ -132,10 +136,10 @@ class _Pipeline:
         """`passed` is for a stage with `retry`: Jenkins does not take back a `when` that has held once."""
         holds = when.holds(condition)
         if passed and not _is_known_at_start(holds):
-            holds = any_of(self._host.truth(passed.get()), holds)
+            holds = any_of(self._host.convert.truth(passed.get()), holds)
             passed.set(boolean_value(holds))
-            holds = self._host.truth(passed.get())
-        return self._host.branch(holds, body, None, condition.span)
+            holds = self._host.convert.truth(passed.get())
+        return self._host.flow.branch(holds, body, None, condition.span)
 
     def _with_input(self, stage: Directive, body: Action) -> Value:
         gate, spec = stage.child("input"), find_step("input")
@@ -144,25 +148,25 @@ class _Pipeline:
 
         def wait(use: Use) -> Value:
             answers = ask(use.bind(spec.takes, spec.ignores))
-            return use.with_variables(tuple((name, self._host.text(value)) for name, value in answers.items()))
+            return use.with_variables(tuple((name, self._host.convert.text(value)) for name, value in answers.items()))
 
         return translate(self._build, gate.settings(body), wait)
 
     def _on_agent(self, stage: Directive, body: Action) -> Value:
         if not stage.child("agent") or not stage.child("when"):
             return on_agent(self._root, stage, body)
-        return self._host.nest(lambda: on_agent(self._root, stage, body), _test_before_agent)
+        return self._host.out.nest(lambda: on_agent(self._root, stage, body), _test_before_agent)
 
     def _contents(self, stage: Directive) -> Value:
         fail_fast = stage.is_on("failFast") or self._options.is_on("parallelsAlwaysFailFast")
         if steps := stage.child("steps"):
             steps.run()
         elif matrix := stage.child("matrix"):
-            from jtrans.jenkins.declarative.matrix import run_matrix
-
             run_matrix(matrix, partial(self._stage, matrix), fail_fast or matrix.is_on("failFast"))
         elif parallel := stage.child("parallel"):
-            self._host.parallel([self._branch(inner) for inner in parallel.children], fail_fast, parallel.span)
+            self._host.concurrent.parallel(
+                [self._branch(inner) for inner in parallel.children], fail_fast, parallel.span
+            )
         else:
             self._sequence(stage)
         return None

@@ -31,7 +31,7 @@ def _junction(conditions: list[Directive], every: bool) -> Expr:
     if len(conditions) == 1:
         return verdict
     rest: list[Expr] = []
-    host.branch(
+    host.flow.branch(
         verdict if every else negate(verdict), lambda: rest.append(_junction(conditions[1:], every)), None, first.span
     )
     return (all_of if every else any_of)(verdict, *rest[-1:])
@@ -44,8 +44,8 @@ def _test(condition: Directive) -> Expr:
     if condition.name == "not":
         return negate(_junction(condition.children, every=True))
     if condition.name == "expression":
-        return host.truth(condition.run())
-    return host.truth(translate(condition.build, condition.call(), _simple))
+        return host.convert.truth(condition.run())
+    return host.convert.truth(translate(condition.build, condition.call(), _simple))
 
 
 def _simple(use: Use) -> Value:
@@ -67,10 +67,10 @@ def _simple(use: Use) -> Value:
             verdict = all_of(op("nonempty", variable("CHANGE_ID")), *tests)
         case "environment":
             name = use.expect("name value ignoreCase").known("name")
-            actual = use.host.text_or_empty(use.build.env.read(name, use.span))
+            actual = use.host.convert.text_or_empty(use.build.env.read(name, use.span))
             verdict = op("equals_ignore_case" if use.flag("ignoreCase") else "equals", actual, use.text("value"))
         case "equals":
-            verdict = use.host.equal(use.expect("expected actual").value("expected"), use.value("actual"))
+            verdict = use.host.convert.equal(use.expect("expected actual").value("expected"), use.value("actual"))
         case "changeset":
             verdict = _changeset(use.expect("pattern glob comparator", "caseSensitive"))
         case "changelog":

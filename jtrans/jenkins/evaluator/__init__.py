@@ -1,1 +1,1 @@
-"""The partial evaluator of Groovy. It knows Jenkins only through `jtrans.jenkins.host.Runtime`."""
+"""The parts that partial evaluation is made of. They know values, but not Groovy's syntax. `core.py` lists them."""

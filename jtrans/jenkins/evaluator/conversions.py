@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, concat, lift, negate, op
 from jtrans.ir.expr import Expr, Lit, Op, Param
 from jtrans.jenkins.evaluator import rules
-from jtrans.jenkins.evaluator.joins import Joins, choose_text, kind_of, typed
+from jtrans.jenkins.evaluator.assumptions import Assumptions
+from jtrans.jenkins.evaluator.budget import Budget
+from jtrans.jenkins.evaluator.findings import Findings
+from jtrans.jenkins.evaluator.joins import Values, choose_text, scalar_text
+from jtrans.jenkins.evaluator.names import Names
+from jtrans.jenkins.evaluator.output import Output
+from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.printing import full_name, json_string
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Choice,
@@ -22,31 +30,35 @@ from jtrans.jenkins.evaluator.values import (
     Value,
     is_number,
     is_unknown,
+    kind_of,
+    typed,
 )
-from jtrans.jenkins.stdlib.errors import full_name
-from jtrans.jenkins.stdlib.printing import json_string, number_text
 from jtrans.span import Span
 
 _FALSE_IN_JSON = ("false", "0", "[]", "{}")
 _TEXTS = ("text", "field", "file")
 
 
-class Conversions(Joins):
+@dataclass(eq=False)
+class Conversions:
+    at: Position
+    budget: Budget
+    findings: Findings
+    path: Assumptions
+    names: Names
+    out: Output
+    values: Values
+
     def text(self, value: Value) -> Expr:
-        return Lit(value) if type(value) is str else self.simplify(self._text(self.resolve(value), "null"))
+        """As a GString would print it: null is `null`."""
+        return Lit(value) if type(value) is str else self.path.simplify(self._text(self.values.resolve(value), "null"))
 
     def text_or_empty(self, value: Value) -> Expr:
-        return self.simplify(self._text(self.resolve(value), ""))
+        return self.path.simplify(self._text(self.values.resolve(value), ""))
 
     def _text(self, value: Value, null: str) -> Expr:
-        self.spend(1)
+        self.budget.spend(1)
         match value:
-            case str() | bool():
-                return lift(value)
-            case int() | float() | Decimal():
-                return Lit(number_text(value))
-            case Dynamic(expr, _, nullable):
-                return op("default", expr, null) if nullable else expr
             case Choice(condition, then, otherwise):
                 return choose_text(condition, self._text(then, null), self._text(otherwise, null))
             case ListValue(flavour="range") if isinstance(items := value.content.get(), tuple) and items:
@@ -54,7 +66,7 @@ class Conversions(Joins):
             case ListValue():
                 return concat("[", self.joined(value, Lit(", ")), "]")
             case MapValue() if not value.repeated:
-                entries = self.entries(value) or []
+                entries = self.values.entries(value) or []
                 pairs = [(e.guard, concat(self.text(e.key), ":", self.text(e.value))) for e in entries]
                 return concat("[", self.join_texts(pairs, Lit(", ")) if pairs else ":", "]")
             case ErrorValue():
@@ -62,14 +74,16 @@ class Conversions(Joins):
                 return concat(full_name(value.type_name), "" if message is None else concat(": ", self.text(message)))
             case HostObject() if (text := value.text()) is not MISSING:
                 return self._text(text, null)
-        if value is None or value is MISSING:
-            return Lit(null)
+        if value is None or value is MISSING or kind_of(value):
+            return scalar_text(value, null)
         rule = rules.GROOVY_RUN_TIME if isinstance(value, MapValue) else rules.GROOVY_UNSUPPORTED
-        return self.unknown(self.beyond(rule, "uses an object that has no fixed text as text", "toString")).expr
+        return self.findings.unknown(
+            self.findings.beyond(rule, "uses an object that has no fixed text as text", "toString")
+        ).expr
 
     def joined(self, items: ListValue, separator: Expr) -> Expr:
-        self.spend(12)
-        elements = self.elements(items)
+        self.budget.spend(12)
+        elements = self.values.elements(items)
         if elements is None:
             return op("join", items.content.get().expr, separator)
         return self.join_texts([(guard, self.text(item)) for guard, item in elements], separator)
@@ -79,25 +93,25 @@ class Conversions(Joins):
         started: Expr = FALSE
         for guard, text in texts:
             parts.append(choose(guard, concat(choose(started, separator, EMPTY), text), EMPTY))
-            started = TRUE if TRUE in (started, guard) else self.bounded(any_of(started, guard))
+            started = TRUE if TRUE in (started, guard) else self.values.bounded(any_of(started, guard))
         return self.rope(parts)
 
     def rope(self, parts: Iterable[Expr]) -> Expr:
         """`concat`, within the limits."""
         pieces = list(parts)
         known = [piece.text for piece in pieces if isinstance(piece, Lit)]
-        self.allow_text(sum(map(len, known)))
-        return Lit("".join(known)) if len(known) == len(pieces) else self.bounded(concat(*pieces))
+        self.budget.allow_text(sum(map(len, known)))
+        return Lit("".join(known)) if len(known) == len(pieces) else self.values.bounded(concat(*pieces))
 
     def truth(self, value: Value) -> Expr:
         if type(value) is bool:
             return TRUE if value else FALSE
-        return self.decide(self._truth(self.resolve(value)))
+        return self.path.decide(self._truth(self.values.resolve(value)))
 
     def _truth(self, value: Value) -> Expr:
         match value:
             case Choice(condition, then, otherwise):
-                return self.bounded(choose(condition, self._truth(then), self._truth(otherwise)))
+                return self.values.bounded(choose(condition, self._truth(then), self._truth(otherwise)))
             case Dynamic(expr, "boolean"):
                 return expr
             case Dynamic(expr, "integer" | "decimal", nullable):
@@ -107,12 +121,12 @@ class Conversions(Joins):
             case Dynamic(expr):
                 return op("nonempty", expr)
             case ListValue():
-                elements = self.elements(value)
+                elements = self.values.elements(value)
                 if elements is None:
                     return op("nonempty", value.content.get().expr)
                 return self.any_holds(guard for guard, _ in elements)
             case MapValue():
-                entries = self.entries(value) or []
+                entries = self.values.entries(value) or []
                 return self.any_holds(self._has_entry(value, entry) for entry in entries)
             case HostObject():
                 return value.truth()
@@ -126,26 +140,26 @@ class Conversions(Joins):
         if entry.each.variable and entry.guard == TRUE:
             return op("nonempty", entry.each.items)
         reason = "tests a map that a loop of unknown length has filled"
-        return op("nonempty", self.unknown(self.beyond(rules.GROOVY_RUN_TIME, reason, "map")).expr)
+        return op("nonempty", self.findings.unknown(self.findings.beyond(rules.GROOVY_RUN_TIME, reason, "map")).expr)
 
     def any_holds(self, conditions: Iterable[Expr]) -> Expr:
         result: Expr = FALSE
         for condition in conditions:
             if condition == TRUE:
                 return TRUE
-            result = result if condition == FALSE else self.bounded(any_of(result, condition))
+            result = result if condition == FALSE else self.values.bounded(any_of(result, condition))
         return result
 
     def equal(self, left: Value, right: Value) -> Expr:
-        return self.decide(self._equal(self.resolve(left), self.resolve(right)))
+        return self.path.decide(self._equal(self.values.resolve(left), self.values.resolve(right)))
 
     def _equal(self, left: Value, right: Value) -> Expr:
-        self.spend(1)
+        self.budget.spend(1)
         if left is right:
             return TRUE
         if isinstance(left, Choice):
             sides = self._equal(left.then, right), self._equal(left.otherwise, right)
-            return self.bounded(choose(left.condition, *sides))
+            return self.values.bounded(choose(left.condition, *sides))
         if isinstance(right, Choice) or is_unknown(right) > is_unknown(left):
             return self._equal(right, left)
         if isinstance(left, Dynamic):
@@ -163,11 +177,8 @@ class Conversions(Joins):
             ]
             return negate(self.any_holds(negate(self._equal(*pair)) for pair in pairs))
         if isinstance(left, HostObject) and isinstance(right, HostObject):
-            return self.equal_objects(left, right)
+            return left.equals(right)
         return lift(type(left) is type(right) and left == right)
-
-    def equal_objects(self, left: HostObject, right: HostObject) -> Expr:
-        return lift(left == right)
 
     def _equal_at_run_time(self, left: Dynamic, right: Value) -> Expr:
         kind, other = left.kind, kind_of(right)
@@ -188,7 +199,7 @@ class Conversions(Joins):
         return op("equals", left.expr, expr)
 
     def _equal_lists(self, left: ListValue, right: ListValue) -> Expr:
-        ours, theirs = self.elements(left), self.elements(right)
+        ours, theirs = self.values.elements(left), self.values.elements(right)
         if ours == [] or theirs == []:
             return negate(self._truth(right if ours == [] else left))
         if ours is None or theirs is None or any(guard != TRUE for guard, _ in ours + theirs):
@@ -202,21 +213,22 @@ class Conversions(Joins):
         return negate(self.any_holds(map(negate, tests)))
 
     def capture(self, expr: Expr, kind: Kind, hint: str, span: Span, nullable: bool = False) -> Value:
-        self.span = span
-        variable = self.assign(self.variable(hint), expr)
+        """Assigns an impure expression to a new variable, here and now, and gives that."""
+        self.at.span = span
+        variable = self.out.assign(self.names.variable(hint), expr)
         if kind == "list":
-            return self.run_time_list(
+            return self.values.run_time_list(
                 variable, "file" if isinstance(expr, Op) and expr.name == "find_files" else "text"
             )
         return typed(variable, kind, nullable)
 
     def from_python(self, data: object) -> Value:
-        self.spend(1)
+        self.budget.spend(1)
         if isinstance(data, Mapping):
             keys = (key if type(key) in (int, bool) else str(key) for key in data)
-            return self.new_map(dict(zip(keys, map(self.from_python, data.values()), strict=True)))
+            return self.values.new_map(dict(zip(keys, map(self.from_python, data.values()), strict=True)))
         if isinstance(data, list | tuple):
-            return self.new_list(map(self.from_python, data))
+            return self.values.new_list(map(self.from_python, data))
         if data is None or isinstance(data, bool | Decimal):
             return data
         return (
@@ -224,8 +236,8 @@ class Conversions(Joins):
         )
 
     def to_json(self, value: Value, indent: int = 0, level: int = 0) -> Expr:
-        self.spend(2)
-        match value := self.resolve(value):
+        self.budget.spend(2)
+        match value := self.values.resolve(value):
             case str():
                 return Lit(json_string(value))
             case Choice(condition, then, otherwise):
@@ -234,7 +246,7 @@ class Conversions(Joins):
                 return choose(op("nonempty", expr) if nullable else TRUE, op("json_string", expr), "null")
             case Dynamic(Op("json", (document,)), "json") if not indent:
                 return document
-            case ListValue() if (elements := self.elements(value)) is not None:
+            case ListValue() if (elements := self.values.elements(value)) is not None:
                 items = [(guard, self.to_json(item, indent, level + 1)) for guard, item in elements]
                 return self._json_container("[]", items, indent, level)
             case ListValue() if not indent and (content := value.content.get()).item in ("integer", "unknown"):
@@ -243,14 +255,16 @@ class Conversions(Joins):
                 colon = ": " if indent else ":"
                 items = [
                     (guard, concat(self._json_key(key), colon, self.to_json(item, indent, level + 1)))
-                    for key, item, guard, _ in self.entries(value) or []
+                    for key, item, guard, _ in self.values.entries(value) or []
                 ]
                 return self._json_container("{}", items, indent, level)
             case HostObject() if (contents := value.contents()) is not MISSING:
                 return self.to_json(contents, indent, level)
         if value is None or kind_of(value) in ("integer", "decimal", "boolean", "unknown"):
             return self.text(value)
-        return self.unknown(self.beyond(rules.GROOVY_RUN_TIME, "writes a run-time structure as JSON", "toJson")).expr
+        return self.findings.unknown(
+            self.findings.beyond(rules.GROOVY_RUN_TIME, "writes a run-time structure as JSON", "toJson")
+        ).expr
 
     def _json_key(self, key: Value) -> Expr:
         text = self.text(key)

@@ -1,14 +1,24 @@
-"""Reads files for the evaluator, never outside the folder that they are asked from."""
+"""The repository and the shared libraries. No file is read outside the folder that it is asked from."""
 
 from __future__ import annotations
 
 import os
 import posixpath
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jtrans import digests
+from jtrans.config.model import Config
+from jtrans.decoding import UNREADABLE, unreadable
+from jtrans.findings import Finding
 from jtrans.ir.pipeline import InputFile
+from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.findings import Findings
 from jtrans.jenkins.evaluator.limits import MAX_FILE_BYTES
+from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.store import Log, Store, Table
+from jtrans.rules import UNREADABLE_DATA
+from jtrans.span import Span
 
 
 class Folder:
@@ -56,3 +66,81 @@ class Folder:
         name = self.name(relative)
         self.inputs[name] = InputFile(name, "" if data is None else digests.of_bytes(data))
         return data
+
+
+class Files:
+    def __init__(
+        self,
+        config: Config,
+        at: Position,
+        store: Store,
+        findings: Findings,
+        root: Path | None,
+        libraries: Mapping[str, Path],
+    ) -> None:
+        self.at, self.findings = at, findings
+        self.inputs: dict[str, InputFile] = {}
+        """Also those of an abandoned trial, since they decided that it was abandoned."""
+        self.root = Folder(root, "", self.inputs) if root else None
+        given = {name: path for name, path in sorted(libraries.items()) if path.is_dir()}
+        self._given = {name: Folder(path, f"{name}:", self.inputs) for name, path in given.items()}
+        self._unnamed = [name for name in given if name not in config.libraries]
+        """Given for this run alone. Until they are asked for, they are searched last, as implicit ones."""
+        self._requested: Table[str, None] = Table(store)
+        self.missing_files: Log[Finding] = Log(store)
+
+    def read(self, path: str) -> str | None:
+        """A file under the root; None if it is missing, too large or outside."""
+        return self._text(self.root.read(path) if self.root else None, path)
+
+    def request(self, name: str, span: Span) -> None:
+        """Loads a library, or reports that it is not at hand."""
+        if name not in self._requested and name not in self._given:
+            message = f"the shared library `{name}` was not given, so whatever comes from it is not translated"
+            self.findings.report(self.at.finding(rules.MISSING_LIBRARY, span, message, _pass([name]), name))
+        self._requested.add(name)
+
+    @property
+    def libraries(self) -> list[Folder]:
+        return [self._given[name] for name in dict.fromkeys((*self._requested, *self._unnamed)) if name in self._given]
+
+    @property
+    def missing_libraries(self) -> list[str]:
+        return [name for name in self._requested if name not in self._given]
+
+    def resource_text(self, path: str) -> str | None:
+        """A file of `resources/` in a library."""
+        # `resources/../vars/x` is inside the library, but Jenkins refuses it too.
+        folders = (f for f in self.libraries if f.name(f"resources/{path}").startswith(f"{f.prefix}resources/"))
+        found = (data for folder in folders if (data := folder.read(f"resources/{path}")) is not None)
+        return self._text(next(found, None), path)
+
+    def _text(self, data: bytes | None, path: str) -> str | None:
+        if data is None:
+            return None
+        if UNREADABLE.search(text := data.decode("utf-8", "surrogateescape")):
+            cause = unreadable(text, path).finding
+            self.findings.report(self.at.finding(UNREADABLE_DATA, self.at.span, cause.message, cause.help, path))
+        return data.decode("utf-8", "replace")
+
+    def has_library_variable(self, name: str) -> bool:
+        return any(f"{name}.groovy" in folder.listing("vars") for folder in self.libraries)
+
+    def missing_cause(self, name: str, span: Span) -> Finding | None:
+        """The finding for a name that nothing defines, if a library or a file that is not at hand may do so."""
+        if missing := self.missing_libraries:
+            message = f"`{name}` is not defined here; it may come from {' or '.join(f'`{n}`' for n in missing)}"
+            return self.at.finding(rules.MISSING_LIBRARY, span, message, _pass(missing), missing[0])
+        return self.missing_files[-1] if self.missing_files else None
+
+    def files_and_libraries(self) -> tuple[tuple[InputFile, ...], tuple[str, ...]]:
+        """What the pipeline depends on. An unnamed library counts only if something came from it."""
+        used = {file.name.partition(":")[0] for file in self.inputs.values() if file.digest}
+        unnamed = [name for name in self._unnamed if name not in self._requested]
+        idle = tuple(f"{name}:" for name in unnamed if name not in used)
+        files = tuple(self.inputs[name] for name in sorted(self.inputs) if not name.startswith(idle))
+        return files, (*self._requested, *(name for name in unnamed if name in used))
+
+
+def _pass(names: Sequence[str]) -> str:
+    return "pass " + " and ".join(f"`--library {name}=DIR`" for name in names) + ", where DIR is its checkout"

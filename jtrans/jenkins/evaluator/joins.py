@@ -1,21 +1,26 @@
-"""Values that depend on run-time conditions: joining them, taking them apart, and keeping them small."""
+"""Lists, maps, and values that depend on run-time conditions: joining them, and keeping them small."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from jtrans.ir.build import EMPTY, FALSE, TRUE, choose, concat, is_condition, negate, op, parts_of
+from jtrans.ir.build import EMPTY, FALSE, TRUE, choose, concat, is_condition, lift, negate, op, parts_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op, Secret, Var
 from jtrans.ir.walk import has, subexpressions
 from jtrans.jenkins.evaluator import limits, rules
-from jtrans.jenkins.evaluator.facts import Facts
-from jtrans.jenkins.evaluator.state import State
+from jtrans.jenkins.evaluator.assumptions import Assumptions
+from jtrans.jenkins.evaluator.budget import Budget
+from jtrans.jenkins.evaluator.findings import Findings
+from jtrans.jenkins.evaluator.names import Names
+from jtrans.jenkins.evaluator.output import Output
+from jtrans.jenkins.evaluator.printing import bucket, number_text
+from jtrans.jenkins.evaluator.store import Cell, Store
 from jtrans.jenkins.evaluator.values import (
     MISSING,
-    Cell,
     Choice,
     Dynamic,
     Entry,
@@ -25,49 +30,14 @@ from jtrans.jenkins.evaluator.values import (
     Outcome,
     Value,
     boolean_value,
+    common_kind,
     is_unknown,
-    text_value,
+    leaves,
+    same,
+    typed,
 )
-from jtrans.jenkins.stdlib.printing import bucket
 
-_KINDS: Mapping[type, Kind] = {str: "text", bool: "boolean", int: "integer", float: "decimal", Decimal: "decimal"}
 _OPAQUE = frozenset({"substring", "regex_group", "property", "url_encode", "base64"})
-
-
-def leaves(value: Value) -> list[Value]:
-    return [*leaves(value.then), *leaves(value.otherwise)] if isinstance(value, Choice) else [value]
-
-
-def same(left: object, right: object) -> bool:
-    return left is right or (type(left) is type(right) and type(left) in (str, int, Dynamic) and left == right)
-
-
-def kind_of(value: Value) -> Kind | None:
-    """The kind of run-time value that can hold `value`, if there is one."""
-    if isinstance(value, Dynamic):
-        return value.kind
-    if isinstance(value, Choice):
-        return common_kind(leaves(value))
-    return _KINDS.get(type(value))
-
-
-def common_kind(values: Iterable[Value]) -> Kind | None:
-    kinds = {kind_of(value) for value in values if value is not None and value is not MISSING}
-    if len(kinds) <= 1:
-        return next(iter(kinds), "text")
-    if None in kinds or "properties" in kinds:
-        return None
-    return "decimal" if kinds == {"integer", "decimal"} else "json" if "json" in kinds else "text"
-
-
-def typed(expr: Expr, kind: Kind, nullable: bool = False) -> Value:
-    """The value of this kind that `expr` holds as text."""
-    if kind == "boolean":
-        truth = boolean_value(expr if is_condition(expr) else op("equals", expr, "true"))
-        return Choice(op("nonempty", expr), truth, None) if nullable and not is_condition(expr) else truth
-    if kind == "integer" and isinstance(expr, Lit) and expr.text.removeprefix("-").isdecimal():
-        return int(expr.text)
-    return text_value(expr, nullable) if kind in ("text", "unknown") else Dynamic(expr, kind, nullable)
 
 
 def choose_text(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
@@ -89,26 +59,46 @@ def _after(parts: tuple[Expr, ...], start: tuple[Expr, ...]) -> Expr | None:
     return concat(*parts[count:]) if last == edge else None
 
 
-class Joins(State):
-    def text_or_empty(self, value: Value) -> Expr:
-        raise NotImplementedError
+def scalar_text(value: Value, null: str) -> Expr:
+    """The text of a value that has a `Kind`, or of null."""
+    match value:
+        case str() | bool():
+            return lift(value)
+        case int() | float() | Decimal():
+            return Lit(number_text(value))
+        case Dynamic(expr, _, nullable):
+            return op("default", expr, null) if nullable else expr
+        case Choice(condition, then, otherwise):
+            return choose_text(condition, scalar_text(then, null), scalar_text(otherwise, null))
+    return Lit(null)
+
+
+@dataclass(eq=False)
+class Values:
+    budget: Budget
+    store: Store
+    findings: Findings
+    path: Assumptions
+    names: Names
+    out: Output
+    sizes: dict[Expr, int] = field(default_factory=dict)
 
     # Collections
 
     def new_list(self, items: Iterable[Value]) -> ListValue:
         content = tuple(islice(items, limits.MAX_ELEMENTS + 1))
-        self.allow_elements(len(content))
-        self.spend(len(content) // 8)
-        return ListValue(Cell(self, content, self.naming))
+        self.budget.allow_elements(len(content))
+        self.budget.spend(len(content) // 8)
+        return ListValue(self.store.cell(content, self.names.wanted))
 
     def run_time_list(self, items: Expr, item: Kind = "text") -> ListValue:
-        return ListValue(Cell(self, Dynamic(self.bounded(items), "list", item=item), self.naming))
+        return ListValue(self.store.cell(Dynamic(self.bounded(items), "list", item=item), self.names.wanted))
 
     def new_map(self, entries: Mapping[Any, Value]) -> MapValue:
-        self.allow_elements(len(entries))
-        self.spend(len(entries))
-        slots: dict[Hashable, Cell] = {key: Cell(self, value, str(key)) for key, value in entries.items()}
-        return MapValue(self.clock, slots, open=any(isinstance(key, Dynamic) for key in slots))
+        self.budget.allow_elements(len(entries))
+        self.budget.spend(len(entries))
+        slots: dict[Hashable, Cell] = {key: self.store.cell(value, str(key)) for key, value in entries.items()}
+        return MapValue(self.store.clock, slots, open=any(isinstance(key, Dynamic) for key in slots))
 
     def presence(self, value: Value) -> tuple[Expr, Value]:
         """The condition that an element is there, and what it is then."""
@@ -120,9 +110,10 @@ class Joins(State):
         if yes == no == TRUE:
             return TRUE, value
         there = otherwise if yes == FALSE else then if no == FALSE else self.choice(value.condition, then, otherwise)
-        return self.decide(choose(value.condition, yes, no)), there
+        return self.path.decide(choose(value.condition, yes, no)), there
 
     def elements(self, value: Value) -> list[tuple[Expr, Value]] | None:
+        """Each with the condition that it is there; None for anything but a list of known length."""
         value = self.resolve(value)
         if isinstance(value, Choice) and all(isinstance(leaf, ListValue) for leaf in leaves(value)):
             content = self._content(value)
@@ -132,7 +123,7 @@ class Joins(State):
             return None
         if not isinstance(content, tuple):
             return None
-        self.spend(len(content) // 2)
+        self.budget.spend(len(content) // 2)
         return [pair for item in content if (pair := self.presence(item))[0] != FALSE]
 
     def _content(self, value: Value) -> Any:
@@ -144,11 +135,11 @@ class Joins(State):
     def entries(self, value: Value) -> list[Entry] | None:
         if not isinstance(value := self.resolve(value), MapValue):
             return None
-        self.spend(len(value.slots))
+        self.budget.spend(len(value.slots))
         slots: list[tuple[Any, tuple[Expr, Value]]] = [(key, self.presence(c.get())) for key, c in value.slots.items()]
         found = [Entry(key, item, guard, value.repeated.get(key)) for key, (guard, item) in slots if guard != FALSE]
         if value.hashed and all(type(entry.key) in (str, int) for entry in found):
-            self.spend(sum(len(str(entry.key)) for entry in found) // 20)
+            self.budget.spend(sum(len(str(entry.key)) for entry in found) // 20)
             return sorted(found, key=lambda entry: bucket(entry.key, len(found)))
         return found
 
@@ -162,13 +153,18 @@ class Joins(State):
         if kind is None:
             reason = "puts lists, maps or objects in a list whose length is known only at run time"
             return Dynamic(
-                self.unknown(self.beyond(rules.GROOVY_RUN_TIME, reason, "list")).expr, "list", item="unknown"
+                self.findings.unknown(self.findings.beyond(rules.GROOVY_RUN_TIME, reason, "list")).expr,
+                "list",
+                item="unknown",
             )
         fixed = next((index for index, (guard, _) in enumerate(pairs) if guard != TRUE), len(pairs))
-        items = op("list", *(self.text_or_empty(item) for _, item in pairs[:fixed]))
+        items = op("list", *(self._as_text(item) for _, item in pairs[:fixed]))
         for guard, item in pairs[fixed:]:
-            items = self.bounded(op("extend", items, choose(guard, op("list", self.text_or_empty(item)), op("list"))))
+            items = self.bounded(op("extend", items, choose(guard, op("list", self._as_text(item)), op("list"))))
         return Dynamic(items, "list", item=kind)
+
+    def _as_text(self, value: Value) -> Expr:
+        return self.path.simplify(scalar_text(self.resolve(value), ""))
 
     # Joining
 
@@ -193,7 +189,7 @@ class Joins(State):
         return self.choice(condition, then, otherwise)
 
     def _join_elements(self, condition: Expr, then: tuple[Value, ...], otherwise: tuple[Value, ...]) -> Any:
-        self.spend(len(then) // 4)
+        self.budget.spend(len(then) // 4)
         if len(then) != len(otherwise) and (aligned := self._aligned(condition, then, otherwise)):
             return aligned
         shared = min(len(then), len(otherwise))
@@ -233,9 +229,20 @@ class Joins(State):
         choice = Choice(condition, then, otherwise, count)
         return self.collapse(choice) if count > limits.MAX_CHOICES else choice
 
+    def resolve(self, value: Value) -> Value:
+        """`value`, without the possibilities that this path rules out."""
+        if not isinstance(value, Choice) or not self.path.known.truths:
+            return value
+        condition = self.path.decide(value.condition)
+        if isinstance(condition, Lit):
+            return self.resolve(value.then if condition == TRUE else value.otherwise)
+        then, otherwise = self.resolve(value.then), self.resolve(value.otherwise)
+        unchanged = then is value.then and otherwise is value.otherwise and condition is value.condition
+        return value if unchanged else self.choice(condition, then, otherwise)
+
     def collapse(self, choice: Choice) -> Value:
         """The same value as one run-time expression."""
-        self.spend(choice.leaves * 4)
+        self.budget.spend(choice.leaves * 4)
         guard, value = self.presence(choice)
         if guard != TRUE:
             value = self.collapse(value) if isinstance(value, Choice) else value
@@ -244,31 +251,35 @@ class Joins(State):
         if unknown := next(filter(is_unknown, options), None):
             return unknown
         if all(isinstance(option, ListValue) for option in options):
-            return ListValue(Cell(self, self._content(value)))
+            return ListValue(self.store.cell(self._content(value)))
         if (kind := common_kind(options)) is None:
-            return self.unknown(self.beyond(rules.GROOVY_LIMIT, "depends on too many run-time conditions"))
+            return self.findings.unknown(
+                self.findings.beyond(rules.GROOVY_LIMIT, "depends on too many run-time conditions")
+            )
         nullable = any(option is None or (isinstance(option, Dynamic) and option.nullable) for option in options)
-        return typed(self.bounded(self.text_or_empty(value)), kind, nullable)
+        return typed(self.bounded(self._as_text(value)), kind, nullable)
 
     def bounded(self, expr: Expr) -> Expr:
         """`expr`, or a variable that holds it if it has grown large. Known text stays where it is: it may be code."""
         if isinstance(expr, Concat):
             if len(expr.parts) > limits.MAX_TEXT_PARTS:
-                self.exceed(f"a text has more than {limits.MAX_TEXT_PARTS:,} parts that are known only at run time")
-            self.allow_text(sum(len(part.text) if isinstance(part, Lit) else 100 for part in expr.parts))
+                self.budget.exceed(
+                    f"a text has more than {limits.MAX_TEXT_PARTS:,} parts that are known only at run time"
+                )
+            self.budget.allow_text(sum(len(part.text) if isinstance(part, Lit) else 100 for part in expr.parts))
             return Concat(tuple([self.bounded(part) for part in expr.parts]))
         if not isinstance(expr, Op):
             return expr
         if self.size(expr) <= (limits.MAX_OPAQUE_EXPRESSION if _is_opaque(expr) else limits.MAX_EXPRESSION):
             return expr
-        variable = self.assign(self.fresh("holds" if is_condition(expr) else "value"), expr)
+        variable = self.out.assign(self.names.fresh("holds" if is_condition(expr) else "value"), expr)
         return op("equals", variable, "true") if is_condition(expr) else variable
 
     def size(self, expr: Expr) -> int:
         if not isinstance(expr, Op | Concat):
             return 1
         if (size := self.sizes.get(expr)) is None:
-            self.spend(2)
+            self.budget.spend(2)
             size = self.sizes[expr] = 1 + sum(map(self.size, expr.args if isinstance(expr, Op) else expr.parts))
         return size
 
@@ -286,75 +297,7 @@ class Joins(State):
         )
         if pasted or sum(isinstance(e, Op) for e in inner) < 3 or not any(isinstance(e, Var) for e in inner):
             return value
-        return Dynamic(self.assign(self.fresh(name), value.expr), value.kind, value.nullable)
-
-    # Taking apart
-
-    def resolve(self, value: Value) -> Value:
-        """`value`, without the possibilities that this path rules out."""
-        if not isinstance(value, Choice) or not self.facts.truths:
-            return value
-        condition = self.decide(value.condition)
-        if isinstance(condition, Lit):
-            return self.resolve(value.then if condition == TRUE else value.otherwise)
-        then, otherwise = self.resolve(value.then), self.resolve(value.otherwise)
-        unchanged = then is value.then and otherwise is value.otherwise and condition is value.condition
-        return value if unchanged else self.choice(condition, then, otherwise)
-
-    def narrow(self, value: Value) -> Value:
-        """`resolve`, and a run-time value that this path settles becomes known."""
-        value = self.resolve(value)
-        if isinstance(value, Dynamic) and value.kind in ("text", "integer", "boolean"):
-            expr = self.simplify(value.expr, substitute=True)
-            return value if expr is value.expr else typed(expr, value.kind, value.nullable)
-        return value
-
-    def pivot(self, value: Value) -> Expr | None:
-        """A condition whose answer would tell more about a narrowed value."""
-        if isinstance(value, Choice):
-            return self.decide(value.condition)
-        if isinstance(value, Dynamic) and value.kind in ("text", "integer", "boolean"):
-            return self._pivot_of(value.expr)
-        return None
-
-    def _pivot_of(self, expr: Expr) -> Expr | None:
-        if is_condition(expr):
-            return None if isinstance(expr, Lit) else expr
-        if isinstance(expr, Op) and expr.name == "if":
-            return expr.args[0]
-        if isinstance(expr, Op | Concat):
-            inner = expr.args if isinstance(expr, Op) else expr.parts
-            return next((pivot for part in inner if (pivot := self._pivot_of(part))), None)
-        tests = (self.decide(op("equals", expr, option)) for option in self.options.get(expr, ()))
-        return next((test for test in tests if not isinstance(test, Lit)), None)
-
-    def cases(self, value: Value, limit: int = limits.MAX_CASES) -> list[tuple[Expr, Value]]:
-        found: list[tuple[Expr, Value]] = []
-        facts = self.facts
-        pending: list[tuple[Facts, tuple[Expr, ...], Value]] = [(facts, (), value)]
-        while pending and len(found) + len(pending) <= limit:
-            self.facts, path, case = pending.pop()
-            self.spend(10)
-            case = self.narrow(case)
-            if (pivot := self.pivot(case)) is None or pivot in path or negate(pivot) in path:
-                found.append((_conjunction(path), case))
-                continue
-            for side in (negate(pivot), pivot):
-                pending.append((self.facts.given(side, self.options), (*path, side), case))
-        self.facts = facts
-        return [(TRUE, self.resolve(value))] if pending else found
-
-
-def _conjunction(path: tuple[Expr, ...]) -> Expr:
-    """All of `path`, without each `x != a` that an `x == b` implies."""
-    settled = {term.args[0] for term in path if isinstance(term, Op) and term.name == "equals"}
-    needed = [
-        term
-        for term in path
-        if not (isinstance(test := negate(term), Op) and test.name == "equals" and test.args[0] in settled)
-        or not isinstance(test.args[1], Lit)
-    ]
-    return op("and", *needed)
+        return Dynamic(self.out.assign(self.names.fresh(name), value.expr), value.kind, value.nullable)
 
 
 def _is_opaque(expr: Expr) -> bool:

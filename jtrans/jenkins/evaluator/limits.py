@@ -2,8 +2,6 @@
 
 MAX_STEPS = 600_000
 """An expression costs one step; a branch, an emitted statement and an operation on a large value cost more."""
-HURRIED_AFTER = 30_000
-"""Past this many steps, a loop that has been evaluated before starts from what was learnt then."""
 MAX_CALL_DEPTH = 100
 MAX_UNDECIDED_RECURSION = 4
 """How often a function may call itself under a condition that is known only at run time."""

@@ -6,20 +6,18 @@ change lives in a `Cell`, so that a branch on an unknown condition can be undone
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Final, Literal, NamedTuple, Protocol, TypeAlias, TypeGuard
+from typing import Final, Literal, NamedTuple, TypeAlias, TypeGuard
 
-from jtrans.ir.build import TRUE
+from jtrans.groovy import ast
+from jtrans.ir.build import TRUE, is_condition, lift, op
 from jtrans.ir.expr import Expr, Lit
+from jtrans.jenkins.evaluator.store import Cell
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.groovy import ast
-    from jtrans.jenkins.evaluator.scopes import Frame
 
 Kind = Literal[
     "text", "integer",
@@ -33,6 +31,7 @@ Kind = Literal[
     "list",  # only as the content of a `ListValue`
     "unknown",  # `expr` is an `Unknown`
 ]  # fmt: skip
+_KINDS: Mapping[type, Kind] = {str: "text", bool: "boolean", int: "integer", float: "decimal", Decimal: "decimal"}
 
 
 class Missing(Enum):
@@ -63,39 +62,6 @@ class Choice:
     then: Value
     otherwise: Value
     leaves: int = 2
-
-
-Site: TypeAlias = tuple[str, bool, Span]
-"""Where in the source a cell is made."""
-
-
-class Journal(Protocol):
-    clock: int
-    span: Span
-    newest: dict[Site, Cell]
-
-    def write(self, cell: Cell, value: Any) -> None: ...
-
-
-class Cell:
-    """A place whose writes are journalled. It holds a `Value`, or a tuple of them."""
-
-    __slots__ = ("born", "journal", "local", "name", "read_at", "site", "type", "value")
-
-    def __init__(self, journal: Journal, value: Any, name: str = "", local: bool = False) -> None:
-        self.journal, self.value, self.name, self.local = journal, value, name, local
-        self.born = journal.clock
-        self.read_at = -1
-        self.site: Site = name, local, journal.span
-        journal.newest[self.site] = self
-        self.type = ""  # A variable's declared one, to which assignments convert.
-
-    def get(self) -> Any:
-        self.read_at = self.journal.clock
-        return self.value
-
-    def set(self, value: Any) -> None:
-        self.journal.write(self, value)
 
 
 @dataclass(slots=True, eq=False)
@@ -149,6 +115,12 @@ class Closure:
     strategy: int = 0
     """Groovy's `resolveStrategy`: 0 owner first, 1 delegate first, 2 owner only, 3 delegate only."""
 
+    def scope(self, delegate: Value = None) -> Frame:
+        """A frame for its code. Names are looked up in `delegate`, if one is given, before the owner."""
+        outer = self.frame.activation
+        delegate, strategy = (self.delegate, self.strategy) if delegate is None else (delegate, 1)
+        return Frame(Activation(outer.source, outer.this, outer.owner_class, self, delegate, strategy), self.frame)
+
 
 @dataclass(frozen=True, slots=True)
 class Call:
@@ -194,6 +166,9 @@ class HostObject:
     def truth(self) -> Expr:
         return TRUE
 
+    def equals(self, other: HostObject) -> Expr:
+        return lift(self == other)
+
     def contents(self) -> Value:
         """The list or map that stands for the object in loops and in collection methods."""
         return MISSING
@@ -226,6 +201,76 @@ class ErrorValue(HostObject):
 Value: TypeAlias = (
     bool | int | float | Decimal | str | Dynamic | Choice | ListValue | MapValue | Closure | HostObject | Missing | None
 )
+Action: TypeAlias = Callable[[], Value]
+
+
+@dataclass(eq=False)
+class SourceFile:
+    name: str
+    tree: ast.Script
+    classes: dict[str, Value] = field(default_factory=dict)
+    """What each class name has turned out to mean in this file."""
+
+
+@dataclass(eq=False)
+class Script(HostObject):
+    """A Jenkinsfile, a loaded file, or a file of a library that has no class."""
+
+    source: SourceFile
+    binding: MapValue
+    name: str = ""
+    """Its name as a library's global variable."""
+    fields: dict[str, Cell] = field(default_factory=dict)
+    methods: dict[str, list[ast.Method]] = field(default_factory=dict)
+    type_name = "Script"
+
+
+@dataclass(slots=True, eq=False)
+class Activation:
+    """One call of a method or a closure, or one run of a script."""
+
+    source: SourceFile
+    this: Value
+    owner_class: HostObject | None = None
+    closure: Closure | None = None
+    delegate: Value = None
+    strategy: int = 0
+
+
+class Frame:
+    """The local variables of one block."""
+
+    __slots__ = ("activation", "parent", "variables")
+
+    def __init__(self, activation: Activation, parent: Frame | None = None) -> None:
+        self.activation, self.parent = activation, parent
+        self.variables: dict[str, Cell] = {}
+
+    def inner(self) -> Frame:
+        return Frame(self.activation, self)
+
+    def find(self, name: str) -> Cell | None:
+        frame: Frame | None = self
+        while frame:
+            if name in frame.variables:
+                return frame.variables[name]
+            frame = frame.parent
+        return None
+
+    def receivers(self) -> list[Value]:
+        """The objects that a bare name or call may belong to, in the order that Groovy asks them."""
+        return _receivers(self.activation)
+
+
+def _receivers(activation: Activation) -> list[Value]:
+    if activation.closure is None:
+        return [activation.this]
+    owners = _receivers(activation.closure.frame.activation)
+    if activation.delegate is None or activation.strategy == 2:
+        return owners
+    if activation.strategy == 0:
+        return [*owners, activation.delegate]
+    return [activation.delegate] if activation.strategy == 3 else [activation.delegate, *owners]
 
 
 class Thrown(Exception):
@@ -249,6 +294,42 @@ def is_unknown(value: Value) -> bool:
 
 def is_number(value: object) -> TypeGuard[int | float | Decimal]:
     return type(value) in (int, float, Decimal)
+
+
+def leaves(value: Value) -> list[Value]:
+    return [*leaves(value.then), *leaves(value.otherwise)] if isinstance(value, Choice) else [value]
+
+
+def same(left: object, right: object) -> bool:
+    return left is right or (type(left) is type(right) and type(left) in (str, int, Dynamic) and left == right)
+
+
+def kind_of(value: Value) -> Kind | None:
+    """The kind of run-time value that can hold `value`, if there is one."""
+    if isinstance(value, Dynamic):
+        return value.kind
+    if isinstance(value, Choice):
+        return common_kind(leaves(value))
+    return _KINDS.get(type(value))
+
+
+def common_kind(values: Iterable[Value]) -> Kind | None:
+    kinds = {kind_of(value) for value in values if value is not None and value is not MISSING}
+    if len(kinds) <= 1:
+        return next(iter(kinds), "text")
+    if None in kinds or "properties" in kinds:
+        return None
+    return "decimal" if kinds == {"integer", "decimal"} else "json" if "json" in kinds else "text"
+
+
+def typed(expr: Expr, kind: Kind, nullable: bool = False) -> Value:
+    """The value of this kind that `expr` holds as text."""
+    if kind == "boolean":
+        truth = boolean_value(expr if is_condition(expr) else op("equals", expr, "true"))
+        return Choice(op("nonempty", expr), truth, None) if nullable and not is_condition(expr) else truth
+    if kind == "integer" and isinstance(expr, Lit) and expr.text.removeprefix("-").isdecimal():
+        return int(expr.text)
+    return text_value(expr, nullable) if kind in ("text", "unknown") else Dynamic(expr, kind, nullable)
 
 
 class Outcome(NamedTuple):

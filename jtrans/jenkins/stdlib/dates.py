@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from jtrans.findings import Finding
 from jtrans.ir.build import op
 from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import MISSING, Value
 from jtrans.jenkins.stdlib.registry import Native, define
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 _DEFAULT_FORMATS = {
     "Date": "EEE MMM dd HH:mm:ss zzz yyyy",
@@ -26,18 +23,20 @@ _DEFAULT_FORMATS = {
 
 @dataclass(eq=False)
 class Now(Native):
-    m: Interpreter
+    m: Evaluator
     type_name: str = "Date"
     zone: Value = None
 
     def formatted(self, pattern: Value, zone: Value = None) -> Value:
         m, zones = self.m, [given for given in (zone or self.zone,) if given]
-        return m.capture(op("now", m.text(pattern), *map(m.text, zones)), "text", "date", m.span)
+        return m.convert.capture(
+            op("now", m.convert.text(pattern), *map(m.convert.text, zones)), "text", "date", m.at.span
+        )
 
     def text(self) -> Value:
         return self.formatted(_DEFAULT_FORMATS.get(self.type_name, _DEFAULT_FORMATS["Date"]))
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
         match name, list(args):
             case "format", [DateFormat() as layout]:
                 return self.formatted(layout.pattern, layout.zone)
@@ -53,8 +52,8 @@ class Now(Native):
                 return Now(m, "ZonedDateTime", zone_name)
         return MISSING
 
-    def lacks(self, m: Interpreter, name: str) -> Finding:
-        return m.beyond(rules.GROOVY_RUN_TIME, "computes with the time of the run", f"Date.{name}")
+    def lacks(self, m: Evaluator, name: str) -> Finding:
+        return m.findings.beyond(rules.GROOVY_RUN_TIME, "computes with the time of the run", f"Date.{name}")
 
 
 @dataclass(eq=False)
@@ -63,7 +62,7 @@ class DateFormat(Native):
     zone: Value = None
     type_name = "SimpleDateFormat"
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
         match name, list(args):
             case "format", [Now() as now]:
                 return now.formatted(self.pattern, self.zone)
@@ -79,8 +78,8 @@ class DateFormat(Native):
         return name == "timeZone"
 
 
-def milliseconds(m: Interpreter) -> Value:
-    return m.capture(op("now", ""), "integer", "milliseconds", m.span)
+def milliseconds(m: Evaluator) -> Value:
+    return m.convert.capture(op("now", ""), "integer", "milliseconds", m.at.span)
 
 
 define("Date.new", "", Now)

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from jtrans.ir.build import EMPTY, choose, concat, negate, op
 from jtrans.ir.expr import Expr, Lit, Op
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import MISSING, Dynamic, ListValue, Unsupported, Value, boolean_value
 from jtrans.jenkins.stdlib.registry import METHODS, define, method
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 
 def _path(document: Dynamic) -> tuple[Expr, ...]:
@@ -26,13 +22,13 @@ def keys(document: Dynamic) -> Dynamic:
     return Dynamic(op("json_keys", *_path(document)), "list")
 
 
-def member(m: Interpreter, value: Dynamic, name: Value) -> Value:
-    key = m.text(name)
+def member(m: Evaluator, value: Dynamic, name: Value) -> Value:
+    key = m.convert.text(name)
     if value.kind in ("json", "properties"):
-        m.unchecked("key", "a missing key and an empty value both equal null, and both print as empty text")
+        m.findings.unchecked("key", "a missing key and an empty value both equal null, and both print as empty text")
     match value.kind, name:
         case "json", _:
-            return Dynamic(m.bounded(op("json", *_path(value), key)), "json")
+            return Dynamic(m.values.bounded(op("json", *_path(value), key)), "json")
         case "properties", _:
             return Dynamic(op("property", value.expr, key), "field")
         case "pom", _:
@@ -47,38 +43,38 @@ def member(m: Interpreter, value: Dynamic, name: Value) -> Value:
     return MISSING
 
 
-def _or_default(m: Interpreter, document: Dynamic, key: Value, default: Value = None) -> Value:
+def _or_default(m: Evaluator, document: Dynamic, key: Value, default: Value = None) -> Value:
     value = member(m, document, key)
-    return value if default is None else m.choice(m.equal(value, None), default, value)
+    return value if default is None else m.values.choice(m.convert.equal(value, None), default, value)
 
 
 @method("containsKey has", "document text")
-def _has_key(m: Interpreter, document: Dynamic, key: Expr) -> Value:
+def _has_key(m: Evaluator, document: Dynamic, key: Expr) -> Value:
     if document.kind == "json":
         return boolean_value(op("list_contains", keys(document).expr, key))
-    return boolean_value(m.truth(member(m, document, Dynamic(key))))
+    return boolean_value(m.convert.truth(member(m, document, Dynamic(key))))
 
 
 def _is_container(document: Dynamic, opening: str = "[{") -> Expr:
     return op("or", *(op("starts_with", document.expr, bracket) for bracket in opening))
 
 
-def _as_list(m: Interpreter, document: Dynamic) -> ListValue:
-    return m.run_time_list(items(document).expr, "json")
+def _as_list(m: Evaluator, document: Dynamic) -> ListValue:
+    return m.values.run_time_list(items(document).expr, "json")
 
 
-def _size(m: Interpreter, document: Dynamic) -> Value:
+def _size(m: Evaluator, document: Dynamic) -> Value:
     size = op("json_size", *_path(document))
     return Dynamic(choose(_is_container(document), size, op("length", document.expr)), "integer")
 
 
-def _contains(m: Interpreter, document: Dynamic, part: Value) -> Value:
-    text = m.text(part)
+def _contains(m: Evaluator, document: Dynamic, part: Value) -> Value:
+    text = m.convert.text(part)
     in_list = op("list_contains", items(document).expr, text)
     return boolean_value(choose(_is_container(document, "["), in_list, op("contains", document.expr, text)))
 
 
-def _getter(m: Interpreter, document: Dynamic, name: str) -> Value:
+def _getter(m: Evaluator, document: Dynamic, name: str) -> Value:
     if document.kind != "pom":
         raise Unsupported
     return member(m, document, name)
@@ -93,15 +89,15 @@ def _before_text(names: str, signature: str, run: object) -> None:
 
 _before_text("get getAt getProperty getOrDefault getString opt", "document any any?", _or_default)
 _before_text("size", "json", _size)
-_before_text("isEmpty", "json", lambda m, document: boolean_value(negate(m.truth(document))))
+_before_text("isEmpty", "json", lambda m, document: boolean_value(negate(m.convert.truth(document))))
 _before_text("contains", "json any", _contains)
-_before_text("minus", "json list", lambda m, d, other: m.call_method(_as_list(m, d), "minus", [other], m.span))
-_before_text("plus", "json list", lambda m, d, other: m.call_method(_as_list(m, d), "plus", [other], m.span))
-define("keySet", "json", lambda m, document: m.run_time_list(keys(document).expr))
+_before_text("minus", "json list", lambda m, d, other: m.call_method(_as_list(m, d), "minus", [other], m.at.span))
+_before_text("plus", "json list", lambda m, d, other: m.call_method(_as_list(m, d), "plus", [other], m.at.span))
+define("keySet", "json", lambda m, document: m.values.run_time_list(keys(document).expr))
 define("values toList", "json", _as_list)
 define("first head", "json", lambda m, document: member(m, document, 0))
 define("last", "json", lambda m, document: Dynamic(op("item", items(document).expr, Lit("-1")), "json"))
 for _name in ("join", "sort", "unique", "reverse", "take", "drop", "intersect", "containsAll", "disjoint", "flatten"):
-    define(_name, "json any?", lambda m, d, *args, name=_name: m.call_method(_as_list(m, d), name, args, m.span))
+    define(_name, "json any?", lambda m, d, *args, name=_name: m.call_method(_as_list(m, d), name, args, m.at.span))
 for _name in ("version", "artifactId", "groupId", "packaging", "name", "parent", "properties", "description"):
     define(f"get{_name[0].upper()}{_name[1:]}", "document", lambda m, d, name=_name: _getter(m, d, name))

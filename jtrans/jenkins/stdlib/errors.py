@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from jtrans.ir.build import FALSE, TRUE, choose, lift, op
 from jtrans.ir.expr import Expr
 from jtrans.jenkins.evaluator import rules
-from jtrans.jenkins.evaluator.values import MISSING, Choice, Dynamic, ErrorValue, HostObject, Value, is_unknown
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.printing import full_name
+from jtrans.jenkins.evaluator.values import MISSING, Choice, Dynamic, ErrorValue, Frame, HostObject, Value, is_unknown
 from jtrans.jenkins.stdlib.registry import KINDS, Native, define, of_type
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
-    from jtrans.jenkins.evaluator.scopes import Frame
 
 _PARENTS = {
     "AbortException": "IOException", "FileNotFoundException": "IOException", "NoSuchFileException": "IOException",
@@ -31,19 +28,10 @@ _PARENTS = {
         "RuntimeException",
     ),
 }  # fmt: skip
-_PACKAGES = {
-    "AbortException": "hudson", "IOException": "java.io", "FileNotFoundException": "java.io",
-    "FlowInterruptedException": "org.jenkinsci.plugins.workflow.steps", "MissingPropertyException": "groovy.lang",
-    "MissingMethodException": "groovy.lang", "NoSuchElementException": "java.util",
-}  # fmt: skip
 
 
 def is_error_name(name: str) -> bool:
     return name.endswith(("Exception", "Error", "Throwable"))
-
-
-def full_name(name: str) -> str:
-    return f"{_PACKAGES.get(name, 'java.lang')}.{name}"
 
 
 def extends(name: str, ancestor: str) -> bool:
@@ -52,7 +40,7 @@ def extends(name: str, ancestor: str) -> bool:
     return name == ancestor
 
 
-def has_type(m: Interpreter, error: ErrorValue, name: str) -> Expr:
+def has_type(m: Evaluator, error: ErrorValue, name: str) -> Expr:
     own = error.type_name
     if (
         isinstance(error.cause, HostObject)
@@ -62,12 +50,12 @@ def has_type(m: Interpreter, error: ErrorValue, name: str) -> Expr:
         return lift(any(extends(ancestor, name) for ancestor in error.cause.kind.ancestor_names()))
     if error.may_be_interruption and extends(own, name) != extends("FlowInterruptedException", name):
         message = f"`{name}` tells a timeout or a refused input from a failed step, which a translated pipeline cannot"
-        finding = m.finding(rules.GROOVY_ERROR_TYPE, m.span, message, "catch every exception alike", name)
-        return op("nonempty", m.unknown(finding).expr)
+        finding = m.at.finding(rules.GROOVY_ERROR_TYPE, m.at.span, message, "catch every exception alike", name)
+        return op("nonempty", m.findings.unknown(finding).expr)
     return lift(name == "Object" or extends(own, name))
 
 
-def is_instance(m: Interpreter, error: Value, name: str, frame: Frame) -> Expr:
+def is_instance(m: Evaluator, error: Value, name: str, frame: Frame) -> Expr:
     if isinstance(error, Choice):
         return choose(error.condition, *(is_instance(m, side, name, frame) for side in (error.then, error.otherwise)))
     if not isinstance(error, ErrorValue):
@@ -75,38 +63,40 @@ def is_instance(m: Interpreter, error: Value, name: str, frame: Frame) -> Expr:
     return has_type(m, error, name.rpartition(".")[2])
 
 
-def as_error(m: Interpreter, value: Value) -> Value:
+def as_error(m: Evaluator, value: Value) -> Value:
     """What `throw value` throws. An instance of the author's class is kept as the cause."""
     if isinstance(value, Choice):
-        return m.choice(value.condition, as_error(m, value.then), as_error(m, value.otherwise))
+        return m.values.choice(value.condition, as_error(m, value.then), as_error(m, value.otherwise))
     if isinstance(value, ErrorValue):
         return value
     if value is None:
         return ErrorValue("NullPointerException")
     if isinstance(value, HostObject) and hasattr(value, "base_arguments"):
         return ErrorValue(value.type_name, next(iter(value.base_arguments), None), cause=value)
-    return ErrorValue("Exception", value if is_unknown(value) else Dynamic(m.text(value)))
+    return ErrorValue("Exception", value if is_unknown(value) else Dynamic(m.convert.text(value)))
 
 
 @dataclass(eq=False)
 class ErrorClass(Native):
     type_name: str
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
         if name != "new":
             return {"getName": full_name(self.type_name), "getSimpleName": self.type_name}.get(name, MISSING)
         cause = next((arg for arg in args if isinstance(arg, ErrorValue)), None)
         message = args[0] if args and self.type_name != "FlowInterruptedException" else None
         return ErrorValue(
-            self.type_name, Dynamic(m.text(message)) if message is cause and cause else message, cause=cause
+            self.type_name, Dynamic(m.convert.text(message)) if message is cause and cause else message, cause=cause
         )
 
     def text(self) -> Value:
         return f"class {full_name(self.type_name)}"
 
 
-def _detail(m: Interpreter, error: ErrorValue) -> Value:
-    return m.unknown(m.beyond(rules.GROOVY_ERROR_TYPE, "asks for a detail of an error that only Jenkins has", "detail"))
+def _detail(m: Evaluator, error: ErrorValue) -> Value:
+    return m.findings.unknown(
+        m.findings.beyond(rules.GROOVY_ERROR_TYPE, "asks for a detail of an error that only Jenkins has", "detail")
+    )
 
 
 KINDS["error"] = of_type(ErrorValue)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cmp_to_key, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.build import TRUE, all_of, negate
 from jtrans.ir.expr import Expr
-from jtrans.jenkins.evaluator.joins import leaves
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.store import Cell
 from jtrans.jenkins.evaluator.values import (
     MISSING,
-    Cell,
     Choice,
     Closure,
     Dynamic,
@@ -21,19 +21,17 @@ from jtrans.jenkins.evaluator.values import (
     Outcome,
     Unsupported,
     Value,
+    leaves,
 )
 from jtrans.jenkins.stdlib import documents, lists, maps, operators
 from jtrans.jenkins.stdlib.registry import KINDS, define, method
 
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
-
 KINDS["iterable"] = lambda m, value: MISSING if isinstance(value, HostObject | Closure | Choice) else value
 
 
-def iterable(m: Interpreter, value: Value) -> list[tuple[Expr, Value]] | Dynamic:
+def iterable(m: Evaluator, value: Value) -> list[tuple[Expr, Value]] | Dynamic:
     """The elements, each with the condition that it is there, or the run-time list of them."""
-    if (elements := m.elements(value)) is not None:
+    if (elements := m.values.elements(value)) is not None:
         return elements
     match value:
         case None:
@@ -41,9 +39,9 @@ def iterable(m: Interpreter, value: Value) -> list[tuple[Expr, Value]] | Dynamic
         case ListValue():
             return value.content.get()  # type: ignore[no-any-return]
         case MapValue() if not value.repeated:
-            return [(entry.guard, maps.MapEntry(entry.key, entry.value)) for entry in m.entries(value) or []]
+            return [(entry.guard, maps.MapEntry(entry.key, entry.value)) for entry in m.values.entries(value) or []]
         case str():
-            m.allow_elements(len(value))
+            m.budget.allow_elements(len(value))
             return [(TRUE, character) for character in value]
         case Dynamic(kind="json"):
             return documents.items(value)
@@ -54,7 +52,11 @@ def iterable(m: Interpreter, value: Value) -> list[tuple[Expr, Value]] | Dynamic
         case Dynamic(kind="integer" | "boolean") | bool() | int():
             return [(TRUE, value)]
     lacks = getattr(value, "lacks", None)
-    return Dynamic(m.unknown(lacks(m, "each") if lacks else m.cause([value], "each")).expr, "list", item="unknown")
+    return Dynamic(
+        m.findings.unknown(lacks(m, "each") if lacks else m.findings.cause([value], "each")).expr,
+        "list",
+        item="unknown",
+    )
 
 
 def _discard(*results: object) -> None:
@@ -68,10 +70,10 @@ def _parameters(body: Value) -> list[str]:
 
 
 def visit(
-    m: Interpreter, collection: Value, action: Callable[[Value], object], body: Value = None, done: Cell | None = None
+    m: Evaluator, collection: Value, action: Callable[[Value], object], body: Value = None, done: Cell | None = None
 ) -> None:
     """Runs `action` on each element, until the boolean in `done` is true. `body` is the closure that it calls."""
-    span, names = m.span, _parameters(body)
+    span, names = m.at.span, _parameters(body)
     keyed = isinstance(collection, Dynamic) and collection.kind == "json" and len(names) > 1
     if isinstance(collection, MapValue) and collection.pairs:
         keyed, content = True, iterable(m, maps.all_keys(m, collection))
@@ -81,13 +83,13 @@ def visit(
     def step(guard: Expr, item: Value) -> Outcome:
         if keyed:
             item = maps.MapEntry(item, m.call_method(collection, "getAt", [item], span))
-        guard = all_of(guard, negate(m.truth(done.get()))) if done else guard
-        m.span = span
-        m.branch(guard, lambda: _discard(action(item)), None, span)
+        guard = all_of(guard, negate(m.convert.truth(done.get()))) if done else guard
+        m.at.span = span
+        m.flow.branch(guard, lambda: _discard(action(item)), None, span)
         return Outcome()
 
     if isinstance(content, Dynamic):
-        m.for_each(content, names[0], lambda item: step(TRUE, item), span)
+        m.loops.for_each(content, names[0], lambda item: step(TRUE, item), span)
         return
     for guard, item in content:
         if done and done.value is True:
@@ -95,7 +97,7 @@ def visit(
         step(guard, item)
 
 
-def apply(m: Interpreter, body: Value, item: Value, *before: Value, after: tuple[Value, ...] = ()) -> Value:
+def apply(m: Evaluator, body: Value, item: Value, *before: Value, after: tuple[Value, ...] = ()) -> Value:
     """Calls a closure on an element. A map's entry comes as key and value if the closure has room for both."""
     if body is None:
         return item
@@ -104,26 +106,26 @@ def apply(m: Interpreter, body: Value, item: Value, *before: Value, after: tuple
     return m.call_closure(body, [*before, *args, *after])
 
 
-def _total(m: Interpreter, start: Any, name: str) -> Cell:
-    return Cell(m, start, m.naming or name, local=True)
+def _total(m: Evaluator, start: Any, name: str) -> Cell:
+    return m.store.cell(start, m.names.wanted or name, local=True)
 
 
-def collect(m: Interpreter, collection: Value, change: Callable[[Value], Value], body: Value = None) -> ListValue:
+def collect(m: Evaluator, collection: Value, change: Callable[[Value], Value], body: Value = None) -> ListValue:
     """The list of what `change` makes of each element, leaving out `MISSING`."""
     results = ListValue(_total(m, (), "items"))
     visit(m, collection, lambda item: lists.add(m, results, change(item)), body)
-    return ListValue(Cell(m, results.content.value, m.naming))
+    return ListValue(m.store.cell(results.content.value, m.names.wanted))
 
 
 @method("each forEach", "iterable fn")
-def _each(m: Interpreter, collection: Value, body: Value) -> Value:
+def _each(m: Evaluator, collection: Value, body: Value) -> Value:
     visit(m, collection, lambda item: apply(m, body, item), body)
     return collection
 
 
 @method("eachWithIndex", "iterable fn")
-def _each_with_index(m: Interpreter, collection: Value, body: Value) -> Value:
-    index = Cell(m, 0, _parameters(body)[-1], local=True)
+def _each_with_index(m: Evaluator, collection: Value, body: Value) -> Value:
+    index = m.store.cell(0, _parameters(body)[-1], local=True)
 
     def step(item: Value) -> None:
         apply(m, body, item, after=(index.get(),))
@@ -133,31 +135,35 @@ def _each_with_index(m: Interpreter, collection: Value, body: Value) -> Value:
     return collection
 
 
-def _selected(m: Interpreter, collection: Value, keeps: Callable[[Value], Expr], body: Value) -> Value:
+def _selected(m: Evaluator, collection: Value, keeps: Callable[[Value], Expr], body: Value) -> Value:
     if isinstance(collection, MapValue):
-        entries = m.elements(collect(m, collection, lambda item: m.choice(keeps(item), item, MISSING))) or []
-        return _collect_entries(m, m.new_list(m.choice(guard, entry, MISSING) for guard, entry in entries))
-    result = collect(m, collection, lambda item: m.choice(keeps(item), item, MISSING), body)
+        entries = (
+            m.values.elements(collect(m, collection, lambda item: m.values.choice(keeps(item), item, MISSING))) or []
+        )
+        return _collect_entries(
+            m, m.values.new_list(m.values.choice(guard, entry, MISSING) for guard, entry in entries)
+        )
+    result = collect(m, collection, lambda item: m.values.choice(keeps(item), item, MISSING), body)
     result.flavour = "set" if isinstance(collection, ListValue) and collection.flavour == "set" else "list"
     return result
 
 
 @method("findAll", "iterable fn?")
-def _find_all(m: Interpreter, collection: Value, body: Value = None) -> Value:
-    return _selected(m, collection, lambda item: m.truth(apply(m, body, item)), body)
+def _find_all(m: Evaluator, collection: Value, body: Value = None) -> Value:
+    return _selected(m, collection, lambda item: m.convert.truth(apply(m, body, item)), body)
 
 
 @method("grep", "iterable any?")
-def _grep(m: Interpreter, collection: Value, pattern: Value = MISSING) -> Value:
+def _grep(m: Evaluator, collection: Value, pattern: Value = MISSING) -> Value:
     if pattern is MISSING:
         return _find_all(m, collection)
-    return _selected(m, collection, lambda item: m.truth(operators.is_case(m, pattern, item)), None)
+    return _selected(m, collection, lambda item: m.convert.truth(operators.is_case(m, pattern, item)), None)
 
 
 def _first(
-    m: Interpreter, collection: Value, body: Value, pick: Callable[[Value], tuple[Expr, Value]], default: Value
+    m: Evaluator, collection: Value, body: Value, pick: Callable[[Value], tuple[Expr, Value]], default: Value
 ) -> Value:
-    result, done = _total(m, default, "found"), Cell(m, False, "done", local=True)
+    result, done = _total(m, default, "found"), m.store.cell(False, "done", local=True)
 
     def step(item: Value) -> None:
         found, value = pick(item)
@@ -166,95 +172,105 @@ def _first(
             result.set(value)
             done.set(True)
 
-        m.branch(found, keep, None, m.span)
+        m.flow.branch(found, keep, None, m.at.span)
 
     visit(m, collection, step, body, done)
-    return m.resolve(result.value)
+    return m.values.resolve(result.value)
 
 
 @method("find", "iterable fn?")
-def _find(m: Interpreter, collection: Value, body: Value = None) -> Value:
-    return _first(m, collection, body, lambda item: (m.truth(apply(m, body, item)), item), None)
+def _find(m: Evaluator, collection: Value, body: Value = None) -> Value:
+    return _first(m, collection, body, lambda item: (m.convert.truth(apply(m, body, item)), item), None)
 
 
 @method("findResult", "iterable fn")
-def _find_result(m: Interpreter, collection: Value, body: Value, default: Value = None) -> Value:
-    return _first(m, collection, body, lambda item: (negate(m.equal(r := apply(m, body, item), None)), r), default)
+def _find_result(m: Evaluator, collection: Value, body: Value, default: Value = None) -> Value:
+    return _first(
+        m, collection, body, lambda item: (negate(m.convert.equal(r := apply(m, body, item), None)), r), default
+    )
 
 
 @method("any", "iterable fn?")
-def _any(m: Interpreter, collection: Value, body: Value = None, wanted: bool = True) -> Value:
+def _any(m: Evaluator, collection: Value, body: Value = None, wanted: bool = True) -> Value:
     done = _total(m, False, "found")
 
     def step(item: Value) -> None:
-        holds = m.truth(apply(m, body, item))
-        done.set(m.choice(holds, wanted, not wanted))
+        holds = m.convert.truth(apply(m, body, item))
+        done.set(m.values.choice(holds, wanted, not wanted))
 
     visit(m, collection, step, body, done)
-    return m.choice(m.truth(done.value), wanted, not wanted)
+    return m.values.choice(m.convert.truth(done.value), wanted, not wanted)
 
 
 @method("findIndexOf", "iterable fn")
-def _find_index(m: Interpreter, collection: Value, body: Value) -> Value:
-    index = Cell(m, -1, "index", local=True)
+def _find_index(m: Evaluator, collection: Value, body: Value) -> Value:
+    index = m.store.cell(-1, "index", local=True)
 
     def pick(item: Value) -> tuple[Expr, Value]:
         index.set(operators.binary(m, "+", index.get(), 1))
-        return m.truth(apply(m, body, item)), index.get()
+        return m.convert.truth(apply(m, body, item)), index.get()
 
     return _first(m, collection, body, pick, -1)
 
 
 @method("collectEntries", "iterable fn?")
-def _collect_entries(m: Interpreter, collection: Value, body: Value = None, into: MapValue | None = None) -> Value:
-    result = into or m.new_map({})
+def _collect_entries(m: Evaluator, collection: Value, body: Value = None, into: MapValue | None = None) -> Value:
+    result = into or m.values.new_map({})
     visit(m, collection, lambda item: maps.put_entries(m, result, apply(m, body, item)), body)
     return result
 
 
 @method("collectMany", "iterable fn")
-def _collect_many(m: Interpreter, collection: Value, body: Value) -> Value:
+def _collect_many(m: Evaluator, collection: Value, body: Value) -> Value:
     results = ListValue(_total(m, (), "items"))
-    visit(m, collection, lambda item: m.call_method(results, "addAll", [apply(m, body, item)], m.span), body)
-    return ListValue(Cell(m, results.content.value, m.naming))
+    visit(m, collection, lambda item: m.call_method(results, "addAll", [apply(m, body, item)], m.at.span), body)
+    return ListValue(m.store.cell(results.content.value, m.names.wanted))
 
 
-def _fold(m: Interpreter, collection: Value, start: Value, combine: Callable[[Value, Value], Value]) -> Value:
+def _fold(m: Evaluator, collection: Value, start: Value, combine: Callable[[Value, Value], Value]) -> Value:
     total = _total(m, start, "total")
-    visit(m, collection, lambda item: total.set(combine(m.resolve(total.get()), item)))
-    return m.resolve(total.value)
+    visit(m, collection, lambda item: total.set(combine(m.values.resolve(total.get()), item)))
+    return m.values.resolve(total.value)
 
 
-def _reduce(m: Interpreter, items: list[Value], combine: Callable[[Value, Value], Value]) -> Value:
-    return _fold(m, m.new_list(items[1:]), items[0], combine) if items else None
+def _reduce(m: Evaluator, items: list[Value], combine: Callable[[Value, Value], Value]) -> Value:
+    return _fold(m, m.values.new_list(items[1:]), items[0], combine) if items else None
 
 
-def _sum(m: Interpreter, collection: Value, body: Value = None) -> Value:
+def _sum(m: Evaluator, collection: Value, body: Value = None) -> Value:
     terms = collect(m, collection, lambda item: apply(m, body, item), body)
     add = partial(operators.binary, m, "+")
     items = KINDS["items"](m, terms)
-    return m.choice(m.truth(terms), _fold(m, terms, 0, add), None) if items is MISSING else _reduce(m, items, add)
+    return (
+        m.values.choice(m.convert.truth(terms), _fold(m, terms, 0, add), None)
+        if items is MISSING
+        else _reduce(m, items, add)
+    )
 
 
-def _count(m: Interpreter, collection: Value, counts: Callable[[Value], Expr]) -> Value:
-    return m.call_method(collect(m, collection, lambda item: m.choice(counts(item), 1, MISSING)), "size", [], m.span)
+def _count(m: Evaluator, collection: Value, counts: Callable[[Value], Expr]) -> Value:
+    return m.call_method(
+        collect(m, collection, lambda item: m.values.choice(counts(item), 1, MISSING)), "size", [], m.at.span
+    )
 
 
-def _group(m: Interpreter, collection: Value, body: Value, counting: bool = False) -> Value:
+def _group(m: Evaluator, collection: Value, body: Value, counting: bool = False) -> Value:
     groups: dict[Any, list[Value]] = {}
     for item in _known(m, collection):
         groups.setdefault(maps.key_of(m, apply(m, body, item)), []).append(item)
     if any(isinstance(key, Dynamic) for key in groups):
         raise Unsupported
     if counting:
-        return m.new_map({key: len(items) for key, items in groups.items()})
+        return m.values.new_map({key: len(items) for key, items in groups.items()})
     as_map = isinstance(collection, MapValue)
-    return m.new_map({k: _collect_entries(m, m.new_list(v)) if as_map else m.new_list(v) for k, v in groups.items()})
+    return m.values.new_map(
+        {k: _collect_entries(m, m.values.new_list(v)) if as_map else m.values.new_list(v) for k, v in groups.items()}
+    )
 
 
-def ordered(m: Interpreter, items: list[Value], body: Value = None) -> list[Value]:
+def ordered(m: Evaluator, items: list[Value], body: Value = None) -> list[Value]:
     def order(left: Value, right: Value) -> int:
-        m.spend(1)
+        m.budget.spend(1)
         result = m.call_closure(body, [left, right]) if compares else operators.compare(m, left, right)
         if not isinstance(result, int):
             raise Unsupported
@@ -268,81 +284,81 @@ def ordered(m: Interpreter, items: list[Value], body: Value = None) -> list[Valu
     return [items[position] for position in positions]
 
 
-def _known(m: Interpreter, collection: Value) -> list[Value]:
+def _known(m: Evaluator, collection: Value) -> list[Value]:
     content = iterable(m, collection)
     if isinstance(content, Dynamic) or any(guard != TRUE for guard, _ in content):
         raise Unsupported
     return [item for _, item in content]
 
 
-def _sort(m: Interpreter, collection: Value, *args: Value, in_place: bool = True) -> Value:
+def _sort(m: Evaluator, collection: Value, *args: Value, in_place: bool = True) -> Value:
     body = next((arg for arg in args if not isinstance(arg, bool)), None)
     items = _known(m, collection)
     if isinstance(collection, MapValue):
         by_key = sorted_keys(m, collection) if body is None else ordered(m, items, body)
-        return _collect_entries(m, m.new_list(by_key))
+        return _collect_entries(m, m.values.new_list(by_key))
     return lists.replaced(m, collection, tuple(ordered(m, items, body)), in_place and False not in args)
 
 
-def sorted_keys(m: Interpreter, mapping: MapValue) -> list[Value]:
-    keys = ordered(m, [entry.key for entry in m.entries(mapping) or []])
+def sorted_keys(m: Evaluator, mapping: MapValue) -> list[Value]:
+    keys = ordered(m, [entry.key for entry in m.values.entries(mapping) or []])
     return [maps.MapEntry(key, maps.get(m, mapping, key)) for key in keys]
 
 
-def _extreme(m: Interpreter, collection: Value, body: Value, largest: bool) -> Value:
+def _extreme(m: Evaluator, collection: Value, body: Value, largest: bool) -> Value:
     items = _known(m, collection)
     return (ordered(m, items[::-1], body)[-1] if largest else ordered(m, items, body)[0]) if items else None
 
 
-def _unique_by(m: Interpreter, collection: ListValue, body: Value, in_place: bool = True) -> Value:
+def _unique_by(m: Evaluator, collection: ListValue, body: Value, in_place: bool = True) -> Value:
     if len(_parameters(body)) > 1:
         raise Unsupported
     keyed = [(item, apply(m, body, item)) for item in _known(m, collection)]
 
     def seen(index: int) -> Expr:
-        return m.any_holds(m.equal(key, keyed[index][1]) for _, key in keyed[:index])
+        return m.convert.any_holds(m.convert.equal(key, keyed[index][1]) for _, key in keyed[:index])
 
-    kept = tuple(m.choice(seen(index), MISSING, item) for index, (item, _) in enumerate(keyed))
+    kept = tuple(m.values.choice(seen(index), MISSING, item) for index, (item, _) in enumerate(keyed))
     return lists.replaced(m, collection, kept, in_place)
 
 
-def _retain(m: Interpreter, collection: Value, body: Value, keep: bool) -> Value:
+def _retain(m: Evaluator, collection: Value, body: Value, keep: bool) -> Value:
     def kept(item: Value, value: Value) -> Value:
-        holds = m.truth(apply(m, body, item))
-        return m.choice(holds if keep else negate(holds), value, MISSING)
+        holds = m.convert.truth(apply(m, body, item))
+        return m.values.choice(holds if keep else negate(holds), value, MISSING)
 
     if isinstance(collection, MapValue):
-        for key, value, guard, _ in m.entries(collection) or []:
-            maps.put(m, collection, key, m.choice(guard, kept(maps.MapEntry(key, value), value), MISSING))
+        for key, value, guard, _ in m.values.entries(collection) or []:
+            maps.put(m, collection, key, m.values.choice(guard, kept(maps.MapEntry(key, value), value), MISSING))
     elif isinstance(collection, ListValue):
         collection.content.set(collect(m, collection, lambda item: kept(item, item)).content.value)
     return True
 
 
-def _while(m: Interpreter, collection: Value, body: Value, take: bool) -> Value:
-    going = Cell(m, True, "going", local=True)
+def _while(m: Evaluator, collection: Value, body: Value, take: bool) -> Value:
+    going = m.store.cell(True, "going", local=True)
 
     def change(item: Value) -> Value:
         going.set(
-            m.branch(
-                m.truth(going.get()),
-                lambda: m.choice(m.truth(apply(m, body, item)), True, False),
+            m.flow.branch(
+                m.convert.truth(going.get()),
+                lambda: m.values.choice(m.convert.truth(apply(m, body, item)), True, False),
                 lambda: False,
-                m.span,
+                m.at.span,
             )
         )
-        return m.choice(m.truth(going.get()), *((item, MISSING) if take else (MISSING, item)))
+        return m.values.choice(m.convert.truth(going.get()), *((item, MISSING) if take else (MISSING, item)))
 
     result = collect(m, collection, change, body)
-    return m.call_method(result, "join", [""], m.span) if isinstance(collection, str) else result
+    return m.call_method(result, "join", [""], m.at.span) if isinstance(collection, str) else result
 
 
-def _not_null(m: Interpreter, value: Value) -> Value:
-    return m.choice(m.equal(value, None), MISSING, value)
+def _not_null(m: Evaluator, value: Value) -> Value:
+    return m.values.choice(m.convert.equal(value, None), MISSING, value)
 
 
-def _each_line(m: Interpreter, text: Value, body: Value) -> Value:
-    rows = m.call_method(text, "readLines", [], m.span)
+def _each_line(m: Evaluator, text: Value, body: Value) -> Value:
+    rows = m.call_method(text, "readLines", [], m.at.span)
     return _each_with_index(m, rows, body) if len(_parameters(body)) == 2 else _each(m, rows, body)
 
 
@@ -351,14 +367,14 @@ define("findResults", "iterable fn", lambda m, c, body: collect(m, c, lambda x: 
 define("findResult", "iterable any fn", lambda m, c, default, body: _find_result(m, c, body, default))
 define("collectEntries", "iterable map fn", lambda m, c, into, body: _collect_entries(m, c, body, into))
 define("every", "iterable fn?", lambda m, c, body=None: _any(m, c, body, wanted=False))
-define("reverseEach", "list fn", lambda m, c, body: _each(m, m.call_method(c, "reverse", [], m.span), body))
+define("reverseEach", "list fn", lambda m, c, body: _each(m, m.call_method(c, "reverse", [], m.at.span), body))
 define("eachLine", "iterable fn", _each_line)
 define("inject", "iterable any fn", lambda m, c, start, body: _fold(m, c, start, lambda t, x: apply(m, body, x, t)))
 define("inject", "items fn", lambda m, items, body: _reduce(m, items, lambda total, x: apply(m, body, x, total)))
 define("sum", "list fn?", _sum)
 define("sum", "list any", lambda m, c, start: _fold(m, c, start, lambda total, x: operators.binary(m, "+", total, x)))
-define("count", "iterable fn", lambda m, c, body: _count(m, c, lambda item: m.truth(apply(m, body, item))))
-define("count", "list any", lambda m, c, wanted: _count(m, c, lambda item: m.equal(item, wanted)))
+define("count", "iterable fn", lambda m, c, body: _count(m, c, lambda item: m.convert.truth(apply(m, body, item))))
+define("count", "list any", lambda m, c, wanted: _count(m, c, lambda item: m.convert.equal(item, wanted)))
 define("groupBy", "iterable fn", _group)
 define("countBy", "iterable fn", lambda m, c, body: _group(m, c, body, counting=True))
 for _kind in ("list", "map"):

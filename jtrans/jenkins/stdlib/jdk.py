@@ -8,12 +8,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
+from urllib.parse import quote_plus
 
 from jtrans.findings import Finding
 from jtrans.ir.build import op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Dynamic,
@@ -26,9 +28,6 @@ from jtrans.jenkins.evaluator.values import (
 from jtrans.jenkins.stdlib import dates, errors, maps, numbers, texts, types
 from jtrans.jenkins.stdlib.patterns import Pattern
 from jtrans.jenkins.stdlib.registry import METHODS, Native, define, dispatch
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 _CONSTANTS: dict[str, dict[str, Value]] = {
     "Closure": {"OWNER_FIRST": 0, "DELEGATE_FIRST": 1, "OWNER_ONLY": 2, "DELEGATE_ONLY": 3},
@@ -140,10 +139,10 @@ class JdkClass(Native):
     def __hash__(self) -> int:
         return hash(self.type_name)
 
-    def member(self, m: Interpreter, name: str) -> Value:
+    def member(self, m: Evaluator, name: str) -> Value:
         return self if name == "class" else _CONSTANTS.get(self.type_name, {}).get(name, MISSING)
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
         if name in ("getName", "getSimpleName") and not args:
             package = "java.util" if self.type_name.endswith(("List", "Map", "Set")) else "java.lang"
             return self.type_name if name == "getSimpleName" else f"{package}.{self.type_name}"
@@ -154,45 +153,50 @@ class JdkClass(Native):
     def text(self) -> Value:
         return f"class java.{'util' if self.type_name.endswith(('List', 'Map', 'Set')) else 'lang'}.{self.type_name}"
 
-    def lacks(self, m: Interpreter, name: str) -> Finding:
+    def lacks(self, m: Evaluator, name: str) -> Finding:
         if reaches_controller(self.type_name):
             reason = "works on the Jenkins controller itself, which a translated pipeline does not have"
-            return m.beyond(rules.JENKINS_INTERNAL, reason, self.type_name)
+            return m.findings.beyond(rules.JENKINS_INTERNAL, reason, self.type_name)
         return super().lacks(m, name)
 
 
 class StringBuilder(Native):
     type_name = "StringBuilder"
 
-    def __init__(self, m: Interpreter, start: Value = "") -> None:
-        self.content = m.cell("" if isinstance(start, int) else text_value(m.text(start)), m.naming or "text")
+    def __init__(self, m: Evaluator, start: Value = "") -> None:
+        self.content = m.store.cell(
+            "" if isinstance(start, int) else text_value(m.convert.text(start)), m.names.wanted or "text"
+        )
 
     def text(self) -> Value:
         return self.content.get()  # type: ignore[no-any-return]
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
         if name in ("append", "leftShift", "write") and len(args) == 1:
-            self.content.set(text_value(m.rope([m.text(self.text()), m.text(args[0])])))
+            self.content.set(text_value(m.convert.rope([m.convert.text(self.text()), m.convert.text(args[0])])))
             return self
         reads = name in ("length", "size", "contains", "indexOf", "substring", "isEmpty", "plus")
-        return m.call_method(self.text(), name, args, m.span) if reads else MISSING
+        return m.call_method(self.text(), name, args, m.at.span) if reads else MISSING
 
 
 class Atomic(Native):
     type_name = "AtomicInteger"
 
-    def __init__(self, m: Interpreter, start: Value = 0) -> None:
-        self.content = m.cell(start, m.naming or "counter")
+    def __init__(self, m: Evaluator, start: Value = 0) -> None:
+        self.content = m.store.cell(start, m.names.wanted or "counter")
 
     def text(self) -> Value:
         return self.content.get()  # type: ignore[no-any-return]
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
-        earlier, change = m.resolve(self.content.get()), name.removeprefix("getAnd").removesuffix("AndGet").lower()
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
+        earlier, change = (
+            m.values.resolve(self.content.get()),
+            name.removeprefix("getAnd").removesuffix("AndGet").lower(),
+        )
         if change == "set" and args:
             self.content.set(args[0])
         elif amounts := {"increment": [1], "decrement": [-1], "add": args}.get(change):
-            self.content.set(m.call_method(earlier, "plus", amounts, m.span))
+            self.content.set(m.call_method(earlier, "plus", amounts, m.at.span))
         elif name not in ("get", "intValue", "longValue"):
             return MISSING
         return self.text() if name.endswith("AndGet") else earlier
@@ -201,42 +205,40 @@ class Atomic(Native):
 class JsonSlurper(Native):
     type_name = "JsonSlurper"
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
         return dispatch(m, "JsonSlurper.parseText", args) if name == "parseText" else MISSING
 
 
 @dataclass(eq=False)
 class JsonBuilder(Native):
-    m: Interpreter
+    m: Evaluator
     content: Value = None
     type_name = "JsonBuilder"
 
     def text(self) -> Value:
-        return text_value(self.m.to_json(self.content))
+        return text_value(self.m.convert.to_json(self.content))
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
-        return text_value(m.to_json(self.content, 4)) if name == "toPrettyString" else MISSING
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
+        return text_value(m.convert.to_json(self.content, 4)) if name == "toPrettyString" else MISSING
 
 
-def _parse_json(m: Interpreter, text: Expr) -> Value:
+def _parse_json(m: Evaluator, text: Expr) -> Value:
     if not isinstance(text, Lit):
         return Dynamic(op("json", text), "json")
-    m.spend(len(text.text) // 20)
+    m.budget.spend(len(text.text) // 20)
     try:
-        return m.from_python(json.loads(text.text, parse_float=Decimal, strict=False))
+        return m.convert.from_python(json.loads(text.text, parse_float=Decimal, strict=False))
     except (ValueError, ArithmeticError) as error:
         raise GroovyError("JsonException", str(error)) from None
 
 
-def _pretty(m: Interpreter, text: Expr) -> Value:
+def _pretty(m: Evaluator, text: Expr) -> Value:
     if not isinstance(text, Lit):
-        return m.unknown(m.cause([Dynamic(text)], "prettyPrint"))
-    return text_value(m.to_json(_parse_json(m, text), 4))
+        return m.findings.unknown(m.findings.cause([Dynamic(text)], "prettyPrint"))
+    return text_value(m.convert.to_json(_parse_json(m, text), 4))
 
 
-def _url_encode(m: Interpreter, text: Expr, charset: Value = None) -> Value:
-    from urllib.parse import quote_plus
-
+def _url_encode(m: Evaluator, text: Expr, charset: Value = None) -> Value:
     if not isinstance(text, Lit):
         return text_value(op("url_encode", text))
     return quote_plus(text.text, safe="*", errors="replace").replace("~", "%7E")
@@ -244,33 +246,40 @@ def _url_encode(m: Interpreter, text: Expr, charset: Value = None) -> Value:
 
 def _forward(name: str, method: str) -> None:
     """A static method that is a method of its first argument."""
-    define(name, "any any*", lambda m, first, *rest: m.call_method(first, method, rest, m.span))
+    define(name, "any any*", lambda m, first, *rest: m.call_method(first, method, rest, m.at.span))
 
 
-def _new_list(m: Interpreter, source: Value = None) -> Value:
-    return m.call_method(source, "toList", [], m.span) if isinstance(source, ListValue | Dynamic) else m.new_list([])
+def _new_list(m: Evaluator, source: Value = None) -> Value:
+    return (
+        m.call_method(source, "toList", [], m.at.span)
+        if isinstance(source, ListValue | Dynamic)
+        else m.values.new_list([])
+    )
 
 
-def _java_map_text(m: Interpreter, mapping: Value) -> Value:
-    pairs = [(e.guard, m.rope([m.text(e.key), Lit("="), m.text(e.value)])) for e in m.entries(mapping) or []]
-    return text_value(m.rope([Lit("{"), m.join_texts(pairs, Lit(", ")), Lit("}")]))
+def _java_map_text(m: Evaluator, mapping: Value) -> Value:
+    pairs = [
+        (e.guard, m.convert.rope([m.convert.text(e.key), Lit("="), m.convert.text(e.value)]))
+        for e in m.values.entries(mapping) or []
+    ]
+    return text_value(m.convert.rope([Lit("{"), m.convert.join_texts(pairs, Lit(", ")), Lit("}")]))
 
 
-def _compile(m: Interpreter, pattern: Expr, flags: int = 0) -> Value:
+def _compile(m: Evaluator, pattern: Expr, flags: int = 0) -> Value:
     letters = "".join(letter for bit, letter in ((2, "i"), (8, "m"), (32, "s")) if flags & bit)
-    return Pattern(text_value(m.rope([Lit(f"(?{letters})" if letters else ""), pattern])))
+    return Pattern(text_value(m.convert.rope([Lit(f"(?{letters})" if letters else ""), pattern])))
 
 
-def _new_hash_map(m: Interpreter, source: Value = None) -> Value:
+def _new_hash_map(m: Evaluator, source: Value = None) -> Value:
     result = maps.copy(m, None if isinstance(source, int) else source)
     result.hashed = True
     return result
 
 
-def _new_hash_set(m: Interpreter, *source: Value) -> Value:
+def _new_hash_set(m: Evaluator, *source: Value) -> Value:
     message = "this set keeps the order of insertion; on Jenkins a loop over it goes by the elements' hashes"
-    m.report(m.finding(rules.SET_ORDER, m.span, message, "sort it if the order matters"))
-    return m.call_method(_new_list(m, *source), "as-Set", [], m.span)
+    m.findings.report(m.at.finding(rules.SET_ORDER, m.at.span, message, "sort it if the order matters"))
+    return m.call_method(_new_list(m, *source), "as-Set", [], m.at.span)
 
 
 def _floating(run: Any) -> Any:
@@ -280,7 +289,7 @@ def _floating(run: Any) -> Any:
 define("ArrayList.new LinkedList.new", "any?", _new_list)
 define("HashSet.new", "any?", _new_hash_set)
 define("HashMap.new", "any?", _new_hash_map)
-define("LinkedHashSet.new", "any?", lambda m, *x: m.call_method(_new_list(m, *x), "as-Set", [], m.span))
+define("LinkedHashSet.new", "any?", lambda m, *x: m.call_method(_new_list(m, *x), "as-Set", [], m.at.span))
 define(
     "LinkedHashMap.new ConcurrentHashMap.new",
     "any?",
@@ -290,17 +299,27 @@ define("AtomicInteger.new AtomicLong.new AtomicBoolean.new AtomicReference.new",
 define("Tuple.new Tuple2.new", "any*", lambda m, *items: list(items))
 define("Expando.new Properties.new", "map?", maps.copy)
 define("StringBuilder.new StringBuffer.new", "any?", StringBuilder)
-define("leftShift", "text any", lambda m, text, more: StringBuilder(m, text_value(m.rope([text, m.text(more)]))))
+define(
+    "leftShift",
+    "text any",
+    lambda m, text, more: StringBuilder(m, text_value(m.convert.rope([text, m.convert.text(more)]))),
+)
 define("String.new", "bytes any?", lambda m, data, charset=None: data.of)
 define("String.valueOf", "map", _java_map_text)
-define("String.new String.valueOf Integer.toString Objects.toString", "any?", lambda m, x="": text_value(m.text(x)))
+define(
+    "String.new String.valueOf Integer.toString Objects.toString", "any?", lambda m, x="": text_value(m.convert.text(x))
+)
 define("String.format", "str any*", texts.format_text)
-define("String.join", "any list", lambda m, separator, items: m.call_method(items, "join", [separator], m.span))
-define("String.join", "any any*", lambda m, separator, *x: m.call_method(m.new_list(x), "join", [separator], m.span))
+define("String.join", "any list", lambda m, separator, items: m.call_method(items, "join", [separator], m.at.span))
+define(
+    "String.join",
+    "any any*",
+    lambda m, separator, *x: m.call_method(m.values.new_list(x), "join", [separator], m.at.span),
+)
 define(
     "Boolean.parseBoolean Boolean.valueOf Boolean.new",
     "any",
-    lambda m, x: boolean_value(op("equals_ignore_case", m.text_or_empty(x), "true")),
+    lambda m, x: boolean_value(op("equals_ignore_case", m.convert.text_or_empty(x), "true")),
 )
 define("Arrays.asList", "list", _new_list)
 define("Arrays.asList List.of Collections.singletonList", "any*", lambda m, *items: list(items))
@@ -314,16 +333,16 @@ define(
 define("SimpleEntry.new SimpleImmutableEntry.new", "any any", lambda m, key, value: maps.MapEntry(key, value))
 define("System.currentTimeMillis", "", dates.milliseconds)
 define("System.lineSeparator", "", lambda m: "\n")
-define("UUID.randomUUID", "", lambda m: m.capture(op("uuid"), "text", "uuid", m.span))
+define("UUID.randomUUID", "", lambda m: m.convert.capture(op("uuid"), "text", "uuid", m.at.span))
 define("URLEncoder.encode", "text any?", _url_encode)
 define("Pattern.compile", "text int?", _compile)
 define("Pattern.quote", "str", lambda m, text: re.sub(r"([^\w\s/=:,@-])", r"\\\1", text))
-define("Pattern.matches", "any any", lambda m, pattern, text: m.call_method(text, "matches", [pattern], m.span))
+define("Pattern.matches", "any any", lambda m, pattern, text: m.call_method(text, "matches", [pattern], m.at.span))
 define("Matcher.quoteReplacement", "str", lambda m, text: re.sub(r"([$\\])", r"\\\1", text))
 define("JsonSlurper.new JsonSlurperClassic.new", "", lambda m: JsonSlurper())
 define("JsonSlurper.parseText", "text", _parse_json)
 define("JsonBuilder.new", "any", JsonBuilder)
-define("JsonOutput.toJson", "any", lambda m, value: text_value(m.to_json(value)))
+define("JsonOutput.toJson", "any", lambda m, value: text_value(m.convert.to_json(value)))
 define("JsonOutput.prettyPrint", "text", _pretty)
 for _name in ("floor", "ceil", "sqrt", "pow", "log"):
     define(f"Math.{_name}", "number number" if _name == "pow" else "number", _floating(getattr(math, _name)))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.build import FALSE, TRUE, choose, lift, negate, op
 from jtrans.ir.expr import Expr, Lit, Op
-from jtrans.jenkins.evaluator.joins import kind_of, leaves, typed
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.printing import hash_code
 from jtrans.jenkins.evaluator.values import (
     MISSING,
-    Cell,
     Choice,
     Dynamic,
     Function,
@@ -20,29 +20,28 @@ from jtrans.jenkins.evaluator.values import (
     Unsupported,
     Value,
     boolean_value,
+    kind_of,
+    leaves,
     text_value,
+    typed,
 )
-from jtrans.jenkins.stdlib.printing import hash_code
 from jtrans.jenkins.stdlib.registry import KINDS, define, method
 from jtrans.jenkins.stdlib.run_time_texts import arithmetic
 from jtrans.jenkins.stdlib.texts import out_of_range, slice_bounds
 
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
-
 Content = tuple[Value, ...] | Dynamic
 
 
-def _open_list(m: Interpreter, value: Value) -> Any:
+def _open_list(m: Evaluator, value: Value) -> Any:
     """The content of a list whose length only the run knows."""
     return content if isinstance(value, ListValue) and isinstance(content := value.content.get(), Dynamic) else MISSING
 
 
-def _scalars(m: Interpreter, value: Value) -> Any:
+def _scalars(m: Evaluator, value: Value) -> Any:
     """Any list of texts or numbers, as a run-time list."""
     if isinstance(value, ListValue) and isinstance(content := value.content.get(), tuple):
         plain = all(kind_of(leaf) or leaf is MISSING for item in content for leaf in leaves(item))
-        return m.list_at_run_time(content) if plain else MISSING
+        return m.values.list_at_run_time(content) if plain else MISSING
     return _open_list(m, value)
 
 
@@ -50,31 +49,31 @@ KINDS["open_list"] = _open_list
 KINDS["scalars"] = _scalars
 
 
-def _like(m: Interpreter, content: Content, model: ListValue | None = None) -> ListValue:
+def _like(m: Evaluator, content: Content, model: ListValue | None = None) -> ListValue:
     if isinstance(content, tuple):
         content = tuple([item for item in content if item is not MISSING])
-        m.allow_elements(len(content))
-    return ListValue(Cell(m, content, m.naming), "set" if model and model.flavour == "set" else "list")
+        m.budget.allow_elements(len(content))
+    return ListValue(m.store.cell(content, m.names.wanted), "set" if model and model.flavour == "set" else "list")
 
 
-def replaced(m: Interpreter, target: Any, content: Content, in_place: bool) -> Value:
+def replaced(m: Evaluator, target: Any, content: Content, in_place: bool) -> Value:
     if not in_place or target.flavour in ("set", "range"):
         return _like(m, content)
     target.content.set(_like(m, content).content.value)
     return target  # type: ignore[no-any-return]
 
 
-def _changed(m: Interpreter, items: Dynamic, name: Any, *args: Expr) -> Dynamic:
-    return Dynamic(m.bounded(op(name, items.expr, *args)), "list", item=items.item)
+def _changed(m: Evaluator, items: Dynamic, name: Any, *args: Expr) -> Dynamic:
+    return Dynamic(m.values.bounded(op(name, items.expr, *args)), "list", item=items.item)
 
 
-def _extended(m: Interpreter, content: Content, more: Content) -> Content:
+def _extended(m: Evaluator, content: Content, more: Content) -> Content:
     if isinstance(content, tuple) and isinstance(more, tuple):
-        m.allow_elements(len(content) + len(more))
+        m.budget.allow_elements(len(content) + len(more))
         return content + more
     if content == () or more == ():
         return content or more
-    ours, theirs = m.list_at_run_time(content), m.list_at_run_time(more)
+    ours, theirs = m.values.list_at_run_time(content), m.values.list_at_run_time(more)
     if "unknown" in (ours.item, theirs.item):
         return ours if ours.item == "unknown" else theirs
     ours = (
@@ -86,101 +85,106 @@ def _extended(m: Interpreter, content: Content, more: Content) -> Content:
 
 
 @method("contains isCase", "list any")
-def _contains(m: Interpreter, items: ListValue, wanted: Value) -> Value:
+def _contains(m: Evaluator, items: ListValue, wanted: Value) -> Value:
     return boolean_value(has(m, items, wanted))
 
 
-def has(m: Interpreter, items: ListValue, wanted: Value) -> Expr:
-    if (elements := m.elements(items)) is None:
-        return op("list_contains", items.content.get().expr, m.text(wanted))
-    return m.any_holds(op("and", guard, m.equal(wanted, item)) for guard, item in elements)
+def has(m: Evaluator, items: ListValue, wanted: Value) -> Expr:
+    if (elements := m.values.elements(items)) is None:
+        return op("list_contains", items.content.get().expr, m.convert.text(wanted))
+    return m.convert.any_holds(op("and", guard, m.convert.equal(wanted, item)) for guard, item in elements)
 
 
-def add(m: Interpreter, target: ListValue, item: Value) -> bool:
+def add(m: Evaluator, target: ListValue, item: Value) -> bool:
     if target.flavour == "set":
-        item = m.choice(has(m, target, item), MISSING, item)
+        item = m.values.choice(has(m, target, item), MISSING, item)
     if item is not MISSING:
         target.content.set(_extended(m, target.content.get(), (item,)))
     return item is not MISSING
 
 
-def _content_of(m: Interpreter, value: Value) -> Content:
+def _content_of(m: Evaluator, value: Value) -> Content:
     """The elements that `+` and `addAll` take from a value."""
     if isinstance(value, Choice):
-        return m.join(value.condition, _content_of(m, value.then), _content_of(m, value.otherwise))  # type: ignore[no-any-return]
+        return m.values.join(value.condition, _content_of(m, value.then), _content_of(m, value.otherwise))  # type: ignore[no-any-return]
     if isinstance(value, Dynamic) and value.kind == "unknown":
         return Dynamic(value.expr, "list", item="unknown")
     if isinstance(value, Dynamic) and value.kind == "json":
-        return m.call_method(value, "toList", [], m.span).content.get()  # type: ignore[union-attr, no-any-return]
+        return m.call_method(value, "toList", [], m.at.span).content.get()  # type: ignore[union-attr, no-any-return]
     return value.content.get() if isinstance(value, ListValue) else (value,)
 
 
-def _distinct(m: Interpreter, content: Content) -> Content:
+def _distinct(m: Evaluator, content: Content) -> Content:
     if isinstance(content, Dynamic):
         return _changed(m, content, "unique")
     if all(type(item) is str for item in content):
         return tuple(dict.fromkeys(content))
-    result = ListValue(Cell(m, (), local=True), "set")
-    for guard, item in map(m.presence, content):
-        if (kept := m.choice(op("and", guard, negate(has(m, result, item))), item, MISSING)) is not MISSING:
+    result = ListValue(m.store.cell((), local=True), "set")
+    for guard, item in map(m.values.presence, content):
+        if (kept := m.values.choice(op("and", guard, negate(has(m, result, item))), item, MISSING)) is not MISSING:
             result.content.value += (kept,)
     return result.content.value  # type: ignore[no-any-return]
 
 
 @method("plus", "list any")
-def _plus(m: Interpreter, target: ListValue, more: Value) -> ListValue:
+def _plus(m: Evaluator, target: ListValue, more: Value) -> ListValue:
     content = _extended(m, target.content.get(), _content_of(m, more))
     return _like(m, _distinct(m, content) if target.flavour == "set" else content, target)
 
 
 @method("addAll", "list any*")
-def _add_all(m: Interpreter, target: ListValue, *more: Value) -> bool:
+def _add_all(m: Evaluator, target: ListValue, *more: Value) -> bool:
     if len(more) == 2 and type(more[0]) is int and isinstance(more[1], ListValue):
         raise Unsupported
-    target.content.set(_plus(m, target, more[0] if len(more) == 1 else m.new_list(more)).content.value)
+    target.content.set(_plus(m, target, more[0] if len(more) == 1 else m.values.new_list(more)).content.value)
     return True
 
 
-def _filtered(m: Interpreter, target: ListValue, other: Value, keep: bool) -> Content:
+def _filtered(m: Evaluator, target: ListValue, other: Value, keep: bool) -> Content:
     others = _like(m, _content_of(m, other))
-    if (elements := m.elements(target)) is None:
-        test = Function(lambda call: m.choice(has(m, others, call.args[0]), keep, not keep))
-        return _content_of(m, m.call_method(target, "findAll", [test], m.span))
+    if (elements := m.values.elements(target)) is None:
+        test = Function(lambda call: m.values.choice(has(m, others, call.args[0]), keep, not keep))
+        return _content_of(m, m.call_method(target, "findAll", [test], m.at.span))
     wanted = ((guard, item, has(m, others, item)) for guard, item in elements)
     return tuple(
-        m.choice(op("and", guard, found if keep else negate(found)), item, MISSING) for guard, item, found in wanted
+        m.values.choice(op("and", guard, found if keep else negate(found)), item, MISSING)
+        for guard, item, found in wanted
     )
 
 
 @method("size", "list")
-def _size(m: Interpreter, target: ListValue) -> Value:
-    if (elements := m.elements(target)) is None:
+def _size(m: Evaluator, target: ListValue) -> Value:
+    if (elements := m.values.elements(target)) is None:
         return Dynamic(op("size", target.content.get().expr), "integer")
     return count_of(m, [guard for guard, _ in elements])
 
 
-def count_of(m: Interpreter, guards: list[Expr]) -> Value:
+def count_of(m: Evaluator, guards: list[Expr]) -> Value:
     """How many of the conditions hold."""
     certain, undecided = guards.count(TRUE), [guard for guard in guards if guard != TRUE]
     if len(undecided) <= 4:
         return _counted(m, certain, undecided)
     total: Expr = lift(certain)
     for guard in undecided:
-        total = m.bounded(arithmetic("add", total, choose(guard, "1", "0")))
+        total = m.values.bounded(arithmetic("add", total, choose(guard, "1", "0")))
     return Dynamic(total, "integer")
 
 
-def _counted(m: Interpreter, count: int, guards: list[Expr]) -> Value:
-    return m.choice(guards[0], _counted(m, count + 1, guards[1:]), _counted(m, count, guards[1:])) if guards else count
+def _counted(m: Evaluator, count: int, guards: list[Expr]) -> Value:
+    return (
+        m.values.choice(guards[0], _counted(m, count + 1, guards[1:]), _counted(m, count, guards[1:]))
+        if guards
+        else count
+    )
 
 
 @method("getAt get", "list int")
-def _get(m: Interpreter, target: ListValue, index: int) -> Value:
+def _get(m: Evaluator, target: ListValue, index: int) -> Value:
     content = target.content.get()
     if isinstance(content, Dynamic):
         return _item(m, content, lift(index))
     if 0 <= index < len(content) and not any(isinstance(item, Choice) for item in content[: index + 1]):
-        m.spend(index // 50)
+        m.budget.spend(index // 50)
         return content[index]  # type: ignore[no-any-return]
     if (items := KINDS["items"](m, target)) is MISSING:
         raise Unsupported
@@ -189,32 +193,32 @@ def _get(m: Interpreter, target: ListValue, index: int) -> Value:
     return items[index] if index < len(items) else None
 
 
-def _item(m: Interpreter, items: Dynamic, index: Expr) -> Value:
+def _item(m: Evaluator, items: Dynamic, index: Expr) -> Value:
     if items.item == "unknown":
         return Dynamic(items.expr, "unknown")
-    m.unchecked("index", "an index past the end gives empty text, where Groovy gives null or throws")
-    return typed(m.bounded(op("item", items.expr, index)), "field" if items.item == "text" else items.item)
+    m.findings.unchecked("index", "an index past the end gives empty text, where Groovy gives null or throws")
+    return typed(m.values.bounded(op("item", items.expr, index)), "field" if items.item == "text" else items.item)
 
 
-def _item_at_run_time(m: Interpreter, items: Dynamic, index: Expr) -> Value:
-    if not isinstance(index, Lit) and isinstance(m.cases(Dynamic(index, "integer"))[0][1], int):
+def _item_at_run_time(m: Evaluator, items: Dynamic, index: Expr) -> Value:
+    if not isinstance(index, Lit) and isinstance(m.flow.cases(Dynamic(index, "integer"))[0][1], int):
         raise Unsupported
     return _item(m, items, index)
 
 
-def _item_by_cases(m: Interpreter, items: list[Value], index: Expr) -> Value:
+def _item_by_cases(m: Evaluator, items: list[Value], index: Expr) -> Value:
     if len(items) > 30:
         raise Unsupported
     item: Value = None
     for position in reversed(range(len(items))):
-        item = m.choice(op("equals", index, position), items[position], item)
-    return m.resolve(item)
+        item = m.values.choice(op("equals", index, position), items[position], item)
+    return m.values.resolve(item)
 
 
 def _edit(edit: Callable[..., Any]) -> Callable[..., Value]:
     """For a method that changes a list in place: `edit` does so to a Python list, and gives the result."""
 
-    def run(m: Interpreter, target: ListValue, *args: Any) -> Value:
+    def run(m: Evaluator, target: ListValue, *args: Any) -> Value:
         if (items := KINDS["items"](m, target)) is MISSING:
             raise Unsupported
         try:
@@ -227,59 +231,61 @@ def _edit(edit: Callable[..., Any]) -> Callable[..., Value]:
     return run
 
 
-def _put(m: Interpreter, items: list[Value], index: int, item: Value) -> Value:
-    m.allow_elements(index)
+def _put(m: Evaluator, items: list[Value], index: int, item: Value) -> Value:
+    m.budget.allow_elements(index)
     items += [None] * (index + 1 - len(items))
     earlier, items[index] = items[index], item
     return earlier
 
 
-def _insert(m: Interpreter, items: list[Value], index: int, *more: Value) -> None:
+def _insert(m: Evaluator, items: list[Value], index: int, *more: Value) -> None:
     if not 0 <= index <= len(items):
         raise IndexError
     items[index:index] = more
 
 
 @method("remove removeElement", "list any")
-def _remove(m: Interpreter, target: ListValue, unwanted: Value) -> Value:
-    if (elements := m.elements(target)) is None or (type(unwanted) is int and target.flavour != "set"):
+def _remove(m: Evaluator, target: ListValue, unwanted: Value) -> Value:
+    if (elements := m.values.elements(target)) is None or (type(unwanted) is int and target.flavour != "set"):
         raise Unsupported
     found: Expr = FALSE
     kept = []
     for guard, item in elements:
-        here = op("and", guard, m.equal(item, unwanted))
-        kept.append(m.choice(op("and", guard, op("or", found, negate(here))), item, MISSING))
-        found = m.any_holds([found, here])
+        here = op("and", guard, m.convert.equal(item, unwanted))
+        kept.append(m.values.choice(op("and", guard, op("or", found, negate(here))), item, MISSING))
+        found = m.convert.any_holds([found, here])
     replaced(m, ListValue(target.content), tuple(kept), True)
     return boolean_value(found)
 
 
-def _flat(m: Interpreter, content: Content) -> Content:
+def _flat(m: Evaluator, content: Content) -> Content:
     if isinstance(content, Dynamic):
         return content
     result: Content = ()
     for item in content:
-        m.spend(1)
+        m.budget.spend(1)
         result = _extended(m, result, _flat_item(m, item))
     return result
 
 
-def _flat_item(m: Interpreter, item: Value) -> Content:
+def _flat_item(m: Evaluator, item: Value) -> Content:
     if isinstance(item, Choice) and any(isinstance(leaf, ListValue) for leaf in leaves(item)):
-        return m.join(item.condition, _flat_item(m, item.then), _flat_item(m, item.otherwise))  # type: ignore[no-any-return]
+        return m.values.join(item.condition, _flat_item(m, item.then), _flat_item(m, item.otherwise))  # type: ignore[no-any-return]
     return _flat(m, item.content.get()) if isinstance(item, ListValue) else () if item is MISSING else (item,)
 
 
 @method("[..]", "items int int bool")
-def _slice(m: Interpreter, items: list[Value], start: int, end: int, inclusive: bool) -> list[Value]:
+def _slice(m: Evaluator, items: list[Value], start: int, end: int, inclusive: bool) -> list[Value]:
     low, high, backwards = slice_bounds(len(items), start, end, inclusive)
     return items[low:high][::-1] if backwards else items[low:high]
 
 
-def _between(m: Interpreter, items: Dynamic, start: Expr, end: Expr) -> Value:
+def _between(m: Evaluator, items: Dynamic, start: Expr, end: Expr) -> Value:
     """A run-time list from `start` up to, but not including, `end`."""
-    indexes = m.run_time_list(op("range", start, arithmetic("subtract", end, 1)), "integer")
-    return m.call_method(indexes, "collect", [Function(lambda call: _item(m, items, m.text(call.args[0])))], m.span)
+    indexes = m.values.run_time_list(op("range", start, arithmetic("subtract", end, 1)), "integer")
+    return m.call_method(
+        indexes, "collect", [Function(lambda call: _item(m, items, m.convert.text(call.args[0])))], m.at.span
+    )
 
 
 def _from_end(items: Dynamic, index: int) -> Expr:
@@ -290,31 +296,31 @@ def _at_most(items: Dynamic, count: Expr) -> Expr:
     return choose(op("less", count, op("size", items.expr)), count, op("size", items.expr))
 
 
-def _end(m: Interpreter, items: list[Value], index: int) -> Value:
+def _end(m: Evaluator, items: list[Value], index: int) -> Value:
     if not items:
         raise GroovyError("NoSuchElementException", "Cannot access an element of an empty List")
     return items[index]
 
 
-def _index_of(m: Interpreter, items: list[Value], wanted: Value, last: bool = False) -> Value:
+def _index_of(m: Evaluator, items: list[Value], wanted: Value, last: bool = False) -> Value:
     index: Value = -1
     for position in range(len(items)) if last else reversed(range(len(items))):
-        index = m.choice(m.equal(items[position], wanted), position, index)
+        index = m.values.choice(m.convert.equal(items[position], wanted), position, index)
     return index
 
 
-def _rows(m: Interpreter, items: list[Value]) -> list[list[Value]]:
+def _rows(m: Evaluator, items: list[Value]) -> list[list[Value]]:
     rows: list[Any] = [KINDS["items"](m, item) if isinstance(item, ListValue) else [item] for item in items]
     if MISSING in rows:
         raise Unsupported
     return rows
 
 
-def _combinations(m: Interpreter, items: list[Value]) -> Iterator[Value]:
-    return (m.new_list(reversed(row)) for row in itertools.product(*reversed(_rows(m, items))) if row)
+def _combinations(m: Evaluator, items: list[Value]) -> Iterator[Value]:
+    return (m.values.new_list(reversed(row)) for row in itertools.product(*reversed(_rows(m, items))) if row)
 
 
-def _as_set(m: Interpreter, target: ListValue, hashed: bool = False) -> ListValue:
+def _as_set(m: Evaluator, target: ListValue, hashed: bool = False) -> ListValue:
     content = _distinct(m, target.content.get())
     if hashed and isinstance(content, tuple) and all(type(item) in (str, int) for item in content):
         # A HashSet goes through its buckets in order.
@@ -322,30 +328,34 @@ def _as_set(m: Interpreter, target: ListValue, hashed: bool = False) -> ListValu
         buckets *= 2 if len(content) > buckets * 0.75 else 1
         codes = {item: (hash_code(item) if isinstance(item, str) else item) & 0xFFFFFFFF for item in content}  # type: ignore[operator]
         content = tuple(sorted(content, key=lambda item: (codes[item] ^ codes[item] >> 16) % buckets))
-    return ListValue(Cell(m, content, m.naming), "set")
+    return ListValue(m.store.cell(content, m.names.wanted), "set")
 
 
-def _reversed(m: Interpreter, content: Content) -> Content:
+def _reversed(m: Evaluator, content: Content) -> Content:
     return content[::-1] if isinstance(content, tuple) else _changed(m, content, "reverse")
 
 
-def _repeated(m: Interpreter, items: list[Value], count: int) -> list[Value]:
-    m.allow_elements(max(len(items), 1) * count)
+def _repeated(m: Evaluator, items: list[Value], count: int) -> list[Value]:
+    m.budget.allow_elements(max(len(items), 1) * count)
     return items * max(count, 0)
 
 
-def _collate(m: Interpreter, items: list[Value], size: int) -> list[Value]:
-    return [m.new_list(items[i : i + size]) for i in range(0, len(items), size)] if size > 0 else [m.new_list(items)]
+def _collate(m: Evaluator, items: list[Value], size: int) -> list[Value]:
+    return (
+        [m.values.new_list(items[i : i + size]) for i in range(0, len(items), size)]
+        if size > 0
+        else [m.values.new_list(items)]
+    )
 
 
-def _sorted_at_run_time(m: Interpreter, target: ListValue, in_place: bool = True) -> Value:
+def _sorted_at_run_time(m: Evaluator, target: ListValue, in_place: bool = True) -> Value:
     if (items := _open_list(m, target)) is MISSING or items.item == "integer":
         raise Unsupported
     return replaced(m, target, _changed(m, items, "sort"), in_place)
 
 
-def _all_in(m: Interpreter, target: ListValue, wanted: list[Value]) -> Value:
-    return boolean_value(negate(m.any_holds(negate(has(m, target, item)) for item in wanted)))
+def _all_in(m: Evaluator, target: ListValue, wanted: list[Value]) -> Value:
+    return boolean_value(negate(m.convert.any_holds(negate(has(m, target, item)) for item in wanted)))
 
 
 define("add push", "list any", add)
@@ -358,7 +368,9 @@ define("pop removeLast", "list", _edit(lambda m, items: items.pop()))
 define("clear", "list", lambda m, target: target.content.set(()))
 define("minus", "list any", lambda m, target, other: _like(m, _filtered(m, target, other, False), target))
 define("intersect", "list list", lambda m, target, other: _like(m, _filtered(m, other, target, True), target))
-define("disjoint", "list list", lambda m, a, b: boolean_value(negate(m.truth(_like(m, _filtered(m, a, b, True))))))
+define(
+    "disjoint", "list list", lambda m, a, b: boolean_value(negate(m.convert.truth(_like(m, _filtered(m, a, b, True)))))
+)
 define(
     "removeAll", "list list", lambda m, a, b: bool(replaced(m, ListValue(a.content), _filtered(m, a, b, False), True))
 )
@@ -366,12 +378,16 @@ define(
     "retainAll", "list list", lambda m, a, b: bool(replaced(m, ListValue(a.content), _filtered(m, a, b, True), True))
 )
 define("containsAll", "list items", _all_in)
-define("containsAll", "list list", lambda m, a, b: boolean_value(negate(m.truth(_like(m, _filtered(m, b, a, False))))))
-define("isEmpty", "list", lambda m, target: boolean_value(negate(m.truth(target))))
-define("join", "list text?", lambda m, target, separator=Lit(""): text_value(m.joined(target, separator)))  # noqa: B008
+define(
+    "containsAll",
+    "list list",
+    lambda m, a, b: boolean_value(negate(m.convert.truth(_like(m, _filtered(m, b, a, False))))),
+)
+define("isEmpty", "list", lambda m, target: boolean_value(negate(m.convert.truth(target))))
+define("join", "list text?", lambda m, target, separator=Lit(""): text_value(m.convert.joined(target, separator)))  # noqa: B008
 define("toList asList collect", "list", lambda m, target: _like(m, target.content.get()))
-define("clone asImmutable asSynchronized", "list", lambda m, t: ListValue(Cell(m, t.content.get()), t.flavour))
-define("toArray", "list any?", lambda m, target, model=None: ListValue(Cell(m, target.content.get()), "array"))
+define("clone asImmutable asSynchronized", "list", lambda m, t: ListValue(m.store.cell(t.content.get()), t.flavour))
+define("toArray", "list any?", lambda m, target, model=None: ListValue(m.store.cell(target.content.get()), "array"))
 define("toSet", "list", lambda m, target: _as_set(m, target, hashed=True))
 define("as-Set", "list", _as_set)
 define("unique", "list bool?", lambda m, t, in_place=True: replaced(m, t, _distinct(m, t.content.get()), in_place))
@@ -383,9 +399,9 @@ define("toSorted", "list", lambda m, target: _sorted_at_run_time(m, target, Fals
 define(
     "getAt",
     "items items",
-    lambda m, items, indexes: [m.call_method(m.new_list(items), "getAt", [i], m.span) for i in indexes],
+    lambda m, items, indexes: [m.call_method(m.values.new_list(items), "getAt", [i], m.at.span) for i in indexes],
 )
-define("getAt", "list str", lambda m, target, name: m.get_property(target, name, m.span))
+define("getAt", "list str", lambda m, target, name: m.get_property(target, name, m.at.span))
 define("getAt get", "scalars whole", _item_at_run_time)
 define("getAt get", "items whole", _item_by_cases)
 define("first head getFrom", "items", lambda m, items: _end(m, items, 0))
@@ -417,8 +433,10 @@ define("indexOf", "items any", _index_of)
 define("lastIndexOf", "items any", lambda m, items, wanted: _index_of(m, items, wanted, last=True))
 define("multiply", "items int", _repeated)
 define("collate", "items int", _collate)
-define("combinations", "items", lambda m, items: m.new_list(_combinations(m, items)))
-define("transpose", "items", lambda m, items: [m.new_list(row) for row in zip(*_rows(m, items), strict=False)])
-define("withIndex", "items int?", lambda m, items, start=0: [m.new_list([x, i]) for i, x in enumerate(items, start)])
-define("indexed", "items int?", lambda m, items, start=0: m.new_map(dict(enumerate(items, start))))
+define("combinations", "items", lambda m, items: m.values.new_list(_combinations(m, items)))
+define("transpose", "items", lambda m, items: [m.values.new_list(row) for row in zip(*_rows(m, items), strict=False)])
+define(
+    "withIndex", "items int?", lambda m, items, start=0: [m.values.new_list([x, i]) for i, x in enumerate(items, start)]
+)
+define("indexed", "items int?", lambda m, items, start=0: m.values.new_map(dict(enumerate(items, start))))
 define("getIndices", "items", lambda m, items: list(range(len(items))))

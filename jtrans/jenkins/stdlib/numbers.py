@@ -6,31 +6,28 @@ import math
 import operator
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context, Decimal, DecimalException, Inexact, localcontext
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from jtrans.ir.build import choose, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits
-from jtrans.jenkins.evaluator.joins import typed
-from jtrans.jenkins.evaluator.values import Dynamic, GroovyError, ListValue, Unsupported, Value, boolean_value
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.values import Dynamic, GroovyError, ListValue, Unsupported, Value, boolean_value, typed
 from jtrans.jenkins.stdlib.registry import define, method
 from jtrans.jenkins.stdlib.run_time_texts import arithmetic
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 Number: TypeAlias = int | float | Decimal
 _DIGITS = limits.MAX_NUMBER_BITS // 3
 
 
-def _too_large(m: Interpreter) -> Any:
-    m.exceed(f"a number has more than {limits.MAX_NUMBER_BITS:,} bits")
+def _too_large(m: Evaluator) -> Any:
+    m.budget.exceed(f"a number has more than {limits.MAX_NUMBER_BITS:,} bits")
 
 
 def exact(run: Callable[..., Any]) -> Callable[..., Value]:
     """Applies `run` to numbers of the widest type among them."""
 
-    def apply(m: Interpreter, *numbers: Number) -> Value:
+    def apply(m: Evaluator, *numbers: Number) -> Value:
         try:
             if all(type(number) is int for number in numbers):
                 result = run(*numbers)
@@ -78,7 +75,7 @@ def _remainder(left: Any, right: Any) -> Any:
 
 
 @method("power", "number number")
-def _power(m: Interpreter, base: Number, exponent: Number) -> Value:
+def _power(m: Evaluator, base: Number, exponent: Number) -> Value:
     if not -1 <= base <= 1 and exponent > limits.MAX_NUMBER_BITS:
         _too_large(m)
     if type(base) is int and type(exponent) is int and (base.bit_length() - 1) * exponent > limits.MAX_NUMBER_BITS:
@@ -90,42 +87,42 @@ def _power(m: Interpreter, base: Number, exponent: Number) -> Value:
 
 
 @method("leftShift", "int int")
-def _shift(m: Interpreter, number: int, by: int) -> Value:
+def _shift(m: Evaluator, number: int, by: int) -> Value:
     return exact(operator.lshift)(m, number, by % 64)
 
 
-def _range(m: Interpreter, first: int, end: Number, inclusive: bool) -> ListValue:
+def _range(m: Evaluator, first: int, end: Number, inclusive: bool) -> ListValue:
     if not math.isfinite(float(Decimal(end))) or (last := int(end)) != end:
         raise Unsupported
     step = 1 if first <= last else -1
-    m.allow_elements(abs(last - first))
-    numbers = m.new_list(range(first, last + step * inclusive, step))
+    m.budget.allow_elements(abs(last - first))
+    numbers = m.values.new_list(range(first, last + step * inclusive, step))
     numbers.flavour = "range"
     return numbers
 
 
-def _range_at_run_time(m: Interpreter, first: Expr, last: Expr, inclusive: bool) -> ListValue:
-    if not isinstance(last, Lit) and all(isinstance(case, int) for _, case in m.cases(Dynamic(last, "integer"))):
+def _range_at_run_time(m: Evaluator, first: Expr, last: Expr, inclusive: bool) -> ListValue:
+    if not isinstance(last, Lit) and all(isinstance(case, int) for _, case in m.flow.cases(Dynamic(last, "integer"))):
         raise Unsupported
     upward = op("range", first, arithmetic("subtract", last, int(not inclusive)))
     downward = op("reverse", op("range", arithmetic("add", last, int(not inclusive)), first))
     counts = not inclusive and first == Lit("0")
-    return m.run_time_list(upward if counts else choose(op("less", last, first), downward, upward), "integer")
+    return m.values.run_time_list(upward if counts else choose(op("less", last, first), downward, upward), "integer")
 
 
-def _over(m: Interpreter, numbers: Value, body: Value) -> None:
-    m.call_method(numbers, "each", [body], m.span)
+def _over(m: Evaluator, numbers: Value, body: Value) -> None:
+    m.call_method(numbers, "each", [body], m.at.span)
 
 
-def _times(m: Interpreter, count: Expr, body: Value) -> None:
+def _times(m: Evaluator, count: Expr, body: Value) -> None:
     if not (isinstance(count, Lit) and count.text.startswith("-")):
-        _over(m, m.call_method(0, "..<", [typed(count, "integer")], m.span), body)
+        _over(m, m.call_method(0, "..<", [typed(count, "integer")], m.at.span), body)
 
 
-def _step(m: Interpreter, first: int, end: int, by: int, body: Value) -> None:
+def _step(m: Evaluator, first: int, end: int, by: int, body: Value) -> None:
     if not by:
         raise Unsupported
-    _over(m, m.new_list(range(first, end, by)), body)
+    _over(m, m.values.new_list(range(first, end, by)), body)
 
 
 def _round(number: Any, places: int | None = None) -> Number:
@@ -135,7 +132,7 @@ def _round(number: Any, places: int | None = None) -> Number:
 
 
 def _whole(name: str) -> Callable[..., Value]:
-    return lambda m, left, right: typed(m.bounded(arithmetic(name, left, right)), "integer")
+    return lambda m, left, right: typed(m.values.bounded(arithmetic(name, left, right)), "integer")
 
 
 _KNOWN: dict[str, dict[str, Any]] = {
@@ -168,20 +165,20 @@ for _names, _name in {
 
 define("round", "number int", lambda m, number, places: exact(lambda n: _round(n, places))(m, number))
 define("bitwiseNegate", "int", exact(operator.invert))
-define("next", "whole", lambda m, number: typed(m.bounded(arithmetic("add", number, 1)), "integer"))
-define("previous", "whole", lambda m, number: typed(m.bounded(arithmetic("subtract", number, 1)), "integer"))
+define("next", "whole", lambda m, number: typed(m.values.bounded(arithmetic("add", number, 1)), "integer"))
+define("previous", "whole", lambda m, number: typed(m.values.bounded(arithmetic("subtract", number, 1)), "integer"))
 define("negative", "whole", lambda m, number: typed(arithmetic("subtract", 0, number), "integer"))
 define("abs", "whole", lambda m, n: typed(choose(op("less", n, 0), arithmetic("subtract", 0, n), n), "integer"))
 define("toInteger toLong toBigInteger intValue longValue positive", "whole", lambda m, n: typed(n, "integer"))
 define("toDouble toFloat toBigDecimal", "whole", lambda m, number: Dynamic(number, "decimal"))
-define("max", "whole whole", lambda m, a, b: typed(m.bounded(choose(op("less", a, b), b, a)), "integer"))
-define("min", "whole whole", lambda m, a, b: typed(m.bounded(choose(op("less", a, b), a, b)), "integer"))
+define("max", "whole whole", lambda m, a, b: typed(m.values.bounded(choose(op("less", a, b), b, a)), "integer"))
+define("min", "whole whole", lambda m, a, b: typed(m.values.bounded(choose(op("less", a, b), a, b)), "integer"))
 define("..", "int number", lambda m, first, last: _range(m, first, last, True))
 define("..<", "int number", lambda m, first, last: _range(m, first, last, False))
 define("..", "whole whole", lambda m, first, last: _range_at_run_time(m, first, last, True))
 define("..<", "whole whole", lambda m, first, last: _range_at_run_time(m, first, last, False))
 define("times", "whole fn", _times)
-define("upto downto", "any any fn", lambda m, a, b, body: _over(m, m.call_method(a, "..", [b], m.span), body))
+define("upto downto", "any any fn", lambda m, a, b, body: _over(m, m.call_method(a, "..", [b], m.at.span), body))
 define("step", "int int int fn", _step)
 define("and", "condition condition", lambda m, a, b: boolean_value(op("and", a, b)))
 define("or", "condition condition", lambda m, a, b: boolean_value(op("or", a, b)))

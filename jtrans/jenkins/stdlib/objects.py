@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from jtrans.jenkins.evaluator.joins import kind_of
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     Call,
     Closure,
@@ -16,52 +15,50 @@ from jtrans.jenkins.evaluator.values import (
     Value,
     boolean_value,
     is_unknown,
+    kind_of,
     text_value,
 )
 from jtrans.jenkins.stdlib import texts, types
 from jtrans.jenkins.stdlib.jdk import JdkClass
 from jtrans.jenkins.stdlib.registry import KINDS, define, method, of_type
 
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
-
 _TEXTUAL = ("text", "field", "file", "pom", "json")
 
 
 @method("plus concat", "any any")
-def _concatenate(m: Interpreter, left: Value, right: Value) -> Value:
+def _concatenate(m: Evaluator, left: Value, right: Value) -> Value:
     if is_unknown(right) and kind_of(left) not in _TEXTUAL:
         return right
     if kind_of(left) in _TEXTUAL or (kind_of(right) in _TEXTUAL and (left is None or kind_of(left))):
-        return text_value(m.rope([m.text(left), m.text(right)]))
+        return text_value(m.convert.rope([m.convert.text(left), m.convert.text(right)]))
     if left is None:
         raise GroovyError("NullPointerException", "Cannot execute null+")
     raise Unsupported
 
 
 @method("getClass", "any")
-def _class(m: Interpreter, value: Value) -> Value:
+def _class(m: Evaluator, value: Value) -> Value:
     if isinstance(value, Dynamic) and value.kind == "json":
         raise Unsupported
     return JdkClass(next(iter(types.names_of(value)), "NullObject"))
 
 
 @method("hasProperty", "any str")
-def _has_property(m: Interpreter, value: Value, name: str) -> Value:
+def _has_property(m: Evaluator, value: Value, name: str) -> Value:
     if not hasattr(value, "fields"):
         raise Unsupported
     return True if name in value.fields else None  # type: ignore[union-attr]
 
 
-def _curry(m: Interpreter, body: Value, *first: Value) -> Value:
+def _curry(m: Evaluator, body: Value, *first: Value) -> Value:
     return Function(lambda call: m.call_closure(body, [*first, *call.args]))
 
 
-def _curry_right(m: Interpreter, body: Value, *last: Value) -> Value:
+def _curry_right(m: Evaluator, body: Value, *last: Value) -> Value:
     return Function(lambda call: m.call_closure(body, [*call.args, *last]))
 
 
-def _compose(m: Interpreter, first: Value, second: Value) -> Value:
+def _compose(m: Evaluator, first: Value, second: Value) -> Value:
     def run(call: Call) -> Value:
         return m.call_closure(second, [m.call_closure(first, call.args)])
 
@@ -69,9 +66,9 @@ def _compose(m: Interpreter, first: Value, second: Value) -> Value:
 
 
 KINDS["closure"] = of_type(Closure)
-define("toString toListString toMapString", "any", lambda m, value: text_value(m.text(value)))
-define("equals is contentEquals", "any any", lambda m, left, right: boolean_value(m.equal(left, right)))
-define("asBoolean", "any", lambda m, value: boolean_value(m.truth(value)))
+define("toString toListString toMapString", "any", lambda m, value: text_value(m.convert.text(value)))
+define("equals is contentEquals", "any any", lambda m, left, right: boolean_value(m.convert.equal(left, right)))
+define("asBoolean", "any", lambda m, value: boolean_value(m.convert.truth(value)))
 define("with identity", "any fn", lambda m, value, body: m.call_closure(body, [value], value))
 define("tap", "any fn", lambda m, value, body: (m.call_closure(body, [value], value), value)[1])
 define("sprintf", "any str any*", lambda m, owner, pattern, *args: texts.format_text(m, pattern, *args))
@@ -84,5 +81,7 @@ define("clone memoize dehydrate", "closure", lambda m, closure: replace(closure)
 define(
     "rehydrate", "closure any any any", lambda m, closure, delegate, owner, this: replace(closure, delegate=delegate)
 )
-define("setDelegate", "closure any", lambda m, closure, value: m.set_property(closure, "delegate", value, m.span))
-define("setResolveStrategy", "closure int", lambda m, closure, n: m.set_property(closure, "resolveStrategy", n, m.span))
+define("setDelegate", "closure any", lambda m, closure, value: m.set_property(closure, "delegate", value, m.at.span))
+define(
+    "setResolveStrategy", "closure int", lambda m, closure, n: m.set_property(closure, "resolveStrategy", n, m.at.span)
+)

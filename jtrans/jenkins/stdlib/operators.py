@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.build import FALSE, all_of, choose, lift, negate, op
 from jtrans.ir.expr import Expr
-from jtrans.jenkins.evaluator.joins import kind_of, leaves
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     Choice,
     Closure,
@@ -18,13 +18,12 @@ from jtrans.jenkins.evaluator.values import (
     boolean_value,
     is_number,
     is_unknown,
+    kind_of,
+    leaves,
     text_value,
 )
 from jtrans.jenkins.stdlib import types
 from jtrans.jenkins.stdlib.patterns import Pattern
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 _METHODS = {
     "+": "plus", "-": "minus", "*": "multiply", "/": "div", "%": "mod", "**": "power", "<<": "leftShift",
@@ -34,12 +33,12 @@ _TEXTUAL = ("text", "field", "pom", "json")
 _NUMERIC = ("integer", "decimal", "json", "unknown")
 
 
-def binary(m: Interpreter, operator: str, left: Value, right: Value) -> Value:
+def binary(m: Evaluator, operator: str, left: Value, right: Value) -> Value:
     match operator:
         case "==":
-            return boolean_value(m.equal(left, right))
+            return boolean_value(m.convert.equal(left, right))
         case "!=":
-            return boolean_value(negate(m.equal(left, right)))
+            return boolean_value(negate(m.convert.equal(left, right)))
         case "<" | "<=":
             return boolean_value(less(m, left, right, operator == "<="))
         case ">" | ">=":
@@ -49,23 +48,23 @@ def binary(m: Interpreter, operator: str, left: Value, right: Value) -> Value:
         case "in":
             return is_case(m, right, left)
         case "=~":
-            return m.call_method(_as_text(m, left), "=~", [_as_text(m, right)], m.span)
+            return m.call_method(_as_text(m, left), "=~", [_as_text(m, right)], m.at.span)
         case "==~":
             return _matches(m, left, right)
         case "+" | "-" if type(left) is int and type(right) is int and abs(left) + abs(right) < 2**31:
-            m.spend(2)
+            m.budget.spend(2)
             return left + right if operator == "+" else left - right
         case "+" if kind_of(left) == "text" and all(leaf is not None for leaf in leaves(left)):
-            return text_value(m.rope([m.text(left), m.text(right)]))
-    return m.call_method(left, _METHODS[operator], [right], m.span)
+            return text_value(m.convert.rope([m.convert.text(left), m.convert.text(right)]))
+    return m.call_method(left, _METHODS[operator], [right], m.at.span)
 
 
-def _as_text(m: Interpreter, value: Value) -> Value:
-    return value if isinstance(value, Pattern) else text_value(m.text(value))
+def _as_text(m: Evaluator, value: Value) -> Value:
+    return value if isinstance(value, Pattern) else text_value(m.convert.text(value))
 
 
-def _matches(m: Interpreter, subject: Value, pattern: Value) -> Value:
-    span, present = m.span, negate(m.equal(subject, None))
+def _matches(m: Evaluator, subject: Value, pattern: Value) -> Value:
+    span, present = m.at.span, negate(m.convert.equal(subject, None))
     if is_unknown(subject):
         return subject
     found: list[Expr] = []
@@ -73,62 +72,66 @@ def _matches(m: Interpreter, subject: Value, pattern: Value) -> Value:
     def test() -> Value:
         return m.call_method(_as_text(m, subject), "matches", [_as_text(m, pattern)], span)
 
-    m.branch(present, lambda: found.append(m.truth(test())), None, span)
+    m.flow.branch(present, lambda: found.append(m.convert.truth(test())), None, span)
     needs_text = isinstance(subject, Dynamic) and found and _rejects_empty(m, pattern)
     return boolean_value(found[0] if needs_text else all_of(present, *found))
 
 
-def _rejects_empty(m: Interpreter, pattern: Value) -> bool:
+def _rejects_empty(m: Evaluator, pattern: Value) -> bool:
     source = pattern.source if isinstance(pattern, Pattern) else pattern
-    return isinstance(source, str) and m.call_method("", "matches", [source], m.span) is False
+    return isinstance(source, str) and m.call_method("", "matches", [source], m.at.span) is False
 
 
-def less(m: Interpreter, left: Value, right: Value, or_equal: bool = False) -> Expr:
-    left, right = m.resolve(left), m.resolve(right)
+def less(m: Evaluator, left: Value, right: Value, or_equal: bool = False) -> Expr:
+    left, right = m.values.resolve(left), m.values.resolve(right)
     if isinstance(left, Choice):
         sides = (less(m, side, right, or_equal) for side in (left.then, left.otherwise))
-        return m.bounded(choose(left.condition, *sides))
+        return m.values.bounded(choose(left.condition, *sides))
     if isinstance(right, Choice):
         return negate(less(m, right, left, not or_equal))
     if left is None or right is None:
-        return m.equal(left, None) if or_equal else all_of(m.equal(left, None), negate(m.equal(right, None)))
+        return (
+            m.convert.equal(left, None)
+            if or_equal
+            else all_of(m.convert.equal(left, None), negate(m.convert.equal(right, None)))
+        )
     if Dynamic in (type(left), type(right)) and kind_of(left) in _NUMERIC and kind_of(right) in _NUMERIC:
-        return op("less_equal" if or_equal else "less", m.text_or_empty(left), m.text_or_empty(right))
+        return op("less_equal" if or_equal else "less", m.convert.text_or_empty(left), m.convert.text_or_empty(right))
     if Dynamic in (type(left), type(right)) and kind_of(left) in _TEXTUAL and kind_of(right) in _TEXTUAL:
-        first, second = m.text_or_empty(left), m.text_or_empty(right)
+        first, second = m.convert.text_or_empty(left), m.convert.text_or_empty(right)
         in_order = op("equals", op("item", op("sort", op("list", first, second)), 0), first)
         return in_order if or_equal else all_of(in_order, negate(op("equals", first, second)))
     order = compare(m, left, right)
     return lift(order < or_equal) if isinstance(order, int) else less(m, order, 0, or_equal)
 
 
-def compare(m: Interpreter, left: Any, right: Any) -> Value:
+def compare(m: Evaluator, left: Any, right: Any) -> Value:
     if left is None or right is None:
         return (left is not None) - (right is not None)
     if (is_number(left) and is_number(right)) or (type(left) is type(right) and isinstance(left, str | bool)):
         return (left > right) - (left < right)  # type: ignore[no-any-return]
-    order = m.call_method(left, "compareTo", [right], m.span)
+    order = m.call_method(left, "compareTo", [right], m.at.span)
     if isinstance(order, int):
         return (order > 0) - (order < 0)
-    return order if kind_of(order) in _NUMERIC else m.unknown(m.cause([left, right], "compareTo"))
+    return order if kind_of(order) in _NUMERIC else m.findings.unknown(m.findings.cause([left, right], "compareTo"))
 
 
-def is_case(m: Interpreter, pattern: Value, subject: Value) -> Value:
+def is_case(m: Evaluator, pattern: Value, subject: Value) -> Value:
     """What `case pattern:` and `subject in pattern` test."""
-    span = m.span
-    match pattern := m.resolve(pattern):
+    span = m.at.span
+    match pattern := m.values.resolve(pattern):
         case Choice():
-            return m.each_leaf(pattern, lambda leaf: is_case(m, leaf, subject), span)
+            return m.flow.each_leaf(pattern, lambda leaf: is_case(m, leaf, subject), span)
         case ListValue() | Dynamic(kind="json"):
             return m.call_method(pattern, "contains", [subject], span)
         case MapValue():
-            return boolean_value(m.truth(m.call_method(pattern, "getAt", [subject], span)))
+            return boolean_value(m.convert.truth(m.call_method(pattern, "getAt", [subject], span)))
         case Pattern():
             return _matches(m, subject, pattern)
         case Closure():
-            return boolean_value(m.truth(m.call_closure(pattern, [subject])))
+            return boolean_value(m.convert.truth(m.call_closure(pattern, [subject])))
         case str() if kind_of(subject) in ("integer", "boolean"):
-            return boolean_value(op("equals", m.text(subject), pattern))
+            return boolean_value(op("equals", m.convert.text(subject), pattern))
         case HostObject() if (name := types.class_name(pattern)) is not None:
             return boolean_value(types.has_type(m, subject, name) if name else FALSE)
-    return boolean_value(m.equal(subject, pattern))
+    return boolean_value(m.convert.equal(subject, pattern))

@@ -7,11 +7,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import regex
 
 from jtrans.ir.build import lift, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Call,
@@ -24,9 +27,6 @@ from jtrans.jenkins.evaluator.values import (
     text_value,
 )
 from jtrans.jenkins.stdlib.registry import KINDS, Native, define, method, of_type
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 _ESCAPES = {r"\z": r"\Z", r"\Z": r"(?=\n?\Z)", r"\e": r"\x1b", r"\h": r"[ \t]", r"\R": r"(?:\r\n|[\n\r])"}
 _PIECES = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\k<(\w+)>|\\p\{(?:java|Is)(\w+)\}|\\.", re.S)
@@ -41,16 +41,14 @@ def _in_python(found: re.Match[str]) -> str:
     return f"(?P={found[2]})" if found[2] else f"\\p{{{found[3]}}}" if found[3] else _ESCAPES.get(found[0], found[0])
 
 
-def compiled(m: Interpreter, pattern: str) -> Any:
+def compiled(m: Evaluator, pattern: str) -> Any:
     size = len(pattern)
     for count in re.findall(r"\)[?+*]?\{(\d{1,12})", pattern):
         size *= max(int(count), 1)
     size *= max((int(count) for count in re.findall(r"[^)]\{(\d{1,12})", pattern)), default=1)
     if size > limits.MAX_REGEX_SIZE or len(pattern) > _MAX_PATTERN_LENGTH:
-        m.exceed("a regular expression is too large")
-    m.spend(5 + size // 20)
-    import regex
-
+        m.budget.exceed("a regular expression is too large")
+    m.budget.spend(5 + size // 20)
     try:
         version = regex.V1 if "&&" in pattern else regex.V0
         return regex.compile(_PIECES.sub(_in_python, pattern), regex.ASCII | version)
@@ -59,23 +57,23 @@ def compiled(m: Interpreter, pattern: str) -> Any:
 
 
 def search(
-    m: Interpreter, pattern: str, text: str, count: int = limits.MAX_ELEMENTS * 10, whole: bool = False
+    m: Evaluator, pattern: str, text: str, count: int = limits.MAX_ELEMENTS * 10, whole: bool = False
 ) -> list[Any]:
     """Up to `count` matches, as Java finds them: never an empty one and another at one place."""
-    expression, start = compiled(m, pattern), time.process_time()
-    m.spend(len(text) // 200)
-    allowed = max(limits.MAX_REGEX_SECONDS - m.regex_seconds, 0.001)
+    expression, start = compiled(m, pattern), time.thread_time()
+    m.budget.spend(len(text) // 200)
+    allowed = max(limits.MAX_REGEX_SECONDS - m.budget.regex_seconds, 0.001)
     try:
         if whole:
             found = [match] if (match := expression.fullmatch(text, timeout=allowed)) else []
         else:
             found = list(islice(expression.finditer(text, timeout=allowed), count))
     except (TimeoutError, MemoryError):
-        found, m.regex_seconds = [], limits.MAX_REGEX_SECONDS
-    m.regex_seconds += time.process_time() - start
-    if m.regex_seconds >= limits.MAX_REGEX_SECONDS or len(found) >= limits.MAX_ELEMENTS * 10:
-        m.exceed(f"regular expressions take more than {limits.MAX_REGEX_SECONDS} seconds, or match too often")
-    m.spend(len(found))
+        found, m.budget.regex_seconds = [], limits.MAX_REGEX_SECONDS
+    m.budget.regex_seconds += time.thread_time() - start
+    if m.budget.regex_seconds >= limits.MAX_REGEX_SECONDS or len(found) >= limits.MAX_ELEMENTS * 10:
+        m.budget.exceed(f"regular expressions take more than {limits.MAX_REGEX_SECONDS} seconds, or match too often")
+    m.budget.spend(len(found))
     return [match for index, match in enumerate(found) if not index or match.start() != found[index - 1].start()]
 
 
@@ -97,8 +95,8 @@ KINDS["regex"] = lambda m, value: KINDS["str"](m, _source(value))
 KINDS["any_regex"] = lambda m, value: KINDS["text"](m, _source(value))
 
 
-def _groups(m: Interpreter, match: Any) -> Value:
-    return m.new_list([match[0], *match.groups()]) if match.groups() else match[0]
+def _groups(m: Evaluator, match: Any) -> Value:
+    return m.values.new_list([match[0], *match.groups()]) if match.groups() else match[0]
 
 
 def _expand(match: Any, template: str) -> str:
@@ -113,20 +111,20 @@ def _expand(match: Any, template: str) -> str:
     return _REFERENCE.sub(piece, template)
 
 
-def _substitute(m: Interpreter, text: str, matches: list[Any], replacement: Value) -> Value:
+def _substitute(m: Evaluator, text: str, matches: list[Any], replacement: Value) -> Value:
     parts: list[Expr] = []
     position = size = 0
     for match in matches:
         if isinstance(replacement, str):
-            m.allow_text(len(replacement) * (1 + len(match[0]) * ("$" in replacement)))
+            m.budget.allow_text(len(replacement) * (1 + len(match[0]) * ("$" in replacement)))
             new: Expr = Lit(_expand(match, replacement))
         else:
-            new = m.text(m.call_closure(replacement, [_groups(m, match)]))
+            new = m.convert.text(m.call_closure(replacement, [_groups(m, match)]))
         parts += [Lit(text[position : match.start()]), new]
         position = match.end()
         if (size := size + len(getattr(new, "text", ""))) > limits.MAX_TEXT:
-            m.allow_text(size)
-    return text_value(m.rope([*parts, Lit(text[position:])]))
+            m.budget.allow_text(size)
+    return text_value(m.convert.rope([*parts, Lit(text[position:])]))
 
 
 for _kind in ("str", "fn"):
@@ -142,7 +140,7 @@ def literal_of(pattern: str) -> str | None:
 
 
 @method("split", "str regex? int?")
-def _split(m: Interpreter, text: str, pattern: str | None = None, limit: int = 0) -> Value:
+def _split(m: Evaluator, text: str, pattern: str | None = None, limit: int = 0) -> Value:
     if pattern is None:
         parts = re.findall(r"[^ \t\n\r\f]+", text)
     elif separator := literal_of(pattern):
@@ -153,23 +151,23 @@ def _split(m: Interpreter, text: str, pattern: str | None = None, limit: int = 0
         parts = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     while not limit and text and parts and not parts[-1]:
         parts.pop()
-    array = m.new_list(parts)
+    array = m.values.new_list(parts)
     array.flavour = "array"
     return array
 
 
 @method("find", "str regex fn?")
-def _find(m: Interpreter, text: str, pattern: str, then: Value = None) -> Value:
+def _find(m: Evaluator, text: str, pattern: str, then: Value = None) -> Value:
     return next((m.call_closure(then, [_groups(m, x)]) if then else x[0] for x in search(m, pattern, text, 1)), None)
 
 
 @method("findAll", "str regex fn?")
-def _find_all(m: Interpreter, text: str, pattern: str, then: Value = None) -> list[Value]:
+def _find_all(m: Evaluator, text: str, pattern: str, then: Value = None) -> list[Value]:
     return [m.call_closure(then, [_groups(m, match)]) if then else match[0] for match in search(m, pattern, text)]
 
 
 @method("eachMatch", "str regex fn")
-def _each_match(m: Interpreter, text: str, pattern: str, body: Value) -> Value:
+def _each_match(m: Evaluator, text: str, pattern: str, body: Value) -> Value:
     _find_all(m, text, pattern, body)
     return text
 
@@ -179,10 +177,10 @@ class Matcher(Native):
 
     type_name = "Matcher"
 
-    def __init__(self, m: Interpreter, subject: str, pattern: str) -> None:
+    def __init__(self, m: Evaluator, subject: str, pattern: str) -> None:
         self.m, self.subject, self.pattern = m, subject, pattern
         self.found = search(m, pattern, subject)
-        self.position = m.cell(-1, "match")
+        self.position = m.store.cell(-1, "match")
         """The index of the current match; -2 after `matches()`."""
 
     def truth(self) -> Expr:
@@ -190,10 +188,10 @@ class Matcher(Native):
         return lift(bool(self.found))
 
     def contents(self) -> Value:
-        return self.m.new_list(_groups(self.m, match) for match in self.found)
+        return self.m.values.new_list(_groups(self.m, match) for match in self.found)
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
-        position = m.resolve(self.position.get())
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
+        position = m.values.resolve(self.position.get())
         if not isinstance(position, int):
             return MISSING
         match name, list(args):
@@ -216,7 +214,7 @@ class Matcher(Native):
                 groups: int = compiled(m, self.pattern).groups
                 return groups if name == "groupCount" else groups > 0
             case "replaceAll" | "replaceFirst", [new]:
-                return m.call_method(self.subject, name, [self.pattern, new], m.span)
+                return m.call_method(self.subject, name, [self.pattern, new], m.at.span)
         return MISSING
 
     def _group(self, position: int, key: Value) -> Value:
@@ -234,15 +232,15 @@ class RunTimeMatcher(Native):
 
     type_name = "Matcher"
 
-    def __init__(self, m: Interpreter, subject: Expr, pattern: Expr) -> None:
+    def __init__(self, m: Evaluator, subject: Expr, pattern: Expr) -> None:
         self.subject, self.pattern = subject, pattern
-        self.searches = m.cell(0, "searches")
+        self.searches = m.store.cell(0, "searches")
         self.whole = False
 
     def truth(self) -> Expr:
         return op("finds", self.subject, self.pattern)
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
         match name, list(args):
             case "find", [] if self.searches.get() == 0:
                 self.searches.set(1)
@@ -251,25 +249,25 @@ class RunTimeMatcher(Native):
                 self.whole = True
                 return boolean_value(op("matches", self.subject, self.pattern))
             case "replaceAll" | "replaceFirst", [new]:
-                return m.call_method(text_value(self.subject), name, [text_value(self.pattern), new], m.span)
+                return m.call_method(text_value(self.subject), name, [text_value(self.pattern), new], m.at.span)
             case "each" | "collect", [body] if isinstance(self.pattern, Lit):
                 return _for_each_match(m, self.subject, self.pattern.text, name, body)
             case "size" | "getCount", [] if isinstance(self.pattern, Lit):
-                return m.call_method(_find_all_at_run_time(m, self.subject, self.pattern.text), "size", [], m.span)
+                return m.call_method(_find_all_at_run_time(m, self.subject, self.pattern.text), "size", [], m.at.span)
             case "findAll" | "size" | "getCount" | "collect" | "each" | "find", _:
-                return m.call_method(m.unknown(self.lacks(m, name)), name, args, m.span)
+                return m.call_method(m.findings.unknown(self.lacks(m, name)), name, args, m.at.span)
         return self._capture(m, self.pattern.text, name, args) if isinstance(self.pattern, Lit) else MISSING
 
-    def _capture(self, m: Interpreter, pattern: str, name: str, args: Sequence[Value]) -> Value:
+    def _capture(self, m: Evaluator, pattern: str, name: str, args: Sequence[Value]) -> Value:
         expression = compiled(m, pattern)
         match name, list(args):
             case "getAt", [0]:
-                m.require(self.truth(), "IndexOutOfBoundsException", "index is out of range: there is no match")
+                m.errors.require(self.truth(), "IndexOutOfBoundsException", "index is out of range: there is no match")
                 groups = [self._group(pattern, number) for number in range(expression.groups + 1)]
-                return m.new_list(groups) if expression.groups else groups[0]
+                return m.values.new_list(groups) if expression.groups else groups[0]
             case "group", [] | [int() | str()]:
                 found = op("matches", self.subject, self.pattern) if self.whole else self.truth()
-                m.require(found, "IllegalStateException", "No match found")
+                m.errors.require(found, "IllegalStateException", "No match found")
                 key = expression.groupindex.get(args[0], args[0]) if args else 0
                 if isinstance(key, int) and not self.whole:
                     return self._group(pattern, key)
@@ -284,34 +282,34 @@ class RunTimeMatcher(Native):
     def _group(self, pattern: str, number: int) -> Value:
         return Dynamic(op("regex_group", self.subject, pattern, number), "field")
 
-    def lacks(self, m: Interpreter, name: str) -> Any:
-        return m.cause([Dynamic(self.subject)], f"Matcher.{name}")
+    def lacks(self, m: Evaluator, name: str) -> Any:
+        return m.findings.cause([Dynamic(self.subject)], f"Matcher.{name}")
 
 
 def _for_each_match(
-    m: Interpreter, text: Expr, pattern: str, method_name: str, body: Value, whole: bool = False
+    m: Evaluator, text: Expr, pattern: str, method_name: str, body: Value, whole: bool = False
 ) -> Value:
     """Marks every match and its groups in the text, and cuts the text at the marks."""
-    span, count = m.span, 0 if whole else compiled(m, pattern).groups
+    span, count = m.at.span, 0 if whole else compiled(m, pattern).groups
     if count > 9:
         return MISSING
     marked = "@cut@" + "".join(f"@group@${number}" for number in range(count + 1)) + "@group@"
-    pieces = m.run_time_list(op("split", op("regex_replace", text, pattern, marked), "@cut@"))
-    is_match = Function(lambda call: boolean_value(op("starts_with", m.text(call.args[0]), "@group@")))
+    pieces = m.values.run_time_list(op("split", op("regex_replace", text, pattern, marked), "@cut@"))
+    is_match = Function(lambda call: boolean_value(op("starts_with", m.convert.text(call.args[0]), "@group@")))
 
     def run(call: Call) -> Value:
-        fields = op("split", m.text(call.args[0]), "@group@")
+        fields = op("split", m.convert.text(call.args[0]), "@group@")
         groups: list[Value] = [Dynamic(op("item", fields, number + 1), "field") for number in range(count + 1)]
-        return m.call_closure(body, [m.new_list(groups) if count else groups[0]])
+        return m.call_closure(body, [m.values.new_list(groups) if count else groups[0]])
 
     return m.call_method(m.call_method(pieces, "findAll", [is_match], span), method_name, [Function(run)], span)
 
 
-def _find_all_at_run_time(m: Interpreter, text: Expr, pattern: str) -> Value:
+def _find_all_at_run_time(m: Evaluator, text: Expr, pattern: str) -> Value:
     return _for_each_match(m, text, pattern, "collect", Function(lambda call: call.args[0]), whole=True)
 
 
-def _matches_at_run_time(m: Interpreter, text: Expr, pattern: Expr) -> Value:
+def _matches_at_run_time(m: Evaluator, text: Expr, pattern: Expr) -> Value:
     if isinstance(pattern, Lit):
         compiled(m, pattern.text)
         if (literal := literal_of(pattern.text)) is not None:
@@ -319,27 +317,27 @@ def _matches_at_run_time(m: Interpreter, text: Expr, pattern: Expr) -> Value:
     return boolean_value(op("matches", text, pattern))
 
 
-def _find_at_run_time(m: Interpreter, text: Expr, pattern: Expr) -> Value:
+def _find_at_run_time(m: Evaluator, text: Expr, pattern: Expr) -> Value:
     return Dynamic(op("regex_group", text, pattern, 0), nullable=True)
 
 
-def undivided(m: Interpreter, text: Expr) -> Expr:
+def undivided(m: Evaluator, text: Expr) -> Expr:
     """Gives up, so that the call is tried case by case, if `text` has few values."""
-    if len(m.cases(Dynamic(text))) > 1 and all(isinstance(case, str) for _, case in m.cases(Dynamic(text))):
+    if len(m.flow.cases(Dynamic(text))) > 1 and all(isinstance(case, str) for _, case in m.flow.cases(Dynamic(text))):
         raise Unsupported
-    if isinstance(m.narrow(Dynamic(text)), str) and not isinstance(text, Lit):
+    if isinstance(m.flow.narrow(Dynamic(text)), str) and not isinstance(text, Lit):
         raise Unsupported
     return text
 
 
 define("bitwiseNegate", "text", lambda m, text: Pattern(text_value(text)))
 define("pattern toString", "pattern", lambda m, pattern: pattern.source)
-define("matcher", "pattern any", lambda m, pattern, text: m.call_method(text, "=~", [pattern], m.span))
+define("matcher", "pattern any", lambda m, pattern, text: m.call_method(text, "=~", [pattern], m.at.span))
 define("matches", "str regex", lambda m, text, pattern: bool(search(m, pattern, text, whole=True)))
 define("matches", "text any_regex", lambda m, text, p: _matches_at_run_time(m, undivided(m, text), p))
 define("=~", "str regex", Matcher)
 define("=~", "text any_regex", lambda m, text, pattern: RunTimeMatcher(m, undivided(m, text), pattern))
 define("findAll", "text regex", _find_all_at_run_time)
 define("find", "text any_regex", _find_at_run_time)
-define("minus", "str pattern", lambda m, text, pattern: m.call_method(text, "replaceFirst", [pattern, ""], m.span))
-define("minus", "text pattern", lambda m, text, p: m.call_method(text_value(text), "replaceFirst", [p, ""], m.span))
+define("minus", "str pattern", lambda m, text, pattern: m.call_method(text, "replaceFirst", [pattern, ""], m.at.span))
+define("minus", "text pattern", lambda m, text, p: m.call_method(text_value(text), "replaceFirst", [p, ""], m.at.span))

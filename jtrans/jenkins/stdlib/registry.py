@@ -7,13 +7,13 @@ into what the function gets. A `?` marks an optional argument, and a `*` any num
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from jtrans.findings import Finding
 from jtrans.ir.build import TRUE
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits, rules
-from jtrans.jenkins.evaluator.joins import kind_of, leaves
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Choice,
@@ -27,10 +27,9 @@ from jtrans.jenkins.evaluator.values import (
     Unsupported,
     Value,
     is_number,
+    kind_of,
+    leaves,
 )
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 F = TypeVar("F", bound=Callable[..., Any])
 MUTATORS = frozenset(
@@ -65,40 +64,42 @@ _MAX_GUARDS = 4
 class Native(HostObject):
     """An object of the standard library. Its methods are in the table, or in `respond`."""
 
-    def respond(self, m: Interpreter, name: str, args: Sequence[Value]) -> Value:
+    def respond(self, m: Evaluator, name: str, args: Sequence[Value]) -> Value:
         return MISSING
 
-    def member(self, m: Interpreter, name: str) -> Value:
+    def member(self, m: Evaluator, name: str) -> Value:
         return MISSING
 
-    def lacks(self, m: Interpreter, name: str) -> Finding:
-        return m.beyond(rules.GROOVY_UNSUPPORTED, "is not something that jtrans evaluates", f"{self.type_name}.{name}")
+    def lacks(self, m: Evaluator, name: str) -> Finding:
+        return m.findings.beyond(
+            rules.GROOVY_UNSUPPORTED, "is not something that jtrans evaluates", f"{self.type_name}.{name}"
+        )
 
 
-def _known_items(m: Interpreter, value: Value) -> Any:
-    elements = m.elements(value) if isinstance(value, ListValue) else None
+def _known_items(m: Evaluator, value: Value) -> Any:
+    elements = m.values.elements(value) if isinstance(value, ListValue) else None
     return (
         MISSING if elements is None or any(guard != TRUE for guard, _ in elements) else [item for _, item in elements]
     )
 
 
-def _lowered(*kinds: str) -> Callable[[Interpreter, Value], Any]:
-    def lower(m: Interpreter, value: Value) -> Any:
+def _lowered(*kinds: str) -> Callable[[Evaluator, Value], Any]:
+    def lower(m: Evaluator, value: Value) -> Any:
         fits = kind_of(value) in kinds and all(leaf is not None for leaf in leaves(value))
-        return m.text(value) if fits else MISSING
+        return m.convert.text(value) if fits else MISSING
 
     return lower
 
 
-def of_type(*types: type) -> Callable[[Interpreter, Value], Any]:
+def of_type(*types: type) -> Callable[[Evaluator, Value], Any]:
     return lambda m, value: value if isinstance(value, types) else MISSING
 
 
-def _of_kind(*kinds: str) -> Callable[[Interpreter, Value], Any]:
+def _of_kind(*kinds: str) -> Callable[[Evaluator, Value], Any]:
     return lambda m, value: value if isinstance(value, Dynamic) and value.kind in kinds else MISSING
 
 
-KINDS: dict[str, Callable[[Interpreter, Value], Any]] = {
+KINDS: dict[str, Callable[[Evaluator, Value], Any]] = {
     "any": lambda m, value: value,
     "null": lambda m, value: None if value is None else MISSING,
     "str": of_type(str),
@@ -108,7 +109,7 @@ KINDS: dict[str, Callable[[Interpreter, Value], Any]] = {
     "text": _lowered("text", "field", "file", "json", "pom", "unknown"),
     "integer": _lowered("integer", "unknown"),
     "whole": _lowered("integer", "json", "unknown"),
-    "condition": lambda m, value: m.truth(value) if kind_of(value) == "boolean" else MISSING,
+    "condition": lambda m, value: m.convert.truth(value) if kind_of(value) == "boolean" else MISSING,
     "items": _known_items,
     "list": of_type(ListValue),
     "map": of_type(MapValue),
@@ -149,7 +150,7 @@ def knows(name: str) -> bool:
     return name in METHODS
 
 
-def _converted(m: Interpreter, overload: Overload, operands: Sequence[Value]) -> list[Any] | None:
+def _converted(m: Evaluator, overload: Overload, operands: Sequence[Value]) -> list[Any] | None:
     kinds = overload.kinds
     if len(operands) < overload.required or (len(operands) > len(kinds) and not overload.repeats):
         return None
@@ -162,17 +163,17 @@ def _converted(m: Interpreter, overload: Overload, operands: Sequence[Value]) ->
     return converted
 
 
-def call(m: Interpreter, target: Value, name: str, args: Sequence[Value]) -> Value:
+def call(m: Evaluator, target: Value, name: str, args: Sequence[Value]) -> Value:
     """The result, or `MISSING` if no overload fits, not even case by case."""
     return dispatch(m, name, [target, *args])
 
 
-def dispatch(m: Interpreter, name: str, operands: Sequence[Value], splits: int = limits.MAX_CASES) -> Value:
+def dispatch(m: Evaluator, name: str, operands: Sequence[Value], splits: int = limits.MAX_CASES) -> Value:
     if name not in METHODS:
         return MISSING
-    span = m.span
-    m.spend(2)
-    operands = [m.resolve(operand) for operand in operands]
+    span = m.at.span
+    m.budget.spend(2)
+    operands = [m.values.resolve(operand) for operand in operands]
     for overload in METHODS[name]:
         if (converted := _converted(m, overload, operands)) is None:
             continue
@@ -181,48 +182,50 @@ def dispatch(m: Interpreter, name: str, operands: Sequence[Value], splits: int =
         except Unsupported:
             continue
         except GroovyError as error:
-            return m.mistake(error, span)
+            return m.errors.mistake(error, span)
         finally:
-            m.span = span
+            m.at.span = span
         if type(result) is str:
-            m.allow_text(len(result))
-        return m.new_list(result) if type(result) is list else result
+            m.budget.allow_text(len(result))
+        return m.values.new_list(result) if type(result) is list else result
     return _by_cases(m, name, operands, splits) if splits else MISSING
 
 
-def _by_cases(m: Interpreter, name: str, operands: Sequence[Value], splits: int) -> Value:
-    narrowed = [m.narrow(operand) for operand in operands]
+def _by_cases(m: Evaluator, name: str, operands: Sequence[Value], splits: int) -> Value:
+    narrowed = [m.flow.narrow(operand) for operand in operands]
     if any(
         new is not old and not isinstance(new, Choice | Dynamic) for new, old in zip(narrowed, operands, strict=True)
     ):
         return dispatch(m, name, narrowed, splits - 1)
     if (pivot := _pivot(m, narrowed)) is None:
         return MISSING
-    span = m.span
+    span = m.at.span
 
     def side() -> Value:
-        m.span = span
+        m.at.span = span
         if (value := dispatch(m, name, narrowed, splits - 1)) is not MISSING:
             return value
-        finding = m.cause([m.narrow(operand) for operand in narrowed], name)
+        finding = m.findings.cause([m.flow.narrow(operand) for operand in narrowed], name)
         acts = name in MUTATORS or any(isinstance(operand, Closure) for operand in narrowed)
-        return m.untranslated(finding, span) if acts else m.unknown(finding)
+        return m.out.untranslated(finding, span) if acts else m.findings.unknown(finding)
 
-    return m.branch(pivot, side, side, span)
+    return m.flow.branch(pivot, side, side, span)
 
 
-def _pivot(m: Interpreter, operands: Sequence[Value]) -> Expr | None:
+def _pivot(m: Evaluator, operands: Sequence[Value]) -> Expr | None:
     """A condition to branch on, if few cases are enough to know all the operands."""
     pivots: list[Expr | None] = []
     count = 1
     for operand in operands:
         if isinstance(operand, ListValue | MapValue):
-            parts = m.elements(operand) or [(entry.guard, entry.value) for entry in m.entries(operand) or []]
-            found = [guard for guard, _ in parts] + [m.pivot(m.narrow(item)) for _, item in parts]
+            parts = m.values.elements(operand) or [
+                (entry.guard, entry.value) for entry in m.values.entries(operand) or []
+            ]
+            found = [guard for guard, _ in parts] + [m.flow.pivot(m.flow.narrow(item)) for _, item in parts]
             open_ones = list(dict.fromkeys(p for p in found if p is not None and not isinstance(p, Lit)))
             count *= 2 ** min(len(open_ones), _MAX_GUARDS + 1)
             pivots += open_ones
-        elif len(cases := m.cases(operand)) > 1:
+        elif len(cases := m.flow.cases(operand)) > 1:
             count *= len(cases)
-            pivots.append(m.pivot(operand))
+            pivots.append(m.flow.pivot(operand))
     return pivots[0] if pivots and count <= limits.MAX_CASES else None

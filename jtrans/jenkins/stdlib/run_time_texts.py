@@ -4,38 +4,45 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.build import EMPTY, any_of, concat, is_condition, negate, op, parts_of
 from jtrans.ir.expr import Concat, Env, Expr, Lit, Op, Param, Var
 from jtrans.ir.walk import has
-from jtrans.jenkins.evaluator.joins import typed
-from jtrans.jenkins.evaluator.values import Dynamic, Kind, ListValue, Unsupported, Value, boolean_value, text_value
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.values import (
+    Dynamic,
+    Kind,
+    ListValue,
+    Unsupported,
+    Value,
+    boolean_value,
+    text_value,
+    typed,
+)
 from jtrans.jenkins.stdlib.patterns import literal_of, undivided
 from jtrans.jenkins.stdlib.registry import define, method
 from jtrans.jenkins.stdlib.texts import JAVA_SPACE
 
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
-
 _HOLE = "\U0010fffd"
 """Stands for a run-time part while the known text around it is worked on."""
+_DELIMITERS = Lit(" \t\n\r\f")
 
 
 def _lowers(names: str, signature: str, build: Callable[..., Expr], kind: Kind = "text") -> None:
-    define(names, signature, lambda m, *operands: typed(m.bounded(build(*operands)), kind))
+    define(names, signature, lambda m, *operands: typed(m.values.bounded(build(*operands)), kind))
 
 
 def _around_holes(name: str) -> Callable[..., Value]:
     """For methods that tidy the layout of a script. The run-time parts are taken to be on one line each."""
 
-    def run(m: Interpreter, text: Expr, *args: Value) -> Value:
+    def run(m: Evaluator, text: Expr, *args: Value) -> Value:
         parts = parts_of(text)
         if not any(isinstance(part, Lit) for part in parts) or any(_HOLE in getattr(p, "text", "") for p in parts):
             raise Unsupported
         template = "".join(part.text if isinstance(part, Lit) else _HOLE for part in parts)
         holes = [part for part in parts if not isinstance(part, Lit)]
-        result = m.call_method(template, name, args, m.span)
+        result = m.call_method(template, name, args, m.at.span)
         if not isinstance(result, str) or result.count(_HOLE) != len(holes):
             raise Unsupported
         pieces = zip(result.split(_HOLE), [*holes, EMPTY], strict=True)
@@ -45,12 +52,12 @@ def _around_holes(name: str) -> Callable[..., Value]:
 
 
 @method("trim strip", "text")
-def _trim(m: Interpreter, text: Expr) -> Value:
+def _trim(m: Evaluator, text: Expr) -> Value:
     """Known text stays known, since it may be a script."""
     parts = list(parts_of(text))
     solid = [i for i, part in enumerate(parts) if isinstance(part, Lit) and part.text.strip(JAVA_SPACE)]
     if not solid:
-        return text_value(m.bounded(op("trim", text)))
+        return text_value(m.values.bounded(op("trim", text)))
     first, last = solid[0], solid[-1]
     head, middle, tail = parts[:first], parts[first : last + 1], parts[last + 1 :]
     if all(isinstance(part, Lit) for part in head):
@@ -107,7 +114,7 @@ def _position(text: Expr, index: int) -> Expr:
 
 
 @method("[..]", "text whole whole bool")
-def _slice(m: Interpreter, text: Expr, start: Expr, end: Expr, inclusive: bool) -> Value:
+def _slice(m: Evaluator, text: Expr, start: Expr, end: Expr, inclusive: bool) -> Value:
     first, last = (_position(text, int(bound.text)) if isinstance(bound, Lit) else bound for bound in (start, end))
     if inclusive and isinstance(end, Lit):
         if end.text == "-1":
@@ -116,8 +123,8 @@ def _slice(m: Interpreter, text: Expr, start: Expr, end: Expr, inclusive: bool) 
     return text_value(op("substring", text, first, arithmetic("add", last, int(inclusive))))
 
 
-def _array(m: Interpreter, items: Expr) -> ListValue:
-    array = m.run_time_list(items)
+def _array(m: Evaluator, items: Expr) -> ListValue:
+    array = m.values.run_time_list(items)
     array.flavour = "array"
     return array
 
@@ -131,7 +138,7 @@ def _to_boolean(text: Expr) -> Expr:
 
 
 @method("toBoolean", "text")
-def _boolean(m: Interpreter, text: Expr) -> Value:
+def _boolean(m: Evaluator, text: Expr) -> Value:
     return boolean_value(_to_boolean(undivided(m, text)))
 
 
@@ -171,8 +178,10 @@ define("stripIndent", "text any?", _around_holes("stripIndent"))
 define("stripMargin", "text any?", _around_holes("stripMargin"))
 define("split", "text", lambda m, text: _array(m, op("tokenize", undivided(m, text), " \t\n\r\f")))
 define("split", "text any_regex", lambda m, text, pattern: _array(m, op("split", undivided(m, text), pattern)))
-define("tokenize", "text text?", lambda m, t, by=Lit(" \t\n\r\f"): m.run_time_list(op("tokenize", undivided(m, t), by)))  # noqa: B008
-define("readLines", "text", lambda m, text: m.run_time_list(op("lines", undivided(m, text))))
+define(
+    "tokenize", "text text?", lambda m, t, by=_DELIMITERS: m.values.run_time_list(op("tokenize", undivided(m, t), by))
+)
+define("readLines", "text", lambda m, text: m.values.run_time_list(op("lines", undivided(m, text))))
 define("toDouble toFloat toBigDecimal", "text", lambda m, text: Dynamic(op("trim", undivided(m, text)), "decimal"))
 define("toInteger toLong toBigInteger", "text", lambda m, text: typed(_digits(m, undivided(m, text)), "integer"))
 _lowers("toLowerCase", "text any?", _each_part("lower"))
@@ -207,8 +216,8 @@ _lowers(
 )
 
 
-def _digits(m: Interpreter, text: Expr) -> Expr:
+def _digits(m: Evaluator, text: Expr) -> Expr:
     """Only a command's output or a file is likely to have blanks around a number."""
     if has(text, Var, Param, Env):
-        m.unchecked("number", "a text that is not a number does not throw")
+        m.findings.unchecked("number", "a text that is not a number does not throw")
     return op("trim", text) if isinstance(text, Var) else text

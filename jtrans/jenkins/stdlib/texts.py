@@ -6,17 +6,15 @@ import base64
 import re
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.build import choose, concat, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.printing import hash_code
 from jtrans.jenkins.evaluator.values import GroovyError, Unsupported, Value, is_number, text_value
-from jtrans.jenkins.stdlib.printing import hash_code
 from jtrans.jenkins.stdlib.registry import KINDS, Native, define, method, of_type
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 JAVA_SPACE = "".join(map(chr, range(33)))
 _INTEGER = re.compile(r"[-+]?[0-9]{1,19}")
@@ -51,13 +49,13 @@ def slice_bounds(length: int, start: int, end: int, inclusive: bool) -> tuple[in
 
 
 @method("[..]", "str int int bool")
-def _slice(m: Interpreter, text: str, start: int, end: int, inclusive: bool) -> str:
+def _slice(m: Evaluator, text: str, start: int, end: int, inclusive: bool) -> str:
     low, high, backwards = slice_bounds(len(text), start, end, inclusive)
     return text[low:high][::-1] if backwards else text[low:high]
 
 
 @method("substring subSequence", "str int int?")
-def _substring(m: Interpreter, text: str, start: int, end: int | None = None) -> str:
+def _substring(m: Evaluator, text: str, start: int, end: int | None = None) -> str:
     end = len(text) if end is None else end
     if not 0 <= start <= end <= len(text):
         raise out_of_range(start if start < 0 else end)
@@ -65,46 +63,46 @@ def _substring(m: Interpreter, text: str, start: int, end: int | None = None) ->
 
 
 @method("getAt charAt", "str int")
-def _character(m: Interpreter, text: str, index: int) -> str:
+def _character(m: Evaluator, text: str, index: int) -> str:
     if not -len(text) <= index < len(text):
         raise out_of_range(index)
     return text[index]
 
 
 @method("replace", "str str str")
-def _replace(m: Interpreter, text: str, old: str, new: str) -> str:
-    m.allow_text(len(text) + text.count(old) * len(new))
+def _replace(m: Evaluator, text: str, old: str, new: str) -> str:
+    m.budget.allow_text(len(text) + text.count(old) * len(new))
     return text.replace(old, new)
 
 
 @method("multiply repeat", "str int")
-def _repeat(m: Interpreter, text: str, count: int) -> str:
+def _repeat(m: Evaluator, text: str, count: int) -> str:
     if count < 0:
         raise GroovyError("IllegalArgumentException", "multiply() should be called with a number of 0 or greater")
-    m.allow_text(max(len(text), 1) * count)
+    m.budget.allow_text(max(len(text), 1) * count)
     return text * count
 
 
-def _padding(m: Interpreter, length: int, fill: str) -> str:
-    m.allow_text(max(length, 0))
+def _padding(m: Evaluator, length: int, fill: str) -> str:
+    m.budget.allow_text(max(length, 0))
     if not fill:
         raise Unsupported
     return (fill * (length // len(fill) + 1))[: max(length, 0)]
 
 
 @method("center", "str int str?")
-def _center(m: Interpreter, text: str, width: int, fill: str = " ") -> str:
+def _center(m: Evaluator, text: str, width: int, fill: str = " ") -> str:
     spare = max(width - len(text), 0)
     return _padding(m, spare // 2, fill) + text + _padding(m, spare - spare // 2, fill)
 
 
 @method("tokenize", "str str?")
-def _tokenize(m: Interpreter, text: str, delimiters: str = " \t\n\r\f") -> list[str]:
+def _tokenize(m: Evaluator, text: str, delimiters: str = " \t\n\r\f") -> list[str]:
     return re.findall(f"[^{re.escape(delimiters)}]+" if delimiters else "(?s).+", text)
 
 
 @method("stripIndent", "str int?")
-def _strip_indent(m: Interpreter, text: str, count: int | None = None) -> str:
+def _strip_indent(m: Evaluator, text: str, count: int | None = None) -> str:
     rows = lines(text)
     if count is None:
         count = min((len(row) - len(row.lstrip()) for row in rows if row.strip()), default=0)
@@ -112,7 +110,7 @@ def _strip_indent(m: Interpreter, text: str, count: int | None = None) -> str:
 
 
 @method("String.stripIndent", "str")
-def _strip_indent_as_java(m: Interpreter, text: str) -> str:
+def _strip_indent_as_java(m: Evaluator, text: str) -> str:
     """Since Java 15 a plain string has its own, which also counts the last line and strips the ends of lines."""
     rows = re.split(r"\r\n|\r|\n", text)
     count = min(len(row) - len(row.lstrip()) for row in (*filter(str.strip, rows), rows[-1]))
@@ -120,7 +118,7 @@ def _strip_indent_as_java(m: Interpreter, text: str) -> str:
 
 
 @method("stripMargin", "str str?")
-def _strip_margin(m: Interpreter, text: str, margin: str = "|") -> str:
+def _strip_margin(m: Evaluator, text: str, margin: str = "|") -> str:
     margin = margin[:1] or "|"
     rows = (rest[1:] if (rest := row.lstrip(JAVA_SPACE)).startswith(margin) else row for row in lines(text))
     return "\n".join(rows) + "\n" * text.endswith("\n")
@@ -149,16 +147,16 @@ def _step(text: str, by: int) -> str:
 
 
 @method("..", "str str")
-def _letters(m: Interpreter, first: str, last: str) -> list[str]:
+def _letters(m: Evaluator, first: str, last: str) -> list[str]:
     if len(first) != 1 or len(last) != 1:
         raise Unsupported
     step = 1 if first <= last else -1
     return [chr(code) for code in range(ord(first), ord(last) + step, step)]
 
 
-def format_text(m: Interpreter, pattern: str, *args: Value) -> Value:
+def format_text(m: Evaluator, pattern: str, *args: Value) -> Value:
     """`String.format`. A plain `%s` or `%d` also takes a run-time value."""
-    if len(args) == 1 and (elements := m.elements(args[0])) is not None:
+    if len(args) == 1 and (elements := m.values.elements(args[0])) is not None:
         args = tuple(item for _, item in elements)
     parts: list[Expr] = []
     position = following = 0
@@ -173,11 +171,11 @@ def format_text(m: Interpreter, pattern: str, *args: Value) -> Value:
         if not 0 <= index < len(args):
             raise GroovyError("MissingFormatArgumentException", f"Format specifier '{found[0]}'")
         parts.append(_formatted(m, args[index], *found.groups("")[1:]))
-    return text_value(m.rope([*parts, Lit(pattern[position:])]))
+    return text_value(m.convert.rope([*parts, Lit(pattern[position:])]))
 
 
-def _formatted(m: Interpreter, value: Value, flags: str, width: str, precision: str, kind: str) -> Expr:
-    text = m.text(value)
+def _formatted(m: Evaluator, value: Value, flags: str, width: str, precision: str, kind: str) -> Expr:
+    text = m.convert.text(value)
     if kind in ("s", "d") and not flags + width + precision:
         return text
     if not isinstance(text, Lit) and (kind, flags, width) == ("d", "0", "2"):
@@ -207,12 +205,14 @@ class Bytes(Native):
     def __init__(self, of: Value) -> None:
         self.of = of
 
-    def respond(self, m: Interpreter, name: str, args: Any) -> Value:
-        return m.call_method(self.of, name, args, m.span) if name == "encodeBase64" else super().respond(m, name, args)
+    def respond(self, m: Evaluator, name: str, args: Any) -> Value:
+        return (
+            m.call_method(self.of, name, args, m.at.span) if name == "encodeBase64" else super().respond(m, name, args)
+        )
 
 
 @method("decodeBase64", "str")
-def _decode(m: Interpreter, text: str) -> Value:
+def _decode(m: Evaluator, text: str) -> Value:
     try:
         return Bytes(base64.b64decode(text).decode())
     except ValueError:

@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 from decimal import Decimal
-from typing import TYPE_CHECKING
 
 from jtrans.ir.build import FALSE, TRUE, all_of, choose, lift, negate, op
 from jtrans.ir.expr import Expr
-from jtrans.jenkins.evaluator.joins import kind_of
-from jtrans.jenkins.evaluator.scopes import Frame
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.store import Cell
 from jtrans.jenkins.evaluator.values import (
-    Cell,
     Choice,
     Closure,
     Dynamic,
     ErrorValue,
+    Frame,
     HostObject,
     ListValue,
     MapValue,
     Value,
     boolean_value,
     is_unknown,
+    kind_of,
     text_value,
 )
 from jtrans.jenkins.stdlib import errors
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 PRIMITIVE_DEFAULTS: dict[str, Value] = {"int": 0, "long": 0, "short": 0, "boolean": False, "double": 0.0, "float": 0.0}
 _TEXT = ("String", "GString", "CharSequence", "Comparable")
@@ -73,9 +70,9 @@ def class_name(value: HostObject) -> str | None:
     return value.type_name if is_class else None
 
 
-def has_type(m: Interpreter, value: Value, name: str) -> Expr:
+def has_type(m: Evaluator, value: Value, name: str) -> Expr:
     name = simple(name)
-    match value := m.resolve(value):
+    match value := m.values.resolve(value):
         case None:
             return FALSE
         case Choice(condition, then, otherwise):
@@ -86,74 +83,76 @@ def has_type(m: Interpreter, value: Value, name: str) -> Expr:
             return errors.has_type(m, value, name)
         case Dynamic(expr, "json") if name != "Object":
             starts = "[" if name in (*_LISTS, "JSONArray") else "{" if name in (*_MAPS, "JSONObject") else ""
-            unknown = m.unknown(m.cause([value], "instanceof")).expr
+            unknown = m.findings.unknown(m.findings.cause([value], "instanceof")).expr
             return op("starts_with", expr, starts) if starts else op("nonempty", unknown)
         case ListValue(flavour="array") if name.endswith("[]"):
             return TRUE
     fits = name in ("Object", "Serializable") or any(errors.extends(own, name) for own in names_of(value))
-    return all_of(lift(fits), negate(m.equal(value, None)))
+    return all_of(lift(fits), negate(m.convert.equal(value, None)))
 
 
-def is_instance(m: Interpreter, value: Value, name: str, frame: Frame) -> Expr:
+def is_instance(m: Evaluator, value: Value, name: str, frame: Frame) -> Expr:
     imported = next((item.name for item in frame.activation.source.tree.imports if item.alias == name), name)
     return has_type(m, value, imported)
 
 
-def accepts(m: Interpreter, value: Value, name: str, frame: Frame) -> Expr:
+def accepts(m: Evaluator, value: Value, name: str, frame: Frame) -> Expr:
     """Whether a parameter of this type can take the value, which Groovy may widen."""
     if len(name) == 1 or (kind_of(value) == "integer" and simple(name) in (*_FLOATING, "BigDecimal")):
         return TRUE
     return TRUE if isinstance(value, Dynamic) and value.kind == "json" else is_instance(m, value, name, frame)
 
 
-def for_cell(m: Interpreter, cell: Cell, value: Value) -> Value:
+def for_cell(m: Evaluator, cell: Cell, value: Value) -> Value:
     """What a variable that was declared with a type holds after `value` is assigned to it."""
     if not cell.type or (name := simple(cell.type)) not in _CONVERTING or name in names_of(value):
         return value
-    return m.guarded(m.span, lambda: cast(m, value, name, None))
+    return m.errors.guarded(m.at.span, lambda: cast(m, value, name, None))
 
 
-def cast(m: Interpreter, value: Value, name: str, frame: Frame | None, coerce: bool = False) -> Value:
+def cast(m: Evaluator, value: Value, name: str, frame: Frame | None, coerce: bool = False) -> Value:
     """`value as Name` with `coerce`, else what assigning it to a variable of that type does."""
-    name, span, kind = simple(name), m.span, kind_of(value)
-    if name == "boolean" or (name == "Boolean" and (kind == "boolean" or m.equal(value, None) == FALSE)):
-        return boolean_value(m.truth(value))
+    name, span, kind = simple(name), m.at.span, kind_of(value)
+    if name == "boolean" or (name == "Boolean" and (kind == "boolean" or m.convert.equal(value, None) == FALSE)):
+        return boolean_value(m.convert.truth(value))
     if value is None or is_unknown(value):
         return value
     if isinstance(value, Choice):
-        return m.choice(
+        return m.values.choice(
             value.condition, *(cast(m, side, name, frame, coerce) for side in (value.then, value.otherwise))
         )
     if name == "Boolean":
-        return m.choice(m.equal(value, None), None, boolean_value(m.truth(value)))
+        return m.values.choice(m.convert.equal(value, None), None, boolean_value(m.convert.truth(value)))
     if name == "String":
-        return value if kind in ("text", "field") else text_value(m.text(value))
+        return value if kind in ("text", "field") else text_value(m.convert.text(value))
     if name in (*_WHOLE, *_FLOATING, "BigDecimal"):
         if isinstance(value, str) and len(value) == 1 and not coerce:
             return ord(value)
         conversion = "toInteger" if name in _WHOLE else "toDouble" if name in _FLOATING else "toBigDecimal"
-        return m.branch(negate(m.equal(value, None)), lambda: m.call_method(value, conversion, [], span), None, span)
+        return m.flow.branch(
+            negate(m.convert.equal(value, None)), lambda: m.call_method(value, conversion, [], span), None, span
+        )
     if isinstance(value, ListValue):
         return _collection(m, value, name)
     if isinstance(value, str) and name in _LISTS and coerce:
-        return m.new_list(value)
+        return m.values.new_list(value)
     if frame is None:
         return value
     if isinstance(value, MapValue) and name not in (*_MAPS, "Object"):
-        target = m.loader.find_class(name, frame)
+        target = m.class_named(name, frame)
         if type(target).__name__ == "UserClass" and target.node.kind == "class":  # type: ignore[union-attr]
             return m.call_method(target, "new", [value], span)
-    if isinstance(value, str) and getattr(target := m.loader.find_class(name, frame), "constants", None) is not None:
+    if isinstance(value, str) and getattr(target := m.class_named(name, frame), "constants", None) is not None:
         return m.call_method(target, "valueOf", [value], span)
     return value
 
 
-def _collection(m: Interpreter, value: ListValue, name: str) -> Value:
+def _collection(m: Evaluator, value: ListValue, name: str) -> Value:
     if name in _SETS and (value.flavour != "set" or "Sorted" in name or "Tree" in name):
-        items = m.call_method(value, "toSorted", [], m.span) if name in ("SortedSet", "TreeSet") else value
-        return m.call_method(items, "as-Set", [], m.span)
+        items = m.call_method(value, "toSorted", [], m.at.span) if name in ("SortedSet", "TreeSet") else value
+        return m.call_method(items, "as-Set", [], m.at.span)
     if name.endswith("[]") and value.flavour != "array":
-        return ListValue(m.cell(value.content.get()), "array")
+        return ListValue(m.store.cell(value.content.get()), "array")
     if name in _LISTS and value.flavour in ("set", "array") and name not in ("Collection", "Iterable"):
-        return ListValue(m.cell(value.content.get()))
+        return ListValue(m.store.cell(value.content.get()))
     return value

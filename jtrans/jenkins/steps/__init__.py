@@ -1,5 +1,25 @@
-"""What Jenkins offers to a script: its global variables and the catalogue of steps."""
+"""The catalogue of steps. Importing a topic's module declares its steps."""
 
-from jtrans.jenkins.steps.runtime import Jenkins
-
-__all__ = ["Jenkins"]
+from jtrans.jenkins.steps import (  # noqa: F401
+    agents,
+    artifactory,
+    builders,
+    cloud,
+    credentials,
+    data,
+    docker,
+    files,
+    flow,
+    job,
+    notices,
+    other_jobs,
+    pods,
+    reports,
+    scm,
+    scripts,
+    testing,
+    tools,
+    unarchive,
+    version_number,
+    web,
+)

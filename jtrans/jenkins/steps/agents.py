@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, any_of, choose, negate, op, parts_of
 from jtrans.ir.expr import Expr
-from jtrans.ir.machine import Agent, Cache, Variables
-from jtrans.ir.steps import Block, Node, Statement
-from jtrans.ir.walk import rewrite, walk
-from jtrans.jenkins.evaluator.values import Value, boolean_value, text_value
-from jtrans.jenkins.host import Action
+from jtrans.ir.labels import system_of
+from jtrans.ir.machine import Agent, Cache
+from jtrans.ir.steps import Node
+from jtrans.jenkins.evaluator.values import Action, Value, boolean_value, text_value
 from jtrans.jenkins.steps import rules
-from jtrans.jenkins.steps.catalogue import own_steps, step
-from jtrans.jenkins.steps.state import Build, Stay
+from jtrans.jenkins.steps.catalogue import step
+from jtrans.jenkins.steps.place import Stay
+from jtrans.jenkins.steps.pods import pod_for, run_in_pod
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.stays import stay_on, without_workspace
 from jtrans.jenkins.steps.text import WORKSPACE, is_absolute, leading, outline, resolve
 from jtrans.jenkins.steps.use import Use
 from jtrans.span import Span
@@ -22,36 +23,9 @@ from jtrans.span import Span
 
 def run_on(build: Build, label: Expr, body: Action, span: Span) -> Value:
     """Runs `body` on a new agent, which is a pod if a template has that label."""
-    if build.place.pods or build.config.pod_templates:
-        from jtrans.jenkins.steps.pods import pod_for, run_in_pod
-
-        if pod := pod_for(build, label, span):
-            return run_in_pod(build, pod, body, span)
-    return stay_on(build, Stay(Agent(label), span), body)
-
-
-def stay_on(build: Build, stay: Stay, body: Action, check: Callable[[Block], None] | None = None) -> Value:
-    def wrap(block: Block) -> Statement:
-        if check:
-            check(block)
-        return Node(stay.agent, _merge_workspace(build, block), span=stay.span)
-
-    overlay = _without_workspace(build)
-    fresh = partial(build.within, body, stay=stay, folder=EMPTY, container=None, caches=(), overlay=overlay)
-    return build.host.nest(fresh, wrap)
-
-
-def _merge_workspace(build: Build, block: Block) -> Block:
-    """A `ws` that is the whole stay needs no second workspace."""
-    inner = [s for s in walk(block) if isinstance(s, Node) and s.span in build.workspaces] if build.workspaces else []
-    if len(inner) == 1 and not own_steps(block):
-        return rewrite(block, lambda s: s.body if isinstance(s, Node) and s.span == inner[0].span else s)
-    paths = {node.span: build.workspaces[node.span] for node in inner}
-    for at, (span, path) in enumerate(paths.items()):
-        if path != EMPTY and path in list(paths.values())[:at]:
-            message = f"an earlier `ws` also names `{outline(path)}`, but its files do not reach this one"
-            build.report(rules.SHARED_WORKSPACE, span, message, "join the two blocks, or use `dir`", "ws")
-    return block
+    if (build.place.pods or build.config.pod_templates) and (pod := pod_for(build, label, span)):
+        return run_in_pod(build, pod, body, span)
+    return stay_on(build, Stay(build.host.store, Agent(label), span), body)
 
 
 @step("node", "label")
@@ -101,22 +75,16 @@ def _workspace(use: Use) -> Value:
     body = (
         use.body if lasts == FALSE or path == EMPTY else partial(in_custom_workspace, build, path, use.body, use.span)
     )
-    fresh = partial(build.within, body, folder=EMPTY, overlay=_without_workspace(build))
-    return use.host.nest(fresh, lambda block: Node(agent, block, span=use.span))
-
-
-def _without_workspace(build: Build) -> Variables:
-    return tuple(entry for entry in build.place.overlay if entry[0] != "WORKSPACE")
+    fresh = partial(build.within, body, folder=EMPTY, overlay=without_workspace(build))
+    return use.host.out.nest(fresh, lambda block: Node(agent, block, span=use.span))
 
 
 @step("isUnix", needs="workspace")
 def _is_unix(use: Use) -> Value:
     """Settled at translation, from the agent's label."""
-    from jtrans.ir.labels import system_of
-
     stay, on_windows = use.build.place.stay, []
-    for condition, label in use.host.cases(text_value(stay.agent.label if stay else EMPTY)):
-        system = system_of(use.host.text(label), use.build.config)
+    for condition, label in use.host.flow.cases(text_value(stay.agent.label if stay else EMPTY)):
+        system = system_of(use.host.convert.text(label), use.build.config)
         if system == "windows":
             on_windows.append(condition)
         elif system is None and not (stay and stay.pod):
@@ -147,7 +115,7 @@ def _cache(use: Use) -> Value:
 def _keyed_cache(use: Use) -> Value:
     """An entry of another key would be stale, and a miss is always right, unless this very build saved the entry."""
     build = use.build
-    keys = (use.text("key"), *(use.host.text(key) for _, key in use.guarded("restoreKeys")))
+    keys = (use.text("key"), *(use.host.convert.text(key) for _, key in use.guarded("restoreKeys")))
     here = (
         build.place.stay.span if build.place.stay else use.span,
         use.span,

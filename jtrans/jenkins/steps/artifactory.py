@@ -28,7 +28,7 @@ def _connection(use: Use) -> Variables:
     url = (
         server.text("url")
         if server.has("url")
-        else use.host.text_or_empty(use.build.env.read("ARTIFACTORY_URL", use.span))
+        else use.host.convert.text_or_empty(use.build.env.read("ARTIFACTORY_URL", use.span))
     )
     user, password = server.text("username"), server.text("password")
     if not server.has("username"):
@@ -51,7 +51,7 @@ def _jf(use: Use, label: str, *arguments: Expr | str) -> Value:
 @step("rtServer", "id url credentialsId username password", "timeout bypassProxy retry")
 def _server(use: Use) -> Value:
     """Names a server for the steps below."""
-    use.build.cell(f"artifactory {use.known('id')}").set(use.host.new_map(use.arguments))
+    use.build.cell(f"artifactory {use.known('id')}").set(use.host.values.new_map(use.arguments))
     return None
 
 

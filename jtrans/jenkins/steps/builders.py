@@ -69,7 +69,7 @@ def _dotnet(use: Use) -> Value:
         quote(use.text("project")) if use.has("project") else "",
         *(option(flag, use.text(key)) for key, flag in _DOTNET_OPTIONS.items()),
         *(flag for key, flag in _DOTNET_FLAGS.items() if use.flag(key)),
-        *(quote(concat("-p:", name, "=", use.host.text(value))) for name, value in use.pairs("properties")),
+        *(quote(concat("-p:", name, "=", use.host.convert.text(value))) for name, value in use.pairs("properties")),
         use.text("optionsString"),
     )
     return _run_in(use, use.text("workDirectory"), script, "dotnet")

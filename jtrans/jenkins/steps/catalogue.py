@@ -4,31 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from typing import Literal, NamedTuple, TypeAlias
 
 from jtrans.findings import Finding
 from jtrans.ir.machine import Agent
 from jtrans.ir.steps import Block, Node, Statement, Step, Untranslated
 from jtrans.ir.walk import blocks
-from jtrans.jenkins.evaluator.values import Call, Value
-from jtrans.jenkins.host import Action
+from jtrans.jenkins.evaluator.values import Action, Call, Value
 from jtrans.jenkins.steps import rules
-from jtrans.jenkins.steps.state import Build, Stay
+from jtrans.jenkins.steps.place import Stay
+from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.use import NeedsCases, Untranslatable, Use
 from jtrans.span import Span
 
 Handler: TypeAlias = Callable[[Use], Value]
 Needs: TypeAlias = Literal["", "workspace", "machine"]
-
-TOPICS = (
-    "scripts", "flow", "agents", "files", "scm", "credentials", "job", "tools", "data", "docker", "pods",
-    "notices", "testing", "reports", "other_jobs", "web", "cloud", "artifactory", "builders", "unarchive",
-    "version_number",
-)  # fmt: skip
-"""The modules that declare steps. They are imported in this order, until one has the step that is wanted."""
 
 _MAX_SPLITS = 3
 
@@ -52,7 +43,6 @@ class StepSpec(NamedTuple):
 
 
 _STEPS: dict[str, StepSpec] = {}
-_UNLOADED = list(TOPICS)
 
 
 def declare(names: str, handler: Handler, summary: str, takes: str = "", ignores: str = "", needs: Needs = "") -> None:
@@ -71,32 +61,25 @@ def step(names: str, takes: str = "", ignores: str = "", needs: Needs = "") -> C
 
 
 def find_step(name: str) -> StepSpec | None:
-    while name not in _STEPS and (topics := _UNLOADED[:1]):
-        import_module(f"{__package__}.{topics[0]}")
-        with suppress(ValueError):  # Another thread may have been quicker.
-            _UNLOADED.remove(topics[0])
     return _STEPS.get(name)
 
 
 def all_steps() -> list[StepSpec]:
-    find_step("")
     return list(dict.fromkeys(_STEPS.values()))
 
 
 def run_step(build: Build, call: Call, name: str = "") -> Value:
     """Runs what `jtrans.yml` or the catalogue has under `name`, or else under the call's own."""
     name = name or call.name
-    if (mapping := build.config.steps.get(name.lstrip("$"))) is not None:
-        from jtrans.jenkins.steps.mapped import run_mapped
-
-        return translate(build, call, lambda use: run_mapped(use, mapping))
+    if mapped := build.mapped.get(name.lstrip("$")):
+        return mapped(call)
     spec = find_step(name)
     if spec is None:
         return unknown_step(build, call)
     if spec.needs == "workspace" and not build.place.stay:
         message = f"`{call.name}` needs an agent and stands outside any, so it fails, as it does on Jenkins"
         build.report(rules.NO_WORKSPACE, call.span, message, "put it inside a `node` or a stage's agent", call.name)
-        build.host.throw(f"{call.name} needs an agent, and there is none here", call.span)
+        build.host.errors.throw(f"{call.name} needs an agent, and there is none here", call.span)
 
     def run() -> Value:
         return translate(build, call, lambda use: spec.handler(use.bind(spec.takes, spec.ignores)))
@@ -113,34 +96,34 @@ def translate(build: Build, call: Call, handler: Handler, splits: int = 0) -> Va
         value, finding = need.value, need.finding
     except Untranslatable as refusal:
         value, finding = None, refusal.finding
-    if splits < _MAX_SPLITS and len(build.host.cases(value)) > 1:
-        return build.host.split(value, lambda _: translate(build, call, handler, splits + 1), call.span)
+    if splits < _MAX_SPLITS and len(build.host.flow.cases(value)) > 1:
+        return build.host.flow.split(value, lambda _: translate(build, call, handler, splits + 1), call.span)
     return placeholder(use, finding)
 
 
 def placeholder(use: Use, finding: Finding) -> Value:
     """Stands for the step. Its block is still translated."""
-    source = use.host.source(use.span)
+    source = use.host.findings.source(use.span)
     if use.block:
         source = source.partition("\n")[0]
-    use.host.emit(Untranslated(source, finding, span=use.span))
+    use.host.out.emit(Untranslated(source, finding, span=use.span))
     if use.block:
         on_some_agent(use.build, use.body, use.span)
-    return use.host.unknown(finding)
+    return use.host.findings.unknown(finding)
 
 
 def unknown_step(build: Build, call: Call) -> Value:
-    if re.fullmatch(r"Jenkinsfile *\( *\w+ +Pipeline *\)", build.host.source(call.span)):
+    if re.fullmatch(r"Jenkinsfile *\( *\w+ +Pipeline *\)", build.host.findings.source(call.span)):
         message = "this is the caption of an example in Jenkins' manual; Jenkins takes it for a step, and fails here"
-        finding = build.host.finding(rules.PASTED_CAPTION, call.span, message, "delete the line", call.name)
+        finding = build.host.at.finding(rules.PASTED_CAPTION, call.span, message, "delete the line", call.name)
         return placeholder(Use(build, call), finding)
     help = "map it under `steps` in jtrans.yml"
-    if missing := build.host.missing_libraries:
+    if missing := build.host.files.missing_libraries:
         help = f"if it comes from the library '{missing[0]}', pass --library {missing[0]}=DIR; or {help}"
     else:
         help += "; if it comes from a library that Jenkins loads by itself, name that under `implicit_libraries`"
     message = f"`{call.name}` is not a known step, so it was not translated"
-    finding = build.host.finding(rules.UNKNOWN_STEP, call.span, message, help, call.name)
+    finding = build.host.at.finding(rules.UNKNOWN_STEP, call.span, message, help, call.name)
     build.unknown_calls[finding] = call
     return placeholder(Use(build, call), finding)
 
@@ -153,7 +136,7 @@ def on_some_agent(build: Build, body: Action, span: Span) -> Value:
     def wrap(block: Block) -> Block:
         return (Node(Agent(), block, span=span),) if own_steps(block) else block
 
-    return build.host.nest(lambda: build.within(body, stay=Stay(Agent(), span)), wrap)
+    return build.host.out.nest(lambda: build.within(body, stay=Stay(build.host.store, Agent(), span)), wrap)
 
 
 def own_steps(block: Block) -> list[Step]:

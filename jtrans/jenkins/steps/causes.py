@@ -70,16 +70,18 @@ def _cause(build: Build, span: Span) -> Value:
 
 def _condition(build: Build, kind: Value) -> Expr:
     name = kind.type_name if isinstance(kind, HostObject) else kind
-    return caused_by(name) if isinstance(name, str) else build.host.truth(kind) if kind else FALSE
+    return caused_by(name) if isinstance(name, str) else build.host.convert.truth(kind) if kind else FALSE
 
 
 def causes(build: Build, span: Span, kind: Value = None) -> Value:
     cause = _cause(build, span)
-    return build.host.new_list([cause if kind is None else build.host.choice(_condition(build, kind), cause, MISSING)])
+    return build.host.values.new_list(
+        [cause if kind is None else build.host.values.choice(_condition(build, kind), cause, MISSING)]
+    )
 
 
 def find_cause(build: Build, span: Span, kind: Value) -> Value:
-    return build.host.choice(_condition(build, kind), _cause(build, span), None)
+    return build.host.values.choice(_condition(build, kind), _cause(build, span), None)
 
 
 def change_sets(build: Build, span: Span) -> Value:
@@ -89,15 +91,15 @@ def change_sets(build: Build, span: Span) -> Value:
     build.report(rules.JENKINS_IDIOM, span, message, "check code that counts the entries", "changeSets")
     detail = build.unknown(rules.EARLIER_BUILD, span, "the authors and times of `changeSets` are not translated")
     fields: dict[str, Value] = {
-        "affectedPaths": host.run_time_list(op("changed_files")),
-        "affectedFiles": host.run_time_list(op("changed_files"), "file"),
-        "paths": host.run_time_list(op("changed_files"), "file"),
+        "affectedPaths": host.values.run_time_list(op("changed_files")),
+        "affectedFiles": host.values.run_time_list(op("changed_files"), "file"),
+        "paths": host.values.run_time_list(op("changed_files"), "file"),
         "commitId": Dynamic(Context("GIT_COMMIT")),
         **dict.fromkeys(("msg", "comment"), Dynamic(op("join", op("commit_messages"), "\n"))),
         **dict.fromkeys(("author", "authorName", "authorEmail", "timestamp", "date"), detail),
     }
-    entries = host.new_list([Record("ChangeLogSet.Entry", fields)])
-    return host.new_list([host.choice(op("nonempty", op("changed_files")), _ChangeSet(entries), MISSING)])
+    entries = host.values.new_list([Record("ChangeLogSet.Entry", fields)])
+    return host.values.new_list([host.values.choice(op("nonempty", op("changed_files")), _ChangeSet(entries), MISSING)])
 
 
 class _ChangeSet(Record):

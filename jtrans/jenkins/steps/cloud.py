@@ -150,7 +150,7 @@ def _s3_copy(use: Use) -> Value:
 @step("cfInvalidate", "distribution paths", needs="machine")
 def _invalidate(use: Use) -> Value:
     """`aws cloudfront create-invalidation`."""
-    paths = [quote(use.host.text(path)) for path in use.items("paths")]
+    paths = [quote(use.host.convert.text(path)) for path in use.items("paths")]
     distribution = option("--distribution-id", use.required("distribution"))
     return _aws(use, "Invalidate CloudFront", "cloudfront create-invalidation", distribution, "--paths", *paths)
 
@@ -201,7 +201,7 @@ def _ansible_playbook(use: Use) -> Value:
         env["VAULT_PASSWORD_FILE"] = secret_value(use.build, use.known("vaultCredentialsId"), "file", use.span)
         arguments.append('--vault-password-file "$VAULT_PASSWORD_FILE"')
     for name, value in use.pairs("extraVars"):
-        text = use.symbol(value).text("value") if use.host.entries(value) else use.host.text(value)
+        text = use.symbol(value).text("value") if use.host.values.entries(value) else use.host.convert.text(value)
         arguments.append(option("-e", concat(name, "=", use.build.env.expand(text))))
     if use.flag("colorized"):
         env["ANSIBLE_FORCE_COLOR"] = Lit("true")

@@ -80,7 +80,7 @@ def _bind(binding: Use) -> Variables:
     binding.required("credentialsId")
     build, credential = binding.build, binding.known("credentialsId")
     if binding.name in ("certificate", "CertificateMultiBinding"):
-        build.job.credentials[credential] = Credential(credential, "certificate", binding.span)
+        build.credentials[credential] = Credential(credential, "certificate", binding.span)
     if binding.name == "gitUsernamePassword":
         return git_login(build, credential, False, binding.span)
     names = [(binding.known(key, default), part) for key, default, part in fields]
@@ -123,7 +123,7 @@ def with_cleanup(use: Use, variables: Variables, start: Callable[[], None], stop
 
     def run() -> Value:
         start()
-        return use.host.attempt(use.body, use.span, cleanup=lambda _: stop())
+        return use.host.errors.attempt(use.body, use.span, cleanup=lambda _: stop())
 
     return use.build.with_variables(variables, run)
 
@@ -157,7 +157,7 @@ def managed_file(use: Use, file_id: str) -> Expr:
     if source.startswith("credential:"):
         return secret_value(use.build, source.partition(":")[2], "file", use.span)
     path = concat(TEMPORARY, "/", slug(file_id) or "managed-file")
-    text = use.host.read_file(source) if source else None
+    text = use.host.files.read(source) if source else None
     if text is None:
         where = f"`{source}`, which is not in the repository" if source else "on the controller"
         help = "commit it or store it as a secret, and name it under `managed_files` in jtrans.yml"

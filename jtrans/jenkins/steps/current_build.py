@@ -52,7 +52,7 @@ class CurrentBuild(HostObject):
             "result": lambda: text_value(visible_result(build, span), nullable=build.place.pending is None),
             "currentResult": lambda: text_value(self._current_result(span)),
             "fullDisplayName": lambda: text_value(
-                concat(Context("JOB_NAME"), " ", build.host.text(self.get("displayName", span)))
+                concat(Context("JOB_NAME"), " ", build.host.convert.text(self.get("displayName", span)))
             ),
             "rawBuild": lambda: self,
             "buildCauses": lambda: causes(build, span),
@@ -60,8 +60,8 @@ class CurrentBuild(HostObject):
             "changeSets": lambda: change_sets(build, span),
             "parent": lambda: OwnJob(build),
             "project": lambda: OwnJob(build),
-            "environment": lambda: EnvObject(build),
-            "buildVariables": lambda: EnvObject(build),
+            "environment": lambda: EnvObject(build.env),
+            "buildVariables": lambda: EnvObject(build.env),
         }
         return members[name]() if name in members else MISSING
 
@@ -94,16 +94,16 @@ class CurrentBuild(HostObject):
         host = self._build.host
 
         def assign(case: Value) -> Value:
-            text = host.text_or_empty(case)
+            text = host.convert.text_or_empty(case)
             if not isinstance(text, Lit):
                 for result in RESULTS:
                     chosen = op("equals_ignore_case", text, result)
-                    host.branch(chosen, lambda result=result: assign(result), None, span)  # type: ignore[misc]
+                    host.flow.branch(chosen, lambda result=result: assign(result), None, span)  # type: ignore[misc]
             elif text.text:
                 set_result(self._build, result_named(text.text), span)
             return None
 
-        host.split(value, assign, span)
+        host.flow.split(value, assign, span)
 
 
 class Manager(HostObject):
@@ -116,7 +116,11 @@ class Manager(HostObject):
 
     def get(self, name: str, span: Span) -> Value:
         return (
-            CurrentBuild(self._build) if name == "build" else EnvObject(self._build) if name == "envVars" else MISSING
+            CurrentBuild(self._build)
+            if name == "build"
+            else EnvObject(self._build.env)
+            if name == "envVars"
+            else MISSING
         )
 
     def call(self, call: Call) -> Value:

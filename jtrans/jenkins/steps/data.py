@@ -26,7 +26,7 @@ def _read_json(use: Use) -> Value:
     if not isinstance(text, Lit):
         return Dynamic(op("json", text), "json")
     try:
-        return use.host.from_python(json.loads(text.text))
+        return use.host.convert.from_python(json.loads(text.text))
     except (ValueError, RecursionError) as error:
         use.refuse(rules.INVALID_ARGUMENT, f"the text of `readJSON` is not JSON: {error}", "correct it")
 
@@ -41,13 +41,13 @@ def _read_yaml(use: Use) -> Value:
         found = documents(text.text)
     except YamlError as error:
         use.refuse(rules.INVALID_ARGUMENT, f"the text of `readYaml` is not YAML: {error}", "correct it")
-    return use.host.from_python(found[0] if len(found) == 1 else found or {})
+    return use.host.convert.from_python(found[0] if len(found) == 1 else found or {})
 
 
 @step("readProperties", "file text defaults", "charset encoding", "machine")
 def _read_properties(use: Use) -> Value:
     """Queried at run time."""
-    defaults = [concat(key, "=", use.host.text(value)) for key, value in use.pairs("defaults")]
+    defaults = [concat(key, "=", use.host.convert.text(value)) for key, value in use.pairs("defaults")]
     given = [read_file(use, use.text("file"), "properties")] if use.has("file") else []
     return Dynamic(joined("\n", (*defaults, *given, use.text("text"))), "properties")
 
@@ -69,13 +69,13 @@ def _write(use: Use, text: Expr) -> Value:
 def _write_json(use: Use) -> Value:
     """Writes the data as JSON."""
     indent = use.known("pretty")
-    return _write(use, use.host.to_json(use.value("json"), int(indent) if indent.isdecimal() else 0))
+    return _write(use, use.host.convert.to_json(use.value("json"), int(indent) if indent.isdecimal() else 0))
 
 
 @step("writeYaml", "file data returnText", "charset overwrite", "machine")
 def _write_yaml(use: Use) -> Value:
     """Writes known data as YAML. Data of the run is written as JSON, which a YAML reader also takes."""
-    text = use.host.to_json(use.value("data"), 2)
+    text = use.host.convert.to_json(use.value("data"), 2)
     if isinstance(text, Lit) and isinstance(data := json.loads(text.text), dict | list):
         return _write(use, Lit(block_style(data)))
     use.unsupported("the block style, which is now JSON's,")

@@ -10,8 +10,7 @@ from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.machine import Container, Registry, Variables
 from jtrans.ir.steps import Block, Purpose, Run, Statement, Step, Try
 from jtrans.ir.walk import rewrite, walk
-from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, HostObject, Value, text_value
-from jtrans.jenkins.host import Action
+from jtrans.jenkins.evaluator.values import MISSING, Action, Call, Dynamic, HostObject, Value, text_value
 from jtrans.jenkins.steps.agents import run_on
 from jtrans.jenkins.steps.catalogue import Handler, on_some_agent, step, translate
 from jtrans.jenkins.steps.state import Build
@@ -92,7 +91,7 @@ def run_inside(
 def build_image(use: Use, image: Expr, args: Expr) -> None:
     script = words("docker build -t", quote(image), args)
     if stay := use.build.place.stay:
-        stay.image_commands[f" {outline(image)}"] = None
+        stay.image_commands.add(f" {outline(image)}")
     use.run(script, "Build the image")
 
 
@@ -130,7 +129,7 @@ def with_registry(use: Use, url: Expr, credential: str, body: Action) -> Value:
         return login, Try(block, cleanup=(logout,), span=use.span)
 
     overlay = build.env.overlaid((folder,))
-    return use.host.nest(lambda: build.within(body, registry=registry, overlay=overlay), wrap)
+    return use.host.out.nest(lambda: build.within(body, registry=registry, overlay=overlay), wrap)
 
 
 def _may_use_docker(statement: Statement) -> bool:
@@ -263,7 +262,7 @@ class _Image(HostObject):
 
     def _with_run(self, use: Use) -> Value:
         container = self._start(use)
-        return use.host.attempt(lambda: use.body(container), use.span, cleanup=lambda _: container.stop(use))
+        return use.host.errors.attempt(lambda: use.body(container), use.span, cleanup=lambda _: container.stop(use))
 
 
 class _RunningContainer(HostObject):

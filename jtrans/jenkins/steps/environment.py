@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from jtrans.findings import Rule
 from jtrans.ir.build import EMPTY, TRUE, choose, concat, lift, op, parts_of
 from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, Param, Secret, SecretFile
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Parameter
 from jtrans.ir.variables import ONLY_ON_JENKINS, jenkins_variable
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.rules import JENKINS_INTERNAL
+from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Table
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Call,
-    Cell,
     Choice,
     Dynamic,
     HostObject,
@@ -26,11 +27,9 @@ from jtrans.jenkins.evaluator.values import (
     text_value,
 )
 from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.place import Place
 from jtrans.jenkins.steps.text import joined
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.steps.state import Build
 
 GIT_VARIABLES = ("GIT_BRANCH", "GIT_COMMIT", "GIT_PREVIOUS_COMMIT", "GIT_URL")
 LAST_GOOD_COMMIT = "GIT_PREVIOUS_SUCCESSFUL_COMMIT"
@@ -48,12 +47,12 @@ IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 class Environment:
-    def __init__(self, build: Build) -> None:
-        self._build = build
-        self.parameters: dict[str, Parameter] = {}
-        self.stand_ins: dict[str, Expr] = {}
+    def __init__(self, host: Evaluator, place: Callable[[], Place]) -> None:
+        self.host, self._place, store = host, place, host.store
+        self.parameters: Table[str, Parameter] = Table(store)
+        self.stand_ins: Table[str, Expr] = Table(store)
         """Parameters whose value is more than the input: a password, or one with a run-time default."""
-        self.flags: set[str] = set()
+        self.flags: Table[str, None] = Table(store)
         """Boolean parameters that are given as text, because their default is a run-time value."""
         self._assigned: dict[str, tuple[str, Cell, Expr]] = {}
         self._early_reads: dict[str, Cell] = {}
@@ -61,7 +60,7 @@ class Environment:
 
     def lookup(self, name: str) -> Value:
         """What the pipeline or Jenkins has set, or `MISSING`."""
-        key, place = name.upper(), self._build.place
+        key, place = name.upper(), self._place()
         for other, value in reversed(place.implied + place.overlay):
             if other.upper() == key:
                 return text_value(value, nullable=not _always_set(value))
@@ -73,7 +72,7 @@ class Environment:
 
     def _note_read(self, key: str) -> None:
         if key not in self._early_reads:
-            self._early_reads[key] = self._build.host.cell(None)
+            self._early_reads[key] = self.host.store.cell(None)
         self._early_reads[key].get()
 
     def read(self, name: str, span: Span) -> Value:
@@ -83,27 +82,30 @@ class Environment:
             return value
         key = name.upper()
         if key == LAST_GOOD_COMMIT:
-            return self._build.unknown(rules.EARLIER_BUILD, span, f"`{name}` comes from an earlier build", subject=name)
+            return self._unknown(rules.EARLIER_BUILD, span, f"`{name}` comes from an earlier build", subject=name)
         if key in ONLY_ON_JENKINS:
             advice = "give it a value under `variables` in jtrans.yml"
-            return self._build.unknown(JENKINS_INTERNAL, span, f"only Jenkins has `{name}`", advice, name)
+            return self._unknown(JENKINS_INTERNAL, span, f"only Jenkins has `{name}`", advice, name)
         if jenkins_variable(key) or _NOT_SET.fullmatch(key) or not IDENTIFIER.fullmatch(name):
             return None
         return Dynamic(self.undeclared(name, span), nullable=True)
 
+    def _unknown(self, rule: Rule, span: Span, message: str, help: str = "", subject: str = "") -> Value:
+        return self.host.findings.unknown(self.host.at.finding(rule, span, message, help, subject))
+
     def as_bare_name(self, name: str, value: Value, span: Span) -> Value:
         """`NAME` without `env.`, which throws where it has no value. Only in an `environment` block is it null."""
-        host, block = self._build.host, self._build.place.environment_block
+        host, block = self.host, self._place().environment_block
         if block and block.file == span.file and block[1:3] <= span[1:3] < block[3:]:
             return replace(value, nullable=False) if self._is_overlaid(name) and isinstance(value, Dynamic) else value
         if value is None and name != "STAGE_NAME":  # Declarative's own stages have a name too.
             return MISSING
         if value is not None and not self._is_overlaid(name):
-            host.require(self._is_defined(value), "MissingPropertyException", f"No such property: {name}")
+            host.errors.require(self._is_defined(value), "MissingPropertyException", f"No such property: {name}")
         return replace(value, nullable=False) if isinstance(value, Dynamic) else value
 
     def _is_overlaid(self, name: str) -> bool:
-        return any(other.upper() == name.upper() for other, _ in self._build.place.overlay)
+        return any(other.upper() == name.upper() for other, _ in self._place().overlay)
 
     def _is_defined(self, value: Value) -> Expr:
         match value:
@@ -115,7 +117,7 @@ class Environment:
                 return op("nonempty", Context("CHANGE_ID"))
             case Dynamic(Context("TAG_NAME" | "CHANGE_FORK" | "BRANCH_IS_PRIMARY") as variable, nullable=True):
                 return op("nonempty", variable)
-            case Dynamic(Env() as variable, nullable=True) if self._build.place.stay:
+            case Dynamic(Env() as variable, nullable=True) if self._place().stay:
                 return op("nonempty", variable)
         return lift(value is not None)
 
@@ -130,7 +132,7 @@ class Environment:
             if (jenkins_variable(name) and name not in GIT_VARIABLES) or not IDENTIFIER.fullmatch(name):
                 return None
             value = self.undeclared(name, span)
-            if name in _boolean_parameters(self._build.source(span)):  # It is declared further down.
+            if name in _boolean_parameters(self.host.at.texts[span.file]):  # It is declared further down.
                 return boolean_value(op("equals", value, "true"))
             return Dynamic(value, nullable=True)
         value = self.stand_ins.get(name, Param(name))
@@ -138,34 +140,34 @@ class Environment:
         return boolean_value(op("equals", value, "true")) if is_flag else text_value(value)
 
     def assign(self, name: str, value: Value) -> None:
-        host, key = self._build.host, name.upper()
+        host, key = self.host, name.upper()
         if key not in self._assigned:
             initial = self._initial(name)
             if initial is MISSING:
                 initial = Dynamic(Param(name), nullable=True) if name in self.parameters else None
-            cell = host.cell(initial, name, since_start=True)
+            cell = host.store.cell(initial, name, born=BEGINNING)
             # In a `retry`, the steps before this one see the value in the next attempt.
             cell.read_at = max((self._early_reads[k].read_at for k in (key, "") if k in self._early_reads), default=-1)
-            self._assigned[key] = name, cell, host.text_or_empty(initial)
-        self._assigned[key][1].set(text_value(host.text(value)))
+            self._assigned[key] = name, cell, host.convert.text_or_empty(initial)
+        self._assigned[key][1].set(text_value(host.convert.text(value)))
 
     def overlaid(self, variables: Variables) -> Variables:
         """The overlay inside a block that sets these. `NAME+ANYTHING` prepends."""
-        overlay = {name.upper(): (name, value) for name, value in self._build.place.overlay}
+        overlay = {name.upper(): (name, value) for name, value in self._place().overlay}
         for written, value in variables:
             name, plus, _ = written.partition("+")
             if plus and value == EMPTY:
                 continue
             if plus:
                 outer = overlay[name.upper()][1] if name.upper() in overlay else self.text(name)
-                value = joined(";" if self._build.on_windows() else ":", (value, outer))
+                value = joined(";" if self._place().on_windows(self.host.config) else ":", (value, outer))
             overlay[name.upper()] = overlay.get(name.upper(), (name,))[0], value
         return tuple(overlay.values())
 
     def exported(self, mentioned: Collection[str]) -> Variables:
         """What a script gets beyond the plain parameters and Jenkins' own variables."""
-        host, place = self._build.host, self._build.place
-        layers: list[tuple[str, Expr]] = [(name, Lit(text)) for name, text in self._build.config.variables.items()]
+        host, place = self.host, self._place()
+        layers: list[tuple[str, Expr]] = [(name, Lit(text)) for name, text in self.host.config.variables.items()]
         layers = [(name, value) for name, value in layers if not self._declared(name)]
         layers += self.stand_ins.items()
         if not place.has_git_variables:
@@ -173,7 +175,7 @@ class Environment:
         self._note_read("")
         hidden = {name.upper() for name, _ in place.overlay}
         for key, (name, cell, initial) in self._assigned.items():
-            if key not in hidden and (value := host.text_or_empty(cell.get())) != initial:
+            if key not in hidden and (value := host.convert.text_or_empty(cell.get())) != initial:
                 layers.append((name, value))
         layers += [(name, value) for name, value in place.implied if name in mentioned]
         merged: dict[str, tuple[str, Expr]] = {}
@@ -183,7 +185,7 @@ class Environment:
 
     def text(self, name: str) -> Expr:
         value = self.lookup(name)
-        return EMPTY if value is MISSING else self._build.host.text_or_empty(value)
+        return EMPTY if value is MISSING else self.host.convert.text_or_empty(value)
 
     def expand(self, text: Expr, span: Span | None = None, macros: Mapping[str, Expr] | None = None) -> Expr:
         """Replaces `$NAME`, as many plugins do. With a `span`, a name that nothing defines becomes an input."""
@@ -199,7 +201,7 @@ class Environment:
                 if value is None and self.lookup(name) is not MISSING:
                     value = self.text(name)
                 elif value is None and span and IDENTIFIER.fullmatch(name):
-                    value = self._build.host.text_or_empty(self.read(name, span))
+                    value = self.host.convert.text_or_empty(self.read(name, span))
                 if value is not None:
                     pieces += part.text[start : match.start()], value
                     start = match.end()
@@ -212,10 +214,10 @@ class Environment:
         return next((p.name for p in self.parameters.values() if p.declared and p.name.upper() == key), "")
 
     def _initial(self, name: str) -> Value:
-        key, place = name.upper(), self._build.place
+        key, place = name.upper(), self._place()
         if declared := self._declared(name):
             return text_value(self.stand_ins.get(declared, Param(declared)))
-        for other, text in self._build.config.variables.items():
+        for other, text in self.host.config.variables.items():
             if other.upper() == key:
                 return text
         if (key in GIT_VARIABLES and not place.has_git_variables) or (key in _ON_AN_AGENT and not place.stay):
@@ -254,17 +256,17 @@ class EnvObject(HostObject):
 
     type_name = "EnvActionImpl"
 
-    def __init__(self, build: Build, entries: Mapping[str, Expr] | None = None) -> None:
-        self._build = build
+    def __init__(self, env: Environment, entries: Mapping[str, Expr] | None = None) -> None:
+        self._env = env
         self._entries = {} if entries is None else entries
 
     def get(self, name: str, span: Span) -> Value:
         if name in self._entries:
             return text_value(self._entries[name])
-        return self._build.env.read(name, span)
+        return self._env.read(name, span)
 
     def set(self, name: str, value: Value, span: Span) -> bool:
-        self._build.env.assign(name, value)
+        self._env.assign(name, value)
         return True
 
     def call(self, call: Call) -> Value:
@@ -277,9 +279,9 @@ class EnvObject(HostObject):
             case "getEnvironment" | "getOverriddenEnvironment", ():
                 return self
             case "containsKey", (str(name),):
-                return boolean_value(self._build.host.truth(self.get(name, call.span)))
+                return boolean_value(self._env.host.convert.truth(self.get(name, call.span)))
             case "expand", (text,):
-                return text_value(self._build.env.expand(self._build.host.text(text)))
+                return text_value(self._env.expand(self._env.host.convert.text(text)))
         return MISSING
 
 
@@ -288,27 +290,27 @@ class ParamsObject(HostObject):
 
     type_name = "Map"
 
-    def __init__(self, build: Build) -> None:
-        self._build = build
+    def __init__(self, env: Environment) -> None:
+        self._env = env
 
     def get(self, name: str, span: Span) -> Value:
-        return self._build.env.parameter(name, span)
+        return self._env.parameter(name, span)
 
     def call(self, call: Call) -> Value:
-        host = self._build.host
+        host = self._env.host
         match call.name, call.args:
             case "get" | "getAt", (str(name),):
                 return self.get(name, call.span)
             case "get" | "getOrDefault", (str(name), fallback):
                 value = self.get(name, call.span)
-                return host.choice(host.equal(value, None), fallback, value)
+                return host.values.choice(host.convert.equal(value, None), fallback, value)
             case "containsKey", (str(name),):
-                return boolean_value(op("not", host.equal(self.get(name, call.span), None)))
+                return boolean_value(op("not", host.convert.equal(self.get(name, call.span), None)))
         return MISSING
 
     def contents(self) -> Value:
-        declared = [p for p in self._build.env.parameters.values() if p.declared]
-        return self._build.host.new_map({p.name: self.get(p.name, p.span) for p in declared})
+        declared = [p for p in self._env.parameters.values() if p.declared]
+        return self._env.host.values.new_map({p.name: self.get(p.name, p.span) for p in declared})
 
     def text(self) -> Value:
-        return text_value(self._build.host.text(self.contents()))
+        return text_value(self._env.host.convert.text(self.contents()))

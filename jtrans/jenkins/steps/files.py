@@ -35,17 +35,17 @@ def _pwd(use: Use) -> Value:
 def _file_exists(use: Use) -> Value:
     """A test at run time."""
     path = use.build.path_to(use.required("file"))
-    return use.host.capture(op("file_exists", path if path != EMPTY else "."), "boolean", "exists", use.span)
+    return use.host.convert.capture(op("file_exists", path if path != EMPTY else "."), "boolean", "exists", use.span)
 
 
 def read_file(use: Use, path: Expr, hint: str = "content") -> Expr:
-    variable = use.host.variable(hint)
-    use.host.emit(ReadFile(path, variable, scope=use.build.file_scope(), span=use.span))
+    variable = use.host.names.variable(hint)
+    use.host.out.emit(ReadFile(path, variable, scope=use.build.file_scope(), span=use.span))
     return Var(variable)
 
 
 def write_file(use: Use, path: Expr, text: Expr) -> None:
-    use.host.emit(WriteFile(path, text, scope=use.build.file_scope(), span=use.span))
+    use.host.out.emit(WriteFile(path, text, scope=use.build.file_scope(), span=use.span))
 
 
 def _is_base64(use: Use) -> bool:
@@ -96,15 +96,15 @@ def _find_files(use: Use) -> Value:
     if not use.has("glob"):
         use.unsupported("a listing of folders, without `glob`,")
     found = op("find_files", use.build.place.folder, use.text("glob", "*"), use.text("excludes"))
-    paths = use.host.capture(found, "list", "files", use.span)
+    paths = use.host.convert.capture(found, "list", "files", use.span)
     content = getattr(paths, "content", None)
-    return use.host.run_time_list(content.get().expr, "file") if content else paths
+    return use.host.values.run_time_list(content.get().expr, "file") if content else paths
 
 
 @step("deleteDir", needs="workspace")
 def _delete_dir(use: Use) -> Value:
     """Empties the current folder."""
-    use.host.emit(Delete(scope=use.build.file_scope(), span=use.span))
+    use.host.out.emit(Delete(scope=use.build.file_scope(), span=use.span))
     return None
 
 
@@ -128,7 +128,7 @@ def _clean_workspace(use: Use) -> Value:
         Lit("**") if patterns and includes == EMPTY else includes, excludes, scope=use.build.file_scope(), span=use.span
     )
     applies = all_of(*(negate(worst_is(name, result)) for name in spared))  # type: ignore[arg-type]
-    return use.host.branch(applies, lambda: use.host.emit(delete), None, use.span)
+    return use.host.flow.branch(applies, lambda: use.host.out.emit(delete), None, use.span)
 
 
 @step("stash", "name includes excludes allowEmpty useDefaultExcludes", needs="workspace")
@@ -136,14 +136,14 @@ def _stash(use: Use) -> Value:
     """A tar file that later jobs can fetch."""
     selection = use.patterns("includes", "**"), use.patterns("excludes")
     flags = use.flag("allowEmpty"), use.flag("useDefaultExcludes", True)
-    use.host.emit(Stash(use.required("name"), *selection, *flags, scope=use.build.file_scope(), span=use.span))
+    use.host.out.emit(Stash(use.required("name"), *selection, *flags, scope=use.build.file_scope(), span=use.span))
     return None
 
 
 @step("unstash", "name", needs="workspace")
 def _unstash(use: Use) -> Value:
     """Unpacks a stash into the current folder."""
-    use.host.emit(Unstash(use.required("name"), scope=use.build.file_scope(), span=use.span))
+    use.host.out.emit(Unstash(use.required("name"), scope=use.build.file_scope(), span=use.span))
     return None
 
 
@@ -159,14 +159,14 @@ def _archive_artifacts(use: Use) -> Value:
     selection = use.patterns("artifacts"), use.patterns("excludes")
     archive = Archive(*selection, use.flag("allowEmptyArchive"), scope=use.build.file_scope(), span=use.span)
     result = visible_result(use.build, use.span) if use.flag("onlyIfSuccessful") else EMPTY
-    return use.host.branch(negate(at_least("FAILURE", result)), lambda: use.host.emit(archive), None, use.span)
+    return use.host.flow.branch(negate(at_least("FAILURE", result)), lambda: use.host.out.emit(archive), None, use.span)
 
 
 @step("archive", "includes excludes", needs="workspace")
 def _archive(use: Use) -> Value:
     """The run's artifacts, if anything matches."""
     selection = use.build.env.expand(use.required("includes")), use.text("excludes")
-    use.host.emit(Archive(*selection, True, scope=use.build.file_scope(), span=use.span))
+    use.host.out.emit(Archive(*selection, True, scope=use.build.file_scope(), span=use.span))
     return None
 
 
@@ -187,7 +187,7 @@ def _pack(use: Use, path: Expr, whole: str, listed: str) -> Value:
     start = concat("archive=", quote(target)), 'mkdir -p "${archive%/*}"', 'rm -f "$archive"'
     use.run(lines(*start, option("cd", folder), pack), f"Make a {use.name} file")
     if keeps:
-        use.host.emit(Archive(resolve(EMPTY, path), scope=use.build.file_scope(), span=use.span))
+        use.host.out.emit(Archive(resolve(EMPTY, path), scope=use.build.file_scope(), span=use.span))
     return None
 
 
@@ -236,7 +236,7 @@ def _digest(use: Use) -> Value:
 def _read_trusted(use: Use) -> Value:
     """The committed file's text, read at translation."""
     path = use.known("path")
-    text = use.host.read_file(path)
+    text = use.host.files.read(path)
     if text is None:
         use.refuse(MISSING_FILE, f"`{path}` is not in the repository", "convert in a checkout that has it", path)
     return text
@@ -246,7 +246,7 @@ def _read_trusted(use: Use) -> Value:
 def _library_resource(use: Use) -> Value:
     """The resource's text, read at translation."""
     path = use.known("resource")
-    text = use.host.library_resource(path)
+    text = use.host.files.resource_text(path)
     if text is None:
         use.refuse(
             MISSING_FILE, f"no library that was given has the resource `{path}`", "pass --library NAME=DIR", path

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect, bisect_left
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 from jtrans.ir.build import FALSE, TRUE
-from jtrans.ir.expr import BuildResult, Expr, Lit, Op, Param, Unknown, Var
-from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.expr import BuildResult, Expr, Lit, Op, Param, Secret, SecretFile, Unknown, Var
+from jtrans.ir.pipeline import Credential, Pipeline
 from jtrans.ir.steps import (
     Assign,
     Block,
@@ -27,7 +28,9 @@ from jtrans.ir.steps import (
     Run,
     SetResult,
     Stage,
+    StartJob,
     Statement,
+    Step,
     TestReport,
     Untranslated,
     While,
@@ -40,6 +43,7 @@ from jtrans.jenkins.steps.internals import PREVIOUS_RESULT
 from jtrans.jenkins.steps.operations import triggers_of
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.timers import schedules_of
+from jtrans.jenkins.steps.unarchive import stash_archives
 from jtrans.span import Span
 
 _OUT_OF_ORDER = (Retry, While, ForEach, Parallel, Matrix, ParallelEach)
@@ -58,8 +62,6 @@ def finish(build: Build, body: Block) -> Pipeline:
     body = rewrite(body, lambda statement: _prune(build, statement, wanted))
     body = _share_functions(build, body)
     if build.unarchives:
-        from jtrans.jenkins.steps.unarchive import stash_archives
-
         body = stash_archives(build, body)
     if build.open_stages:
         body = _close_stages(body, build.open_stages)
@@ -68,8 +70,8 @@ def finish(build: Build, body: Block) -> Pipeline:
     # Whether a mapped step falls back on its placeholder depends on the target.
     fallbacks = [inner for outer in walk(body) if isinstance(outer, PlatformStep) for inner in outer.fallback]
     placeholders = [s.finding for s in walk(body) if isinstance(s, Untranslated) and s not in fallbacks]
-    for finding in (*build.findings, *placeholders):
-        build.host.report(finding)
+    for finding in placeholders:
+        build.host.findings.report(finding)
     job = build.job
     return Pipeline(
         "",
@@ -78,11 +80,24 @@ def finish(build: Build, body: Block) -> Pipeline:
         schedules,
         triggers=triggers,
         upstream=tuple(job.upstream),
-        downstream=tuple(job.downstream),
+        downstream=_downstream(build, body),
         concurrency=job.concurrency,
         keep_days=job.keep_days,
-        credentials=tuple(job.credentials.values()),
+        credentials=_credentials(build, body),
     )
+
+
+def _downstream(build: Build, body: Block) -> tuple[str, ...]:
+    starts = {statement.span for statement in walk(body) if isinstance(statement, StartJob | Untranslated)}
+    return tuple(dict.fromkeys(job for span, job in build.started if span in starts))
+
+
+def _credentials(build: Build, body: Block) -> tuple[Credential, ...]:
+    secrets = [*find_all(body, Secret), *(file.secret for file in find_all(body, SecretFile))]
+    containers = (statement.scope.container for statement in walk(body) if isinstance(statement, Step))
+    registries = [container.registry for container in containers if container and container.registry]
+    used = {secret.credential for secret in secrets} | {registry.credential for registry in registries}
+    return tuple(credential for credential in build.credentials.values() if credential.id in used)
 
 
 def _inline_results(body: Block) -> Block:
@@ -170,7 +185,7 @@ def _share_functions(build: Build, body: Block) -> Block:
     return rewrite(body, shorten)
 
 
-def _close_stages(block: Block, open_stages: set[Span]) -> Block:
+def _close_stages(block: Block, open_stages: Collection[Span]) -> Block:
     """A `stage` without a block lasts until the next one."""
     closed: list[Statement] = []
     current = None

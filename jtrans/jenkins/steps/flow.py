@@ -9,8 +9,9 @@ from jtrans.ir.build import EMPTY, TRUE, choose, negate, op
 from jtrans.ir.expr import Context, Expr, Lit, Var
 from jtrans.ir.steps import Input, Lock, Parameter, Result, Sleep, Stage, Timeout
 from jtrans.ir.walk import find
-from jtrans.jenkins.evaluator.values import Call, Dynamic, Entry, Value, boolean_value, text_value
-from jtrans.jenkins.host import Action, Branch
+from jtrans.jenkins.evaluator.concurrent import Branch
+from jtrans.jenkins.evaluator.values import Action, Call, Dynamic, Entry, Value, boolean_value, text_value
+from jtrans.jenkins.language.loader import load_library, load_script
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
 from jtrans.jenkins.steps.internals import cancel_earlier_builds
@@ -32,7 +33,7 @@ def in_stage(build: Build, name: Expr, body: Action) -> Value:
 
 
 def run_stage(build: Build, name: Expr, body: Action, span: Span, comments: tuple[str, ...] = ()) -> Value:
-    return build.host.nest(
+    return build.host.out.nest(
         lambda: in_stage(build, name, body), lambda block: Stage(name, block, span=span, comments=comments)
     )
 
@@ -46,7 +47,7 @@ def _stage(use: Use) -> Value:
     if use.block:
         return run_stage(use.build, name, use.body, use.span)
     use.build.open_stages.add(use.span)
-    use.host.emit(Stage(name, (), span=use.span))
+    use.host.out.emit(Stage(name, (), span=use.span))
     return None
 
 
@@ -55,7 +56,7 @@ def _parallel(use: Use) -> Value:
     """Parallel jobs, or processes of one job if the branches share an agent."""
     entries = [Entry(key, value) for key, value in use.call.named.items()]
     if use.positional:
-        given = use.host.entries(use.positional[0])
+        given = use.host.values.entries(use.positional[0])
         entries += use.too_late(use.positional[0], "branches") if given is None else given
     setting = next((entry.value for entry in entries if entry.key == "failFast"), False)
     fail_fast = use.settle(setting, "failFast") == "true"
@@ -64,7 +65,7 @@ def _parallel(use: Use) -> Value:
         for entry in entries
         if entry.key != "failFast"
     ]
-    use.host.parallel(branches, fail_fast, use.span)
+    use.host.concurrent.parallel(branches, fail_fast, use.span)
     return use.build.unknown(
         rules.UNKNOWN_ARGUMENT, use.span, "the value of `parallel` is not translated", "", use.name
     )
@@ -75,9 +76,9 @@ def _with_env(use: Use) -> Value:
     """Variables for the steps inside. `PATH+NAME` prepends."""
     variables: dict[str, Expr] = {}
     for guard, item in use.guarded("overrides"):
-        is_plain = "=" in leading(use.host.text(item))
-        for condition, case in [(TRUE, item)] if is_plain else use.host.cases(item):
-            entry = use.host.text(case)
+        is_plain = "=" in leading(use.host.convert.text(item))
+        for condition, case in [(TRUE, item)] if is_plain else use.host.flow.cases(item):
+            entry = use.host.convert.text(case)
             name, equals, _ = leading(entry).partition("=")
             if not equals and isinstance(entry, Lit):
                 use.refuse(rules.INVALID_ARGUMENT, f"`{entry.text}` in `withEnv` is not NAME=value", "add the `=`")
@@ -92,7 +93,7 @@ def _with_env(use: Use) -> Value:
 @step("error", "message")
 def _error(use: Use) -> Value:
     """Fails with the message."""
-    use.host.throw(text_value(use.text("message")), use.span)
+    use.host.errors.throw(text_value(use.text("message")), use.span)
 
 
 @step("unstable", "message")
@@ -124,7 +125,7 @@ def _catching(use: Use, result: Result, stage_result: Result) -> Value:
             mark_stage(use.build, stage_result)
         return None
 
-    use.host.attempt(use.body, use.span, handler)
+    use.host.errors.attempt(use.body, use.span, handler)
     return None
 
 
@@ -136,7 +137,7 @@ def _retry(use: Use) -> Value:
         message = "this retries only when Jenkins loses the agent; now the block runs once"
         use.report(rules.IGNORED_OPTION, message, "use the platform's retry for lost runners")
         return use.body()
-    return use.host.retry(use.required("count"), use.body, use.span)
+    return use.host.loops.retry(use.required("count"), use.body, use.span)
 
 
 def _seconds(use: Use, default_unit: str) -> Expr:
@@ -168,7 +169,7 @@ def _timeout(use: Use) -> Value:
 @step("sleep", "time unit")
 def _sleep(use: Use) -> Value:
     """A pause."""
-    use.host.emit(Sleep(_seconds(use, "SECONDS"), span=use.span))
+    use.host.out.emit(Sleep(_seconds(use, "SECONDS"), span=use.span))
     return None
 
 
@@ -176,7 +177,9 @@ def _sleep(use: Use) -> Value:
 def _wait_until(use: Use) -> Value:
     """A loop that runs its block every five seconds until it gives true."""
     host = use.host
-    host.repeat(lambda: negate(host.truth(use.body())), lambda: host.emit(Sleep(Lit("5"), span=use.span)), use.span)
+    host.loops.repeat(
+        lambda: negate(host.convert.truth(use.body())), lambda: host.out.emit(Sleep(Lit("5"), span=use.span)), use.span
+    )
     return None
 
 
@@ -190,13 +193,15 @@ def _lock(use: Use) -> Value:
         message = "the resources with this label are listed on the controller; now they are one lock"
         use.report(rules.IGNORED_OPTION, message, "use a runner for each resource to let builds run side by side")
         why = "which resource a label gives is known only to Jenkins"
-        held = use.host.text(use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, why, "name the resource", use.name))
+        held = use.host.convert.text(
+            use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, why, "name the resource", use.name)
+        )
     variables = ((use.known("variable"), held),) if use.has("variable") else ()
 
     def locked(rest: list[Expr]) -> Value:
         if not rest:
             return use.with_variables(variables)
-        return use.host.nest(lambda: locked(rest[1:]), lambda block: Lock(rest[0], block, span=use.span))
+        return use.host.out.nest(lambda: locked(rest[1:]), lambda block: Lock(rest[0], block, span=use.span))
 
     return locked(names)
 
@@ -228,10 +233,10 @@ def ask(use: Use) -> dict[str, Value]:
         if question.kind == "password":
             answers[question.name] = text_value(stored_password(use, question.name))
             continue
-        variable = Var(use.host.fresh(question.name))
+        variable = Var(use.host.names.fresh(question.name))
         asked.append((variable.name, question))
         if question.choices:
-            use.host.declare_options(variable, question.choices)
+            use.host.path.declare_options(variable, question.choices)
         answer = op("default", variable, default)
         is_flag = question.kind == "boolean"
         answers[question.name] = boolean_value(op("equals", answer, "true")) if is_flag else Dynamic(answer)
@@ -240,7 +245,7 @@ def ask(use: Use) -> dict[str, Value]:
         answers[submitter] = use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, message, "", use.name)
     submitters = use.text("submitter")
     people = submitters.text.strip() if isinstance(submitters, Lit) else "approvers"
-    use.host.emit(Input(use.text("message", "Proceed?"), people, tuple(asked), span=use.span))
+    use.host.out.emit(Input(use.text("message", "Proceed?"), people, tuple(asked), span=use.span))
     return answers
 
 
@@ -248,7 +253,7 @@ def ask(use: Use) -> dict[str, Value]:
 def _input(use: Use) -> Value:
     """A gate that stays shut until a person approves."""
     answers = ask(use)
-    return use.host.new_map(answers) if len(answers) > 1 else next(iter(answers.values()), None)
+    return use.host.values.new_map(answers) if len(answers) > 1 else next(iter(answers.values()), None)
 
 
 @step("step wrap", "delegate", "*")
@@ -264,11 +269,11 @@ def _by_class(use: Use) -> Value:
 def _load(use: Use) -> Value:
     """The file's code, evaluated at translation."""
     path = use.settle(text_value(use.build.path_to(use.required("path"))), "path")
-    return use.host.load_script(path, use.span)
+    return load_script(use.host, path, use.span)
 
 
 @step("library", "identifier", "retriever changelog")
 def _library(use: Use) -> Value:
     """The library's code, from the checkout that `--library` names."""
     name, at, _ = leading(use.required("identifier")).partition("@")
-    return use.host.load_library(name if at else use.known("identifier"), use.span)
+    return load_library(use.host, name if at else use.known("identifier"), use.span)

@@ -7,6 +7,7 @@ import re
 from jtrans.ir.expr import Context
 from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, HostObject, Value
 from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.artifactory import Artifactory
 from jtrans.jenkins.steps.results import RESULTS
 from jtrans.jenkins.steps.state import Build
 from jtrans.span import Span
@@ -36,8 +37,6 @@ def jenkins_class(build: Build, name: str) -> Value:
     if short in ("Jenkins", "Hudson"):
         return _Controller(build)
     if name == "Artifactory":
-        from jtrans.jenkins.steps.artifactory import Artifactory
-
         return Artifactory(build)
     if short == "Result":
         return _Results()
@@ -102,7 +101,7 @@ class _Controller(HostObject):
     def call(self, call: Call) -> Value:
         if call.name == "get" and not call.args:
             return self
-        is_own = call.args and self._build.host.text(call.args[0]) == Context("JOB_NAME")
+        is_own = call.args and self._build.host.convert.text(call.args[0]) == Context("JOB_NAME")
         return OwnJob(self._build) if is_own and call.name in ("getItemByFullName", "getItem", "getJob") else MISSING
 
 
@@ -114,7 +113,7 @@ class OwnJob(HostObject):
 
     def get(self, name: str, span: Span) -> Value:
         if name == "builds":
-            return self._build.host.new_list([EarlierBuild(self._build)])
+            return self._build.host.values.new_list([EarlierBuild(self._build)])
         if re.fullmatch(r"last\w+Build", name):
             return EarlierBuild(self._build)
         names = {"name": Dynamic(Context("JOB_BASE_NAME")), "fullName": Dynamic(Context("JOB_NAME"))}

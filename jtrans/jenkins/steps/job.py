@@ -30,7 +30,7 @@ _WITHOUT_EFFECT = (
 @step("properties", "properties")
 def _properties(use: Use) -> Value:
     """Parameters, schedules, concurrency and how long artifacts are kept."""
-    for condition, setting in _described(use, use.value("properties") or use.host.new_list([])):
+    for condition, setting in _described(use, use.value("properties") or use.host.values.new_list([])):
         apply_property(setting, condition)
     if "$class" in use.call.named:
         apply_property(use.delegate("properties"))
@@ -39,8 +39,8 @@ def _properties(use: Use) -> Value:
 
 def _described(use: Use, value: Value, outer: Expr = TRUE) -> Iterator[tuple[Expr, Use]]:
     """Every description that a list may hold, with the condition that it does."""
-    for condition, case in use.host.cases(value):
-        elements = use.host.elements(case) if isinstance(case, ListValue) else None
+    for condition, case in use.host.flow.cases(value):
+        elements = use.host.values.elements(case) if isinstance(case, ListValue) else None
         for guard, element in elements or ():
             yield from _described(use, element, all_of(outer, condition, guard))
         if elements is None and case is not None:
@@ -61,12 +61,12 @@ def apply_property(use: Use, condition: Expr = TRUE) -> None:
             days = [outline(rotator.text(key)) for key in ("artifactDaysToKeepStr", "daysToKeepStr")]
             job.keep_days = next((int(text) for text in days if text.isdecimal() and int(text[:9])), job.keep_days)
     elif use.name in ("disableConcurrentBuilds", "DisableConcurrentBuildsJobProperty"):
-        cancels = use.host.truth(use.expect("abortPrevious", "*").value("abortPrevious"))
+        cancels = use.host.convert.truth(use.expect("abortPrevious", "*").value("abortPrevious"))
         job.concurrency = "cancel" if cancels == TRUE or job.concurrency == "cancel" else "queue"
         if condition != TRUE or not isinstance(cancels, Lit):
             use.report(rules.IGNORED_OPTION, "a second run now always waits or cancels, whatever the condition says")
     elif use.name in ("overrideIndexTriggers", "OverrideIndexTriggersJobProperty"):
-        enabled = use.host.truth(use.expect("enableTriggers").value("enableTriggers"))
+        enabled = use.host.convert.truth(use.expect("enableTriggers").value("enableTriggers"))
         job.ignores_pushes = job.ignores_pushes or enabled != TRUE
     elif use.name not in _WITHOUT_EFFECT:
         use.describes(" ".join(use.arguments))
@@ -78,14 +78,15 @@ def apply_trigger(use: Use, condition: Expr = TRUE) -> None:
     job = use.build.job
     use.describes(" ".join(use.arguments))
     if use.name in _TIMERS:
-        for guard, case in use.host.cases(use.expect("spec", "*").value("spec parameterizedSpecification")):
-            spec = use.host.text_or_empty(case)
+        for guard, case in use.host.flow.cases(use.expect("spec", "*").value("spec parameterizedSpecification")):
+            spec = use.host.convert.text_or_empty(case)
             if not isinstance(spec, Lit):
                 use.report(
                     rules.TRIGGER, "this schedule is not known until a run, so none was made", "create it by hand"
                 )
             elif spec.text.strip():
-                job.timers.setdefault(use.span, {})[Timer(all_of(condition, guard), spec.text, use.span)] = None
+                timer = Timer(all_of(condition, guard), spec.text, use.span)
+                job.timers[use.span] = (*job.timers.get(use.span, ()), timer)
         use.remark("")
     elif use.name in _ON_PUSH:
         job.built_on_push = True

@@ -44,7 +44,7 @@ def run_mapped(use: Use, given: StepMapping | StepFunction) -> Value:
     constant = _constant(use, mapping, fill)
     image, label = fill(mapping.image), fill(mapping.agent or "")
     build, host, span = use.build, use.host, use.span
-    result = host.variable(_CAPTURED[mapping.returns]) if mapping.returns and mapping.run else ""
+    result = host.names.variable(_CAPTURED[mapping.returns]) if mapping.returns and mapping.run else ""
 
     def command(code: Expr, returns: str = "") -> Run:
         stdout, status = (result if _CAPTURED.get(returns) == kind else "" for kind in ("stdout", "status"))
@@ -58,18 +58,22 @@ def run_mapped(use: Use, given: StepMapping | StepFunction) -> Value:
         own: tuple[Statement, ...] = (command(script, mapping.returns),) if mapping.run else ()
         if uses:
             message = f"`{use.name}` is mapped to an action or plugin of another target only"
-            finding = host.finding(
+            finding = host.at.finding(
                 rules.UNKNOWN_STEP, span, message, "add this target, or `run`, to its mapping", use.name
             )
-            fallback = own or (Untranslated(host.source(span), finding, span=span),)
+            fallback = own or (Untranslated(host.findings.source(span), finding, span=span),)
             own = (PlatformStep(use.name, uses, fallback, scope=build.scope(), span=span),)
         for statement in own:
-            host.emit(statement)
+            host.out.emit(statement)
         for name, code in setters:
-            output = host.fresh(name)
-            host.emit(replace(command(code), stdout=output))
+            output = host.names.fresh(name)
+            host.out.emit(replace(command(code), stdout=output))
             build.env.assign(name, Dynamic(op("trim", Var(output))))
-        return host.attempt(body, span, cleanup=lambda _: host.emit(command(after))) if mapping.after else body()
+        return (
+            host.errors.attempt(body, span, cleanup=lambda _: host.out.emit(command(after)))
+            if mapping.after
+            else body()
+        )
 
     def with_secrets() -> Value:
         return build.with_variables(secrets, run)
@@ -93,10 +97,14 @@ def _returned(kind: str, captured: Var) -> Value:
 def _constant(use: Use, mapping: StepMapping, fill: Callable[[str], Expr]) -> Value:
     if mapping.file:
         path = use.settle(text_value(fill(mapping.file)), "file")
-        if (text := use.host.read_file(path)) is None:
+        if (text := use.host.files.read(path)) is None:
             use.refuse(MISSING_FILE, f"`{path}` is not in the repository", "correct the mapping's `file`", path)
         return text
-    return text_value(fill(mapping.value)) if isinstance(mapping.value, str) else use.host.from_python(mapping.value)
+    return (
+        text_value(fill(mapping.value))
+        if isinstance(mapping.value, str)
+        else use.host.convert.from_python(mapping.value)
+    )
 
 
 def _argument(use: Use, key: str, defaults: Mapping[str, str]) -> Expr | str:
@@ -105,8 +113,8 @@ def _argument(use: Use, key: str, defaults: Mapping[str, str]) -> Expr | str:
         message = f"the mapping of `{use.name}` uses `{{{{{key}}}}}`, which this call does not give"
         use.refuse(rules.INVALID_ARGUMENT, message, "add it to the mapping's `defaults`")
     if isinstance(value, ListValue):
-        return joined(" ", map(use.host.text, use.items(key)))
-    return defaults[key] if value is None else use.host.text(value)
+        return joined(" ", map(use.host.convert.text, use.items(key)))
+    return defaults[key] if value is None else use.host.convert.text(value)
 
 
 def _secret(use: Use, reference: Expr) -> Expr:

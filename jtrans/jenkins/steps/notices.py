@@ -45,7 +45,7 @@ def _readable(text: Expr) -> Expr:
 
 def _send(use: Use, call: functions.FunctionCall, label: str, variable: str, credential: str) -> None:
     scope = Scope(env=((variable, use.build.secret(credential, "text", use.span)),))
-    use.host.emit(Run(call.script, label=label, role="notice", helpers=call.helpers, scope=scope, span=use.span))
+    use.host.out.emit(Run(call.script, label=label, role="notice", helpers=call.helpers, scope=scope, span=use.span))
 
 
 def _chat(use: Use) -> Value:

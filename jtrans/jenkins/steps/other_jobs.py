@@ -19,7 +19,7 @@ _LAST_GOOD = ("lastSuccessful", "StatusBuildSelector")
 def _mapped_job(use: Use, key: str, verb: str) -> str:
     name = outline(use.required(key))
     if name not in use.build.config.jobs:
-        if len(use.host.cases(use.value(key))) > 1 and use.build.config.jobs:
+        if len(use.host.flow.cases(use.value(key))) > 1 and use.build.config.jobs:
             use.too_late(use.value(key), key)
         message = f"`{use.name}` {verb} the job `{name}`, and it is not known which pipeline that has become"
         use.refuse(rules.OTHER_JOB, message, "name the pipeline under `jobs` in jtrans.yml", name)
@@ -29,13 +29,13 @@ def _mapped_job(use: Use, key: str, verb: str) -> str:
 @step("build", "job parameters wait propagate", "quietPeriod waitForStart")
 def _build(use: Use) -> Value:
     """Starts the pipeline that `jobs` names in `jtrans.yml`."""
-    for _, name in use.host.cases(use.value("job")):
-        if isinstance(text := use.host.text_or_empty(name), Lit) and text.text:
-            use.build.job.downstream[text.text] = None
+    for _, name in use.host.flow.cases(use.value("job")):
+        if isinstance(text := use.host.convert.text_or_empty(name), Lit) and text.text:
+            use.build.started.add((use.span, text.text))
     job = _mapped_job(use, "job", "starts")
     given = [entry.expect("name value", "description") for entry in use.symbols("parameters")]
     parameters = tuple((entry.known("name"), entry.text("value")) for entry in given)
-    use.host.emit(StartJob(job, parameters, use.flag("wait", True), use.flag("propagate", True), span=use.span))
+    use.host.out.emit(StartJob(job, parameters, use.flag("wait", True), use.flag("propagate", True), span=use.span))
     return use.build.unknown(rules.OTHER_JOB, use.span, f"the run of `{job}` cannot be asked about", "", job)
 
 
@@ -54,5 +54,7 @@ def _copy_artifacts(use: Use) -> Value:
     if use.flag("flatten"):
         use.unsupported("`flatten`")
     scope = replace(use.build.file_scope(), folder=use.build.path_to(use.expanded("target")))
-    use.host.emit(FetchArtifacts(job, use.expanded("filter", EMPTY), use.flag("optional"), scope=scope, span=use.span))
+    use.host.out.emit(
+        FetchArtifacts(job, use.expanded("filter", EMPTY), use.flag("optional"), scope=scope, span=use.span)
+    )
     return None

@@ -57,7 +57,7 @@ def read_parameter(use: Use) -> tuple[Parameter, Expr]:
             if _is_open_list(use, given)
             else use.items("choices")
         )
-        texts = [on_first_build(use.host.text(item)) for item in items]
+        texts = [on_first_build(use.host.convert.text(item)) for item in items]
         if all(isinstance(text, Lit) for text in texts):
             choices = tuple(dict.fromkeys(line for text in texts for line in outline(text).splitlines() or [""]))
         default = Lit(choices[0]) if choices else op("item", op("lines", texts[0]), 0) if texts else EMPTY
@@ -71,7 +71,7 @@ def read_parameter(use: Use) -> tuple[Parameter, Expr]:
 
 def _is_open_list(use: Use, value: Value) -> bool:
     """A list whose elements are not all certain at translation."""
-    elements = use.host.elements(value)
+    elements = use.host.values.elements(value)
     return isinstance(value, ListValue) and (elements is None or any(guard != TRUE for guard, _ in elements))
 
 
@@ -97,7 +97,7 @@ def declare_configured(build: Build) -> None:
             Parameter(name, "string", Span.point("jtrans.yml")), setting
         )
         if parameter.choices:
-            build.host.declare_options(Param(name), parameter.choices)
+            build.host.path.declare_options(Param(name), parameter.choices)
         if len(parameter.choices) == 1:
             build.env.stand_ins[name] = Lit(parameter.default)
 
@@ -114,7 +114,7 @@ def declare_parameter(use: Use) -> None:
         default = default if setting.default is None and not setting.choices else EMPTY
     env.parameters[name] = parameter
     if parameter.choices:
-        use.host.declare_options(Param(name), parameter.choices)
+        use.host.path.declare_options(Param(name), parameter.choices)
     if default != EMPTY:
         if parameter.kind == "boolean":  # A check box cannot be left empty.
             env.parameters[name] = replace(parameter, kind="string")

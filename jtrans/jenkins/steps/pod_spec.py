@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import json
+import re
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from jtrans.ir.build import concat, parts_of
+from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.steps.yaml_data import YamlError, documents
+from jtrans.span import Span
 
 Spec: TypeAlias = dict[str, Any]
 
@@ -16,6 +22,29 @@ _MERGED_BY = {
     "imagePullSecrets": "name",
     "volumeMounts": "mountPath",
 }
+HOLE = re.compile(r"(run-time-value-\d+-)")
+
+
+@dataclass(eq=False)
+class Pod:
+    """In `spec`, a name from `holes` stands for each value that only the running pipeline knows."""
+
+    label: Expr
+    span: Span
+    spec: Spec = field(default_factory=dict)
+    holes: dict[str, Expr] = field(default_factory=dict)
+
+    def plain(self, text: Expr) -> str:
+        pieces = []
+        for part in parts_of(text):
+            if not isinstance(part, Lit):
+                self.holes[hole := f"run-time-value-{len(self.holes)}-"] = part
+            pieces.append(part.text if isinstance(part, Lit) else hole)
+        return "".join(pieces)
+
+    def filled(self, value: object) -> Expr:
+        text = json.dumps(value) if isinstance(value, bool) else str(value)
+        return concat(*(self.holes.get(piece, piece) for piece in HOLE.split(text)))
 
 
 def read_spec(text: str) -> Spec:

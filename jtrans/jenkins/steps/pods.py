@@ -5,22 +5,20 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from dataclasses import dataclass, field
 from typing import Any
 
-from jtrans.ir.build import concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Unknown
 from jtrans.ir.machine import Agent, Container
 from jtrans.ir.steps import Block
 from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator.rules import MISSING_FILE
-from jtrans.jenkins.evaluator.values import Value
-from jtrans.jenkins.host import Action
+from jtrans.jenkins.evaluator.values import Action, Value
 from jtrans.jenkins.steps import rules
-from jtrans.jenkins.steps.agents import stay_on
 from jtrans.jenkins.steps.catalogue import own_steps, step
-from jtrans.jenkins.steps.pod_spec import Spec, container_named, merge, read_spec
-from jtrans.jenkins.steps.state import Build, Stay
+from jtrans.jenkins.steps.place import Stay
+from jtrans.jenkins.steps.pod_spec import HOLE, Pod, Spec, container_named, merge, read_spec
+from jtrans.jenkins.steps.state import Build
+from jtrans.jenkins.steps.stays import stay_on
 from jtrans.jenkins.steps.text import outline
 from jtrans.jenkins.steps.use import Use
 from jtrans.jenkins.steps.yaml_data import YamlError
@@ -44,31 +42,8 @@ _VOLUMES = {
     "persistentvolumeclaim": ("persistentVolumeClaim", {"claimName": "claimName"}),
 }
 _RESOURCES = {"Cpu": "cpu", "Memory": "memory", "EphemeralStorage": "ephemeral-storage"}
-_HOLE = re.compile(r"(run-time-value-\d+-)")
 _AGENT_CONTAINER = "jnlp"
 _NAME_IT = "give the template's images, or its committed YAML, under `pod_templates` in jtrans.yml"
-
-
-@dataclass(eq=False)
-class Pod:
-    """In `spec`, a name from `holes` stands for each value that only the running pipeline knows."""
-
-    label: Expr
-    span: Span
-    spec: Spec = field(default_factory=dict)
-    holes: dict[str, Expr] = field(default_factory=dict)
-
-    def plain(self, text: Expr) -> str:
-        pieces = []
-        for part in parts_of(text):
-            if not isinstance(part, Lit):
-                self.holes[hole := f"run-time-value-{len(self.holes)}-"] = part
-            pieces.append(part.text if isinstance(part, Lit) else hole)
-        return "".join(pieces)
-
-    def filled(self, value: object) -> Expr:
-        text = json.dumps(value) if isinstance(value, bool) else str(value)
-        return concat(*(self.holes.get(piece, piece) for piece in _HOLE.split(text)))
 
 
 def read_template(use: Use, parent: Pod | None) -> Pod:
@@ -80,7 +55,8 @@ def read_template(use: Use, parent: Pod | None) -> Pod:
     if use.has("yamlFile"):
         pod.spec = merge(pod.spec, _from_file(use.build, use.known("yamlFile"), use.span))
     if use.has("yaml"):
-        use.build.findings.update(dict.fromkeys(unknown.finding for unknown in find(use.text("yaml"), Unknown)))
+        for unknown in find(use.text("yaml"), Unknown):
+            use.host.findings.report(unknown.finding)
         if not isinstance(use.text("yaml"), Unknown):
             pod.spec = merge(pod.spec, _parse(use.build, pod.plain(use.text("yaml")), use.span))
     pod.spec = merge(pod.spec, _described(use, pod))
@@ -99,7 +75,7 @@ def _parse(build: Build, text: str, span: Span) -> Spec:
 
 
 def _from_file(build: Build, path: str, span: Span) -> Spec:
-    text = build.host.read_file(path)
+    text = build.host.files.read(path)
     if text is None:
         message = f"the pod template `{path}` is not in the repository, so its containers are unknown"
         build.report(MISSING_FILE, span, message, "convert in a checkout that has it, or pass --root", path)
@@ -218,12 +194,12 @@ def run_in_pod(build: Build, pod: Pod, body: Action, span: Span) -> Value:
             if not entry.get("image") and (name := str(entry.get("name"))) != _AGENT_CONTAINER:
                 message = f"no pod template that is known gives the container `{name}` an image"
                 build.report(rules.POD_TEMPLATE, pod.span, message, _NAME_IT, name)
-        if hole := _HOLE.search(json.dumps({**pod.spec, "containers": containers})):
+        if hole := HOLE.search(json.dumps({**pod.spec, "containers": containers})):
             message = f"the pod depends on `{outline(pod.filled(hole[0]))}`, which is not known until the pipeline runs"
             build.report(rules.POD_TEMPLATE, pod.span, message, "write that part of the template as a constant", "yaml")
 
-    text = _HOLE.sub(lambda hole: outline(pod.filled(hole[0])), json.dumps(pod.spec))
-    stay = Stay(Agent(pod=text), span, pod)
+    text = HOLE.sub(lambda hole: outline(pod.filled(hole[0])), json.dumps(pod.spec))
+    stay = Stay(build.host.store, Agent(pod=text), span, pod)
     return stay_on(build, stay, lambda: in_container(build, _AGENT_CONTAINER, body, span), check)
 
 

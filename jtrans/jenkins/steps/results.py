@@ -23,9 +23,9 @@ def result_named(name: str) -> Result:
 
 def recorded_result(build: Build, span: Span) -> Expr:
     """The result so far, or empty. It is read into a variable, since it may change before the value is used."""
-    variable = Var(build.host.fresh("result"))
-    build.host.emit(Assign(variable.name, BuildResult(), span=span))
-    build.host.declare_options(variable, ("", *RESULTS))
+    variable = Var(build.host.names.fresh("result"))
+    build.host.out.emit(Assign(variable.name, BuildResult(), span=span))
+    build.host.path.declare_options(variable, ("", *RESULTS))
     return variable
 
 
@@ -60,11 +60,11 @@ def worst_is(result: Result, *values: Expr) -> Expr:
 
 
 def set_result(build: Build, result: Result, span: Span, message: Expr = EMPTY) -> None:
-    build.host.emit(SetResult(result, message, span=span))
+    build.host.out.emit(SetResult(result, message, span=span))
 
 
 def mark_stage(build: Build, result: Result, condition: Expr = TRUE) -> None:
     """Gives the enclosing stages a result that the build does not share. Only their `post` sees it."""
     for cell in build.place.stage_results:
-        before = build.host.text(cell.get())
+        before = build.host.convert.text(cell.get())
         cell.set(text_value(choose(all_of(condition, negate(at_least(result, before))), result, before)))

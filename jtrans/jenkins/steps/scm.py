@@ -42,7 +42,7 @@ class OwnRepository(HostObject):
     def get(self, name: str, span: Span) -> Value:
         host = self._host
         if name == "branches":
-            return host.new_list([host.new_map({"name": Dynamic(_OWN_BRANCH)})])
+            return host.values.new_list([host.values.new_map({"name": Dynamic(_OWN_BRANCH)})])
         if name == "userRemoteConfigs":
             remote: dict[str, Value] = {
                 "url": Dynamic(_OWN_URL),
@@ -50,9 +50,9 @@ class OwnRepository(HostObject):
                 "credentialsId": None,
                 "refspec": None,
             }
-            return host.new_list([host.new_map(remote)])
+            return host.values.new_list([host.values.new_map(remote)])
         if name in ("extensions", "submoduleCfg"):
-            return host.new_list([])
+            return host.values.new_list([])
         return {"doGenerateSubmoduleConfigurations": False, "browser": None, "gitTool": None}.get(name, MISSING)
 
 
@@ -80,14 +80,14 @@ class _Git:
 
 def own_variables(build: Build, span: Span) -> Value:
     variables: dict[str, Value] = {name: text_value(jenkins_variable(name) or EMPTY) for name in GIT_VARIABLES}
-    return build.host.new_map({**variables, LAST_GOOD_COMMIT: earlier(build, span, LAST_GOOD_COMMIT)})
+    return build.host.values.new_map({**variables, LAST_GOOD_COMMIT: earlier(build, span, LAST_GOOD_COMMIT)})
 
 
 @step("checkout", "scm", "*", "workspace")
 def _checkout(use: Use) -> Value:
     """The platform's checkout for `scm`; `git` or `svn` commands for another repository."""
     if isinstance(use.value("scm"), OwnRepository):
-        use.host.emit(Checkout(scope=use.build.file_scope(), span=use.span))
+        use.host.out.emit(Checkout(scope=use.build.file_scope(), span=use.span))
         return own_variables(use.build, use.span)
     scm = use.delegate("scm")
     if scm.name in ("GitSCM", "scmGit"):
@@ -124,7 +124,9 @@ def _read_git(scm: Use) -> _Git:
     scm.required("userRemoteConfigs")
     remotes = [remote.expect("url credentialsId name refspec", "?") for remote in scm.symbols("userRemoteConfigs")]
     branches = [
-        scm.symbol(item).expect("name").expanded("name") if scm.host.entries(item) is not None else scm.host.text(item)
+        scm.symbol(item).expect("name").expanded("name")
+        if scm.host.values.entries(item) is not None
+        else scm.host.convert.text(item)
         for item in scm.items("branches")
     ]
     if len(remotes) != 1 or len(branches) > 1:
@@ -134,7 +136,7 @@ def _read_git(scm: Use) -> _Git:
     ref = _short(branches[0], name) if branches else Lit("master")
     git = _Git(remote.expanded("url"), ref, remote.known("credentialsId"), name, remote.expanded("refspec"))
     for item in scm.items("extensions"):
-        nested = scm.host.elements(item)
+        nested = scm.host.values.elements(item)
         for extension in [item] if nested is None else [element for _, element in nested]:
             if extension is not None:
                 _extend(git, scm.symbol(extension))
@@ -180,10 +182,10 @@ def _check_out(use: Use, git: _Git) -> Value:
     def run() -> Value:
         scope = use.build.file_scope()
         if git.wipe:
-            use.host.emit(Delete(scope=scope, span=use.span))
+            use.host.out.emit(Delete(scope=scope, span=use.span))
         if git.url == _OWN_URL:
             options = git.submodules, git.lfs, git.depth, git.clean, git.local_branch
-            use.host.emit(Checkout(*options, scope=scope, span=use.span))
+            use.host.out.emit(Checkout(*options, scope=scope, span=use.span))
             if git.ref in (_OWN_BRANCH, Context("GIT_COMMIT")) and not (git.sparse or git.settings or git.tracking):
                 return own_variables(use.build, use.span)
         return _fetch(use, git)
@@ -213,7 +215,7 @@ def _fetch(use: Use, git: _Git) -> Value:
         "GIT_URL": text_value(git.url),
         **{name: earlier(use.build, use.span, name) for name in ("GIT_PREVIOUS_COMMIT", LAST_GOOD_COMMIT)},
     }
-    return use.host.new_map(variables)
+    return use.host.values.new_map(variables)
 
 
 def _git_script(git: _Git) -> Expr:

@@ -25,17 +25,19 @@ _MAKES_IMAGE = re.compile(r"docker(-compose| compose| image| buildx)? +(build|ta
 def _script(use: Use) -> Value:
     """The script, in a shell of its own."""
     script, shell = use.required("script"), _SHELLS[use.name]
-    status = use.host.variable("status") if use.flag("returnStatus") else ""
-    stdout = use.host.variable("output") if use.flag("returnStdout") and not status else ""
+    status = use.host.names.variable("status") if use.flag("returnStatus") else ""
+    stdout = use.host.names.variable("output") if use.flag("returnStdout") and not status else ""
     label = text.text if isinstance(text := use.text("label"), Lit) else ""
 
     def emit(code: Expr) -> Value:
         _inspect(use, code)
-        use.host.emit(Run(code, shell, stdout, status, label, scope=use.build.scope(code), span=use.span))
+        use.host.out.emit(Run(code, shell, stdout, status, label, scope=use.build.scope(code), span=use.span))
         return None
 
     if _is_all_data(script):
-        use.host.split(use.value("script"), lambda case: emit(_as_code(use, use.host.text(case), shell)), use.span)
+        use.host.flow.split(
+            use.value("script"), lambda case: emit(_as_code(use, use.host.convert.text(case), shell)), use.span
+        )
     else:
         emit(script)
     return Dynamic(Var(status), "integer") if status else Dynamic(Var(stdout)) if stdout else None
@@ -51,21 +53,21 @@ def _is_all_data(script: Expr) -> bool:
 
 def _as_code(use: Use, script: Expr, shell: Shell) -> Expr:
     for unknown in find(script, Unknown):
-        use.build.findings[unknown.finding] = None
+        use.build.host.findings.report(unknown.finding)
     if not _is_all_data(script) or find(script, Unknown):
         return script
     if not use.build.config.allow_dynamic_commands:
         message = f"the whole script of `{use.name}` is a run-time value, so whoever sets that value can run anything"
         help = "set `allow_dynamic_commands: true` in jtrans.yml if that is meant"
         use.report(rules.DYNAMIC_COMMAND, message, help)
-        return use.host.text(use.build.unknown(rules.DYNAMIC_COMMAND, use.span, message, help, use.name))
+        return use.host.convert.text(use.build.unknown(rules.DYNAMIC_COMMAND, use.span, message, help, use.name))
     return words({"sh": "eval", "bat": "cmd /c"}.get(shell, "Invoke-Expression"), quote(script))
 
 
 def _inspect(use: Use, script: Expr) -> None:
     text, stay = outline(script), use.build.place.stay
     if stay and _MAKES_IMAGE.search(text):
-        stay.image_commands[outline(use.build.env.expand(script))] = None
+        stay.image_commands.add(outline(use.build.env.expand(script)))
     if LAST_GOOD_COMMIT in text and use.build.env.lookup(LAST_GOOD_COMMIT) is MISSING:
         message = f"`{LAST_GOOD_COMMIT}` comes from an earlier build, and is now empty"
         use.report(rules.EARLIER_BUILD, message, "use GIT_PREVIOUS_COMMIT if that will do", LAST_GOOD_COMMIT)
@@ -75,10 +77,10 @@ def _inspect(use: Use, script: Expr) -> None:
 def _echo(use: Use) -> Value:
     """A line in the log."""
     if use.positional or "message" in use.arguments:
-        text = use.host.text(use.value("message"))
+        text = use.host.convert.text(use.value("message"))
     else:
-        text = use.host.text(use.host.new_map(use.arguments)) if use.arguments else EMPTY
-    use.host.emit(Echo(text, span=use.span))
+        text = use.host.convert.text(use.host.values.new_map(use.arguments)) if use.arguments else EMPTY
+    use.host.out.emit(Echo(text, span=use.span))
     return None
 
 
@@ -101,8 +103,8 @@ def _mask_passwords(use: Use) -> Value:
     gaps: Block = ()
     if any(entry.has("regex value") for entry in use.symbols("varMaskRegexes")):
         message = "no platform can hide what a regular expression matches, so the steps inside would show it"
-        finding = use.host.finding(rules.MASK_PATTERN, use.span, message, "mask the values themselves", use.name)
-        use.build.findings[finding] = None
+        finding = use.host.at.finding(rules.MASK_PATTERN, use.span, message, "mask the values themselves", use.name)
+        use.build.host.findings.report(finding)
         gaps = () if use.build.config.accepts(finding) else (Untranslated(message, finding, span=use.span),)
 
     def hide(statement: Statement) -> Statement:

@@ -3,65 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from jtrans.findings import Finding, Rule
 from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Expr, Lit, Op, Secret, SecretPart
-from jtrans.ir.machine import Agent, Cache, Container, Registry, Scope, Tool, Variables
+from jtrans.ir.machine import Scope, Tool, Variables
 from jtrans.ir.pipeline import Credential
 from jtrans.ir.walk import find
-from jtrans.jenkins.evaluator.values import Call, Cell, Value
-from jtrans.jenkins.host import Host
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Record, Store, Table
+from jtrans.jenkins.evaluator.values import Call, Value
 from jtrans.jenkins.steps.environment import Environment
 from jtrans.jenkins.steps.functions import FunctionCall
+from jtrans.jenkins.steps.place import Place
 from jtrans.jenkins.steps.text import absolute, outline, resolve
 from jtrans.span import Span
 
-if TYPE_CHECKING:
-    from jtrans.jenkins.steps.pods import Pod
-
 T = TypeVar("T")
-
-
-@dataclass(eq=False)
-class Stay:
-    """One `node` block, and what its steps have left on the machine so far."""
-
-    agent: Agent
-    span: Span
-    pod: Pod | None = None
-    tools: dict[tuple[str, str], Tool] = field(default_factory=dict)
-    image_commands: dict[str, None] = field(default_factory=dict)
-    """The scripts that made a Docker image."""
-    visits: Counter[Span] = field(default_factory=Counter)
-
-
-@dataclass(frozen=True)
-class Place:
-    """The dynamic scope. Each block step runs its body in a changed copy."""
-
-    stay: Stay | None = None
-    folder: Expr = EMPTY
-    container: Container | None = None
-    overlay: Variables = ()
-    """Set by enclosing blocks; the last of a name wins."""
-    implied: Variables = ()
-    """Variables such as STAGE_NAME, which are exported only to a script that mentions them."""
-    has_git_variables: bool = False
-    tools: tuple[Tool, ...] = ()
-    caches: tuple[Cache, ...] = ()
-    registry: Registry | None = None
-    pods: tuple[Pod, ...] = ()
-    stage_results: tuple[Cell, ...] = ()
-    """For each enclosing stage that has a `post`: the result that `catchError` gave to the stage alone."""
-    environment_block: Span | None = None
-    """The `environment` block whose entries are being worked out."""
-    pending: Expr | None = None
-    """Inside `post`: the result that the build is heading for beyond its own, or empty."""
 
 
 class Timer(NamedTuple):
@@ -72,43 +33,47 @@ class Timer(NamedTuple):
     span: Span
 
 
-@dataclass
-class Job:
-    """Dictionaries stand for ordered sets, since a block may be evaluated twice."""
+class JobSettings(Record):
+    """What the pipeline sets on its Jenkins job."""
 
-    timers: dict[Span, dict[Timer, None]] = field(default_factory=dict)
-    upstream: dict[str, None] = field(default_factory=dict)
-    downstream: dict[str, None] = field(default_factory=dict)
-    credentials: dict[str, Credential] = field(default_factory=dict)
-    concurrency: Literal["", "queue", "cancel"] = ""
-    keep_days: int | None = None
-    built_on_push: bool = False
-    ignores_pushes: bool = False
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self.timers: Table[Span, tuple[Timer, ...]] = Table(store)
+        self.upstream: Table[str, None] = Table(store)
+        self.concurrency: Literal["", "queue", "cancel"] = ""
+        self.keep_days: int | None = None
+        self.built_on_push: bool = False
+        self.ignores_pushes: bool = False
 
 
-class Build:
-    def __init__(self, host: Host) -> None:
+class Build(Record):
+    def __init__(self, host: Evaluator) -> None:
+        super().__init__(store := host.store)
         self.host, self.config = host, host.config
         self.place = Place()
-        self.job = Job()
-        self.env = Environment(self)
-        self.findings: dict[Finding, None] = {}
-        self.tools_by_home: dict[Expr, Tool] = {}
-        self.unknown_calls: dict[Finding, Call] = {}
-        self.descriptions: set[Finding] = set()
+        self.job = JobSettings(store)
+        self.env = Environment(host, lambda: self.place)
+        self.mapped: Mapping[str, Callable[[Call], Value]] = {}
+        """The steps of `jtrans.yml`."""
+        self.credentials: Table[str, Credential] = Table(store)
+        """What each is, and where it is first bound. The final IR decides which of them the pipeline needs."""
+        self.started: Table[tuple[Span, str], None] = Table(store)
+        """The jobs that each `build` step may start, also where it becomes a placeholder."""
+        self.tools_by_home: Table[Expr, Tool] = Table(store)
+        self.unknown_calls: Table[Finding, Call] = Table(store)
+        self.descriptions: Table[Finding, None] = Table(store)
         """The unknown calls that turned out to be arguments of a step."""
-        self.on_demand: set[str] = set()
+        self.on_demand: Table[str, None] = Table(store)
         """Variables whose step is dropped if nothing reads them."""
-        self.open_stages: set[Span] = set()
+        self.open_stages: Table[Span, None] = Table(store)
         """The `stage` calls without a block."""
-        self.workspaces: dict[Span, Expr] = {}
-        self.function_calls: dict[Expr, FunctionCall] = {}
+        self.workspaces: Table[Span, Expr] = Table(store)
+        self.function_calls: Table[Expr, FunctionCall] = Table(store)
         """For a plugin's script, the call that does the same. It is used if the function would be called often."""
-        self.unarchives: set[Span] = set()
-        self.keyed_caches: dict[tuple[Span, Span, Expr], tuple[Expr, ...]] = {}
+        self.unarchives: Table[Span, None] = Table(store)
+        self.keyed_caches: Table[tuple[Span, Span, Expr], tuple[Expr, ...]] = Table(store)
         """For each agent, `cache` step and folder: the key that it saves under, and those that it also restores."""
         self.sonar_token: Expr | None = None
-        self._sources: dict[str, str] = {}
         self._cells: dict[str, Cell] = {}
 
     def within(self, body: Callable[[], T], **changes: Any) -> T:
@@ -123,10 +88,7 @@ class Build:
         return self.within(body, overlay=self.env.overlaid(variables))
 
     def on_windows(self) -> bool:
-        from jtrans.ir.labels import system_of
-
-        stay = self.place.stay
-        return stay is not None and system_of(stay.agent.label, self.config) == "windows"
+        return self.place.on_windows(self.config)
 
     def path_to(self, path: Expr) -> Expr:
         """`path` as seen from the current folder; relative to the workspace if it can be."""
@@ -151,8 +113,8 @@ class Build:
 
     def visit(self, span: Span) -> int:
         """How often this agent has been at `span` before."""
-        visits = self.place.stay.visits if self.place.stay else Counter()
-        visits[span] += 1
+        visits = self.place.stay.visits if self.place.stay else Table(self.store)
+        visits[span] = visits.get(span, 0) + 1
         return visits[span] - 1
 
     def file_scope(self) -> Scope:
@@ -162,23 +124,17 @@ class Build:
     def secret(self, credential: str, part: SecretPart, span: Span) -> Secret:
         kinds = {"username": "username-password", "password": "username-password"}
         kind = "ssh-key" if part in ("key", "passphrase") else kinds.get(part, part)
-        self.job.credentials.setdefault(credential, Credential(credential, kind, span))
+        self.credentials.setdefault(credential, Credential(credential, kind, span))
         return Secret(credential, part)
 
     def cell(self, name: str, initial: Value = None) -> Cell:
         """Build-wide state that branches and loops keep track of."""
         if name not in self._cells:
-            self._cells[name] = self.host.cell(initial, name, since_start=True)
+            self._cells[name] = self.host.store.cell(initial, name, born=BEGINNING)
         return self._cells[name]
 
-    def source(self, span: Span) -> str:
-        """The whole file that `span` is in."""
-        if span.file not in self._sources:
-            self._sources[span.file] = self.host.source(Span(span.file, 1, 1, 10**9, 1))
-        return self._sources[span.file]
-
     def report(self, rule: Rule, span: Span, message: str, help: str = "", subject: str = "") -> None:
-        self.findings[self.host.finding(rule, span, message, help, subject)] = None
+        self.host.findings.report(self.host.at.finding(rule, span, message, help, subject))
 
     def unknown(self, rule: Rule, span: Span, message: str, help: str = "", subject: str = "") -> Value:
-        return self.host.unknown(self.host.finding(rule, span, message, help, subject))
+        return self.host.findings.unknown(self.host.at.finding(rule, span, message, help, subject))

@@ -65,8 +65,10 @@ def _exceeds(number: Expr, limit: Expr, total: Expr | None) -> Expr:
 
 def junit_report(use: Use, pattern: Expr, allow_empty: bool, marks_build: bool) -> dict[_Kind, Expr]:
     """Emits the report, and gives its numbers of tests."""
-    counts = tuple((kind, use.host.fresh(f"tests_{kind}")) for kind in _KINDS)
-    use.host.emit(TestReport(pattern, allow_empty, marks_build, counts, scope=use.build.file_scope(), span=use.span))
+    counts = tuple((kind, use.host.names.fresh(f"tests_{kind}")) for kind in _KINDS)
+    use.host.out.emit(
+        TestReport(pattern, allow_empty, marks_build, counts, scope=use.build.file_scope(), span=use.span)
+    )
     return {kind: Var(name) for kind, name in counts}
 
 
@@ -111,7 +113,7 @@ def _mstest(use: Use) -> Value:
     keep(use, "mstest", files, "error" if required else "")
     if required:
         none = negate(_any(count(use, files, _MSTEST.total, "tests_total")))
-        use.host.branch(none, lambda: use.host.throw("The report has no test", use.span), None, use.span)
+        use.host.flow.branch(none, lambda: use.host.errors.throw("The report has no test", use.span), None, use.span)
     judge(use, (_any(count(use, files, _MSTEST.failed, "tests_failed")), "UNSTABLE", _FAILED))
     return None
 
@@ -212,8 +214,8 @@ def _cucumber(use: Use) -> Value:
     failed = any_of(negate(_any(steps)), _any(not_passed))
     if status in ("FAILURE", "UNSTABLE"):
         judge(use, (failed, result, "some steps did not pass"))
-    use.host.branch(
-        failed if stops else FALSE, lambda: use.host.throw("Some steps did not pass", use.span), None, use.span
+    use.host.flow.branch(
+        failed if stops else FALSE, lambda: use.host.errors.throw("Some steps did not pass", use.span), None, use.span
     )
     return None
 

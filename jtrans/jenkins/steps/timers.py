@@ -10,6 +10,7 @@ from jtrans.ir.pipeline import Schedule
 from jtrans.ir.steps import Block, If, Remark
 from jtrans.ir.walk import blocks, find, walk
 from jtrans.jenkins.steps import rules
+from jtrans.jenkins.steps.cron import CronError, schedules
 from jtrans.jenkins.steps.state import Build, Timer
 from jtrans.span import Span
 
@@ -26,9 +27,7 @@ def schedules_of(build: Build, body: Block) -> tuple[Schedule, ...]:
 def _configured(build: Build) -> list[Schedule]:
     if not build.config.schedules:
         return []
-    from jtrans.jenkins.steps.cron import CronError, schedules
-
-    file = build.host.file
+    file = build.host.at.file
     try:
         return schedules("\n".join(build.config.schedules), file, Span.point(file), build.config.timezone)
     except CronError as error:
@@ -72,8 +71,6 @@ def _schedules(build: Build, block: Block, path: Expr) -> list[Schedule]:
 
 
 def _timer_schedules(build: Build, timer: Timer, condition: Expr) -> list[Schedule]:
-    from jtrans.jenkins.steps.cron import CronError, schedules
-
     branches = [_branch_of(term) for term in terms_of(condition, "or")]
     if condition != TRUE and not all(branches):
         message = (

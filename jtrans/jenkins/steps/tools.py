@@ -10,8 +10,7 @@ from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.machine import Tool, Variables
 from jtrans.ir.steps import Block, Run
 from jtrans.ir.walk import walk
-from jtrans.jenkins.evaluator.values import Value, text_value
-from jtrans.jenkins.host import Action
+from jtrans.jenkins.evaluator.values import Action, Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
 from jtrans.jenkins.steps.credentials import managed_file, with_cleanup
@@ -151,7 +150,7 @@ def _with_maven(use: Use) -> Value:
         if runs_tests and reports != EMPTY:
             junit_report(use, reports, allow_empty=True, marks_build=True)
 
-    return use.host.attempt(lambda: use.host.nest(body, note_scripts), use.span, None, publish)
+    return use.host.errors.attempt(lambda: use.host.out.nest(body, note_scripts), use.span, None, publish)
 
 
 def _maven_reports(use: Use) -> Expr:

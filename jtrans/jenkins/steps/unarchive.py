@@ -22,18 +22,20 @@ _FOLDER = concat(TEMPORARY, "/archived")
 def _unarchive(use: Use) -> Value:
     """Copies files that this run has archived."""
     use.required("mapping")
-    copies = [_copy(source, use.host.text(target)) for source, target in _mapping(use)]
+    copies = [_copy(source, use.host.convert.text(target)) for source, target in _mapping(use)]
     use.build.unarchives.add(use.span)
-    use.host.emit(Unstash(Lit("archived"), True, scope=replace(use.build.file_scope(), folder=_FOLDER), span=use.span))
+    use.host.out.emit(
+        Unstash(Lit("archived"), True, scope=replace(use.build.file_scope(), folder=_FOLDER), span=use.span)
+    )
     use.run(lines(*copies), "Copy archived files")
     return None
 
 
 def _mapping(use: Use) -> list[tuple[Expr, Value]]:
-    entries = use.host.entries(use.value("mapping"))
+    entries = use.host.values.entries(use.value("mapping"))
     if entries is None or any(entry.each or entry.guard != Lit("true") for entry in entries):
         use.too_late(use.value("mapping"), "mapping")
-    return [(use.host.text(entry.key), entry.value) for entry in entries]
+    return [(use.host.convert.text(entry.key), entry.value) for entry in entries]
 
 
 def _copy(source: Expr, target: Expr) -> Expr:

@@ -14,6 +14,7 @@ from jtrans.ir.steps import Block, Purpose, Remark, Run, Statement
 from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator.values import (
     MISSING,
+    Action,
     Call,
     Choice,
     Closure,
@@ -25,7 +26,6 @@ from jtrans.jenkins.evaluator.values import (
     Value,
     boolean_value,
 )
-from jtrans.jenkins.host import Action
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import TEMPORARY, joined
@@ -94,10 +94,10 @@ class Use:
 
     def has(self, keys: str) -> bool:
         """Whether any is given, and is not false or empty."""
-        return any(self.host.truth(self.value(key)) != Lit("false") for key in keys.split())
+        return any(self.host.convert.truth(self.value(key)) != Lit("false") for key in keys.split())
 
     def text(self, keys: str, default: Expr | str = "") -> Expr:
-        text = self.host.text_or_empty(self.value(keys))
+        text = self.host.convert.text_or_empty(self.value(keys))
         return lift(default) if text == EMPTY else text
 
     def required(self, keys: str) -> Expr:
@@ -112,15 +112,15 @@ class Use:
     def patterns(self, keys: str, default: str = "") -> Expr:
         """Ant patterns, which may also be given as a list."""
         if isinstance(self.value(keys), ListValue):
-            return joined(",", map(self.host.text, self.items(keys)))
+            return joined(",", map(self.host.convert.text, self.items(keys)))
         return self.text(keys, default)
 
     def known(self, keys: str, default: str = "") -> str:
         return self.settle(self.value(keys), keys.split()[0]) or default
 
     def settle(self, value: Value, what: str) -> str:
-        cases = self.host.cases(value)
-        text = self.host.text_or_empty(cases[0][1] if len(cases) == 1 else value)
+        cases = self.host.flow.cases(value)
+        text = self.host.convert.text_or_empty(cases[0][1] if len(cases) == 1 else value)
         return text.text if isinstance(text, Lit) else self.too_late(value, what)
 
     def flag(self, keys: str, default: bool = False) -> bool:
@@ -130,7 +130,7 @@ class Use:
         """A list's elements; anything else counts as a list of one."""
         found = []
         for guard, item in self.guarded(keys):
-            if (condition := self.host.truth(boolean_value(guard))) == TRUE:
+            if (condition := self.host.convert.truth(boolean_value(guard))) == TRUE:
                 found.append(item)
             elif not isinstance(condition, Lit):
                 self.too_late(boolean_value(guard), keys.split()[0])
@@ -141,13 +141,13 @@ class Use:
         value = self._single(self.value(keys), keys.split()[0])
         if not isinstance(value, ListValue):
             return [] if value is None else [(TRUE, value)]
-        elements = self.host.elements(value)
+        elements = self.host.values.elements(value)
         return self.too_late(value, keys.split()[0]) if elements is None else elements
 
     def pairs(self, keys: str) -> list[tuple[str, Value]]:
         what = keys.split()[0]
         value = self._single(self.value(keys), what)
-        entries = self.host.entries(value) if value is not None else []
+        entries = self.host.values.entries(value) if value is not None else []
         if entries is None or any(entry.each for entry in entries):
             self.too_late(value, what)
         present = [entry for entry in entries if self.settle(boolean_value(entry.guard), what) == "true"]
@@ -165,12 +165,12 @@ class Use:
         if (
             unknown
             and unknown in self.build.unknown_calls
-            and not self.host.missing_libraries
+            and not self.host.files.missing_libraries
             and "." not in unknown.subject
         ):
             self.build.descriptions.add(unknown)
             return Use(self.build, self.build.unknown_calls[unknown])
-        if self.host.entries(value) is None:
+        if self.host.values.entries(value) is None:
             self.too_late(value, "argument")
         named = dict(Use(self.build, Call(self.name, (), {"argument": value}, self.span)).pairs("argument"))
         return Use(self.build, Call(self._class_of(named.get("$class")) or self.name, (), named, self.span))
@@ -179,7 +179,7 @@ class Use:
         """Takes the unknown calls anywhere in these arguments for descriptions, not for steps."""
         pending = [self.arguments[key] for key in keys.split() if key in self.arguments]
         seen: set[int] = set()
-        while pending and not self.host.missing_libraries:
+        while pending and not self.host.files.missing_libraries:
             if id(value := pending.pop()) in seen:
                 continue
             seen.add(id(value))
@@ -188,9 +188,9 @@ class Use:
                 if call := self.build.unknown_calls.get(value.expr.finding):
                     self.build.descriptions.add(value.expr.finding)
             elif isinstance(value, ListValue):
-                pending += [element for _, element in self.host.elements(value) or ()]
+                pending += [element for _, element in self.host.values.elements(value) or ()]
             elif isinstance(value, MapValue):
-                pending += [entry.value for entry in self.host.entries(value) or ()]
+                pending += [entry.value for entry in self.host.values.entries(value) or ()]
             pending += [*call.args, *call.named.values()] if call else []
 
     def delegate(self, key: str) -> Use:
@@ -209,7 +209,7 @@ class Use:
 
     def _single(self, value: Value, what: str) -> Value:
         if isinstance(value, Choice):
-            cases = self.host.cases(value)
+            cases = self.host.flow.cases(value)
             return cases[0][1] if len(cases) == 1 and cases[0][1] is not value else self.too_late(value, what)
         return value
 
@@ -223,14 +223,14 @@ class Use:
         self.report(rules.UNKNOWN_ARGUMENT, message, "check the generated step, or map the step under `steps`")
 
     def refuse(self, rule: Rule, message: str, help: str = "", subject: str = "") -> NoReturn:
-        raise Untranslatable(self.host.finding(rule, self.span, message, help, subject or self.name))
+        raise Untranslatable(self.host.at.finding(rule, self.span, message, help, subject or self.name))
 
     def too_late(self, value: Value, what: str) -> NoReturn:
         if isinstance(value, Dynamic) and (unknowns := find(value.expr, Unknown)):
             raise Untranslatable(unknowns[0].finding)
         message = f"the `{what}` of `{self.name}` is not known until the pipeline runs, so the step is not translated"
         help = "write it as a constant, or list its variable's choices under `parameters` in jtrans.yml"
-        raise NeedsCases(value, self.host.finding(rules.RUN_TIME_ARGUMENT, self.span, message, help, self.name))
+        raise NeedsCases(value, self.host.at.finding(rules.RUN_TIME_ARGUMENT, self.span, message, help, self.name))
 
     # Statements
 
@@ -238,7 +238,7 @@ class Use:
         return self.host.call_closure(self.block, args) if self.block else None
 
     def wrap(self, make: Callable[[Block], Statement | Iterable[Statement]]) -> Value:
-        return self.host.nest(self.body, make)
+        return self.host.out.nest(self.body, make)
 
     def with_variables(self, variables: Variables) -> Value:
         return self.build.with_variables(variables, self.body)
@@ -246,7 +246,7 @@ class Use:
     def run(self, script: Expr | str, label: str, env: Variables = (), stdout: str = "", purpose: Purpose = "") -> None:
         """Does the plugin's work with a script."""
         scope = self.build.scope(code := lift(script), env)
-        self.host.emit(
+        self.host.out.emit(
             Run(code, stdout=stdout, label=label, role="plugin", purpose=purpose, scope=scope, span=self.span)
         )
 
@@ -259,7 +259,7 @@ class Use:
         on_demand: bool = False,
         purpose: Purpose = "",
     ) -> Expr:
-        variable = self.host.fresh(name)
+        variable = self.host.names.fresh(name)
         self.run(script, label, env, variable, purpose)
         if on_demand:
             self.build.on_demand.add(variable)
@@ -274,7 +274,7 @@ class Use:
         self.report(rules.PLUGIN_COMMAND, f"`{self.name}` now runs `{program}`", "install it on the runner", program)
 
     def remark(self, text: str) -> None:
-        self.host.emit(Remark(text, span=self.span))
+        self.host.out.emit(Remark(text, span=self.span))
 
 
 def invocation(name: str, span: Span, body: Action | None = None, /, **named: Value) -> Call:

@@ -47,19 +47,21 @@ def keep(
             set_result(build, missing, use.span, Lit(f"the {kind} report is missing"))
         elif excused:
             matters = negate(at_least(excused, visible_result(build, use.span)))
-            use.host.branch(matters, lambda: use.host.throw(error, use.span), None, use.span)
+            use.host.flow.branch(matters, lambda: use.host.errors.throw(error, use.span), None, use.span)
         return None
 
     if not missing or (missing == "error" and not excused):
-        use.host.emit(archive)
+        use.host.out.emit(archive)
     else:
-        use.host.attempt(lambda: use.host.emit(archive), use.span, on_missing)
+        use.host.errors.attempt(lambda: use.host.out.emit(archive), use.span, on_missing)
     use.report(rules.REPORT_PAGE, "this report is now kept as files", "open it from the run's artifacts")
 
 
 def count(use: Use, files: Files, regex: str, hint: str) -> Expr:
     """How often the regex matches in the files, at run time."""
-    return use.host.text(use.host.capture(op("count_in_files", *files.place(use), regex), "integer", hint, use.span))
+    return use.host.convert.text(
+        use.host.convert.capture(op("count_in_files", *files.place(use), regex), "integer", hint, use.span)
+    )
 
 
 def judge(use: Use, *outcomes: tuple[Expr, Result, str]) -> None:
@@ -67,7 +69,7 @@ def judge(use: Use, *outcomes: tuple[Expr, Result, str]) -> None:
     if outcomes:
         (condition, result, why), *others = outcomes
         verdict = SetResult(result, Lit(why), "tests", span=use.span)
-        use.host.branch(condition, lambda: use.host.emit(verdict), lambda: judge(use, *others), use.span)
+        use.host.flow.branch(condition, lambda: use.host.out.emit(verdict), lambda: judge(use, *others), use.span)
 
 
 def unchecked(use: Use, what: str, result: Result, stage_only: bool = False) -> None:
@@ -75,16 +77,19 @@ def unchecked(use: Use, what: str, result: Result, stage_only: bool = False) -> 
     whose = "stage" if stage_only else "build"
     message = f"`{what}` of `{use.name}` can make the {whose}'s result {result} on Jenkins, and no job can check it"
     help = "make the tool that writes the report enforce the limit, and accept this finding"
-    finding, source = use.host.finding(rules.QUALITY_GATE, use.span, message, help, use.name), f"{what} of {use.name}"
+    finding, source = (
+        use.host.at.finding(rules.QUALITY_GATE, use.span, message, help, use.name),
+        f"{what} of {use.name}",
+    )
     missed = op("nonempty", Unknown(finding, source))
     if stage_only:
         mark_stage(use.build, result, missed)
     elif result == "UNSTABLE":
         verdict = SetResult(result, cause="unchecked", span=use.span)
-        use.host.branch(missed, lambda: use.host.emit(verdict), None, use.span)
+        use.host.flow.branch(missed, lambda: use.host.out.emit(verdict), None, use.span)
         use.report(rules.REPORT_PAGE, f"no run warns any more that `{what}` was missed")
     else:
-        use.host.emit(Untranslated(source, finding, span=use.span))
+        use.host.out.emit(Untranslated(source, finding, span=use.span))
 
 
 def unchecked_limits(use: Use, failing: list[str], warning: list[str]) -> None:

@@ -49,5 +49,5 @@ def _field(use: Use, name: str, argument: str) -> Expr:
     elif argument or name in ("BUILD_DATE_FORMATTED", "BUILD_WEEK") or name.endswith("_SINCE_PROJECT_START"):
         use.refuse(rules.UNKNOWN_ARGUMENT, f"this form of `{name}` is not translated", "map the step under `steps`")
     else:
-        return use.host.text_or_empty(use.build.env.read(name, use.span))
-    return use.host.text(use.host.capture(op("now", pattern), "text", "date", use.span))
+        return use.host.convert.text_or_empty(use.build.env.read(name, use.span))
+    return use.host.convert.text(use.host.convert.capture(op("now", pattern), "text", "date", use.span))

@@ -102,7 +102,7 @@ def _http_request(use: Use) -> Value:
 def _sonar_variables(use: Use) -> Variables:
     credential = use.known("credentialsId") or f"{slug(use.known('installationName')) or 'sonar'}-token"
     token = use.build.secret(credential, "text", use.span)
-    url = use.host.text_or_empty(use.build.env.read("SONAR_HOST_URL", use.span))
+    url = use.host.convert.text_or_empty(use.build.env.read("SONAR_HOST_URL", use.span))
     return ("SONAR_HOST_URL", url), ("SONAR_TOKEN", token), ("SONAR_AUTH_TOKEN", token)
 
 
@@ -137,7 +137,7 @@ def _quality_gate(use: Use) -> Value:
         use.refuse(rules.INVALID_ARGUMENT, "no `withSonarQubeEnv` comes before this", "put the analysis inside one")
     check = '[ "$gate" = OK ]' if use.flag("abortPipeline") else '[ -n "$gate" ]'
     env = (
-        ("SONAR_TASK", use.host.text_or_empty(task)),
+        ("SONAR_TASK", use.host.convert.text_or_empty(task)),
         ("SONAR_TOKEN", use.credential("text") if use.has("credentialsId") else token),
     )
     status = use.output(_QUALITY_GATE + check, "Wait for the quality gate", "quality_gate", env)

@@ -6,6 +6,10 @@ import io
 import sys
 from typing import Any
 
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.representer import SafeRepresenter
+
 _MAX_NODES = 50_000
 
 
@@ -15,9 +19,6 @@ class YamlError(ValueError):
 
 def documents(text: str) -> list[Any]:
     """Maps, lists and scalars, with aliases expanded. SnakeYAML, which Jenkins uses, reads YAML 1.1."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     reader = YAML(typ="safe", pure=True)
     reader.version = (1, 1)
     reader.allow_duplicate_keys = True
@@ -46,8 +47,6 @@ def documents(text: str) -> list[Any]:
 
 def block_style(data: Any) -> str:
     """As SnakeYAML writes it: keys in their order, no folded lines, and text of several lines as a literal block."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.representer import SafeRepresenter
 
     class Representer(SafeRepresenter):
         def represent_scalar(self, tag: Any, value: Any, style: Any = None, anchor: Any = None) -> Any:

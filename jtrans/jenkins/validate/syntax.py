@@ -1,6 +1,7 @@
 """Matches the few shapes that Declarative syntax is made of, and refuses the rest."""
 
 from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from typing import NoReturn
 
 from jtrans.findings import Rule
@@ -29,8 +30,6 @@ def refuse_name(call: Call, message: str, valid: Collection[str]) -> NoReturn:
 
 
 def suggestion(name: str, valid: Collection[str]) -> str:
-    from difflib import get_close_matches
-
     spellings = {candidate.lower(): candidate for candidate in sorted(valid)}
     for nearest in get_close_matches(name[:100].lower(), spellings, n=1, cutoff=0.7):
         return f"did you mean `{spellings[nearest]}`?"

@@ -8,7 +8,7 @@ import pytest
 from jtrans.errors import LimitError
 from jtrans.ir.walk import walk
 from jtrans.jenkins.evaluator import limits
-from jtrans.plan.prune import simplify
+from jtrans.jenkins.evaluator.loops import Loops
 from tests.jenkins.evaluator.runner import Run, manual, pipeline_of
 
 EXCESSES = {
@@ -106,16 +106,18 @@ node { ['x', 'quiet', 'y'].each { echo "${it}: ${scan(it)}" } }
 """
 
 
-def test_loops_that_start_from_what_was_learnt_do_the_same_in_fewer_steps(monkeypatch):
-    def without_names(pipeline):
-        return [type(statement) for statement in walk(simplify(pipeline.body))]
-
-    careful = without_names(pipeline_of(NESTED))
-    monkeypatch.setattr(limits, "MAX_STEPS", 3_700)
-    with pytest.raises(LimitError):
-        pipeline_of(NESTED)
-    monkeypatch.setattr(limits, "HURRIED_AFTER", 0)
-    assert without_names(pipeline_of(NESTED)) == careful
+@pytest.mark.parametrize("output", ["", "a", "a.b-c d-e.f.g"])
+def test_loops_that_start_from_what_was_learnt_do_the_same_in_fewer_steps(output, monkeypatch):
+    letters = "".join(a + "".join(b + b.replace("-", "") for b in a.split(".")) for a in output.split())
+    expected = ["x", f"x: {letters}", "quiet", "quiet: ", "y", f"y: {letters}"]
+    with monkeypatch.context() as patch:
+        patch.setattr(limits, "MAX_STEPS", 2_100)
+        assert Run(output=output).of(pipeline_of(NESTED)) == expected
+        patch.setattr(Loops, "_guesses", lambda *_: ())
+        with pytest.raises(LimitError):
+            pipeline_of(NESTED)
+    monkeypatch.setattr(Loops, "_guesses", lambda *_: ())
+    assert Run(output=output).of(pipeline_of(NESTED)) == expected
 
 
 DEEP = {

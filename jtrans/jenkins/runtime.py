@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
-from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Block
-from jtrans.jenkins.evaluator.values import MISSING, Call, Closure, Dynamic, HostObject, Value
-from jtrans.jenkins.host import Host
+from jtrans.jenkins.declarative import run_pipeline
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.values import MISSING, Call, Closure, Dynamic, Value
 from jtrans.jenkins.steps import rules
-from jtrans.jenkins.steps.catalogue import find_step, run_step
+from jtrans.jenkins.steps.catalogue import find_step, run_step, translate
 from jtrans.jenkins.steps.current_build import CurrentBuild, Manager
+from jtrans.jenkins.steps.docker import Docker
 from jtrans.jenkins.steps.environment import GIT_VARIABLES, IDENTIFIER, EnvObject, ParamsObject
-from jtrans.jenkins.steps.finish import finish
 from jtrans.jenkins.steps.internals import jenkins_class
+from jtrans.jenkins.steps.mapped import run_mapped
 from jtrans.jenkins.steps.parameters import declare_configured
+from jtrans.jenkins.steps.scm import OwnRepository
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.symbols import is_symbol
 from jtrans.jenkins.steps.use import Symbol
@@ -30,73 +32,53 @@ _OF_TEXT = re.compile(
 
 
 class Jenkins:
-    def __init__(self, host: Host) -> None:
-        self._build = build = Build(host)
+    def __init__(self, host: Evaluator) -> None:
+        self.build = build = Build(host)
+        build.mapped = {
+            name: partial(translate, build, handler=partial(run_mapped, given=mapping))
+            for name, mapping in host.config.steps.items()
+        }
         declare_configured(build)
         self._globals: dict[str, Value] = {
-            "env": EnvObject(build),
-            "params": ParamsObject(build),
+            "env": EnvObject(build.env),
+            "params": ParamsObject(build.env),
             "currentBuild": CurrentBuild(build),
             "manager": Manager(build),
-            "steps": _Steps(self),
+            "scm": OwnRepository(build),
+            "docker": Docker(build),
         }
 
     def has_step(self, name: str) -> bool:
-        return name == "pipeline" or name in self._build.config.steps or find_step(name) is not None
+        return name == "pipeline" or name in self.build.config.steps or find_step(name) is not None
 
     def call_step(self, call: Call) -> Value:
         if call.name == "pipeline" and isinstance(call.body, Closure):
-            from jtrans.jenkins.declarative import run_pipeline
-
-            run_pipeline(self._build, call.body, call.span)
+            run_pipeline(self.build, call.body, call.span)
             return None
-        if is_symbol(call) and call.name not in self._build.config.steps:
+        if is_symbol(call) and call.name not in self.build.config.steps:
             return Symbol(call)
         name, _, method = call.name.partition(".")
-        if _OF_TEXT.fullmatch(method) and call.name not in self._build.config.steps:
-            return self._build.host.call_method(self.undefined_value(name, call.span), method, call.args, call.span)
-        return run_step(self._build, call)
+        if _OF_TEXT.fullmatch(method) and call.name not in self.build.config.steps:
+            return self.build.host.call_method(self.undefined_value(name, call.span), method, call.args, call.span)
+        return run_step(self.build, call)
 
     def global_value(self, name: str, span: Span) -> Value:
-        if name == "scm" and name not in self._globals:
-            from jtrans.jenkins.steps.scm import OwnRepository
-
-            self._globals[name] = OwnRepository(self._build)
-        elif name == "docker" and name not in self._globals:
-            from jtrans.jenkins.steps.docker import Docker
-
-            self._globals[name] = Docker(self._build)
         if name in self._globals:
             return self._globals[name]
-        value = self._build.env.lookup(name)
-        return value if value is MISSING else self._build.env.as_bare_name(name, value, span)
+        value = self.build.env.lookup(name)
+        return value if value is MISSING else self.build.env.as_bare_name(name, value, span)
 
     def undefined_value(self, name: str, span: Span) -> Value:
-        missing = self._build.host.missing_libraries
+        missing = self.build.host.files.missing_libraries
         if name in _PLUGIN_GLOBALS or (missing and not name.isupper()):
             help = f"pass --library {missing[0]}=DIR" if missing else "map its methods under `steps` in jtrans.yml"
-            return self._build.unknown(rules.UNKNOWN_STEP, span, f"`{name}` is not a known global variable", help, name)
+            return self.build.unknown(rules.UNKNOWN_STEP, span, f"`{name}` is not a known global variable", help, name)
         if not IDENTIFIER.fullmatch(name):
             return MISSING
-        env = self._build.env
+        env = self.build.env
         if name in GIT_VARIABLES:  # Jenkins would throw, so the job has a parameter of that name.
             return env.as_bare_name(name, Dynamic(env.undeclared(name, span), nullable=True), span)
         return env.as_bare_name(name, env.read(name, span), span)
 
     def class_value(self, name: str) -> Value:
-        return jenkins_class(self._build, name)
-
-    def finish(self, body: Block) -> Pipeline:
-        return finish(self._build, body)
-
-
-class _Steps(HostObject):
-    """The `steps` global, which reaches a step even if a function has its name."""
-
-    type_name = "DSL"
-
-    def __init__(self, jenkins: Jenkins) -> None:
-        self._jenkins = jenkins
-
-    def call(self, call: Call) -> Value:
-        return self._jenkins.call_step(call)
+        return jenkins_class(self.build, name)

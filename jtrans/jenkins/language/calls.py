@@ -4,36 +4,38 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from jtrans.findings import Finding
 from jtrans.groovy import ast
 from jtrans.ir.build import FALSE, TRUE, op
 from jtrans.ir.expr import Unknown
-from jtrans.jenkins.evaluator import functions, rules
-from jtrans.jenkins.evaluator.classes import Instance, UserClass
-from jtrans.jenkins.evaluator.joins import leaves
-from jtrans.jenkins.evaluator.scopes import Activation, Frame, Script
+from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
+    Activation,
     Call,
     Choice,
     Closure,
     Dynamic,
     ErrorValue,
+    Frame,
     Function,
     GroovyError,
     HostObject,
     ListValue,
     MapValue,
+    Script,
     Value,
     is_unknown,
+    leaves,
 )
+from jtrans.jenkins.language import functions, loader
+from jtrans.jenkins.language.classes import Instance, UserClass, class_of
+from jtrans.jenkins.language.functions import call_script_method
+from jtrans.jenkins.language.step_calls import as_call, call_step, spread
 from jtrans.jenkins.stdlib import maps, registry
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 _QUERY = re.compile(r"(get|is|has|to|as|find|parse|format|list|read|next|new|with)([A-Z].*)?")
 _ON_NULL = frozenset({"toString", "plus", "equals", "is", "asBoolean", "each", "collect", "with", "getClass", "any"})
@@ -47,60 +49,38 @@ def is_callable(value: Value) -> bool:
     return isinstance(value, Closure | Function) or (isinstance(value, Choice) and any(map(is_callable, leaves(value))))
 
 
-def as_call(m: Interpreter, name: str, args: Sequence[Value], span: Span, node: ast.Call | None = None) -> Call:
-    """As Jenkins takes arguments: a leading map holds the named ones."""
-    entries = m.entries(args[0]) if args and isinstance(args[0], MapValue) else None
-    if entries and all(isinstance(entry.key, str) for entry in entries):
-        named = {str(entry.key): m.choice(entry.guard, entry.value, None) for entry in entries}
-        if name != "parallel" or all(entry.guard == TRUE for entry in entries):
-            return Call(name, tuple(args[1:]), named, span, node)
-    return Call(name, tuple(args), {}, span, node)
-
-
-def flatten(m: Interpreter, call: Call) -> list[Value]:
-    return [m.new_map(call.named), *call.args] if call.named else list(call.args)
-
-
-def spread(m: Interpreter, value: Value) -> list[Value]:
-    elements = m.elements(value)
-    return [value] if elements is None else [item for _, item in elements]
-
-
-def call_step(m: Interpreter, name: str, args: Sequence[Value], span: Span, node: ast.Call | None = None) -> Value:
-    if args and isinstance(first := m.resolve(args[0]), Choice) and any(type(v) is MapValue for v in leaves(first)):
-        return m.each_leaf(first, lambda leaf: call_step(m, name, [leaf, *args[1:]], span, node), span)
-    m.span = span
-    m.spend(10)
-    return m.runtime.call_step(as_call(m, name, args, span, node))
-
-
-def call_bare(m: Interpreter, name: str, args: Sequence[Value], node: ast.Call, frame: Frame) -> Value:
-    span = m.span = node.span
+def call_bare(m: Evaluator, name: str, args: Sequence[Value], node: ast.Call, frame: Frame) -> Value:
+    span = m.at.span = node.span
     if cell := frame.find(name):
         # Groovy calls the variable, whatever it holds. Authors who hide a step that way mean the step.
-        if not isinstance(held := m.resolve(cell.get()), str | ListValue | MapValue) or not m.runtime.has_step(name):
+        if not isinstance(held := m.values.resolve(cell.get()), str | ListValue | MapValue) or not m.runtime.has_step(
+            name
+        ):
             return call_method(m, held, "call", args, span, node)
     elif name in ("this", "super") and isinstance(this := frame.activation.this, Instance):
-        return this.construct_as(frame.activation.owner_class, name == "super", args, span)
+        return this.construct_as(class_of(frame), name == "super", args, span)
     receivers = frame.receivers()
     for receiver in receivers:
         if (value := _offer(m, receiver, name, args, node)) is not MISSING:
             return value
-    if (value := m.loader.call_static_import(name, args, frame, span)) is not MISSING:
-        return value
+    for kind, member in loader.static_sources(m, name, frame):
+        if (value := find_method(m, kind, member, args, span)) is not MISSING:
+            return value
     for receiver in receivers:
         if is_unknown(receiver):
             return _call_unknown(m, receiver, name, args, span)
         if isinstance(receiver, Instance) and (cause := receiver.kind.unknown_ancestor()):
-            return _call_unknown(m, m.unknown(cause), name, args, span)
+            return _call_unknown(m, m.findings.unknown(cause), name, args, span)
     if any(isinstance(receiver, Script) for receiver in receivers) or name in ("println", "print", "sleep"):
         if name == "sleep" and not any(isinstance(receiver, Script) for receiver in receivers):
-            return call_step(m, name, [m.new_map({"time": args[0] if args else 0, "unit": "MILLISECONDS"})], span, node)
+            return call_step(
+                m, name, [m.values.new_map({"time": args[0] if args else 0, "unit": "MILLISECONDS"})], span, node
+            )
         return call_step(m, name, args, span, node)
-    return m.mistake(GroovyError("MissingMethodException", f"No signature of method: {name}"), span)
+    return m.errors.mistake(GroovyError("MissingMethodException", f"No signature of method: {name}"), span)
 
 
-def _offer(m: Interpreter, receiver: Value, name: str, args: Sequence[Value], node: ast.Call) -> Value:
+def _offer(m: Evaluator, receiver: Value, name: str, args: Sequence[Value], node: ast.Call) -> Value:
     """A bare call, on one of the objects that it may belong to."""
     if isinstance(receiver, Script):
         return _call_script(m, receiver, name, args, node.span, node)
@@ -111,46 +91,31 @@ def _offer(m: Interpreter, receiver: Value, name: str, args: Sequence[Value], no
     return find_method(m, receiver, name, args, node.span, node)
 
 
-def call_script_method(
-    m: Interpreter,
-    script: Script,
-    methods: Sequence[ast.Method],
-    args: Sequence[Value],
-    span: Span,
-    strict: bool = False,
-) -> Value:
-    frame = Frame(Activation(script.source, script))
-    if not methods or not (method := functions.select(m, methods, args, frame, strict)):
-        return MISSING
-    name = script.name if method.name == "call" else f"{script.name}.{method.name}" if script.name else ""
-    return functions.run_method(m, method, args, frame, span, name)
-
-
 def _call_script(
-    m: Interpreter, script: Script, name: str, args: Sequence[Value], span: Span, node: ast.Call | None
+    m: Evaluator, script: Script, name: str, args: Sequence[Value], span: Span, node: ast.Call | None
 ) -> Value:
     if name not in m.config.steps and (methods := script.methods.get(name)):
-        hides = m.runtime.has_step(name) or m.loader.has_library_variable(name)
+        hides = m.runtime.has_step(name) or m.files.has_library_variable(name)
         if (value := call_script_method(m, script, methods, args, span, hides)) is not MISSING:
             return value
     if (cell := script.fields.get(name) or script.binding.slots.get(name)) is not None:
-        guard, held = m.presence(cell.get())
+        guard, held = m.values.presence(cell.get())
         callable_object = isinstance(held, Script | Instance) or is_unknown(held)
         if guard != FALSE and (is_callable(held) or (callable_object and not m.runtime.has_step(name))):
-            return call_method(m, m.choice(guard, held, None), "call", args, span, node)
-    if name not in m.config.steps and (variable := m.loader.library_variable(name, span)) is not MISSING:
+            return call_method(m, m.values.choice(guard, held, None), "call", args, span, node)
+    if name not in m.config.steps and (variable := loader.library_variable(m, name, span)) is not MISSING:
         return call_method(m, variable, "call", args, span, node)
     if name in m.config.steps or m.runtime.has_step(name):
         return call_step(m, name, args, span, node)
     return _script_built_in(m, script, name, args, span)
 
 
-def _script_built_in(m: Interpreter, script: Script, name: str, args: Sequence[Value], span: Span) -> Value:
+def _script_built_in(m: Evaluator, script: Script, name: str, args: Sequence[Value], span: Span) -> Value:
     match name, list(args):
         case "getBinding", []:
             return m.get_property(script, "binding", span)
         case "evaluate", [source]:
-            return m.loader.evaluate_text(source, script, span)
+            return loader.evaluate_text(m, source, script, span)
         case "getProperty" | "getAt", [str(key)]:
             return m.get_property(script, key, span)
         case "setProperty" | "putAt", [str(key), value]:
@@ -162,55 +127,57 @@ def _script_built_in(m: Interpreter, script: Script, name: str, args: Sequence[V
         case "printf", [str(), *_]:
             return call_step(m, "print", [registry.call(m, script, "sprintf", args)], span)
     if script.methods.get("methodMissing"):
-        return call_script_method(m, script, script.methods["methodMissing"], [name, m.new_list(args)], span)
+        return call_script_method(m, script, script.methods["methodMissing"], [name, m.values.new_list(args)], span)
     return registry.call(m, script, name, args) if name in ("sprintf", "with", "hasProperty", "getClass") else MISSING
 
 
-def call_super(m: Interpreter, name: str, args: Sequence[Value], span: Span, frame: Frame) -> Value:
-    this, kind = frame.activation.this, frame.activation.owner_class
+def call_super(m: Evaluator, name: str, args: Sequence[Value], span: Span, frame: Frame) -> Value:
+    this, kind = frame.activation.this, class_of(frame)
     if isinstance(this, Instance) and kind and kind.parent:
         value = kind.parent.invoke(this, name, args, span)
         if value is not MISSING:
             return value
     if isinstance(this, Instance) and this.base is not None:
         return call_method(m, this.base, name, args, span)
-    m.span = span
-    return m.untranslated(m.beyond(rules.GROOVY_UNSUPPORTED, "calls a superclass that is not at hand", name))
+    m.at.span = span
+    return m.out.untranslated(
+        m.findings.beyond(rules.GROOVY_UNSUPPORTED, "calls a superclass that is not at hand", name)
+    )
 
 
-def on_each_receiver(m: Interpreter, target: Choice, action: Callable[[Value], Value], name: str, span: Span) -> Value:
+def on_each_receiver(m: Evaluator, target: Choice, action: Callable[[Value], Value], name: str, span: Span) -> Value:
     def on(leaf: Value) -> Value:
         if leaf is None and name not in _ON_NULL and undecided:
-            m.throw(ErrorValue("NullPointerException", f"Cannot use '{name}' on null object"), span)
+            m.errors.throw(ErrorValue("NullPointerException", f"Cannot use '{name}' on null object"), span)
         return action(leaf)
 
-    undecided = isinstance(m.resolve(target), Choice)
-    return m.each_leaf(target, on, span)
+    undecided = isinstance(m.values.resolve(target), Choice)
+    return m.flow.each_leaf(target, on, span)
 
 
 def call_method(
-    m: Interpreter, target: Value, name: str, args: Sequence[Value], span: Span, node: ast.Call | None = None
+    m: Evaluator, target: Value, name: str, args: Sequence[Value], span: Span, node: ast.Call | None = None
 ) -> Value:
     if isinstance(target, Choice):
         return on_each_receiver(m, target, lambda leaf: call_method(m, leaf, name, args, span, node), name, span)
-    m.span = span
+    m.at.span = span
     if isinstance(target, Dynamic):
         if target.kind == "unknown":
             return _call_unknown(m, target, name, args, span)
         if target.nullable and name not in _ON_NULL:
-            m.require(
+            m.errors.require(
                 op("nonempty", target.expr), "NullPointerException", f"Cannot invoke method {name}() on null object"
             )
-            target, m.span = Dynamic(target.expr, target.kind), span
+            target, m.at.span = Dynamic(target.expr, target.kind), span
     try:
         value = find_method(m, target, name, args, span, node)
     except GroovyError as error:
-        return m.mistake(error, span)
+        return m.errors.mistake(error, span)
     return _lacking(m, target, name, args, span, node) if value is MISSING else value
 
 
 def find_method(
-    m: Interpreter, target: Value, name: str, args: Sequence[Value], span: Span, node: ast.Call | None = None
+    m: Evaluator, target: Value, name: str, args: Sequence[Value], span: Span, node: ast.Call | None = None
 ) -> Value:
     """The result of the call, or `MISSING` if the value has no such method."""
     value: Value = MISSING
@@ -230,7 +197,7 @@ def find_method(
         case MapValue() if name in target.slots and is_callable(held := maps.get(m, target, name)):
             return call_method(m, held, "call", args, span, node)
     if value is MISSING:
-        m.span = span
+        m.at.span = span
         value = registry.call(m, target, name, args)
     if (
         value is MISSING
@@ -243,13 +210,15 @@ def find_method(
 
 
 def _call_host(
-    m: Interpreter, target: HostObject, name: str, args: Sequence[Value], span: Span, node: ast.Call | None
+    m: Evaluator, target: HostObject, name: str, args: Sequence[Value], span: Span, node: ast.Call | None
 ) -> Value:
     if (value := target.call(as_call(m, name, args, span, node))) is not MISSING:
         return value
     key_open = name in ("getAt", "putAt", "getProperty", "setProperty") and args and not isinstance(args[0], str)
-    if key_open and all(isinstance(case, str) for _, case in m.cases(args[0])):
-        return m.split(args[0], lambda key: call_method(m, target, name, [m.narrow(key), *args[1:]], span), span)
+    if key_open and all(isinstance(case, str) for _, case in m.flow.cases(args[0])):
+        return m.flow.split(
+            args[0], lambda key: call_method(m, target, name, [m.flow.narrow(key), *args[1:]], span), span
+        )
     match name, list(args):
         case "getAt" | "getProperty", [str(key)]:
             return target.get(key, span)
@@ -264,47 +233,47 @@ def _call_host(
     return MISSING
 
 
-def _lacking(
-    m: Interpreter, target: Value, name: str, args: Sequence[Value], span: Span, node: ast.Call | None
-) -> Value:
-    m.span = span
+def _lacking(m: Evaluator, target: Value, name: str, args: Sequence[Value], span: Span, node: ast.Call | None) -> Value:
+    m.at.span = span
     if target is None:
-        return m.mistake(GroovyError("NullPointerException", f"Cannot invoke method {name}() on null object"), span)
+        return m.errors.mistake(
+            GroovyError("NullPointerException", f"Cannot invoke method {name}() on null object"), span
+        )
     if isinstance(target, Script):
         if target.name and (name == "call" or name in target.methods):
-            return m.mistake(
+            return m.errors.mistake(
                 GroovyError("MissingMethodException", f"No signature of method: {target.name}.{name}"), span
             )
         return call_step(m, name, args, span, node)
     if isinstance(target, Instance | UserClass):
         kind = target.kind if isinstance(target, Instance) else target
         if cause := kind.unknown_ancestor():
-            return _call_unknown(m, m.unknown(cause), name, args, span)
-        return m.mistake(
+            return _call_unknown(m, m.findings.unknown(cause), name, args, span)
+        return m.errors.mistake(
             GroovyError("MissingMethodException", f"No signature of method: {kind.type_name}.{name}"), span
         )
     if name == "execute":
-        message = f"`{m.excerpt(span)}` starts a process on the Jenkins controller, which has no counterpart"
-        return m.untranslated(m.finding(rules.JENKINS_INTERNAL, span, message, "use an `sh` step", name))
-    finding = foreign(m, target, name) if isinstance(target, HostObject) else m.cause([target, *args], name)
+        message = f"`{m.findings.excerpt(span)}` starts a process on the Jenkins controller, which has no counterpart"
+        return m.out.untranslated(m.at.finding(rules.JENKINS_INTERNAL, span, message, "use an `sh` step", name))
+    finding = foreign(m, target, name) if isinstance(target, HostObject) else m.findings.cause([target, *args], name)
     if isinstance(target, ListValue) and name in registry.MUTATORS:
-        m.write(target.content, Dynamic(m.unknown(finding).expr, "list", item="unknown"))
-        return m.unknown(finding)
+        target.content.set(Dynamic(m.findings.unknown(finding).expr, "list", item="unknown"))
+        return m.findings.unknown(finding)
     if isinstance(target, HostObject) and not isinstance(target, registry.Native) and re.match(r"with[A-Z]", name):
-        return m.untranslated(finding, span)
+        return m.out.untranslated(finding, span)
     if isinstance(target, MapValue | Closure) and (name in registry.MUTATORS or isinstance(target, Closure)):
-        return m.untranslated(finding, span)
-    return _call_unknown(m, m.unknown(finding), name, args, span)
+        return m.out.untranslated(finding, span)
+    return _call_unknown(m, m.findings.unknown(finding), name, args, span)
 
 
-def foreign(m: Interpreter, target: HostObject, name: str) -> Finding:
+def foreign(m: Evaluator, target: HostObject, name: str) -> Finding:
     """The finding for a member that an object written in Python lacks."""
     if isinstance(target, registry.Native):
         return target.lacks(m, name)
     if isinstance(target, ErrorValue):
-        return m.beyond(rules.GROOVY_ERROR_TYPE, "asks for a detail of an error that only Jenkins has", name)
+        return m.findings.beyond(rules.GROOVY_ERROR_TYPE, "asks for a detail of an error that only Jenkins has", name)
     reason = "uses a part of Jenkins that a translated pipeline does not have"
-    return m.beyond(rules.JENKINS_INTERNAL, reason, f"{target.type_name}.{name}")
+    return m.findings.beyond(rules.JENKINS_INTERNAL, reason, f"{target.type_name}.{name}")
 
 
 def reaches_outside(value: Value) -> bool:
@@ -314,10 +283,10 @@ def reaches_outside(value: Value) -> bool:
     return not value.expr.finding.code.startswith("groovy-")
 
 
-def _call_unknown(m: Interpreter, target: Value, name: str, args: Sequence[Value], span: Span) -> Value:
+def _call_unknown(m: Evaluator, target: Value, name: str, args: Sequence[Value], span: Span) -> Value:
     assert isinstance(target, Dynamic)
-    m.span = span
-    finding = m.cause([target], name)
+    m.at.span = span
+    finding = m.findings.cause([target], name)
     bodies = [arg for arg in args if isinstance(arg, Closure)]
     if registry.knows(name):
         harmless = name not in registry.MUTATORS or not reaches_outside(target)
@@ -326,12 +295,12 @@ def _call_unknown(m: Interpreter, target: Value, name: str, args: Sequence[Value
             name == "new" or (bool(_QUERY.fullmatch(name)) and finding.code != "missing-library")
         )
     if not harmless:
-        m.untranslated(finding, span)
+        m.out.untranslated(finding, span)
     for body in bodies:
 
         def run(body: Closure = body) -> Value:
             delegate = body.delegate if registry.knows(name) and name != "with" else target
             return functions.run_closure(m, body, [target] * arity(body), delegate, body.strategy)
 
-        m.branch(op("nonempty", target.expr) if harmless else TRUE, run, None, span)
+        m.flow.branch(op("nonempty", target.expr) if harmless else TRUE, run, None, span)
     return target

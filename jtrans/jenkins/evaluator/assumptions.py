@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from jtrans.ir.build import FALSE, TRUE, concat, is_condition, negate, op, terms_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
-from jtrans.jenkins.evaluator.limits import MAX_FACTS
+from jtrans.jenkins.evaluator import limits
+from jtrans.jenkins.evaluator.budget import Budget
+from jtrans.jenkins.evaluator.store import Record, Store, Table
 
 
-class Facts:
+class Truths:
     """Immutable. `truths` maps conditions to `TRUE` or `FALSE`, and `values` expressions to the text they equal."""
 
     __slots__ = ("simplified", "truths", "values")
@@ -18,12 +20,12 @@ class Facts:
         self.truths, self.values = truths, values
         self.simplified: dict[tuple[Expr, bool], Expr] = {}
 
-    def given(self, condition: Expr, options: Mapping[Expr, Sequence[str]]) -> Facts:
+    def given(self, condition: Expr, options: Mapping[Expr, Sequence[str]]) -> Truths:
         if isinstance(condition, Lit):
             return self
         truths, values = self.truths.copy(), self.values.copy()
-        if len(truths) > MAX_FACTS:
-            truths = dict(list(truths.items())[-MAX_FACTS // 2 :])
+        if len(truths) > limits.MAX_FACTS:
+            truths = dict(list(truths.items())[-limits.MAX_FACTS // 2 :])
         for term, holds in _literals(condition, True):
             truths[term] = TRUE if holds else FALSE
             match term:
@@ -33,7 +35,7 @@ class Facts:
                     left = [text for text in options[subject] if not _ruled_out(op("equals", subject, text), truths)]
                     if len(left) == 1:
                         values[subject] = Lit(left[0])
-        return Facts(truths, values)
+        return Truths(truths, values)
 
     def simplify(self, expr: Expr, substitute: bool = False) -> Expr:
         """With `substitute`, an expression that is known to equal a text becomes it; in a condition it always does."""
@@ -81,4 +83,30 @@ def _literals(condition: Expr, holds: bool) -> Iterator[tuple[Expr, bool]]:
         yield condition, holds
 
 
-NO_FACTS = Facts({}, {})
+class Assumptions(Record):
+    def __init__(self, budget: Budget, store: Store) -> None:
+        super().__init__(store)
+        self.budget = budget
+        self.known = Truths({}, {})
+        self.depth = 0
+        """The number of undecided branches and run-time loops around this point."""
+        self.options: Table[Expr, Sequence[str]] = Table(store)
+
+    def assume(self, condition: Expr) -> None:
+        self.budget.spend(len(self.known.truths) // 50)
+        self.known = self.known.given(condition, self.options)
+
+    def decide(self, condition: Expr) -> Expr:
+        if self.known.truths and not isinstance(condition, Lit):
+            return self.simplify(condition)
+        return condition
+
+    def simplify(self, expr: Expr, substitute: bool = False) -> Expr:
+        before = len(self.known.simplified)
+        simpler = self.known.simplify(expr, substitute)
+        self.budget.spend(1 + len(self.known.simplified) - before)
+        return simpler
+
+    def declare_options(self, atom: Expr, options: Sequence[str]) -> None:
+        """Says that a parameter or an axis has one of these values."""
+        self.options[atom] = tuple(dict.fromkeys(options))

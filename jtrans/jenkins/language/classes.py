@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
 
 from jtrans.findings import Finding
 from jtrans.groovy import ast
 from jtrans.ir.build import TRUE
 from jtrans.ir.expr import Expr
-from jtrans.jenkins.evaluator import functions
-from jtrans.jenkins.evaluator.scopes import Activation, Frame, SourceFile
-from jtrans.jenkins.evaluator.statements import field_cells
-from jtrans.jenkins.evaluator.values import MISSING, Cell, Closure, GroovyError, HostObject, MapValue, Value
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.store import Cell
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Activation,
+    Closure,
+    Frame,
+    GroovyError,
+    HostObject,
+    MapValue,
+    SourceFile,
+    Value,
+)
+from jtrans.jenkins.language import functions
+from jtrans.jenkins.language.variables import field_cells, initial_value
 from jtrans.jenkins.stdlib import registry, types
 from jtrans.jenkins.stdlib.errors import ErrorClass
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 _COLLECTIONS = ("HashMap", "LinkedHashMap", "ArrayList")
 _POSITIONAL = ("TupleConstructor", "Canonical", "Immutable")
@@ -32,7 +39,7 @@ def _accessor(prefix: str, name: str) -> str:
 class UserClass(HostObject):
     def __init__(
         self,
-        m: Interpreter,
+        m: Evaluator,
         node: ast.Class,
         source: SourceFile,
         outer: UserClass | None = None,
@@ -56,7 +63,7 @@ class UserClass(HostObject):
     def supertypes(self) -> list[Value]:
         names = [name for name in (self.node.superclass, *self.node.interfaces) if name]
         frame = Frame(Activation(self.source, None, self.outer))
-        return [self.m.loader.class_named(name, frame) for name in names]
+        return [self.m.class_named(name, frame) for name in names]
 
     @property
     def parent(self) -> UserClass | None:
@@ -86,7 +93,9 @@ class UserClass(HostObject):
     def new_base(self) -> Value:
         """The map or list that an instance is, if the class extends one."""
         name = next((name for name in self.ancestor_names() if name in _COLLECTIONS), None)
-        return None if name is None else self.m.new_map({}) if name.endswith("Map") else self.m.new_list([])
+        return (
+            None if name is None else self.m.values.new_map({}) if name.endswith("Map") else self.m.values.new_list([])
+        )
 
     @property
     def statics(self) -> dict[str, Cell]:
@@ -108,14 +117,14 @@ class UserClass(HostObject):
             instance = Instance(kind, (constant.name, ordinal))
             self.construct(instance, args, constant.span)
             self.constants.append(instance)
-            statics[constant.name] = m.cell(instance, constant.name)
+            statics[constant.name] = m.store.cell(instance, constant.name)
         fields = [f for f in self.node.fields if "static" in f.modifiers or self.node.kind == "interface"]
         statics.update(field_cells(m, fields))
         for field in fields:
-            statics[field.name].value = m.initial_value(field, frame)
+            statics[field.name].value = initial_value(m, field, frame)
         m.run(self.node.static_initializer, frame)
         if self.annotated("Singleton"):
-            statics["instance"] = m.cell(self.respond("new", [], self.node.span))
+            statics["instance"] = m.store.cell(self.respond("new", [], self.node.span))
 
     def static_cell(self, name: str) -> Cell | None:
         cell = next((kind.statics[name] for kind in self.lineage if name in kind.statics), None)
@@ -135,7 +144,7 @@ class UserClass(HostObject):
 
     def read(self, name: str, span: Span, direct: bool) -> Value:
         if cell := self.static_cell(name):
-            return self.m.resolve(cell.get())
+            return self.m.values.resolve(cell.get())
         if name in self.nested:
             return self.nested[name]
         own: dict[str, Value] = {"name": self.type_name, "simpleName": self.type_name, "class": self}
@@ -157,20 +166,22 @@ class UserClass(HostObject):
         if name == "values" and self.statics:
             return self.contents()
         if name == "valueOf" and len(args) == 1 and self.node.kind == "enum":
-            return self.m.split(args[0], self._constant, span)
+            return self.m.flow.split(args[0], self._constant, span)
         if name.startswith("get") and not args and name[3:]:
             return self.read(name[3].lower() + name[4:], span, False)
         return self.outer.respond(name, args, span) if self.outer else MISSING
 
     def _constant(self, name: Value) -> Value:
         if not isinstance(name, str):
-            return self.m.unknown(self.m.cause([name], "valueOf"))
+            return self.m.findings.unknown(self.m.findings.cause([name], "valueOf"))
         if name not in self.statics:
-            return self.m.mistake(GroovyError("IllegalArgumentException", f"No enum constant {name}"), self.m.span)
+            return self.m.errors.mistake(
+                GroovyError("IllegalArgumentException", f"No enum constant {name}"), self.m.at.span
+            )
         return self.statics[name].get()  # type: ignore[no-any-return]
 
     def contents(self) -> Value:
-        return self.m.new_list(self.constants) if self.node.kind == "enum" and self.statics else MISSING
+        return self.m.values.new_list(self.constants) if self.node.kind == "enum" and self.statics else MISSING
 
     def text(self) -> Value:
         return f"class {self.type_name}"
@@ -190,15 +201,19 @@ class UserClass(HostObject):
         if constructor:
             functions.run_method(m, constructor, args, frame, span)
         elif len(args) == 1 and isinstance(args[0], MapValue):
-            for entry in m.entries(args[0]) or []:
-                m.branch(entry.guard, lambda e=entry: m.set_property(instance, str(e.key), e.value, span), None, span)  # type: ignore[misc]
+            for entry in m.values.entries(args[0]) or []:
+                m.flow.branch(
+                    entry.guard, partial(m.set_property, instance, str(entry.key), entry.value, span), None, span
+                )
         elif self.annotated(*_POSITIONAL):
             for cell, value in zip(instance.fields.values(), args, strict=False):
                 cell.set(value)
         elif args and (self.node.superclass and not self.parent):
             instance.base_arguments = tuple(args)
         elif args:
-            return m.mistake(GroovyError("GroovyRuntimeException", f"no constructor of {self.type_name} fits"), span)
+            return m.errors.mistake(
+                GroovyError("GroovyRuntimeException", f"no constructor of {self.type_name} fits"), span
+            )
         return instance
 
     def _prepare(self, instance: Instance) -> None:
@@ -206,8 +221,14 @@ class UserClass(HostObject):
         fields = [f for f in self.node.fields if "static" not in f.modifiers and self.node.kind != "interface"]
         instance.fields.update(field_cells(self.m, fields))
         for field in fields:
-            instance.fields[field.name].value = self.m.initial_value(field, frame)
+            instance.fields[field.name].value = initial_value(self.m, field, frame)
         self.m.run(self.node.initializer, frame)
+
+
+def class_of(frame: Frame) -> UserClass | None:
+    """The class whose code runs in a frame."""
+    owner = frame.activation.owner_class
+    return owner if isinstance(owner, UserClass) else None
 
 
 def _chains(constructor: ast.Method) -> bool:
@@ -221,7 +242,7 @@ class Instance(HostObject):
     def __init__(self, kind: UserClass, constant: tuple[str, int] | None = None) -> None:
         self.kind, self.constant, self.type_name = kind, constant, kind.type_name
         self.fields: dict[str, Cell] = {}
-        self.creator = kind.m.creator if kind.outer else None
+        self.creator = kind.m.program.creator if kind.outer else None
         """The instance of the outer class that an inner class's code can see."""
         self.base = kind.new_base()
         self.base_arguments: tuple[Value, ...] = ()
@@ -241,7 +262,7 @@ class Instance(HostObject):
             if any(f.name == getter and not f.parameters for owner in kind.lineage for f in owner.node.methods):
                 return kind.invoke(self, getter, [], span)
         if cell := cell or kind.static_cell(name):
-            return kind.m.resolve(cell.get())
+            return kind.m.values.resolve(cell.get())
         if self.base is not None:
             return kind.m.get_property(self.base, name, span)
         if isinstance(self.creator, Instance) and (value := self.creator.read(name, span, direct)) is not MISSING:
@@ -265,7 +286,7 @@ class Instance(HostObject):
         if (value := kind.invoke(self, name, args, span)) is not MISSING:
             return value
         cell = self.fields.get(name) or kind.static_cell(name)
-        if cell and isinstance(held := m.resolve(cell.get()), Closure | HostObject):
+        if cell and isinstance(held := m.values.resolve(cell.get()), Closure | HostObject):
             return m.call_closure(held, args)
         if self.constant and name in ("name", "ordinal", "compareTo"):
             other = args[0].constant if args and isinstance(args[0], Instance) else None
@@ -278,7 +299,7 @@ class Instance(HostObject):
             return value
         if kind.outer and (value := kind.outer.invoke(kind.outer, name, args, span)) is not MISSING:
             return value
-        return kind.invoke(self, "methodMissing", [name, m.new_list(args)], span)
+        return kind.invoke(self, "methodMissing", [name, m.values.new_list(args)], span)
 
     def _built_in(self, name: str, args: Sequence[Value], span: Span) -> Value:
         prefix = next((prefix for prefix in ("get", "set", "is") if name.startswith(prefix)), "")
@@ -298,12 +319,21 @@ class Instance(HostObject):
         return MISSING
 
     def text(self) -> Value:
-        value = self.kind.invoke(self, "toString", [], self.kind.m.span)
+        value = self.kind.invoke(self, "toString", [], self.kind.m.at.span)
         return self.constant[0] if value is MISSING and self.constant else value
 
     def truth(self) -> Expr:
-        value = self.kind.invoke(self, "asBoolean", [], self.kind.m.span)
-        return TRUE if value is MISSING else self.kind.m.truth(value)
+        value = self.kind.invoke(self, "asBoolean", [], self.kind.m.at.span)
+        return TRUE if value is MISSING else self.kind.m.convert.truth(value)
+
+    def equals(self, other: HostObject) -> Expr:
+        kind, m = self.kind, self.kind.m
+        if isinstance(other, Instance):
+            if (value := kind.invoke(self, "equals", [other], m.at.span)) is not MISSING:
+                return m.convert.truth(value)
+            if kind is other.kind and kind.annotated("EqualsAndHashCode", "Canonical", "Immutable"):
+                return m.convert.equal(self.contents(), other.contents())
+        return super().equals(other)
 
     def contents(self) -> Value:
-        return self.base or self.kind.m.new_map({name: cell.get() for name, cell in self.fields.items()})
+        return self.base or self.kind.m.values.new_map({name: cell.get() for name, cell in self.fields.items()})

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from jtrans.jenkins.evaluator import calls, rules
-from jtrans.jenkins.evaluator.classes import Instance, UserClass
-from jtrans.jenkins.evaluator.scopes import Script
+from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Call,
@@ -19,15 +17,17 @@ from jtrans.jenkins.evaluator.values import (
     HostObject,
     ListValue,
     MapValue,
+    Script,
     Value,
     is_unknown,
 )
+from jtrans.jenkins.language import calls, loader
+from jtrans.jenkins.language.classes import Instance, UserClass
+from jtrans.jenkins.language.functions import call_script_method
+from jtrans.jenkins.language.step_calls import call_step, spread
 from jtrans.jenkins.stdlib import documents, maps, registry, types
 from jtrans.jenkins.stdlib.iteration import collect
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 CLOSURE_STRATEGIES = {"OWNER_FIRST": 0, "DELEGATE_FIRST": 1, "OWNER_ONLY": 2, "DELEGATE_ONLY": 3}
 
@@ -36,42 +36,56 @@ def capitalized(name: str) -> str:
     return name[:1].upper() + name[1:]
 
 
-def get_property(m: Interpreter, target: Value, name: str, span: Span, direct: bool = False) -> Value:
+def get_property(m: Evaluator, target: Value, name: str, span: Span, direct: bool = False) -> Value:
     """With `direct`, as inside the object's own class: a field comes before its getter."""
     if isinstance(target, Choice):
         return calls.on_each_receiver(m, target, lambda leaf: get_property(m, leaf, name, span, direct), name, span)
-    m.span = span
+    m.at.span = span
     if target is None:
-        return m.mistake(GroovyError("NullPointerException", f"Cannot get property '{name}' on null object"), span)
-    guard, value = m.presence(find_property(m, target, name, span, direct))
-    return m.branch(guard, lambda: value, lambda: _lacking(m, target, name, span, value is not MISSING), span)
+        return m.errors.mistake(
+            GroovyError("NullPointerException", f"Cannot get property '{name}' on null object"), span
+        )
+    guard, value = m.values.presence(find_property(m, target, name, span, direct))
+    return m.flow.branch(guard, lambda: value, lambda: _lacking(m, target, name, span, value is not MISSING), span)
 
 
-def _lacking(m: Interpreter, target: Value, name: str, span: Span, sometimes: bool) -> Value:
-    m.span = span
+def _lacking(m: Evaluator, target: Value, name: str, span: Span, sometimes: bool) -> Value:
+    m.at.span = span
     if isinstance(target, Script):
-        return m.undefined(name, span, sometimes)
+        return undefined(m, name, span, sometimes)
     if isinstance(target, Instance) and (cause := target.kind.unknown_ancestor()):
-        return m.unknown(cause)
+        return m.findings.unknown(cause)
     if isinstance(target, HostObject) and not isinstance(target, Instance | UserClass):
-        return m.unknown(calls.foreign(m, target, name))
+        return m.findings.unknown(calls.foreign(m, target, name))
     if isinstance(target, Closure):
         return _lacking(m, target.frame.activation.this, name, span, sometimes)
     if isinstance(target, Dynamic):
-        return m.unknown(m.cause([target], name))
+        return m.findings.unknown(m.findings.cause([target], name))
     if name in ("metaClass", "properties"):
-        return m.unknown(m.beyond(rules.GROOVY_UNSUPPORTED, "is not a property that jtrans evaluates", name))
-    return m.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
+        return m.findings.unknown(
+            m.findings.beyond(rules.GROOVY_UNSUPPORTED, "is not a property that jtrans evaluates", name)
+        )
+    return m.errors.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
 
 
-def find_property(m: Interpreter, target: Value, name: str, span: Span, direct: bool = False) -> Value:
+def undefined(m: Evaluator, name: str, span: Span, sometimes: bool = False) -> Value:
+    if sometimes and not name.isupper():
+        m.errors.throw(ErrorValue("MissingPropertyException", f"No such property: {name}"), span)
+    if (cause := m.files.missing_cause(name, span)) and not name.isupper():
+        return m.findings.unknown(cause)
+    if (value := m.runtime.undefined_value(name, span)) is not MISSING:
+        return value
+    return m.errors.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
+
+
+def find_property(m: Evaluator, target: Value, name: str, span: Span, direct: bool = False) -> Value:
     """The property, which may be `MISSING` or only sometimes there."""
     value: Value = MISSING
     match target:
         case MapValue():
             return maps.get(m, target, name)
         case Choice():
-            return m.each_leaf(target, lambda leaf: find_property(m, leaf, name, span, direct), span)
+            return m.flow.each_leaf(target, lambda leaf: find_property(m, leaf, name, span, direct), span)
         case Script():
             return _script_property(m, target, name, span)
         case Instance() | UserClass():
@@ -102,29 +116,29 @@ def find_property(m: Interpreter, target: Value, name: str, span: Span, direct: 
     return value
 
 
-def _spread(m: Interpreter, target: ListValue, name: str, span: Span) -> Value:
+def _spread(m: Evaluator, target: ListValue, name: str, span: Span) -> Value:
     return collect(m, target, lambda item: MISSING if item is None else get_property(m, item, name, span))
 
 
-def _script_property(m: Interpreter, script: Script, name: str, span: Span) -> Value:
+def _script_property(m: Evaluator, script: Script, name: str, span: Span) -> Value:
     if cell := script.fields.get(name):
-        return m.resolve(cell.get())
+        return m.values.resolve(cell.get())
 
     def beyond_binding() -> Value:
         getter = script.methods.get(f"get{capitalized(name)}") or script.methods.get(f"is{capitalized(name)}") or []
-        if (value := calls.call_script_method(m, script, [g for g in getter if not g.parameters], [], span)) is MISSING:
+        if (value := call_script_method(m, script, [g for g in getter if not g.parameters], [], span)) is MISSING:
             value = Steps(m) if name == "steps" else Binding(m, script.binding) if name == "binding" else MISSING
-        if value is MISSING and (value := m.loader.library_variable(name, span)) is MISSING:
+        if value is MISSING and (value := loader.library_variable(m, name, span)) is MISSING:
             value = m.runtime.global_value(name, span)
         return value
 
     if not (cell := script.binding.slots.get(name)):
         return beyond_binding()
-    guard, value = m.presence(cell.get())
-    return m.branch(guard, lambda: value, beyond_binding, span)
+    guard, value = m.values.presence(cell.get())
+    return m.flow.branch(guard, lambda: value, beyond_binding, span)
 
 
-def _closure_property(m: Interpreter, closure: Closure, name: str, span: Span) -> Value:
+def _closure_property(m: Evaluator, closure: Closure, name: str, span: Span) -> Value:
     activation = closure.frame.activation
     owner = activation.closure or activation.this
     own: dict[str, Value] = {
@@ -138,37 +152,39 @@ def _closure_property(m: Interpreter, closure: Closure, name: str, span: Span) -
     return own[name] if name in own else find_property(m, owner, name, span)
 
 
-def set_property(m: Interpreter, target: Value, name: str, value: Value, span: Span, direct: bool = False) -> Value:
+def set_property(m: Evaluator, target: Value, name: str, value: Value, span: Span, direct: bool = False) -> Value:
     if isinstance(target, Choice):
         return calls.on_each_receiver(m, target, lambda it: set_property(m, it, name, value, span, direct), name, span)
-    m.span = span
+    m.at.span = span
     if target is None:
-        return m.mistake(GroovyError("NullPointerException", f"Cannot set property '{name}' on null object"), span)
+        return m.errors.mistake(
+            GroovyError("NullPointerException", f"Cannot set property '{name}' on null object"), span
+        )
     if try_set(m, target, name, value, span, direct):
         return value
     if isinstance(target, Dynamic):
-        return m.untranslated(m.cause([target], name), span)
+        return m.out.untranslated(m.findings.cause([target], name), span)
     if isinstance(target, Instance) and (cause := target.kind.unknown_ancestor()):
-        return m.untranslated(cause, span)
+        return m.out.untranslated(cause, span)
     if isinstance(target, HostObject) and not isinstance(target, Instance | UserClass):
-        return m.untranslated(calls.foreign(m, target, name), span)
-    return m.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
+        return m.out.untranslated(calls.foreign(m, target, name), span)
+    return m.errors.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
 
 
-def try_set(m: Interpreter, target: Value, name: str, value: Value, span: Span, direct: bool = False) -> bool:
+def try_set(m: Evaluator, target: Value, name: str, value: Value, span: Span, direct: bool = False) -> bool:
     match target:
         case MapValue():
             maps.put(m, target, name, value)
         case Script() if name in target.fields:
-            m.write(target.fields[name], types.for_cell(m, target.fields[name], value))
+            target.fields[name].set(types.for_cell(m, target.fields[name], value))
         case Script():
             maps.put(m, target.binding, name, value)
         case Instance() | UserClass():
             return target.assign(name, value, span, direct)
         case Closure() if name == "delegate":
-            target.delegate = value
+            m.store.set_attribute(target, "delegate", value)
         case Closure() if name == "resolveStrategy" and isinstance(value, int):
-            target.strategy = value
+            m.store.set_attribute(target, "strategy", value)
         case Closure():
             return try_set(m, target.frame.activation.this, name, value, span)
         case ErrorValue():
@@ -185,21 +201,21 @@ def try_set(m: Interpreter, target: Value, name: str, value: Value, span: Span, 
 class Steps(HostObject):
     """`steps`, by which a library calls the step that it has hidden behind one of its own."""
 
-    m: Interpreter
+    m: Evaluator
     type_name = "DSL"
 
     def get(self, name: str, span: Span) -> Value:
-        return self.m.runtime.global_value(name, span)
+        return self if name == "steps" else self.m.runtime.global_value(name, span)
 
     def call(self, call: Call) -> Value:
         if call.name == "invokeMethod" and len(call.args) == 2 and isinstance(name := call.args[0], str):
-            return calls.call_step(self.m, name, calls.spread(self.m, call.args[1]), call.span)
+            return call_step(self.m, name, spread(self.m, call.args[1]), call.span)
         return MISSING if call.name.startswith(("get", "is")) and not call.node else self.m.runtime.call_step(call)
 
 
 @dataclass(eq=False)
 class Binding(HostObject):
-    m: Interpreter
+    m: Evaluator
     variables: MapValue
     type_name = "Binding"
 

@@ -1,10 +1,20 @@
-"""How Java writes numbers, JSON strings and formats."""
+"""How Java writes numbers, JSON strings and the names of exceptions."""
 
 from __future__ import annotations
 
 import json
 import math
 from decimal import Decimal
+
+_PACKAGES = {
+    "AbortException": "hudson", "IOException": "java.io", "FileNotFoundException": "java.io",
+    "FlowInterruptedException": "org.jenkinsci.plugins.workflow.steps", "MissingPropertyException": "groovy.lang",
+    "MissingMethodException": "groovy.lang", "NoSuchElementException": "java.util",
+}  # fmt: skip
+
+
+def full_name(name: str) -> str:
+    return f"{_PACKAGES.get(name, 'java.lang')}.{name}"
 
 
 def number_text(number: int | float | Decimal) -> str:

@@ -3,24 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.groovy import ast
 from jtrans.ir import steps
 from jtrans.ir.build import FALSE, TRUE, lift, op
 from jtrans.jenkins.evaluator import limits, rules
-from jtrans.jenkins.evaluator.scopes import Activation, Frame
-from jtrans.jenkins.evaluator.values import Cell, Closure, Dynamic, GroovyError, ListValue, MapValue, Value, is_unknown
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.store import Cell
+from jtrans.jenkins.evaluator.values import (
+    MISSING,
+    Activation,
+    Closure,
+    Dynamic,
+    Frame,
+    GroovyError,
+    ListValue,
+    MapValue,
+    Script,
+    Value,
+    is_unknown,
+)
 from jtrans.jenkins.stdlib import types
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 Parameters = Sequence[ast.Parameter]
 
 
-def _given(m: Interpreter, parameters: Parameters, args: Sequence[Value]) -> dict[int, Value] | None:
+def _given(m: Evaluator, parameters: Parameters, args: Sequence[Value]) -> dict[int, Value] | None:
     """The argument of each parameter that gets one, or None if their number is wrong."""
     if len(args) == len(parameters) and not (parameters and parameters[-1].type.endswith("[]")):
         return dict(enumerate(args))
@@ -34,7 +44,7 @@ def _given(m: Interpreter, parameters: Parameters, args: Sequence[Value]) -> dic
     ):
         whole = len(args) == len(parameters) and isinstance(args[last], ListValue) and args[last].flavour == "array"  # type: ignore[union-attr]
         if not whole:
-            rest = m.new_list(args[last:])
+            rest = m.values.new_list(args[last:])
             rest.flavour = "array"
             args = [*args[:last], rest]
     lacking = len(parameters) - len(args)
@@ -46,7 +56,7 @@ def _given(m: Interpreter, parameters: Parameters, args: Sequence[Value]) -> dic
 
 
 def select(
-    m: Interpreter, methods: Sequence[ast.Method], args: Sequence[Value], frame: Frame, strict: bool = False
+    m: Evaluator, methods: Sequence[ast.Method], args: Sequence[Value], frame: Frame, strict: bool = False
 ) -> ast.Method | None:
     """The overload that fits best. Unless `strict`, one whose types do not fit will do if no other is there."""
     best, best_score = None, -1 if strict else -1000
@@ -65,13 +75,13 @@ def select(
     return best
 
 
-def _bind(m: Interpreter, parameters: Parameters, given: dict[int, Value], frame: Frame) -> None:
+def _bind(m: Evaluator, parameters: Parameters, given: dict[int, Value], frame: Frame) -> None:
     for index, value in given.items():
-        frame.variables[parameters[index].name] = Cell(m, value, parameters[index].name, local=True)
+        frame.variables[parameters[index].name] = m.store.cell(value, parameters[index].name, local=True)
     for index, parameter in enumerate(parameters):
         if index not in given:
             value = None if parameter.default is None else m.value_of(parameter.default, frame)
-            frame.variables[parameter.name] = Cell(m, value, parameter.name, local=True)
+            frame.variables[parameter.name] = m.store.cell(value, parameter.name, local=True)
 
 
 def _arguments(cells: Mapping[Any, Cell], nested: bool = False) -> Iterator[steps.Argument]:
@@ -87,24 +97,24 @@ def _arguments(cells: Mapping[Any, Cell], nested: bool = False) -> Iterator[step
                 yield from _arguments({key: slot for key, slot in slots.items() if isinstance(key, str)}, nested=True)
 
 
-def _enter(m: Interpreter, body: ast.Block, frame: Frame, span: Span, name: str) -> Value:
-    m.span = span
-    m.spend(12)
-    if len(m.active) >= limits.MAX_CALL_DEPTH:
-        m.exceed(f"calls nest more than {limits.MAX_CALL_DEPTH} deep")
-    if name and len({depth for other, depth in m.active if other is body}) > limits.MAX_UNDECIDED_RECURSION:
+def _enter(m: Evaluator, body: ast.Block, frame: Frame, span: Span, name: str) -> Value:
+    m.at.span = span
+    m.budget.spend(12)
+    if len(m.program.active) >= limits.MAX_CALL_DEPTH:
+        m.budget.exceed(f"calls nest more than {limits.MAX_CALL_DEPTH} deep")
+    if name and len({depth for other, depth in m.program.active if other is body}) > limits.MAX_UNDECIDED_RECURSION:
         message = f"`{name}` calls itself for as long as a run-time condition holds, which only a loop can do here"
-        return m.untranslated(m.finding(rules.GROOVY_LIMIT, span, message, "use `while` or `retry`", name))
-    m.active.append((body, m.depth))
+        return m.out.untranslated(m.at.finding(rules.GROOVY_LIMIT, span, message, "use `while` or `retry`", name))
+    m.program.active.append((body, m.path.depth))
     try:
         return m.run(body, frame).value
     finally:
-        m.active.pop()
-        m.span = span
+        m.program.active.pop()
+        m.at.span = span
 
 
 def run_method(
-    m: Interpreter, method: ast.Method, args: Sequence[Value], owner: Frame, span: Span, name: str = ""
+    m: Evaluator, method: ast.Method, args: Sequence[Value], owner: Frame, span: Span, name: str = ""
 ) -> Value:
     frame = owner.inner()
     arguments: list[steps.Argument] = []
@@ -120,19 +130,34 @@ def run_method(
             return block
         return (steps.Call(name or method.name, block, tuple(arguments), span=span),)
 
-    m.calls.append(span)
+    m.at.calls.append(span)
     try:
-        return m.nest(body, wrap)
+        return m.out.nest(body, wrap)
     finally:
-        m.calls.pop()
+        m.at.calls.pop()
 
 
-def run_closure(m: Interpreter, closure: Closure, args: Sequence[Value], delegate: Value, strategy: int) -> Value:
+def call_script_method(
+    m: Evaluator,
+    script: Script,
+    methods: Sequence[ast.Method],
+    args: Sequence[Value],
+    span: Span,
+    strict: bool = False,
+) -> Value:
+    frame = Frame(Activation(script.source, script))
+    if not methods or not (method := select(m, methods, args, frame, strict)):
+        return MISSING
+    name = script.name if method.name == "call" else f"{script.name}.{method.name}" if script.name else ""
+    return run_method(m, method, args, frame, span, name)
+
+
+def run_closure(m: Evaluator, closure: Closure, args: Sequence[Value], delegate: Value, strategy: int) -> Value:
     outer = closure.frame.activation
     frame = Frame(Activation(outer.source, outer.this, outer.owner_class, closure, delegate, strategy), closure.frame)
-    parameters, span = closure.node.parameters, m.span
+    parameters, span = closure.node.parameters, m.at.span
     if parameters is None:
-        frame.variables["it"] = Cell(m, args[0] if args else None, "it", local=True)
+        frame.variables["it"] = m.store.cell(args[0] if args else None, "it", local=True)
         return _enter(m, closure.node.body, frame, span, "")
     given = _given(m, parameters, args)
     if given is None and len(args) == 1 and isinstance(args[0], ListValue):
@@ -140,6 +165,6 @@ def run_closure(m: Interpreter, closure: Closure, args: Sequence[Value], delegat
     if given is None and (unknown := next(filter(is_unknown, args), None)):
         given = dict(enumerate([*args, *[unknown] * len(parameters)][: len(parameters)]))
     if given is None and (args or len(parameters) > 1):
-        return m.mistake(GroovyError("MissingMethodException", "the closure takes other arguments"), span)
+        return m.errors.mistake(GroovyError("MissingMethodException", "the closure takes other arguments"), span)
     _bind(m, parameters, given or {}, frame)
     return _enter(m, closure.node.body, frame, span, "the closure")

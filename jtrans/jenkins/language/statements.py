@@ -2,54 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.groovy import ast
 from jtrans.ir import steps
 from jtrans.ir.build import FALSE, TRUE, any_of, negate, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits
-from jtrans.jenkins.evaluator.joins import kind_of, leaves
-from jtrans.jenkins.evaluator.loops import Abandoned
-from jtrans.jenkins.evaluator.scopes import Frame, Script
-from jtrans.jenkins.evaluator.values import Cell, Choice, Dynamic, ErrorValue, ListValue, Outcome, Value
-from jtrans.jenkins.stdlib import errors, operators, types
+from jtrans.jenkins.evaluator.core import Evaluator
+from jtrans.jenkins.evaluator.store import Abandoned
+from jtrans.jenkins.evaluator.values import (
+    Choice,
+    Dynamic,
+    ErrorValue,
+    Frame,
+    ListValue,
+    Outcome,
+    Script,
+    Value,
+    kind_of,
+    leaves,
+)
+from jtrans.jenkins.language.variables import declare, initial_value, is_field
+from jtrans.jenkins.stdlib import errors, operators
 from jtrans.jenkins.stdlib.iteration import iterable
 from jtrans.span import Span
-
-if TYPE_CHECKING:
-    from jtrans.jenkins.evaluator.interpreter import Interpreter
 
 NOTHING = Outcome()
 
 
-def run_block(m: Interpreter, block: ast.Block, frame: Frame, start: int = 0) -> Outcome:
+def run_block(m: Evaluator, block: ast.Block, frame: Frame, start: int = 0) -> Outcome:
     outcome = NOTHING
     for index in range(start, len(block)):
-        outcome = m.descend(_run, m, block[index], frame)
+        outcome = m.budget.descend(_run, m, block[index], frame)
         if outcome.jumps and index + 1 < len(block):
             return _unless_jumped(m, outcome, lambda: run_block(m, block, frame, index + 1), block[index].span)  # noqa: B023
     return outcome
 
 
-def _unless_jumped(m: Interpreter, outcome: Outcome, rest: Callable[[], Outcome], span: Span) -> Outcome:
+def _unless_jumped(m: Evaluator, outcome: Outcome, rest: Callable[[], Outcome], span: Span) -> Outcome:
     if not outcome.jumps:
         return rest()
 
     def jumped() -> Outcome:
-        jumps = {jump: TRUE if len(outcome.jumps) == 1 else m.decide(when) for jump, when in outcome.jumps.items()}
-        return Outcome(m.resolve(outcome.value), jumps)
+        jumps = {jump: TRUE if len(outcome.jumps) == 1 else m.path.decide(when) for jump, when in outcome.jumps.items()}
+        return Outcome(m.values.resolve(outcome.value), jumps)
 
-    return m.branch(negate(m.any_holds(outcome.jumps.values())), rest, jumped, span)
+    return m.flow.branch(negate(m.convert.any_holds(outcome.jumps.values())), rest, jumped, span)
 
 
-def _run(m: Interpreter, statement: ast.Statement, frame: Frame) -> Outcome:
-    m.span = statement.span
+def _run(m: Evaluator, statement: ast.Statement, frame: Frame) -> Outcome:
+    m.at.span = statement.span
     if not statement.comments:
         return _RUNNERS[type(statement)](m, statement, frame)
-    output, start = m.output, len(m.output)
+    output, start = m.out.block, len(m.out.block)
     try:
         return _RUNNERS[type(statement)](m, statement, frame)
     finally:
@@ -58,35 +66,11 @@ def _run(m: Interpreter, statement: ast.Statement, frame: Frame) -> Outcome:
             output[index] = replace(output[index], comments=statement.comments + output[index].comments)
 
 
-def _expression(m: Interpreter, node: ast.ExprStatement, frame: Frame) -> Outcome:
+def _expression(m: Evaluator, node: ast.ExprStatement, frame: Frame) -> Outcome:
     return Outcome(m.value_of(node.value, frame))
 
 
-def declare(m: Interpreter, frame: Frame, name: str, value: Value) -> Cell:
-    cell = frame.variables[name] = Cell(m, value, name, local=True)
-    return cell
-
-
-def field_cells(m: Interpreter, fields: Iterable[ast.Declare]) -> dict[str, Cell]:
-    cells = {}
-    for field in fields:
-        cell = cells[field.name] = m.cell(None, field.name)
-        cell.type = field.type or ""
-    return cells
-
-
-def is_field(node: ast.Statement) -> bool:
-    return isinstance(node, ast.Declare) and any(a.name.rpartition(".")[2] == "Field" for a in node.annotations)
-
-
-def initial_value(m: Interpreter, node: ast.Declare, frame: Frame) -> Value:
-    if node.value is None:
-        return types.PRIMITIVE_DEFAULTS.get(node.type)
-    value = m.named_value(node.name, node.value, frame)
-    return m.guarded(node.span, lambda: types.cast(m, value, node.type, frame)) if node.type else value
-
-
-def _declare(m: Interpreter, node: ast.Declare, frame: Frame) -> Outcome:
+def _declare(m: Evaluator, node: ast.Declare, frame: Frame) -> Outcome:
     if node.annotations and is_field(node) and isinstance(frame.activation.this, Script):
         return NOTHING
     cell = declare(m, frame, node.name, initial_value(m, node, frame))
@@ -94,16 +78,16 @@ def _declare(m: Interpreter, node: ast.Declare, frame: Frame) -> Outcome:
     return Outcome(cell.value)
 
 
-def _declare_tuple(m: Interpreter, node: ast.DeclareTuple, frame: Frame) -> Outcome:
+def _declare_tuple(m: Evaluator, node: ast.DeclareTuple, frame: Frame) -> Outcome:
     whole = m.value_of(node.value, frame)
     for index, variable in enumerate(node.variables):
         declare(m, frame, variable.name, m.call_method(whole, "getAt", [index], node.span))
     return Outcome(whole)
 
 
-def _if(m: Interpreter, node: ast.If, frame: Frame) -> Outcome:
-    return m.branch(
-        m.truth(m.value_of(node.condition, frame)),
+def _if(m: Evaluator, node: ast.If, frame: Frame) -> Outcome:
+    return m.flow.branch(
+        m.convert.truth(m.value_of(node.condition, frame)),
         lambda: run_block(m, node.then, frame.inner()),
         lambda: run_block(m, node.otherwise, frame.inner()),
         node.span,
@@ -122,16 +106,16 @@ def _certain(outcome: Outcome) -> bool:
     return any_of(*outcome.jumps.values()) == TRUE
 
 
-def _while(m: Interpreter, node: ast.While, frame: Frame) -> Outcome:
+def _while(m: Evaluator, node: ast.While, frame: Frame) -> Outcome:
     return _loop(m, ast.For((), node.condition, (), node.body, node.label, node.span), frame)
 
 
-def _loop(m: Interpreter, node: ast.For, outer: Frame) -> Outcome:
+def _loop(m: Evaluator, node: ast.For, outer: Frame) -> Outcome:
     frame = outer.inner()
     run_block(m, node.init, frame)
 
     def test() -> Expr:
-        return m.truth(m.value_of(node.condition, frame)) if node.condition else TRUE
+        return m.convert.truth(m.value_of(node.condition, frame)) if node.condition else TRUE
 
     def update() -> Outcome:
         for expression in node.update:
@@ -142,12 +126,26 @@ def _loop(m: Interpreter, node: ast.For, outer: Frame) -> Outcome:
         outcome = _without(run_block(m, node.body, frame.inner()), "continue", node.label)
         return _unless_jumped(m, outcome, update, node.span) if node.update else outcome
 
-    is_hopeless = m.is_hurried and node.span in m.not_unrolled
-    outcome = None if is_hopeless else m.on_trial(lambda: _unroll(m, node, test, one_round))
-    return _without(outcome or m.while_loop(test, one_round, node.span), "break", node.label)
+    m.budget.spend(10)
+    key = _counter_loop(node, frame)
+    outcome = (
+        None if key and key in m.program.not_unrolled else m.store.trial(lambda: _unroll(m, node, test, one_round, key))
+    )
+    return _without(outcome or m.loops.while_loop(test, one_round, node.span), "break", node.label)
 
 
-def _unroll(m: Interpreter, node: ast.For, test: Callable[[], Expr], one_round: Callable[[], Outcome]) -> Outcome:
+def _counter_loop(node: ast.For, frame: Frame) -> Hashable:
+    """The loop with the numbers that it starts from, if its condition depends on nothing else; or None."""
+    parts = list(ast.walk(node.condition or ()))
+    cells = [frame.find(part.name) for part in parts if isinstance(part, ast.Name)]
+    numbers = tuple(cell.value for cell in cells if cell and type(cell.value) is int)
+    is_plain = all(isinstance(part, ast.Name | ast.Constant | ast.Binary | ast.Increment) for part in parts)
+    return (node.span, numbers) if is_plain and 0 < len(numbers) == len(cells) else None
+
+
+def _unroll(
+    m: Evaluator, node: ast.For, test: Callable[[], Expr], one_round: Callable[[], Outcome], key: Hashable
+) -> Outcome:
     """Runs round after round for as long as it is known that there is another."""
     outcome, ended, emitting, undecided = NOTHING, False, 0, 0
     endless = node.condition is None or isinstance(node.condition, ast.Constant)
@@ -161,40 +159,40 @@ def _unroll(m: Interpreter, node: ast.For, test: Callable[[], Expr], one_round: 
         return NOTHING if ended else one_round()
 
     while not ended and not _certain(outcome):
-        m.span = node.span
-        m.spend(1)
+        m.at.span = node.span
+        m.budget.spend(1)
         if emitting > (0 if endless else limits.MAX_UNROLLED) or undecided > limits.MAX_UNROLLED_WITH_EXITS:
-            m.not_unrolled.add(node.span)
+            m.program.not_unrolled.add(key)
             raise Abandoned
-        length = len(m.output)
+        length = len(m.out.block)
         outcome = _unless_jumped(m, outcome, attempt_round, node.span)
-        emitting += len(m.output) > length
+        emitting += len(m.out.block) > length
         undecided += bool(outcome.jumps)
     return outcome
 
 
-def _for_in(m: Interpreter, node: ast.ForIn, outer: Frame) -> Outcome:
+def _for_in(m: Evaluator, node: ast.ForIn, outer: Frame) -> Outcome:
     frame = outer.inner()
     # One variable serves all rounds, so closures that outlive a round see the last item.
     cell = declare(m, frame, node.variable.name, None)
 
     def one_round(item: Value) -> Outcome:
-        m.store(cell, item)
+        m.out.write(cell, item)
         return _without(run_block(m, node.body, frame.inner()), "continue", node.label)
 
     def walk(items: Value) -> Outcome:
         content = iterable(m, items)
         if not isinstance(content, Dynamic):
             return _visit(m, content, one_round, node.span)
-        outcome = m.for_each(content, node.variable.name, one_round, node.span)
-        m.store(cell, Dynamic(op("item", content.expr, -1), content.item))
+        outcome = m.loops.for_each(content, node.variable.name, one_round, node.span)
+        m.out.write(cell, Dynamic(op("item", content.expr, -1), content.item))
         return outcome
 
     items = m.value_of(node.items, outer)
-    m.span = node.items.span
+    m.at.span = node.items.span
     if isinstance(items, Choice) and _run_time_lists(items):
-        items = m.collapse(items)
-    return _without(m.each_leaf(items, walk, node.span), "break", node.label)
+        items = m.values.collapse(items)
+    return _without(m.flow.each_leaf(items, walk, node.span), "break", node.label)
 
 
 def _run_time_lists(items: Choice) -> bool:
@@ -205,22 +203,22 @@ def _run_time_lists(items: Choice) -> bool:
 
 
 def _visit(
-    m: Interpreter, elements: Sequence[tuple[Expr, Value]], one_round: Callable[[Value], Outcome], span: Span
+    m: Evaluator, elements: Sequence[tuple[Expr, Value]], one_round: Callable[[Value], Outcome], span: Span
 ) -> Outcome:
     outcome = NOTHING
     for guard, item in elements:
 
         def visit(guard: Expr = guard, item: Value = item) -> Outcome:
-            return m.branch(guard, lambda: one_round(item), lambda: NOTHING, span)
+            return m.flow.branch(guard, lambda: one_round(item), lambda: NOTHING, span)
 
-        m.spend(1)
+        m.budget.spend(1)
         outcome = _unless_jumped(m, outcome, visit, span)
         if _certain(outcome):
             break
     return outcome
 
 
-def _switch(m: Interpreter, node: ast.Switch, outer: Frame) -> Outcome:
+def _switch(m: Evaluator, node: ast.Switch, outer: Frame) -> Outcome:
     """An `else if` chain, in which each case has its own copy of what it falls through to."""
     subject, frame = m.value_of(node.subject, outer), outer.inner()
     cases = node.cases
@@ -234,22 +232,22 @@ def _switch(m: Interpreter, node: ast.Switch, outer: Frame) -> Outcome:
             case = cases[position]
             if case.value is not None:
                 pattern = m.value_of(case.value, frame)
-                found = m.guarded(case.value.span, lambda: operators.is_case(m, pattern, subject))  # noqa: B023
-                matches = any_of(matches, m.truth(found))
+                found = m.errors.guarded(case.value.span, lambda: operators.is_case(m, pattern, subject))  # noqa: B023
+                matches = any_of(matches, m.convert.truth(found))
             if matches != FALSE and (case.body or position == len(cases) - 1):
-                return m.branch(matches, lambda: enter(position), lambda: test_from(position + 1), node.span)  # noqa: B023
+                return m.flow.branch(matches, lambda: enter(position), lambda: test_from(position + 1), node.span)  # noqa: B023
         return enter(next((position for position, case in enumerate(cases) if case.value is None), len(cases)))
 
     outcome = test_from(0)
     return Outcome(outcome.value, _without(outcome, "break", node.label).jumps)
 
 
-def _try(m: Interpreter, node: ast.Try, frame: Frame) -> Outcome:
+def _try(m: Evaluator, node: ast.Try, frame: Frame) -> Outcome:
     final = NOTHING
 
     def catch(error: Value, index: int = 0) -> Outcome:
         if index == len(node.catches):
-            m.throw(error, node.span)
+            m.errors.throw(error, node.span)
         clause = node.catches[index]
 
         def handle() -> Outcome:
@@ -257,9 +255,9 @@ def _try(m: Interpreter, node: ast.Try, frame: Frame) -> Outcome:
             declare(m, inner, clause.name, error)
             return run_block(m, clause.body, inner)
 
-        m.span = clause.span
+        m.at.span = clause.span
         tests = [errors.is_instance(m, error, name, frame) for name in clause.types or ("Exception",)]
-        return m.branch(any_of(*tests), handle, lambda: catch(error, index + 1), clause.span)
+        return m.flow.branch(any_of(*tests), handle, lambda: catch(error, index + 1), clause.span)
 
     def clean_up(_: Expr) -> None:
         nonlocal final
@@ -270,11 +268,11 @@ def _try(m: Interpreter, node: ast.Try, frame: Frame) -> Outcome:
 
     if _returns(node.final):
         # A `return` in `finally` discards the error.
-        handled = lambda: m.attempt(body, node.span, catch if node.catches else None)  # noqa: E731
-        m.attempt(handled, node.span, lambda _: NOTHING)
+        handled = lambda: m.errors.attempt(body, node.span, catch if node.catches else None)  # noqa: E731
+        m.errors.attempt(handled, node.span, lambda _: NOTHING)
         clean_up(FALSE)
         return final
-    outcome = m.attempt(body, node.span, catch if node.catches else None, clean_up if node.final else None)
+    outcome = m.errors.attempt(body, node.span, catch if node.catches else None, clean_up if node.final else None)
     return _unless_jumped(m, final, lambda: outcome, node.span)
 
 
@@ -282,24 +280,26 @@ def _returns(block: ast.Block) -> bool:
     return bool(block) and isinstance(block[-1], ast.Return)
 
 
-def _return(m: Interpreter, node: ast.Return, frame: Frame) -> Outcome:
+def _return(m: Evaluator, node: ast.Return, frame: Frame) -> Outcome:
     return Outcome(m.value_of(node.value, frame) if node.value else None, {"return": TRUE})
 
 
-def _throw(m: Interpreter, node: ast.Throw, frame: Frame) -> Outcome:
-    m.throw(errors.as_error(m, m.value_of(node.value, frame)), node.span)
+def _throw(m: Evaluator, node: ast.Throw, frame: Frame) -> Outcome:
+    m.errors.throw(errors.as_error(m, m.value_of(node.value, frame)), node.span)
 
 
-def _assert(m: Interpreter, node: ast.Assert, frame: Frame) -> Outcome:
+def _assert(m: Evaluator, node: ast.Assert, frame: Frame) -> Outcome:
     def fail() -> None:
-        message = m.value_of(node.message, frame) if node.message else f"assert {m.excerpt(node.condition.span)}"
-        m.throw(ErrorValue("AssertionError", message), node.span)
+        message = (
+            m.value_of(node.message, frame) if node.message else f"assert {m.findings.excerpt(node.condition.span)}"
+        )
+        m.errors.throw(ErrorValue("AssertionError", message), node.span)
 
-    m.branch(negate(m.truth(m.value_of(node.condition, frame))), fail, None, node.span)
+    m.flow.branch(negate(m.convert.truth(m.value_of(node.condition, frame))), fail, None, node.span)
     return NOTHING
 
 
-_RUNNERS: dict[type, Callable[[Interpreter, Any, Frame], Outcome]] = {
+_RUNNERS: dict[type, Callable[[Evaluator, Any, Frame], Outcome]] = {
     ast.ExprStatement: _expression,
     ast.Declare: _declare,
     ast.DeclareTuple: _declare_tuple,

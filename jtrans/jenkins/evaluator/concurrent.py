@@ -1,0 +1,113 @@
+"""Code that runs in parallel. Its branches are evaluated in order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from jtrans.ir import steps
+from jtrans.ir.build import TRUE
+from jtrans.ir.expr import Axis, Expr, Lit, Var
+from jtrans.ir.steps import Block, Statement
+from jtrans.ir.walk import find, read, substitute_all, written
+from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.branches import Branches
+from jtrans.jenkins.evaluator.conversions import Conversions
+from jtrans.jenkins.evaluator.findings import Findings
+from jtrans.jenkins.evaluator.layouts import in_place_of
+from jtrans.jenkins.evaluator.loops import Loops
+from jtrans.jenkins.evaluator.output import Output
+from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.store import Store
+from jtrans.jenkins.evaluator.values import Action, Choice, Dynamic, Each, Value
+from jtrans.span import Span
+
+
+class Branch(NamedTuple):
+    """A branch of `parallel`. `guard` and `each` are those of the map's `Entry`."""
+
+    name: Value
+    body: Action
+    span: Span
+    guard: Expr = TRUE
+    each: Each | None = None
+
+
+@dataclass(eq=False)
+class Concurrent:
+    at: Position
+    store: Store
+    findings: Findings
+    out: Output
+    convert: Conversions
+    flow: Branches
+    loops: Loops
+
+    def parallel(self, branches: Sequence[Branch], fail_fast: bool, span: Span) -> None:
+        """Emits a `Parallel` of `Stage`s, or a `ParallelEach` for a branch that has `each`."""
+        stages: list[steps.Stage] = []
+        for branch in branches:
+            if branch.each is None:
+                stages.append(
+                    steps.Stage(self.convert.text(branch.name), self._concurrent(self._run(branch)), span=branch.span)
+                )
+                continue
+            repeated = self._parallel_each(branch, branch.each, fail_fast, span)
+            if len(branches) == 1:
+                self.out.emit(repeated)
+                return
+            stages.append(steps.Stage(Lit(branch.each.variable), (repeated,), span=branch.span))
+        if stages:
+            self.out.emit(steps.Parallel(tuple(stages), fail_fast, span=span))
+
+    def replicated(self, body: Action, span: Span) -> Block:
+        """The statements, not emitted, of a body that runs once for each cell of a `Matrix`."""
+        self.store.begin()
+        try:
+            block = self._concurrent(body)
+        finally:
+            changed = self.store.keep()
+        self.at.span = span
+        own = set(written(block))
+        for cell in changed:
+            if _varies(cell.value, own):
+                reason = f"writes `{cell.name or 'a value'}` in many branches at once, and it is read afterwards"
+                lost = self.findings.unknown(self.findings.beyond(rules.GROOVY_RUN_TIME, reason, "parallel"))
+                self.out.write(cell, in_place_of(cell.value, lost))
+        return block
+
+    def _concurrent(self, body: Action) -> Block:
+        """A branch that goes on, and whose writes count, even if another fails."""
+        self.out.mark_writes()
+
+        def whole() -> Value:
+            body()
+            self.out.mark_writes()
+            return None
+
+        return self.out.collect(whole)
+
+    def _run(self, branch: Branch) -> Action:
+        return lambda: self.flow.branch(branch.guard, branch.body, None, branch.span)
+
+    def _parallel_each(self, branch: Branch, each: Each, fail_fast: bool, span: Span) -> Statement:
+        block = self.replicated(self._run(branch), span)
+        stage = steps.Stage(self.convert.text(branch.name), block, span=branch.span)
+        if not each.variable or set(self.loops.per_item.get(each.variable, ())) & set(read([stage])):
+            self.at.span = span
+            reason = "runs branches that need more than one item of one run-time list each"
+            self.out.untranslated(self.findings.beyond(rules.GROOVY_RUN_TIME, reason, "parallel"))
+        body = substitute_all((stage,), {Var(each.variable): Axis(each.variable)})
+        return steps.ParallelEach(each.variable or "item", each.items, body, fail_fast, span=span)
+
+
+def _varies(value: Any, variables: set[str]) -> bool:
+    """Whether a value can differ between the cells of a matrix, which assign `variables`."""
+    if isinstance(value, tuple):
+        return True
+    if isinstance(value, Choice):
+        return any(_varies(part, variables) for part in (Dynamic(value.condition), value.then, value.otherwise))
+    if isinstance(value, Dynamic):
+        return bool(find(value.expr, Axis)) or any(var.name in variables for var in find(value.expr, Var))
+    return False

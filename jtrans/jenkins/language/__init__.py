@@ -1,0 +1,1 @@
+"""Groovy's statements, expressions, functions and classes, evaluated with the parts in `evaluator/`."""

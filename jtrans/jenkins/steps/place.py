@@ -1,0 +1,52 @@
+"""Where a step stands: its agent, and what the blocks around it have set."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from jtrans.config.model import Config
+from jtrans.ir.build import EMPTY
+from jtrans.ir.expr import Expr
+from jtrans.ir.labels import system_of
+from jtrans.ir.machine import Agent, Cache, Container, Registry, Tool, Variables
+from jtrans.jenkins.evaluator.store import Cell, Store, Table
+from jtrans.jenkins.steps.pod_spec import Pod
+from jtrans.span import Span
+
+
+class Stay:
+    """One `node` block, and what its steps have left on the machine so far."""
+
+    def __init__(self, store: Store, agent: Agent, span: Span, pod: Pod | None = None) -> None:
+        self.agent, self.span, self.pod = agent, span, pod
+        self.tools: Table[tuple[str, str], Tool] = Table(store)
+        self.image_commands: Table[str, None] = Table(store)
+        """The scripts that made a Docker image."""
+        self.visits: Table[Span, int] = Table(store)
+
+
+@dataclass(frozen=True)
+class Place:
+    """The dynamic scope. Each block step runs its body in a changed copy."""
+
+    stay: Stay | None = None
+    folder: Expr = EMPTY
+    container: Container | None = None
+    overlay: Variables = ()
+    """Set by enclosing blocks; the last of a name wins."""
+    implied: Variables = ()
+    """Variables such as STAGE_NAME, which are exported only to a script that mentions them."""
+    has_git_variables: bool = False
+    tools: tuple[Tool, ...] = ()
+    caches: tuple[Cache, ...] = ()
+    registry: Registry | None = None
+    pods: tuple[Pod, ...] = ()
+    stage_results: tuple[Cell, ...] = ()
+    """For each enclosing stage that has a `post`: the result that `catchError` gave to the stage alone."""
+    environment_block: Span | None = None
+    """The `environment` block whose entries are being worked out."""
+    pending: Expr | None = None
+    """Inside `post`: the result that the build is heading for beyond its own, or empty."""
+
+    def on_windows(self, config: Config) -> bool:
+        return self.stay is not None and system_of(self.stay.agent.label, config) == "windows"
