@@ -50,7 +50,7 @@ LibraryOption = Annotated[
 ]
 TrialOption = Annotated[
     bool | None,
-    typer.Option("--trial/--no-trial", help="Start the pipeline only by hand, for as long as Jenkins still runs."),
+    typer.Option("--trial/--no-trial", help="Start the pipeline only by hand, and hold back what acts on the outside."),
 ]
 ReportOption = Annotated[
     Path | None,

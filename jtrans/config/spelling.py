@@ -26,8 +26,10 @@ def spell_out(file: YamlFile) -> None:
             settings[key] = _switch(settings[key])
         for key in settings.keys() & {"targets", "triggers", "branches"}:
             settings[key] = _listed(settings[key], _WORDS if isinstance(settings[key], str) else _SPACES)
-        for key in settings.keys() & {"implicit_libraries", "accepted", "caches"}:
+        for key in settings.keys() & {"implicit_libraries", "accepted", "caches", "released_credentials"}:
             settings[key] = _listed(settings[key], _COMMAS)
+        if isinstance(settings.get("released_stages"), str):  # In a list, a stage's name can have a comma.
+            settings["released_stages"] = _listed(settings["released_stages"], _COMMAS)
         if isinstance(offset := settings.get("build_number_offset"), str) and re.fullmatch("[0-9]{1,18}", offset):
             settings["build_number_offset"] = int(offset)
         for cache in settings["caches"] if isinstance(settings.get("caches"), list) else ():

@@ -33,7 +33,7 @@ _SECTIONS = {
 _FURTHER = """
 # Further settings, with their defaults:
 # job_layout: per-agent       # or per-stage
-# trial: false                # true starts the pipeline only by hand, while Jenkins still runs
+# trial: false                # true starts the pipeline only by hand, and holds back deployments
 # unstable: fail-on-tests     # or pass, or fail
 # infer_caches: true
 # build_number_offset: 0      # carry on from Jenkins' last build number
