@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from jtrans.ir.build import EMPTY, IMPURE
-from jtrans.ir.expr import Env, Lit, Op
+from jtrans.ir.expr import Axis, Env, Lit, Op
 from jtrans.ir.machine import Scope
-from jtrans.ir.steps import Block, Statement, Step
+from jtrans.ir.steps import Block, ParallelEach, Statement, Step
 from jtrans.ir.walk import find, rewrite, updated, variables, walk, written
 from jtrans.shell.code import Code, code
 from jtrans.shell.values import Values
@@ -35,6 +35,8 @@ def common_scope(block: Block) -> Scope | None:
     if not variables(scope).isdisjoint(written(block)) or not all(map(is_identifier, names)):
         return None
     for statement in walk(without_scope(block)):
+        if isinstance(statement, ParallelEach) and Axis(statement.axis) in find(scope, Axis):
+            return None
         if any(value.name in names for value in find(statement, Env)):
             return None
         if scope.folder != EMPTY and any(value.name in IMPURE for value in find(statement, Op)):
