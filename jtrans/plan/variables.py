@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
-from jtrans.ir.expr import Env, Var
-from jtrans.ir.steps import Assign, Block, ForEach, Input, Parameter, ReadFile, Run, Statement, Step, TestReport, Try
-from jtrans.ir.walk import find_all, rewrite, substituter, updated, walk, written
+from jtrans.ir.expr import Env
+from jtrans.ir.functions import renamed
+from jtrans.ir.steps import Block, Parameter, Step
+from jtrans.ir.walk import find_all, walk, written
 from jtrans.plan.names import Names
 from jtrans.plan.planning import Planning
 from jtrans.plan.results import FLAGS, TESTS_FAILED
@@ -33,32 +34,11 @@ def keep_variables_apart(block: Block, planning: Planning) -> Block:
     names = Names(
         {*environment_names(block, planning.pipeline.parameters), *_SHELL_NAMES, *FLAGS.values(), TESTS_FAILED}, "_"
     )
-    renamed = {}
+    changes = {}
     for name in written(block):
         # Tools read variables that are in capitals.
         plain = name.lower() if name[:2].isupper() else name
         new = names.claim(f"{plain}_value" if plain in names else plain)
         if new != name:
-            renamed[name] = new
-    if not renamed:
-        return block
-    with_new_names: Callable[[Statement], Statement] = substituter({Var(old): Var(new) for old, new in renamed.items()})
-
-    def rename(statement: Statement) -> Statement:
-        def new(name: str) -> str:
-            return renamed.get(name, name)
-
-        match statement := with_new_names(statement):
-            case Assign() | ReadFile() | ForEach():
-                return updated(statement, variable=new(statement.variable))
-            case Run():
-                return updated(statement, stdout=new(statement.stdout), status=new(statement.status))
-            case Try():
-                return updated(statement, failed=new(statement.failed))
-            case TestReport():
-                return updated(statement, counts=tuple((kind, new(name)) for kind, name in statement.counts))
-            case Input():
-                return updated(statement, answers=tuple((new(name), asked) for name, asked in statement.answers))
-        return statement
-
-    return rewrite(block, rename)
+            changes[name] = new
+    return renamed(block, changes)

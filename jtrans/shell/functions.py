@@ -1,104 +1,182 @@
-"""Writes a Groovy helper that is called from several places once, as a shell function."""
+"""Finds the calls of a Groovy helper that are shorter as calls of one shell function."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import count, groupby
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from jtrans.shell.code import Code, in_sequence, indent
-from jtrans.shell.helpers import catalogue
-from jtrans.shell.templates import Template, template
+from jtrans.ir.build import EMPTY, op
+from jtrans.ir.expr import Expr, Lit, Var
+from jtrans.ir.functions import Function, Invoke, read_unassigned, renamed
+from jtrans.ir.machine import Scope
+from jtrans.ir.steps import Assign, Block, ForEach, Parallel, ParallelEach, Retry, Timeout, Try, While
+from jtrans.ir.walk import blocks, contains, read_counts, substitute_all, walk, writes, written
+from jtrans.shell.calls import Definitions, Program, Site
+from jtrans.shell.code import Code, in_sequence
+from jtrans.shell.facts import Facts
+from jtrans.shell.instances import Hole, Instance, Patterns, hole, instance, patterns_of, unquoted
+from jtrans.shell.scanner import scan
+from jtrans.shell.scopes import PLAIN, common_scope, without_scope
 
-_LONGEST_BODY = 60
-_MOST_VARIANTS = 24
-
-
-@dataclass(slots=True)
-class Program:
-    """What one shell runs, under `set -e`."""
-
-    commands: list[Code]
-    helpers: dict[str, str]
-    """The definitions of the functions that it calls."""
-
-
-class _Expansion(NamedTuple):
-    program: Program
-    commands: list[Code]
-
-    @property
-    def lines(self) -> tuple[str, ...]:
-        """The first command's comments are about the call."""
-        return (*self.commands[0].lines, *in_sequence(self.commands[1:]))
+_MOST_PARAMETERS = 8
 
 
-def share_functions(programs: list[Program], has_anchors: bool = True) -> None:
-    """Replaces expansions by calls where that is shorter. With anchors, an exact repeat costs one line as it is."""
-    expansions = _expansions(programs)
-    if not expansions:
+class _Use(NamedTuple):
+    site: Site
+    instance: Instance
+    scope: Scope
+    """What the call enters before the function starts."""
+    results: list[int]
+    """Those of the instance's variables that other code reads."""
+
+
+def share_functions(programs: Sequence[Program], has_anchors: bool = True) -> None:
+    """Prints the programs again, with functions. With anchors, an exact repeat costs one line as it is."""
+    sites: defaultdict[str, list[Site]] = defaultdict(list)
+    for site in (site for program in programs for site in program.sites):
+        sites[site.place.call.name].append(site)
+    if all(len(found) == 1 for found in sites.values()):
         return
-    texts = (text for p in programs for text in (*p.helpers.values(), *(x for c in p.commands for x in c.lines)))
-    taken = {*re.findall(r"\w+", "\n".join(texts)), *catalogue()}
-    for helper, found in expansions.items():
-        for variants, shared in _families(list(dict.fromkeys(expansion.lines for expansion in found))):
-            members = [expansion for expansion in found if expansion.lines in variants]
-            copies, size = len(variants if has_anchors else members), len(variants[0])
-            if copies * size <= len(shared.body) + 2 + copies:
-                continue
-            name = _claim(helper, taken)
-            usage = f" # {' '.join(shared.names)}" if shared.names else ""
-            definition = "\n".join([f"{name}() {{{usage}", *indent(shared.body), "}"])
-            for member in members:
-                member.program.helpers[name] = definition
-                _replace(member, f"{name} {shared.arguments[variants.index(member.lines)]}".rstrip())
-
-
-def _expansions(programs: list[Program]) -> dict[str, list[_Expansion]]:
-    """By helper. Of helpers that call each other, the outermost one that is called again counts."""
-    uses = Counter(
-        name for program in programs for name, _ in dict.fromkeys(c for code in program.commands for c in code.calls)
-    )
-    found: dict[str, list[_Expansion]] = {}
+    definitions = Definitions(programs)
+    assignments = Counter(name for program in programs for s in walk(program.body) for name in writes(s))
+    outermost = {id(command.lines) for program in programs for command in program.commands if has_anchors}
+    # A helper that only another one calls is called once, if that one is a function.
+    for helper in sorted(sites, key=lambda name: -max(site.height for site in sites[name])):
+        for uses in _alike([site for site in sites[helper] if not definitions.replaces(site)], assignments):
+            if _is_shorter(uses, outermost) and (calls := _as_calls(uses, definitions)):
+                function = calls[0].function
+                assignments.update(name for statement in walk(function.body) for name in writes(statement))
+                for site in definitions.add(function, [(use.site, c) for use, c in zip(uses, calls, strict=True)]):
+                    sites[site.place.call.name].append(site)
     for program in programs:
-        for call, group in groupby(
-            program.commands, lambda code: next((c for c in code.calls if uses[c[0]] > 1), None)
-        ):
-            expansion = _Expansion(program, list(group))
-            if call and 1 < len(lines := expansion.lines) <= _LONGEST_BODY and not any("\n" in x for x in lines):
-                found.setdefault(call[0], []).append(expansion)
-    return found
+        program.print_again(definitions)
 
 
-def _families(variants: list[tuple[str, ...]]) -> Iterator[tuple[list[tuple[str, ...]], Template]]:
-    """The variants that one function can stand for, with that function."""
-    left = variants[:_MOST_VARIANTS]
-    while left:
-        family = [left.pop(0)]
-        if not (shared := template([list(family[0])])):
-            continue
-        for other in left[:]:
-            if wider := template([list(lines) for lines in (*family, other)]):
-                shared = wider
-                family.append(other)
-                left.remove(other)
-        yield family, shared
+def _alike(sites: list[Site], assignments: Counter[str]) -> list[list[_Use]]:
+    """The calls, by the function that each is an instance of."""
+    sites = [site for site in sites if len(site.lines) > 1]
+    if len(sites) < 2:
+        return []
+    scopes = [common_scope(site.place.call.body) for site in sites]
+    groups: defaultdict[Hashable, list[_Use]] = defaultdict(list)
+    patterns, is_one_scope = patterns_of(site.place.call for site in sites), len(set(scopes)) == 1
+    for site, scope in zip(sites, scopes, strict=True):
+        if use := _use(site, PLAIN if is_one_scope or not scope else scope, patterns, assignments):
+            groups[use.instance.body, site.place.at.chained].append(use)
+    return [uses for uses in groups.values() if uses[1:]]
 
 
-def _claim(helper: str, taken: set[str]) -> str:
-    """A name of one plain word may be a program's, which a function would hide."""
-    name = re.sub(r"\W+", "_", helper, flags=re.A).strip("_")
-    if name in taken or not re.fullmatch(r"[A-Za-z]\w*[A-Z_]\w*", name):
-        name = f"run_{name}"
-    name = next(free for n in count(1) if (free := name if n == 1 else f"{name}_{n}") not in taken)
-    taken.add(name)
+def _use(site: Site, scope: Scope, patterns: Patterns, assignments: Counter[str]) -> _Use | None:
+    """None if a function could not leave the variables as the call does."""
+    call, at, _, around, leaving = site.place
+    inside, reads = Counter(name for s in walk(call.body) for name in writes(s)), read_counts(call.body)
+    own = [name for name in inside if inside[name] == assignments[name]]
+    results = [name for name in own if site.program.reads[name] > reads[name]]
+    others = set(inside).difference(own)
+    if (
+        not others.isdisjoint(leaving or ())
+        # One round may read what another has assigned.
+        or (around & {Retry, While, ForEach} and not read_unassigned(call.body, results).isdisjoint(own))
+        # Variables leave a subshell through files, which two calls would share.
+        or (around & {Parallel, ParallelEach} and inside and contains(call.body, Try, Retry, Parallel, ParallelEach))
+        # Both loops would keep their deadline in one variable.
+        or (While in around and contains(call.body, While))
+        or ((at.chained or leaving is not None) and _may_fail_after(call.body, results))
+    ):
+        return None
+    scope = PLAIN if results or others else scope
+    body = call.body if scope == PLAIN else without_scope(call.body)
+    body = body if at.limit == EMPTY else (Timeout(at.limit, body, span=call.span),)
+    made = instance(replace(call, body=body), own, patterns, site.program.leaves.values.facts)
+    return _Use(site, made, scope, list(map(own.index, results)))
+
+
+def _may_fail_after(body: Block, results: list[str]) -> bool:
+    """The caller takes the results only from a call that has passed, so they must be the last thing that it does."""
+    for at, statement in enumerate(body):
+        if not set(results).isdisjoint(written((statement,))):
+            rest = (*(inner for block in blocks(statement) for inner in block), *body[at + 1 :])
+            return not all(isinstance(other, Assign) for other in rest)
+    return False
+
+
+def _is_shorter(uses: list[_Use], outermost: set[int]) -> bool:
+    inlined, called, seen = 0, 0, set()
+    for site, made, scope, results in uses:
+        values = (site.program.surroundings, scope, *made.holes, *made.variables)
+        if id(site.commands[-1].lines) not in outermost or values not in seen:
+            entering = site.program.leaves.scoped(scope, [Code([":"])], site.place.at)
+            inlined, called = inlined + len(site.lines), called + len(in_sequence(entering)) + len(results)
+            seen.add(values)
+    return inlined > called + max(len(use.site.lines) for use in uses) + 2
+
+
+def _as_calls(uses: list[_Use], definitions: Definitions) -> list[Invoke]:
+    """Holes that have one value in all calls get it back, and those that go together are one parameter."""
+    first, facts = uses[0], uses[0].site.program.leaves.values.facts
+    span = first.site.place.call.span
+    columns = list(zip(*(use.instance.holes for use in uses), strict=True))
+    varying = {_values(column): column for column in reversed(columns) if len({x.value for x in column}) > 1}
+    if len(varying) > _MOST_PARAMETERS or not all(map(_suits_any_job, {"\n".join(use.site.lines) for use in uses})):
+        return []
+    if any(x.value != unquoted(x.value) and not _is_one_word(column) for column in columns for x in column):
+        return []
+    parameters = {
+        values: definitions.variable(_name(column), values, facts)
+        for column in columns
+        if (values := _values(column)) in varying and varying[values] is column
+    }
+    filling: dict[Expr, Expr] = {}
+    for number, column in enumerate(columns):
+        value = Var(parameters[_values(column)]) if _values(column) in parameters else column[0].value
+        filling[hole(number)] = op("quote", value) if _is_one_word(column) and isinstance(value, Var) else value
+    variables = zip(*(use.instance.variables for use in uses), strict=True)
+    own = [_own_variable(names, definitions, facts) for names in variables]
+    body = substitute_all(renamed(first.instance.body, {f"@{at}": name for at, name in enumerate(own)}), filling)
+    results = tuple(own[at] for at in sorted({at for use in uses for at in use.results}))
+    stale = read_unassigned(body, results)
+    body = (*(Assign(name, EMPTY, span=span) for name in own if name in stale), *body)
+    function = Function(first.site.place.call.name, tuple(parameters.values()), body, results)
+    return [
+        Invoke(
+            function,
+            tuple(values[number] for values in parameters),
+            tuple((use.instance.variables[at], own[at]) for at in use.results),
+            scope=use.scope,
+            span=use.site.place.call.span,
+        )
+        for number, use in enumerate(uses)
+    ]
+
+
+def _suits_any_job(text: str) -> bool:
+    """All jobs read the definitions as one block of YAML, and some have no bash."""
+    return not scan(text).error and "bash" not in scan(text).traits and re.sub("[\n\t]", "", text).isprintable()
+
+
+def _values(column: Sequence[Hole]) -> tuple[Expr, ...]:
+    return tuple(unquoted(one.value) for one in column)
+
+
+def _name(column: Sequence[Hole]) -> str:
+    """The author's name for a parameter is known for certain where a call passes known text."""
+    return next((one for one in column if isinstance(one.value, Lit)), column[0]).name
+
+
+def _is_one_word(column: Sequence[Hole]) -> bool:
+    return all(
+        value != unquoted(value) or (in_script and isinstance(value, Lit) and re.fullmatch(r"\S+", value.text))
+        for value, _, in_script in column
+    )
+
+
+def _own_variable(names: Sequence[str], definitions: Definitions, facts: Facts) -> str:
+    """One variable for what each call has its own of."""
+    stems = {re.sub(r"_\d+$", "", name) for name in names}
+    name = definitions.variable(stems.pop() if len(stems) == 1 else "result", tuple(map(Var, names)), facts)
+    facts.assigned[name] = facts.assigned.get(names[0], [])
+    facts.outputs.update([name] * (names[0] in facts.outputs))
     return name
-
-
-def _replace(expansion: _Expansion, call: str) -> None:
-    commands, first = expansion.program.commands, expansion.commands[0]
-    start = next(at for at, command in enumerate(commands) if command is first)
-    commands[start : start + len(expansion.commands)] = [Code([call], first.comments)]

@@ -100,7 +100,7 @@ class Filler:
         code = [
             k for k in code if not isinstance(k, Lit) or not scan(template(parts_of(_with(text, value, k)))[0]).error
         ]
-        ends_line = place and place.kind in ("bare", "command") and _is_output(value, facts)
+        ends_line = place and place.kind in ("bare", "command") and is_output(value, facts)
         if code and (opened := _trim_inside(value)) != value:
             return self.lines(_with(text, value, opened), settled)
         if code and self.variants == MAX_VARIANTS:
@@ -164,7 +164,7 @@ class Filler:
             value = value.args[0]
             if kind == "bare" and isinstance(value, Concat) and (word := self._as_word(value, found)):
                 return word
-        elif kind == "word" and _is_output(value, facts):
+        elif kind == "word" and is_output(value, facts):
             value = op("trim", value)
         elif kind in ("bare", "command") and facts.shape(value) <= Shape.WORD:
             is_one_word = not place.alone or _is_never_empty(value, facts)
@@ -246,7 +246,7 @@ def _has_code(known: Expr, pattern: str) -> bool:
     return any(isinstance(part, Lit) and re.search(pattern, part.text) for part in parts_of(known))
 
 
-def _is_output(value: Expr, facts: Facts) -> bool:
+def is_output(value: Expr, facts: Facts) -> bool:
     if not isinstance(value, ir.Var | ir.Output):
         return False
     copied = (source.name for source in facts.assigned.get(value.name, ()) if isinstance(source, ir.Var))

@@ -80,6 +80,8 @@ class Leaves:
         self.values, self.bash, self.in_bash, self.stash_file = values, bash, in_bash, stash_file
         self.exported: set[str] = set()
         """Variables that are known to be in the environment."""
+        self.passed_on: set[str] = set()
+        """Variables that some process reads from there."""
         self.sh_is_bash = False
         """As `bash`, but for this machine alone, and not for the containers that it starts."""
         self.add_mask = ""
@@ -246,6 +248,7 @@ class Leaves:
         return text.single or text.isolation == "process"
 
     def exports(self, variables: tuple[str, ...]) -> list[Code]:
+        self.passed_on.update(variables)
         names = [name for name in variables if name not in self.exported]
         return code([f"export {' '.join(names)}"] if names else [])
 

@@ -30,10 +30,11 @@ from jtrans.plan.graph import outputs_read
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import slug
+from jtrans.shell.calls import Program
 from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.facts import Facts
 from jtrans.shell.flow import Flow
-from jtrans.shell.functions import Program, share_functions
+from jtrans.shell.functions import share_functions
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import command
 from jtrans.shell.scopes import entering, is_identifier
@@ -59,7 +60,7 @@ class JobScript(ABC):
         self.values = Values(self.variable, facts, self.on_windows)
         self.leaves = Leaves(self.values, backend.config.shell == "bash", in_bash, self.stash_file)
         self.leaves.sh_is_bash = shows_bash(job.body)
-        self.program = Program([], self.values.helpers)
+        self.program = Program(self.leaves, self.heading, self.warning)
         self.prologue: list[Code] = []
         self.names: dict[Atom, str] = {}
         """The shell variable of each atom that has been read."""
@@ -137,7 +138,7 @@ class JobScript(ABC):
         flow = Flow(body, self.leaves, self.heading, self.warning)
         self.leaves.exported.update(name for name, _ in job.env)
         guarding, exporting = flow.block(skip, Position()), self.exports(env)
-        commands = flow.block((*body, *last), Position(last=not self.has_exit_trap))
+        commands = self.program.print((*body, *last), body, Position(last=not self.has_exit_trap))
         self.backend.programs |= self.values.programs
         opening = [*self.prologue, *guarding, *exporting]
         if _has_common_variables(job) and not guarding:

@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import TypeAlias
 
-Column: TypeAlias = tuple[str, ...]
-"""One text for each job."""
+from jtrans.shell.places import Column
+
 Piece: TypeAlias = str | Column
 _Rows: TypeAlias = list[list[str]]
 

@@ -8,10 +8,10 @@ from jtrans.ir.build import any_of, op
 from jtrans.ir.expr import Axis, Expr, Var
 from jtrans.ir.steps import Block, If, Run, Stash, Statement, Step, Unstash
 from jtrans.ir.walk import blocks, find, map_blocks, walk
-from jtrans.plan.merging.diffs import Column
 from jtrans.plan.merging.slots import Extra, Parts, take_apart
 from jtrans.plan.model import Job, Transfer
 from jtrans.plan.names import known_text
+from jtrans.shell.places import Column
 
 MOST_NAMED_CELLS = 3
 

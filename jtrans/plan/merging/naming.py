@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from string import digits
 
-from jtrans.plan.merging.places import SHELLS, Hole
 from jtrans.plan.merging.slots import Slot
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text, slug
+from jtrans.shell.places import SHELLS, Hole
 
 PREFIX = "MATRIX_"
 """An axis is a variable of the whole job, and tools read many plain names, such as TARGET."""

@@ -11,15 +11,15 @@ from jtrans.ir.build import concat, op, parts_of
 from jtrans.ir.expr import Axis, Expr, Lit
 from jtrans.ir.steps import Argument, Block, Call, Stage, Statement, Step
 from jtrans.ir.walk import rewrite, walk
-from jtrans.plan.merging.diffs import Column, Piece, diff_line, express, size
+from jtrans.plan.merging.diffs import Piece, diff_line, express, size
 from jtrans.plan.merging.extras import is_one_of, telling_axis, with_extras
 from jtrans.plan.merging.naming import PREFIX, axis_name
-from jtrans.plan.merging.places import Hole, holes_in, is_fit, means_the_same, splits_words, with_single_blanks
 from jtrans.plan.merging.slots import Parts, Slot, put_together
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, known_text
 from jtrans.shell.holes import template
 from jtrans.shell.lexer import HOLE
+from jtrans.shell.places import Column, Hole, holes_in, is_fit, means_the_same, splits_words, with_single_blanks
 
 MOST_AXES = 4
 LONGEST_CELL = 180

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, NamedTuple
 
+from jtrans.shell.calls import Program
 from jtrans.shell.code import in_sequence, is_short
-from jtrans.shell.functions import Program, share_functions
+from jtrans.shell.functions import share_functions
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.long_scripts import LONGEST_RUN, move_to_variable
 
 HELPERS = "SHELL_HELPERS"
+_LONGEST_VARIABLE = 30_000
+"""Windows starts no process with a much longer one."""
 _LOAD = f'eval "${HELPERS}"'
 
 
@@ -26,6 +29,8 @@ def run_text(lines: list[str]) -> str:
 
 def define_helpers(steps: list[ShellStep]) -> dict[str, str]:
     """A function that one step calls is defined there. Gives the workflow's variable that defines the others."""
+    for keys, program in steps:
+        program.surroundings = repr([value for key, value in keys.items() if key != "id"])
     share_functions([step.program for step in steps])
     shared = _worth_sharing([step.program for step in steps])
     for keys, program in steps:
@@ -47,4 +52,4 @@ def _worth_sharing(programs: list[Program]) -> dict[str, str]:
     shared = {name: text for (name, text), number in uses.items() if number > 1 and meanings[name] == 1}
     saved = sum((uses[name, text] - 1) * (text.count("\n") + 1) for name, text in shared.items())
     callers = sum(any(name in shared for name in helpers) for helpers in distinct)
-    return shared if saved > callers else {}
+    return shared if saved > callers and sum(map(len, shared.values())) <= _LONGEST_VARIABLE else {}

@@ -12,9 +12,8 @@ from jtrans.ir.steps import Block, Run, SetResult, Step
 from jtrans.ir.walk import walk
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
+from jtrans.shell.calls import Program
 from jtrans.shell.code import Code, in_sequence
-from jtrans.shell.flow import Flow
-from jtrans.shell.functions import Program
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import Exec, command
 from jtrans.shell.scopes import PLAIN, common_scope, entering, is_identifier, without_scope
@@ -63,7 +62,6 @@ class RunStep:
         self.hidden: set[str] = set()
         """Names that the step's own scopes set."""
         self.values = Values(self.variable, backend.shapes_of_variables, system == "windows")
-        self.program = Program([], self.values.helpers)
         in_bash = system == "windows" or not backend.in_container
         self.leaves = Leaves(
             self.values,
@@ -72,6 +70,7 @@ class RunStep:
             lambda name: concat(TEMP, "/", name, ".tar"),
         )
         self.leaves.add_mask = _ADD_MASK
+        self.program = Program(self.leaves, "--- ", warning)
 
     def variable(self, atom: Atom) -> str:
         if isinstance(atom, Var):
@@ -130,9 +129,8 @@ class RunStep:
             shell, lines = native
             keys["shell"], self.program.commands = shell, [Code(lines)]
         else:
-            flow = Flow(self.whole, self.leaves, "--- ", warning)
-            commands = entering(scope, self.values) + flow.block(body, Position(last=True))
-            self.program.commands = [replace(c, calls=((origin, 0), *c.calls)) if origin else c for c in commands]
+            opening = entering(scope, self.values)
+            self.program.commands = opening + self.program.print(body, self.whole, Position(last=True))
         self.backend.programs |= self.values.programs
         return keys | {"env": self.env, "run": run_text(in_sequence(self.program.commands))}
 

@@ -28,7 +28,7 @@ from jtrans.ir.steps import (
     Unstash,
     Untranslated,
 )
-from jtrans.ir.walk import contains, find, substitute, substitute_all, variables, walk, written
+from jtrans.ir.walk import blocks, contains, find, substitute, substitute_all, variables, walk, written
 from jtrans.plan.effects import can_fail, completes, is_notice, swallows
 from jtrans.plan.names import Names, known_text, slug
 from jtrans.targets.github.actions import Actions, only_shown
@@ -98,8 +98,12 @@ class Steps:
         self.stage: Expr = EMPTY
         self.is_named = True
         """The current stage has a step with its name."""
-        self.origin = ""
+        self.call: Call | None = None
         self.comments: tuple[str, ...] = ()
+
+    @property
+    def origin(self) -> str:
+        return self.call.name if self.call else ""
 
     def block(self, block: Block, path: Path) -> None:
         group = Group()
@@ -173,9 +177,9 @@ class Steps:
                 self.block(statement.body, path)
                 self.stage, self.is_named = outer, True
             case Call():
-                caller, self.origin = self.origin, statement.name
+                caller, self.call = self.call, replace(statement, comments=())
                 self.block(statement.body, path)
-                self.origin = caller
+                self.call = caller
             case Timeout(seconds=Lit(seconds)):
                 outer_limit, path.limit = path.limit, min(filter(None, (int(seconds), path.limit)))
                 self.block(statement.body, path)
@@ -195,6 +199,8 @@ class Steps:
             return
         name = name if name != EMPTY else self.name_for(body)
         wanted = slug(known_text(name), most=30)
+        if self.call and (body[1:] or blocks(body[0])):
+            body = (replace(self.call, body=body),)
         step = Draft(
             self.ids.claim(wanted if wanted[:1].isalpha() else "step"), name, body, path.guard, path.always,
             path.tolerated and not contains(body, Untranslated), path.limit, self.comments, self.origin,

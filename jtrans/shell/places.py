@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from jtrans.plan.merging.diffs import Column
-from jtrans.plan.merging.slots import Kind
 from jtrans.shell.lexer import HOLE, Place, Scan
 from jtrans.shell.scanner import scan
+
+Column: TypeAlias = tuple[str, ...]
+"""One text for each job or call."""
 
 SHELLS = ("sh", "bat", "powershell", "pwsh")
 _PATH = r"(?!.*\.\.)\w[\w.+/-]*(?<!/)"
@@ -57,7 +58,7 @@ def holes_in(text: str, columns: Mapping[int, Column]) -> dict[int, Hole]:
     }
 
 
-def is_fit(kind: Kind, value: str) -> bool:
+def is_fit(kind: str, value: str) -> bool:
     return value == value.strip() and bool(re.fullmatch(_VALUES[kind], value, re.A))
 
 
@@ -71,7 +72,7 @@ def with_single_blanks(script: str) -> str:
     return script
 
 
-def means_the_same(kind: Kind, text: str, holes: Mapping[int, Hole], originals: Column) -> bool:
+def means_the_same(kind: str, text: str, holes: Mapping[int, Hole], originals: Column) -> bool:
     """`text` has a mark at each of the holes, and `originals` are what it stands for."""
     values = {value for hole in holes.values() for value in hole.values}
     if not all(is_fit(kind, value) for value in values):
@@ -84,6 +85,14 @@ def means_the_same(kind: Kind, text: str, holes: Mapping[int, Hole], originals: 
     if kind == "sh":
         return _same_in_sh(text, holes, originals)
     return all(map(_same_in_bat if kind == "bat" else _same_in_powershell, holes.values()))
+
+
+def can_be_variable(before: str, value: str, after: str) -> bool:
+    """The same question, for one value in a script for sh. A program's name stays where it is."""
+    text, holes = before + HOLE + after, holes_in(before + HOLE + after, {len(before): (value,)})
+    if not is_fit("sh", value) or not _same_in_sh(text, holes, (before + value + after,)):
+        return False
+    return scan(text).places[len(before)].kind != "command" or "/" in holes[len(before)].word_start
 
 
 def splits_words(script: str, at: int) -> bool:

@@ -1,0 +1,190 @@
+"""What one shell runs, with each call of a helper either written out or as a call of a shell function."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import NamedTuple
+
+from jtrans.ir.expr import Expr, Var
+from jtrans.ir.functions import Function, Invoke
+from jtrans.ir.steps import Assign, Block, Call, SetResult, Statement
+from jtrans.ir.walk import read_counts, written
+from jtrans.shell.code import Code, as_body, in_chain, in_sequence, indent
+from jtrans.shell.facts import Facts
+from jtrans.shell.flow import Flow
+from jtrans.shell.helpers import catalogue
+from jtrans.shell.leaves import Leaves, Position
+from jtrans.shell.nodes import Command
+from jtrans.shell.quoting import Lines
+from jtrans.shell.scanner import scan
+
+_SEE_ARGUMENTS = frozenset({".", "source", "eval"})
+
+
+class Place(NamedTuple):
+    """A call, and all else that decides how it is printed."""
+
+    call: Call
+    at: Position
+    depth: int
+    around: frozenset[type]
+    """The kinds of statement that it stands in."""
+    leaving: frozenset[str] | None
+    """The variables that have to leave the subshells around it, if there are any."""
+
+
+@dataclass(eq=False)
+class Site:
+    """A call that was written out."""
+
+    place: Place
+    program: Program
+    outer: Site | None
+    commands: list[Code] = field(default_factory=list)
+    lines: Lines = field(default_factory=list)
+    height: int = 0
+    """How deep the calls inside it nest."""
+
+
+class Program:
+    def __init__(self, leaves: Leaves, heading: str, warning: Callable[[SetResult], Block]) -> None:
+        self.leaves, self.heading, self.warning = leaves, heading, warning
+        self.commands: list[Code] = []
+        """They run under `set -e`, and those of `print` are among them."""
+        self.helpers = leaves.values.helpers
+        """The definitions of the functions that it calls."""
+        self.surroundings = ""
+        """What else two programs must have in common for one to be an anchor of the other."""
+        self.body: Block = ()
+        self.reads: Counter[str] = Counter()
+        self.sites: list[Site] = []
+        self._whole: Block = ()
+        self._at = Position()
+        self._printed: list[Code] = []
+
+    def print(self, body: Block, whole: Block, at: Position) -> list[Code]:
+        """`whole` is all the code that shares this shell's variables."""
+        self.body, self._whole, self._at, self.reads = body, whole, at, read_counts(body)
+        self._printed = _Printer(self, whole).block(body, at)
+        return self._printed
+
+    def print_again(self, definitions: Definitions) -> None:
+        if any(site.place in definitions.calls for site in self.sites):
+            start = next(at for at, command in enumerate(self.commands) if command is self._printed[0])
+            commands = _Printer(self, self._whole, definitions).block(self.body, self._at)
+            self.commands[start : start + len(self._printed)] = commands
+
+
+class Definitions:
+    """The functions of a pipeline, and their names."""
+
+    def __init__(self, programs: Iterable[Program]) -> None:
+        self.calls: dict[Place, Invoke] = {}
+        self.depths: dict[Function, int] = {}
+        self._names: dict[tuple[Function, str], str] = {}
+        self._defined: dict[tuple[Function, Leaves], str] = {}
+        self._variables: set[str] = set()
+        texts = [helper.definition for helper in catalogue().values()]
+        for program in programs:
+            texts += [*program.helpers.values(), *in_sequence(program.commands), *program.leaves.exported]
+        self._taken = set(re.findall(r"\w+", "\n".join(texts)))
+
+    def add(self, function: Function, calls: Sequence[tuple[Site, Invoke]]) -> list[Site]:
+        """Gives the calls inside the function."""
+        self.calls.update((site.place, call) for site, call in calls)
+        # Its loops and handlers must not use the variables of those around any call.
+        self.depths[function] = max(site.place.depth for site, _ in calls)
+        site = calls[0][0]
+        inside = Program(site.program.leaves, site.program.heading, site.program.warning)
+        inside.reads = self._printer(function, inside, None).reads
+        self._printer(function, inside, None).block(function.body, Position(site.place.at.chained))
+        return inside.sites
+
+    def replaces(self, site: Site | None) -> bool:
+        return site is not None and (site.place in self.calls or self.replaces(site.outer))
+
+    def variable(self, wanted: str, values: Sequence[Expr], facts: Facts) -> str:
+        """A new variable that holds one of these values."""
+        name = self._claim("_" + re.sub(r"\W+", "_", wanted, flags=re.A).strip("_").lower().removeprefix("matrix_"))
+        self._variables.add(name)
+        facts.variables[name] = max(map(facts.shape, values))
+        facts.imported.update([name] * any(map(facts.may_be_unset, values)))
+        return name
+
+    def define(self, function: Function, program: Program, chained: bool) -> str:
+        """Gives the function's name. Two shells that need different texts for it know it by different names."""
+        if (function, program.leaves) not in self._defined:
+            program.leaves.exported.update(function.parameters)
+            commands = self._printer(function, program, self).block(function.body, Position(chained))
+            body = "\n".join(indent(in_chain(commands)) if chained else as_body(commands))
+            head = "".join(f" {name}=${number}" for number, name in enumerate(function.parameters, 1))
+            if passed := [name for name in function.parameters if name in program.leaves.passed_on]:
+                head += f"; export {' '.join(passed)}"
+            head += "; set --" * bool(head and scan(body).commands & _SEE_ARGUMENTS)
+            if (function, body) not in self._names:
+                self._names[function, body] = self._function_name(function.name)
+            name = self._defined[function, program.leaves] = self._names[function, body]
+            program.helpers[name] = f"{name}() {{{head}\n{body}\n}}"
+        return self._defined[function, program.leaves]
+
+    def _printer(self, function: Function, program: Program, definitions: Definitions | None) -> Flow:
+        printer = _Printer(program, function.body, definitions)
+        printer.depth = self.depths[function]
+        printer.reads.update({*written(function.body)} - self._variables | {*function.results})
+        return printer
+
+    def _function_name(self, helper: str) -> str:
+        """A name of one plain word may be a program's, which a function would hide."""
+        name = re.sub(r"\W+", "_", helper, flags=re.A).strip("_")
+        is_safe = name not in self._taken and re.fullmatch(r"[A-Za-z]\w*[A-Z_]\w*", name)
+        is_variant = name in self._names.values()
+        return self._claim(name if is_safe or is_variant else f"run_{name}")
+
+    def _claim(self, wanted: str) -> str:
+        name = next(free for n in count(1) if (free := wanted if n == 1 else f"{wanted}_{n}") not in self._taken)
+        self._taken.add(name)
+        return name
+
+
+class _Printer(Flow):
+    """With `definitions` it calls them. Without, it tells the program of the calls that it writes out."""
+
+    def __init__(self, program: Program, whole: Block, definitions: Definitions | None = None) -> None:
+        super().__init__(whole, program.leaves, program.heading, program.warning)
+        self.program, self.definitions = program, definitions
+        self.site: Site | None = None
+        self.around: frozenset[type] = frozenset()
+
+    def statement(self, statement: Statement, at: Position, following: Statement | None) -> list[Code]:
+        outside, self.around = self.around, self.around | {type(statement)}
+        commands = super().statement(statement, at, following)
+        self.around = outside
+        return commands
+
+    def call(self, statement: Call, at: Position) -> list[Code]:
+        if not statement.name:
+            return super().call(statement, at)
+        leaving = frozenset().union(*(names for _, names in self.subshells)) if self.subshells else None
+        place = Place(statement, at, self.depth, self.around, leaving)
+        if self.definitions:
+            call = self.definitions.calls.get(place)
+            return self.invoke(call, self.definitions, at) if call else super().call(statement, at)
+        site = self.site = Site(place, self.program, self.site)
+        self.program.sites.append(site)
+        site.commands = super().call(statement, at)
+        site.lines = "\n".join(in_sequence(site.commands)).split("\n")
+        if outer := site.outer:
+            outer.height = max(outer.height, site.height + 1)
+        self.site = outer
+        return site.commands
+
+    def invoke(self, call: Invoke, definitions: Definitions, at: Position) -> list[Code]:
+        name = definitions.define(call.function, self.program, at.chained)
+        words = (piece for argument in call.arguments for piece in (" ", argument))
+        line = Command((name, *words), scope=call.scope, span=call.span)
+        taking = tuple(Assign(own, Var(result), span=call.span) for own, result in call.results)
+        return self.leaves.step(line, replace(at, last=at.last and not taking)) + self.block(taking, at)

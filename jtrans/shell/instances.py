@@ -1,0 +1,209 @@
+"""A call as an instance of its function: a body with holes, and the values that this call puts into them.
+
+The holes are where the call's arguments, and the run-time values that it reads, have ended up. Filling them gives the
+call's body back, so a hole in the wrong place can only keep two calls apart.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple, TypeAlias
+
+from jtrans.ir import steps
+from jtrans.ir.build import EMPTY, concat, parts_of
+from jtrans.ir.expr import Axis, Context, Expr, Lit, Op, Output, Param, Var
+from jtrans.ir.functions import renamed
+from jtrans.ir.machine import Scope
+from jtrans.ir.walk import map_values, rewrite, updated, walk, written
+from jtrans.shell.facts import Facts, Shape
+from jtrans.shell.holes import is_output, known_texts, template
+from jtrans.shell.lexer import HOLE
+from jtrans.shell.nodes import Command, Exec
+from jtrans.shell.places import can_be_variable
+from jtrans.shell.scopes import scope_of
+from jtrans.span import Span
+
+Pattern: TypeAlias = tuple[str, ...]
+"""Text and the names of arguments, in turn."""
+Patterns: TypeAlias = Mapping[Span, list[Pattern]]
+
+_TEXTS: dict[type, str] = {
+    steps.Run: "script", Exec: "script", steps.Echo: "text", steps.WriteFile: "text", steps.Fail: "message",
+    steps.SetResult: "message", steps.Stage: "name", steps.Stash: "name", steps.Unstash: "name",
+}  # fmt: skip
+"""The fields in which known text may become a variable. All but a script are printed as one word."""
+_CANNOT_FAIL = frozenset({"default", "trim", "lower", "upper", "replace", "quote"})
+_NOT_STEADY = frozenset({"CANCELLED", "WORKSPACE", "WORKSPACE_TMP"})
+"""One changes, and the others tell the printer that a path is absolute."""
+_EDGE = r"(?!(?<=[A-Za-z])[a-z]|(?<=[0-9])[0-9])"
+_CALLS_TRIED = 4
+
+
+class Hole(NamedTuple):
+    value: Expr
+    name: str
+    """A name for the parameter."""
+    in_script: bool = False
+
+
+class Instance(NamedTuple):
+    body: steps.Block
+    """It reads `hole(n)`, and its own variables are numbered too."""
+    holes: list[Hole]
+    variables: list[str]
+
+
+def hole(number: int) -> Var:
+    return Var(f"#{number}")
+
+
+def unquoted(value: Expr) -> Expr:
+    return value.args[0] if isinstance(value, Op) and value.name == "quote" else value
+
+
+def patterns_of(calls: Iterable[steps.Call]) -> Patterns:
+    """Where a helper's statements have its arguments, likeliest first: one may be in a text by chance, or empty."""
+    texts: defaultdict[Span, list[tuple[str, dict[str, str]]]] = defaultdict(list)
+    for call in calls:
+        given = _given(call)
+        for statement in walk(call.body):
+            if field := _TEXTS.get(type(statement)):
+                texts[statement.span].append((_outline(getattr(statement, field)), given))
+    return {
+        span: sorted(
+            dict.fromkeys(_pattern(*use) for use in uses[:_CALLS_TRIED]),
+            key=lambda pattern: -sum("".join(_filled(pattern, given)) == text for text, given in uses),
+        )
+        for span, uses in texts.items()
+    }
+
+
+def _outline(value: Expr) -> str:
+    return template(parts_of(value))[0]
+
+
+def _given(call: steps.Call) -> dict[str, str]:
+    return {argument.name: _outline(argument.value) for argument in call.arguments}
+
+
+def _pattern(text: str, given: Mapping[str, str]) -> Pattern:
+    names = {value: name for name, value in given.items() if value.strip(f" {HOLE}") and value in text}
+    found = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    pieces = re.split(f"{_EDGE}({found}){_EDGE}", text) if names else [text]
+    return tuple(names[piece] if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+def _filled(pattern: Pattern, given: Mapping[str, str]) -> list[str]:
+    return [given.get(piece, "") if at % 2 else piece for at, piece in enumerate(pattern)]
+
+
+def instance(call: steps.Call, own: Collection[str], patterns: Patterns, facts: Facts) -> Instance:
+    """`own` are the variables that only this call assigns."""
+    maker = _Maker(call, patterns, facts)
+    body = renamed(rewrite(call.body, maker.statement), {name: f"@{at}" for at, name in enumerate(own)})
+    return Instance(body, maker.holes, list(own))
+
+
+class _Maker:
+    def __init__(self, call: steps.Call, patterns: Patterns, facts: Facts) -> None:
+        self.patterns, self.facts, self.given, self.changing = patterns, facts, _given(call), written(call.body)
+        self.axes = {each.axis for each in walk(call.body) if isinstance(each, steps.ParallelEach)}
+        self.names = {argument.value: argument.name for argument in call.arguments}
+        self.holes: list[Hole] = []
+        self.scopes: dict[Scope, Scope] = {}
+
+    def add(self, value: Expr, name: str = "", in_script: bool = False) -> Expr:
+        name = name or self.names.get(unquoted(value)) or getattr(unquoted(value), "name", "value")
+        self.holes.append(Hole(value, name, in_script))
+        return hole(len(self.holes) - 1)
+
+    def statement(self, statement: steps.Statement) -> steps.Statement:
+        if isinstance(statement, steps.Step):
+            statement = updated(statement, scope=self.scope(scope_of(statement)))
+        match statement:
+            case steps.Run() if statement.shell != "sh":
+                return statement
+            case steps.Untranslated(finding=finding):
+                return replace(statement, finding=replace(finding, calls=()))
+            case Command(pieces):
+                # One that hands a variable on to a later step or job has the variable's name.
+                given = {"variable" + "_" * at: name for at, name in enumerate(self.changing)} | self.given
+                statement = updated(
+                    statement, pieces=tuple(x if isinstance(x, str) else self.text(x, given) for x in pieces)
+                )
+        if field := _TEXTS.get(type(statement)):
+            is_script, patterns = isinstance(statement, steps.Run), self.patterns[statement.span]
+            statement = updated(
+                statement, **{field: self.text(getattr(statement, field), self.given, patterns, is_script)}
+            )
+        return map_values(statement, self.atom, Var, Param, Axis, Output, Context)
+
+    def atom(self, value: Expr) -> Expr:
+        return self.add(value) if not isinstance(value, Op) and self.is_steady_data(value) else value
+
+    def scope(self, scope: Scope) -> Scope:
+        """A folder or a variable may be the caller's, and so differ where no argument does."""
+
+        def setting(value: Expr, name: str) -> Expr:
+            return self.add(value, name) if value != EMPTY and self.is_word(value) else self.text(value, self.given)
+
+        if scope not in self.scopes:
+            env = tuple((name, setting(value, name)) for name, value in scope.env)
+            self.scopes[scope] = replace(scope, env=env, folder=setting(scope.folder, "folder"))
+        return self.scopes[scope]
+
+    def text(self, value: Expr, given: dict[str, str], likely: Iterable[Pattern] = (), in_script: bool = False) -> Expr:
+        """With a hole for each argument and each run-time value, where a variable means the same."""
+        text, others = template(parts_of(value))
+        if any(isinstance(part, Lit) and HOLE in part.text for part in parts_of(value)):
+            return value
+        pattern = next((one for one in likely if "".join(_filled(one, given)) == text), None) or _pattern(text, given)
+        start, values = 0, iter(others.values())
+        done: Expr = EMPTY
+        for at, piece in enumerate(_filled(pattern, given)):
+            for part in [piece] if at % 2 else filter(None, re.split(f"({HOLE})", piece)):
+                start += len(part)
+                new = concat(*(next(values) if x == HOLE else x for x in re.split(f"({HOLE})", part)))
+                if (at % 2 or part == HOLE) and (
+                    self.fits(done, new, text[start:]) if in_script else self.is_word(new)
+                ):
+                    new = self.add(new, pattern[at] if at % 2 else "", in_script)
+                done = concat(done, new)
+        return done
+
+    def is_word(self, value: Expr) -> bool:
+        """It is printed with no escapes, and is no option."""
+        known, others = template(parts_of(value))
+        return "\\" not in known and not known.startswith("-") and all(map(self.is_steady_data, others.values()))
+
+    def fits(self, before: Expr, value: Expr, after: str) -> bool:
+        parts = parts_of(value)
+        if not all(isinstance(part, Lit) or self.is_steady_data(part) for part in parts):
+            return False
+        if len(parts) == 1 and not isinstance(value, Lit):
+            return True
+        # Merging quotes the axes that are one plain word.
+        if any(part is not unquoted(part) and not isinstance(unquoted(part), Axis) for part in parts):
+            return False
+        example = (p.text if isinstance(p, Lit) else "x" if self.facts.shape(p) <= Shape.WORD else "x y" for p in parts)
+        return can_be_variable(_outline(before), "".join(example), after)
+
+    def is_steady_data(self, value: Expr) -> bool:
+        """It can be worked out before the call, and no text that it may hold would be pasted as code."""
+        match value:
+            case Op(name, (first, *rest)) if name in _CANNOT_FAIL:
+                is_steady = self.is_steady_data(first) and all(isinstance(other, Lit) for other in rest)
+            case Var(name):
+                is_steady = name in self.facts.variables and name not in self.changing
+            case Axis(name):
+                is_steady = name not in self.axes
+            case Context(name):
+                is_steady = name not in _NOT_STEADY
+            case _:
+                is_steady = isinstance(value, Param | Output)
+        if not is_steady or is_output(value, self.facts):
+            return False
+        return all(re.fullmatch(r"[\w./:+,@\0-]*", _outline(known)) for known in known_texts(value, self.facts))
