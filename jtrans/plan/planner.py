@@ -6,7 +6,7 @@ jobs), the list of jobs, or one job.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from jtrans.ir.steps import Block
@@ -14,6 +14,7 @@ from jtrans.plan.changes import find_changes_first
 from jtrans.plan.containers import place_containers, report_keystores, with_git_on_host, write_secret_files
 from jtrans.plan.crossing import connect
 from jtrans.plan.environment import hoist_environment, read_trimmed_parameters_once
+from jtrans.plan.factoring import factor_conditions
 from jtrans.plan.gaps import mark_gaps
 from jtrans.plan.graph import refuse_too_many_needs, without_redundant_needs
 from jtrans.plan.hoisting import hoist_checkout, hoist_limits
@@ -33,6 +34,7 @@ from jtrans.plan.soften import soften_caught_errors
 from jtrans.plan.stashes import pair_stashes
 from jtrans.plan.stays import cut_into_stays, refuse_too_many_jobs
 from jtrans.plan.trial import hold_back
+from jtrans.plan.values import apply_fact_settings, mark_unquotable_values
 from jtrans.plan.variables import keep_variables_apart, reserve_names
 from jtrans.plan.weekdays import stop_on_other_weekdays
 from jtrans.plan.windows_path import with_windows_paths
@@ -104,11 +106,15 @@ PASSES = (
     on_jobs(merge_similar_jobs),
     on_each_job(mark_private_variables),
     on_each_job(place_masks),
+    on_each_job(factor_conditions),
+    on_each_job(apply_fact_settings),
+    on_jobs(mark_unquotable_values),
 )
 
 
-def plan(planning: Planning) -> Plan:
+def plan(planning: Planning, own: Sequence[Pass] = ()) -> Plan:
+    """`own` are the passes that only this target needs."""
     planned = Plan(planning.pipeline.body)
-    for step in PASSES:
+    for step in (*PASSES, *own):
         planned = step.run(planned, planning)
     return planned

@@ -10,6 +10,7 @@ from jtrans.config.model import Config
 from jtrans.findings import Finding
 from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.steps import Block, Untranslated
 from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.model import Job, JobsMode
 from jtrans.plan.names import Names
@@ -40,3 +41,8 @@ class Planning:
     def report(self, finding: Finding) -> Finding:
         self.findings.append(finding)
         return finding
+
+    def gap(self, finding: Finding) -> Block:
+        """Reports a manual finding, and gives its failing placeholder unless it is accepted."""
+        self.report(finding)
+        return () if self.config.accepts(finding) else (Untranslated(finding.message, finding, span=finding.span),)

@@ -1,4 +1,4 @@
-"""Chooses the backend, and loads only that one."""
+"""Plans a pipeline for a target, and has that target's backend print the plan."""
 
 from __future__ import annotations
 
@@ -6,22 +6,51 @@ from dataclasses import replace
 
 from jtrans.config.model import Config
 from jtrans.ir.pipeline import MULTIBRANCH, Pipeline
+from jtrans.plan.planner import plan
+from jtrans.plan.planning import Planning
+from jtrans.targets import rules
+from jtrans.targets.buildkite.pipeline import BuildkiteBackend
+from jtrans.targets.dialect import Dialect
+from jtrans.targets.github.workflow import GitHubBackend
+from jtrans.targets.gitlab.pipeline import GitLabBackend
 from jtrans.targets.translation import Options, Translation
+
+BACKENDS: dict[str, type[GitHubBackend | GitLabBackend | BuildkiteBackend]] = {
+    "github": GitHubBackend,
+    "gitlab": GitLabBackend,
+    "buildkite": BuildkiteBackend,
+}
 
 
 def translate(pipeline: Pipeline, options: Options) -> Translation:
     options = replace(options, config=_with_own_triggers(options.config, pipeline))
-    if options.target == "github":
-        from jtrans.targets.github.workflow import GitHub
+    backend = BACKENDS[options.target](pipeline, options)
+    dialect, made = backend.dialect, backend.dialect.translation
+    planning = Planning(
+        pipeline, dialect.capabilities, dialect.holds_matrix, dialect.can_host, options.config,
+        options.jobs, options.trial, options.root, made.findings, made.files_read,
+    )  # fmt: skip
+    backend.write(list(plan(planning, backend.passes).jobs))
+    if options.trial:
+        # What a trial holds back may need manual work, which has to show before the cut-over.
+        real = translate(pipeline, replace(options, trial=False))
+        made.findings += [finding for finding in real.findings if finding.level == "manual"]
+        made.files_read += real.files_read
+    _report_set_up(dialect)
+    return made
 
-        return GitHub(pipeline, options).translate()
-    if options.target == "gitlab":
-        from jtrans.targets.gitlab.pipeline import GitLab
 
-        return GitLab(pipeline, options).translate()
-    from jtrans.targets.buildkite.pipeline import Buildkite
-
-    return Buildkite(pipeline, options).translate()
+def _report_set_up(dialect: Dialect) -> None:
+    report, start = dialect.report, dialect.start
+    if dialect.options.trial:
+        message = "this is a trial: the pipeline starts only by hand, and holds back what acts on the outside"
+        report(rules.TRIGGERS.at(start, message, "at the cut-over, convert again with `--no-trial`"))
+    for name in dialect.pipeline.upstream:
+        message = f"a successful build of `{name}` no longer starts this pipeline"
+        report(rules.UPSTREAM.at(start, message, "start it from that pipeline's last job", subject=name))
+    for program in sorted(dialect.programs):
+        message = f"the generated shell uses `{program}`"
+        report(rules.PROGRAM.at(start, message, "make sure that the runner or image has it", subject=program))
 
 
 def _with_own_triggers(config: Config, pipeline: Pipeline) -> Config:

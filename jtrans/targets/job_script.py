@@ -42,7 +42,7 @@ from jtrans.shell.scripts import shows_bash
 from jtrans.shell.values import Values
 from jtrans.span import Span
 from jtrans.targets import rules
-from jtrans.targets.backend import Backend, after_writes
+from jtrans.targets.dialect import Dialect, after_writes
 from jtrans.targets.layout import Noted, Shared
 
 _SHARED_FROM_LINES = 3
@@ -54,11 +54,11 @@ class JobScript(ABC):
     heading: str
     """What goes before a stage's name in the log."""
 
-    def __init__(self, backend: Backend, job: Job, facts: Facts, in_bash: bool = True) -> None:
-        self.backend, self.job = backend, job
-        self.on_windows = bool(job.agent) and system_of_job(job, backend.config) == "windows"
+    def __init__(self, dialect: Dialect, job: Job, facts: Facts, in_bash: bool = True) -> None:
+        self.dialect, self.job = dialect, job
+        self.on_windows = bool(job.agent) and system_of_job(job, dialect.config) == "windows"
         self.values = Values(self.variable, facts, self.on_windows)
-        self.leaves = Leaves(self.values, backend.config.shell == "bash", in_bash, self.stash_file)
+        self.leaves = Leaves(self.values, dialect.config.shell == "bash", in_bash, self.stash_file)
         self.leaves.sh_is_bash = shows_bash(job.body)
         self.program = Program(self.leaves, self.heading, self.warning)
         self.prologue: list[Code] = []
@@ -97,7 +97,7 @@ class JobScript(ABC):
         return self.names[atom]
 
     def define(self, atom: Atom) -> str:
-        backend = self.backend
+        dialect = self.dialect
         match atom:
             case Var(name):
                 return name
@@ -105,17 +105,17 @@ class JobScript(ABC):
                 self.leaves.exported.add(name)
                 return name
             case Axis(name):
-                return self.variable(Env(backend.parameter_name(name)))
+                return self.variable(Env(dialect.parameter_name(name)))
             case Secret():
-                return backend.secret(atom)
-            case Param(name) if backend.is_overridden(name, atom):
-                return self.assigned(f"PARAM_{backend.parameter_name(name)}", Env(backend.parameter_name(name)))
+                return dialect.secret(atom)
+            case Param(name) if dialect.is_overridden(name, atom):
+                return self.assigned(f"PARAM_{dialect.parameter_name(name)}", Env(dialect.parameter_name(name)))
             case Param(name):
-                return self.variable(Env(backend.parameter_name(name)))
+                return self.variable(Env(dialect.parameter_name(name)))
             case Context(name):
-                if isinstance(value := backend.facts[name], Env | Context):
+                if isinstance(value := dialect.facts[name], Env | Context):
                     return self.variable(value)
-                return self.assigned(f"JENKINS_{name}" if backend.is_overridden(name, atom) else name, value)
+                return self.assigned(f"JENKINS_{name}" if dialect.is_overridden(name, atom) else name, value)
             case Output(job, name):
                 is_clear = self._outputs.count(name) == 1 and name not in written(self.job.body) and name not in _STATES
                 own = name if is_clear else f"{slug(job, '_')}_{name}"
@@ -139,7 +139,7 @@ class JobScript(ABC):
         self.leaves.exported.update(name for name, _ in job.env)
         guarding, exporting = flow.block(skip, Position()), self.exports(env)
         commands = self.program.print((*body, *last), body, Position(last=not self.has_exit_trap))
-        self.backend.programs |= self.values.programs
+        self.dialect.programs |= self.values.programs
         opening = [*self.prologue, *guarding, *exporting]
         if _has_common_variables(job) and not guarding:
             opening = [replace(each, origin=_VARIABLES) for each in opening]
@@ -149,7 +149,7 @@ class JobScript(ABC):
         env = tuple(entry for entry in env if is_identifier(entry[0]))
         defined = [name for name, value in env if isinstance(value, Context) and self.variable(value) == name]
         # A parameter is in the environment already.
-        trimmed = [n for n, value in env if value == op("trim", Param(n)) and self.backend.parameter_name(n) == n]
+        trimmed = [n for n, value in env if value == op("trim", Param(n)) and self.dialect.parameter_name(n) == n]
         rest = Scope(env=tuple(entry for entry in env if entry[0] not in defined + trimmed))
         defined = [name for name in defined if name not in self.exported_at_once]
         exporting = code([f"export {' '.join(defined)}"] if defined else []) + entering(rest, self.values)
@@ -160,7 +160,7 @@ class JobScript(ABC):
             return step.fallback
         message = f"`{step.name}` is mapped for other platforms only"
         advice = "give its mapping in jtrans.yml a `run`"
-        return self.backend.gaps([rules.UNMAPPED.at(step.span, message, advice, subject=step.name)])
+        return self.dialect.gaps([rules.UNMAPPED.at(step.span, message, advice, subject=step.name)])
 
 
 _STATES = ("passed", "outcome")

@@ -8,38 +8,38 @@ from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, negate, op
 from jtrans.ir.expr import Context, Env, Expr, Lit, Op, Param
 from jtrans.ir.pipeline import MULTIBRANCH
 from jtrans.ir.walk import substitute
-from jtrans.targets.backend import Backend
 from jtrans.targets.buildkite.facts import FIELDS, IS_REQUEST, REQUEST, SOURCE
 from jtrans.targets.conditions import as_regex
+from jtrans.targets.dialect import Dialect
 from jtrans.targets.triggers import events
 
 _BY_HAND = ("ui", "api", "trigger_job")
 
 
-def trigger_condition(backend: Backend) -> Expr:
+def trigger_condition(dialect: Dialect) -> Expr:
     """What starts a build is a setting of the pipeline, so the steps say which builds they are for."""
-    wanted, source = events(backend), Context("CAUSE")
-    if set(wanted) == set(MULTIBRANCH) and not backend.config.branches:
+    wanted, source = events(dialect), Context("CAUSE")
+    if set(wanted) == set(MULTIBRANCH) and not dialect.config.branches:
         return TRUE
     pushed, is_tag = op("equals", SOURCE, "webhook"), op("nonempty", Context("TAG_NAME"))
-    branches = any_of(*(op("glob", Env("BUILDKITE_BRANCH"), name) for name in backend.config.branches))
+    branches = any_of(*(op("glob", Env("BUILDKITE_BRANCH"), name) for name in dialect.config.branches))
     tests = {
-        "push": all_of(pushed, negate(is_tag), negate(IS_REQUEST), branches if backend.config.branches else TRUE),
+        "push": all_of(pushed, negate(is_tag), negate(IS_REQUEST), branches if dialect.config.branches else TRUE),
         "tag": all_of(pushed, is_tag),
         "pull_request": all_of(pushed, IS_REQUEST),
         "schedule": op("equals", source, "schedule"),
         "manual": op("equals", SOURCE, "ui")
-        if backend.options.trial
+        if dialect.options.trial
         else any_of(*(op("equals", SOURCE, s) for s in _BY_HAND)),
     }
     return any_of(*(tests[event] for event in wanted))
 
 
-def comparison(backend: Backend, test: Op, negated: bool) -> str | None:
+def comparison(dialect: Dialect, test: Op, negated: bool) -> str | None:
     subject, other = (test.args[0], test.args[-1]) if test.args else (EMPTY, EMPTY)
     if test.name == "equals" and subject == REQUEST and other == FALSE:
         return f"{FIELDS[REQUEST.name]} {'!=' if negated else '=='} null"
-    if not (name := _field(backend, subject)):
+    if not (name := _field(dialect, subject)):
         return None
     if test.name == "nonempty" and not isinstance(subject, Param):
         return f"{name} {'==' if negated else '!='} null"
@@ -49,8 +49,8 @@ def comparison(backend: Backend, test: Op, negated: bool) -> str | None:
     )
     if test.name in ("equals", "nonempty") and isinstance(other, Lit) and re.fullmatch(r'[^"\\\n]*', other.text):
         text = f'{name} {operator} "{other.text}"'
-    elif test.name == "equals" and isinstance(subject, Env) and isinstance(other, Env) and _field(backend, other):
-        text = f"{name} {operator} {_field(backend, other)}"
+    elif test.name == "equals" and isinstance(subject, Env) and isinstance(other, Env) and _field(dialect, other):
+        text = f"{name} {operator} {_field(dialect, other)}"
     elif (regex := as_regex(test)) and not isinstance(subject, Param):
         text = f"{name} {'!~' if negated else '=~'} {regex}"
     else:
@@ -58,14 +58,14 @@ def comparison(backend: Backend, test: Op, negated: bool) -> str | None:
     if not isinstance(subject, Param):
         return text
     # A parameter that was not given is null here, which every comparison has to treat as its default.
-    with_default: Expr = substitute(test, {subject: Lit(backend.parameters[subject.name].default)})
+    with_default: Expr = substitute(test, {subject: Lit(dialect.parameters[subject.name].default)})
     by_default = with_default == (FALSE if negated else TRUE)
     if by_default == (operator == "!="):
         return text
     return f"({name} == null || {text})" if by_default else f"({name} != null && {text})"
 
 
-def _field(backend: Backend, value: Expr) -> str | None:
+def _field(dialect: Dialect, value: Expr) -> str | None:
     if isinstance(value, Param):
-        return f'build.env("{backend.parameter_name(value.name)}")'
+        return f'build.env("{dialect.parameter_name(value.name)}")'
     return FIELDS.get(value.name) if isinstance(value, Env) else None

@@ -6,7 +6,7 @@ import re
 
 from jtrans.ir.build import EMPTY, TRUE, any_of, choose, concat, negate, op
 from jtrans.ir.expr import Env, Expr
-from jtrans.targets.backend import job_name_facts
+from jtrans.targets.dialect import job_name_facts
 
 REQUEST, SOURCE, BRANCH = Env("BUILDKITE_PULL_REQUEST"), Env("BUILDKITE_SOURCE"), Env("BUILDKITE_BRANCH")
 IS_REQUEST = negate(op("equals", REQUEST, "false"))

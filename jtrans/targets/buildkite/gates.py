@@ -9,22 +9,22 @@ from jtrans.ir.steps import Input, Parameter
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text, slug
 from jtrans.targets import rules
-from jtrans.targets.backend import Backend
 from jtrans.targets.buildkite.facts import escape
 from jtrans.targets.buildkite.script import key_of
+from jtrans.targets.dialect import Dialect
 from jtrans.targets.layout import Inline, InlineMap
 
 
-def block_step(backend: Backend, job: Job, gate: Input, start: dict[str, Any]) -> dict[str, Any]:
+def block_step(dialect: Dialect, job: Job, gate: Input, start: dict[str, Any]) -> dict[str, Any]:
     teams = list(dict.fromkeys(slug(name) or "approvers" for name in gate.submitters.split(",") if name.strip()))
     advice = f"create a team for each of {', '.join(teams)}: only their members can unblock it" if teams else ""
-    backend.report(rules.GATE.at(job.span, f"the `input` is the block step `{job.id}`", advice, subject=job.id))
+    dialect.report(rules.GATE.at(job.span, f"the `input` is the block step `{job.id}`", advice, subject=job.id))
     if job.condition != TRUE:
         message = "whether this `input` is reached is only known at run time, so the build always waits here"
-        backend.report(
+        dialect.report(
             rules.GATE_CONDITION.at(job.span, message, "unblock it; what follows still checks the condition")
         )
-    label = backend.native(gate.message) or escape(known_text(gate.message)) or "Proceed?"
+    label = dialect.native(gate.message) or escape(known_text(gate.message)) or "Proceed?"
     fields = [_field(key_of(job.id, name), asked) for name, asked in gate.answers]
     step = {"block": label, **start, "blocked_state": "running"}
     return step | ({"allowed_teams": Inline(teams)} if teams else {}) | ({"fields": fields} if fields else {})

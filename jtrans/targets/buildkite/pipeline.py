@@ -4,35 +4,35 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from math import ceil
 from typing import Any, NamedTuple
 
-from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, negate, op, parts_of
-from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
-from jtrans.ir.machine import Container, Variables
+from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, negate, op
+from jtrans.ir.expr import Axis, Expr, Lit, Output, Param, Passed, Secret, Var
+from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Checkout, Fail, ForEach, Try
 from jtrans.ir.walk import map_values, rewrite, walk
 from jtrans.plan import rules as plan_rules
-from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.effects import flags, reads_commits
 from jtrans.plan.graph import ancestors, results_read
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text
+from jtrans.plan.values import shapes_in
 from jtrans.shell.code import code, in_sequence
 from jtrans.shell.facts import Facts
 from jtrans.shell.nodes import command
 from jtrans.shell.scopes import is_identifier
 from jtrans.targets import rules, windows
-from jtrans.targets.backend import Backend
 from jtrans.targets.buildkite import machine
-from jtrans.targets.buildkite.conditions import comparison, trigger_condition
-from jtrans.targets.buildkite.facts import FACTS, KNOWN_AT_UPLOAD, escape
+from jtrans.targets.buildkite.conditions import trigger_condition
+from jtrans.targets.buildkite.dialect import Buildkite
+from jtrans.targets.buildkite.facts import escape
 from jtrans.targets.buildkite.gates import block_step
 from jtrans.targets.buildkite.matrix import map_texts, placeholder, with_cells
 from jtrans.targets.buildkite.script import AGENT, BuildkiteScript
-from jtrans.targets.conditions import Printer, split
+from jtrans.targets.conditions import split
 from jtrans.targets.dynamic import is_dynamic
 from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.job_script import as_items, repeated_helpers, share_helpers
@@ -60,76 +60,44 @@ class _Draft(NamedTuple):
     script: BuildkiteScript
 
 
-class Buildkite(Backend):
-    capabilities = Capabilities(most_cells=200)
-    # The upload cannot expand a name that starts with an underscore.
-    reserved_prefixes = ("BUILDKITE", "_", "BK")
-    facts = FACTS
-
+class BuildkiteBackend:
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
-        super().__init__(pipeline, options)
-        self.condition = Printer(partial(comparison, self), Op("nonempty", (Env("BUILDKITE_BRANCH"),)))
+        self.dialect = Buildkite(pipeline, options)
+        self.passes = (self.dialect.lowering(_telling_failures),)
         self.helpers: dict[str, str] = {}
         self.reports: list[str] = []
         self.jobs: dict[str, Job] = {}
-
-    def can_host(self, job: Job, container: Container) -> bool:
-        return machine.can_host(job, container, self)
-
-    def can_place(self, job: Job) -> bool:
-        return machine.can_place(job, self)
-
-    def native(self, value: Expr, /) -> str | None:
-        text = ""
-        for part in parts_of(self.expanded(value)):
-            match part:
-                case Lit():
-                    text += escape(part.text)
-                case _ if text.endswith("\\"):
-                    return None
-                case Axis(name):
-                    text += placeholder(self.parameter_name(name))
-                case Param(name):
-                    text += f"${{{self.parameter_name(name)}}}"
-                case Op("default", (Param(name), Lit(fallback))) if re.fullmatch(r"[\w ./:-]*", fallback):
-                    text += f"${{{self.parameter_name(name)}:-{fallback}}}"
-                case Env(name) if name in KNOWN_AT_UPLOAD:
-                    text += f"${{{name}}}"
-                case _:
-                    return None
-        return text
-
-    def rule(self, condition: Expr) -> str | None:
-        return self.condition(self.expanded(condition))
 
     @cached_property
     def flags(self) -> set[str]:
         return flags(tuple(statement for job in self.jobs.values() for statement in job.body))
 
     def write(self, jobs: list[Job]) -> None:
-        asked = {name for job in jobs for name in results_read(job)}
-        jobs = [_telling_failure(job) if is_dynamic(job) and job.id in asked else job for job in jobs]
         self.jobs = {job.id: job for job in jobs}
         steps, templates = self.steps(jobs)
         steps += self.report_steps(jobs)
         head = self.head(jobs, [] if templates else [step.value for step in steps if "block" not in step.value])
         steps = [replace(step, value=as_shared(step.value, ("env", "plugins", "secrets", "agents"))) for step in steps]
         document = head | {"steps": self.with_helpers(steps)}
-        self.translation.documents.append(Document(self.options.path or DEFAULT_PATH, document, "buildkite"))
+        self.dialect.translation.documents.append(
+            Document(self.dialect.options.path or DEFAULT_PATH, document, "buildkite")
+        )
         for job, step in templates:
-            self.translation.documents.append(Document(self.template_path(job), self.template(job, step), "buildkite"))
+            self.dialect.translation.documents.append(
+                Document(self.template_path(job), self.template(job, step), "buildkite")
+            )
         self.report_settings(jobs)
 
     def steps(self, jobs: list[Job]) -> tuple[list[Noted], list[tuple[Job, dict[str, Any]]]]:
         """The pipeline's steps, and those that it uploads for each item of a list."""
-        shapes = self.shapes(jobs)
+        shapes = shapes_in(jobs, self.dialect.pipeline.parameters)
         gates, drafts, uploaded = {}, {}, {}
         for job in jobs:
-            rule, guard = split(all_of(trigger_condition(self), job.condition), self.rule)
+            rule, guard = split(all_of(trigger_condition(self.dialect), job.condition), self.dialect.rule)
             job = self.with_outcomes(replace(job, condition=guard))
             start = self.start_keys(job, rule)
             if job.gate:
-                gates[job.id] = block_step(self, job, job.gate, start)
+                gates[job.id] = block_step(self.dialect, job, job.gate, start)
             elif is_dynamic(job):
                 uploaded[job.id] = self.draft(replace(job, condition=TRUE), {}, shapes)
                 drafts[job.id] = self.draft(self.uploader(job), start, shapes)
@@ -160,7 +128,7 @@ class Buildkite(Backend):
             other = self.jobs[name]
             if other.gate:
                 return all_of(*map(passed, other.needs))
-            rule = split(other.condition, self.rule)[0]
+            rule = split(other.condition, self.dialect.rule)[0]
             cells = negate(op("nonempty", Output(name, _CELL_FAILED))) if is_dynamic(other) else TRUE
             return any_of(negate(rule), all_of(op("equals", Output(name, "outcome"), "passed"), cells))
 
@@ -175,25 +143,25 @@ class Buildkite(Backend):
         if job.needs or job.gate:
             keys["depends_on"] = job.needs[0] if len(job.needs) == 1 else Inline(job.needs)
         keys |= {"allow_dependency_failure": True} if job.after_failure and job.needs else {}
-        return keys | ({"if": escape(str(self.rule(rule)))} if rule != TRUE else {})
+        return keys | ({"if": escape(str(self.dialect.rule(rule)))} if rule != TRUE else {})
 
     def draft(self, job: Job, start: dict[str, Any], shapes: Facts) -> _Draft:
-        early = machine.place(job, _Rehearsal(self), [])
+        early = machine.place(job, _Rehearsal(self.dialect), [])
         native, secrets, exported = self.split_env(tuple((dict(early.env) | dict(job.env)).items()))
         plugins = (name for plugin in plain(early.keys.get("plugins", [])) for name in plugin)
         on_host = not any(name.startswith(("docker#", "kubernetes")) for name in plugins)
-        writer = BuildkiteScript(self, job, shapes, self.jobs, self.flags, on_host)
+        writer = BuildkiteScript(self.dialect, job, shapes, self.jobs, self.flags, on_host)
         checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
-        first = self.gaps(early.problems)
+        first = self.dialect.gaps(early.problems)
         if checkout and (checkout.lfs or checkout.local_branch != EMPTY):
             first += after_checkout(checkout, submodules=True)
         writer.program.commands = code(early.before) + writer.commands(exported, job.condition, first)
-        read = [self.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Axis)]
+        read = [self.dialect.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Axis)]
         native = {axis: placeholder(axis) for axis in read} | native
         shared = (atom for atom in writer.names if isinstance(atom, Secret) and atom in writer.shared_secrets)
-        secrets |= {name: name for name in map(self.secret, shared)}
+        secrets |= {name: name for name in map(self.dialect.secret, shared)}
         passed = list(dict.fromkeys([*native, *secrets, *self.variables_read(writer)]))
-        step = {"label": self.label(job), **start, **machine.place(job, self, passed).keys, **self.limits(job)}
+        step = {"label": self.label(job), **start, **machine.place(job, self.dialect, passed).keys, **self.limits(job)}
         step |= {"secrets": secrets, "env": native, "artifact_paths": Inline(dict.fromkeys(writer.artifacts))}
         step["plugins"] = [*step.get("plugins", ()), *writer.plugins]
         step |= {} if checkout else {"checkout": InlineMap(skip=True)}
@@ -205,18 +173,18 @@ class Buildkite(Backend):
         text = "\n".join([*in_sequence(writer.program.commands), *writer.values.helpers.values()])
         names = [name for name, value in writer.job.env if isinstance(value, Param)]
         names += re.findall(r"\$\{?(BUILDKITE_\w+)", text) + ["BUILDKITE_AGENT_ACCESS_TOKEN"] * (AGENT in text)
-        return names + [self.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Param)]
+        return names + [self.dialect.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Param)]
 
     def label(self, job: Job) -> str:
-        title = self.native(job.title) or escape(known_text(job.title)) or job.id
-        self.record_stages(job, title)
+        title = self.dialect.native(job.title) or escape(known_text(job.title)) or job.id
+        self.dialect.record_stages(job, title)
         cell = list(map(placeholder, self.axes(job)))
         if any(value in title for value in cell):
             return title
         return " ".join([title, *cell[: 1 if job.matrix and job.matrix.named else None]])
 
     def axes(self, job: Job) -> list[str]:
-        return [self.parameter_name(axis) for axis in job.matrix.axes] if job.matrix else []
+        return [self.dialect.parameter_name(axis) for axis in job.matrix.axes] if job.matrix else []
 
     def step(self, draft: _Draft, repeated: set[str]) -> dict[str, Any]:
         job, step = draft.script.job, draft.keys
@@ -231,7 +199,7 @@ class Buildkite(Backend):
     def add_commands(self, step: dict[str, Any], writer: BuildkiteScript, repeated: set[str]) -> None:
         commands = writer.program.commands
         if writer.on_windows:
-            windows.report_git_bash(self)
+            windows.report_git_bash(self.dialect)
             texts = {
                 windows.HELPERS: list(writer.values.helpers.values()) or [":"],
                 windows.SCRIPT: in_sequence(commands),
@@ -249,10 +217,10 @@ class Buildkite(Backend):
     def split_env(self, env: Variables) -> tuple[dict[str, Any], dict[str, str], Variables]:
         native, secrets, exported = {}, {}, []
         for name, value in env:
-            text = self.native(value)
+            text = self.dialect.native(value)
             if isinstance(value, Secret) and is_identifier(name):
-                secrets[name] = self.secret(value)
-            elif text is None or not is_identifier(name) or name in self.parameters or name in ("PATH", "HOME"):
+                secrets[name] = self.dialect.secret(value)
+            elif text is None or not is_identifier(name) or name in self.dialect.parameters or name in ("PATH", "HOME"):
                 exported += [] if text == f"${{{name}}}" else [(name, value)]
             else:
                 native[name] = text
@@ -260,10 +228,10 @@ class Buildkite(Backend):
 
     def parameter_env(self) -> dict[str, str]:
         """A plain default would hide the value that a build was started with."""
-        self.report_renamed_parameters()
+        self.dialect.report_renamed_parameters()
         env = {}
-        for parameter in self.parameters.values():
-            name = self.parameter_name(parameter.name)
+        for parameter in self.dialect.parameters.values():
+            name = self.dialect.parameter_name(parameter.name)
             default = escape(parameter.default)
             if "}" in default or "{" in default or default.endswith("\\"):
                 env[f"{name}_DEFAULT"], default = default, f"${name}_DEFAULT"
@@ -272,24 +240,24 @@ class Buildkite(Backend):
 
     def limits(self, job: Job) -> dict[str, Any]:
         keys: dict[str, Any] = {"timeout_in_minutes": ceil(job.timeout / 60)} if job.timeout else {}
-        groups = [f"jenkins-lock/{text}" for lock in job.locks if (text := self.native(lock))]
+        groups = [f"jenkins-lock/{text}" for lock in job.locks if (text := self.dialect.native(lock))]
         if len(job.locks) > len(groups[:1]):
             message = f"Buildkite gives `{job.id}` one lock at most, named when the pipeline is uploaded"
-            self.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
-        if self.pipeline.concurrency == "queue" and job.agent:
-            cell = "".join(f"/{self.native(Axis(axis))}" for axis in job.matrix.axes) if job.matrix else ""
+            self.dialect.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
+        if self.dialect.pipeline.concurrency == "queue" and job.agent:
+            cell = "".join(f"/{self.dialect.native(Axis(axis))}" for axis in job.matrix.axes) if job.matrix else ""
             groups.append(f"${{BUILDKITE_PIPELINE_SLUG}}/${{BUILDKITE_BRANCH}}/{job.id}{cell}")
             if len(self.jobs) > 1 or job.locks or job.matrix:
                 message = (
                     "Buildkite queues jobs, not builds: two builds of a branch can overlap, but not in the same step"
                 )
-                self.report(rules.CONCURRENCY.at(self.start, message))
+                self.dialect.report(rules.CONCURRENCY.at(self.dialect.start, message))
         if job.fail_fast or (job.matrix and job.matrix.fail_fast):
             if self.may_cancel(job):
                 keys["cancel_on_build_failing"] = True
             else:
                 message = "Buildkite would cancel on any failure in the build, so the siblings of a failed job go on"
-                self.report(plan_rules.FAIL_FAST.at(job.span, message))
+                self.dialect.report(plan_rules.FAIL_FAST.at(job.span, message))
         return keys | ({"concurrency": 1, "concurrency_group": groups[0]} if groups else {})
 
     def may_cancel(self, job: Job) -> bool:
@@ -306,17 +274,17 @@ class Buildkite(Backend):
     def uploader(self, job: Job) -> Job:
         """Uploads the step once for each item. Whatever depends on this step waits for those too."""
         assert job.matrix
-        axis, span = self.parameter_name(job.matrix.axes[0]), job.span
+        axis, span = self.dialect.parameter_name(job.matrix.axes[0]), job.span
         upload = command(span, f"{axis}=", Var("item"), f" {AGENT} pipeline upload {self.template_path(job)}")
         body = (Checkout(span=span), ForEach("item", job.matrix.items, (upload,), span=span))
         return Job(job.id, Lit(known_text(job.title) or job.id), span, None, body, job.stages, condition=job.condition)
 
     def template_path(self, job: Job) -> str:
-        return f".buildkite/{self.options.name}.{job.id}.yml"
+        return f".buildkite/{self.dialect.options.name}.{job.id}.yml"
 
     def template(self, job: Job, step: dict[str, Any]) -> dict[str, Any]:
         assert job.matrix
-        axis = self.parameter_name(job.matrix.axes[0])
+        axis = self.dialect.parameter_name(job.matrix.axes[0])
         return {
             "steps": [map_texts(self.with_helpers(step), lambda text: text.replace(placeholder(axis), f"${{{axis}}}"))]
         }
@@ -333,34 +301,36 @@ class Buildkite(Backend):
             "depends_on": Inline(job.id for job in jobs if job.id not in needed),
             "allow_dependency_failure": True,
             "soft_fail": True,
-            "plugins": [{self.uses("junit-annotate"): settings}],
+            "plugins": [{self.dialect.uses("junit-annotate"): settings}],
         }
         message = "the step `Test results` runs a container, and the build waits for an agent of the default queue"
         advice = "give that queue a Linux agent with Docker, or give the step `agents` under `overrides` in jtrans.yml"
-        self.report(rules.PROGRAM.at(self.start, message, advice, subject="docker"))
-        rule = trigger_condition(self)
-        return [Noted(step | ({"if": escape(str(self.rule(rule)))} if rule != TRUE else {}), spaced=True)]
+        self.dialect.report(rules.PROGRAM.at(self.dialect.start, message, advice, subject="docker"))
+        rule = trigger_condition(self.dialect)
+        return [Noted(step | ({"if": escape(str(self.dialect.rule(rule)))} if rule != TRUE else {}), spaced=True)]
 
     def report_settings(self, jobs: list[Job]) -> None:
-        report_schedules(self, "under the pipeline's Settings > Schedules")
+        report_schedules(self.dialect, "under the pipeline's Settings > Schedules")
         message = "Buildkite keeps what starts a build in the pipeline's settings"
-        advice = f"make its first step `{AGENT} pipeline upload {self.options.path or DEFAULT_PATH}`"
-        self.report(rules.TRIGGERS.at(self.start, message, f"{advice}, and build branches, tags and pull requests"))
-        if self.pipeline.concurrency == "cancel":
+        advice = f"make its first step `{AGENT} pipeline upload {self.dialect.options.path or DEFAULT_PATH}`"
+        self.dialect.report(
+            rules.TRIGGERS.at(self.dialect.start, message, f"{advice}, and build branches, tags and pull requests")
+        )
+        if self.dialect.pipeline.concurrency == "cancel":
             message = "cancelling the earlier builds of a branch is a setting of the pipeline"
-            self.report(rules.CONCURRENCY.at(self.start, message, "turn on Cancel Intermediate Builds"))
+            self.dialect.report(rules.CONCURRENCY.at(self.dialect.start, message, "turn on Cancel Intermediate Builds"))
         if any(reads_commits(statement) for job in jobs for statement in walk(job.body)):
             message = "a push's changes start at the `before` of its webhook, which GitHub and GitLab send"
             advice = "elsewhere they are the last commit's, so merge with squash or merge commits"
-            self.report(rules.CHANGES.at(self.start, message, advice))
+            self.dialect.report(rules.CHANGES.at(self.dialect.start, message, advice))
 
 
 class _Rehearsal:
     """A site that keeps nothing, for learning what a placement will need before its script is written."""
 
-    def __init__(self, backend: Buildkite) -> None:
-        self.options, self.translation = backend.options, Translation()
-        self.native, self.secret, self.uses = backend.native, backend.secret, backend.uses
+    def __init__(self, dialect: Buildkite) -> None:
+        self.options, self.translation = dialect.options, Translation()
+        self.native, self.secret, self.uses = dialect.native, dialect.secret, dialect.uses
 
 
 def _take_common_env(steps: list[dict[str, Any]]) -> dict[str, Any]:
@@ -372,6 +342,11 @@ def _take_common_env(steps: list[dict[str, Any]]) -> dict[str, Any]:
         if step.get("env") == {}:
             del step["env"]
     return common
+
+
+def _telling_failures(jobs: list[Job], dialect: Buildkite) -> list[Job]:
+    asked = {name for job in jobs for name in results_read(job)}
+    return [_telling_failure(job) if is_dynamic(job) and job.id in asked else job for job in jobs]
 
 
 def _telling_failure(job: Job) -> Job:

@@ -9,7 +9,7 @@ from jtrans.plan.names import slug
 from jtrans.shell.globs import platform_globs
 from jtrans.shell.nodes import Command
 from jtrans.targets import rules
-from jtrans.targets.backend import Backend
+from jtrans.targets.dialect import Dialect
 
 _TOKEN = Secret("pipelines-api-token", "text")
 _API = """call_api() {
@@ -35,17 +35,17 @@ _LATEST = """find_build() {
 }"""
 
 
-def _place(step: StartJob | FetchArtifacts, backend: Backend) -> tuple[Expr, str]:
-    setting = backend.config.jobs[step.job]
+def _place(step: StartJob | FetchArtifacts, dialect: Dialect) -> tuple[Expr, str]:
+    setting = dialect.config.jobs[step.job]
     message = f"`{step.job}` is reached through Buildkite's API"
     advice = "store a token that may read and write builds as the secret that the report lists"
-    backend.report(rules.OTHER_PIPELINE.at(step.span, message, advice, subject=step.job))
-    backend.programs.add("jq")
-    return Lit(setting.pipeline or slug(step.job)), setting.ref or backend.config.default_branch or "main"
+    dialect.report(rules.OTHER_PIPELINE.at(step.span, message, advice, subject=step.job))
+    dialect.programs.add("jq")
+    return Lit(setting.pipeline or slug(step.job)), setting.ref or dialect.config.default_branch or "main"
 
 
-def start_job(step: StartJob, backend: Backend) -> Block:
-    pipeline, branch = _place(step, backend)
+def start_job(step: StartJob, dialect: Dialect) -> Block:
+    pipeline, branch = _place(step, dialect)
     pairs = [concat(",", op("json_string", name), ":", op("json_string", value)) for name, value in step.parameters]
     env = concat('"STARTED_BY_PIPELINE":"true"', *pairs)
     request = concat('{"commit":"HEAD","branch":', op("json_string", branch), ',"env":{', env, "}}")
@@ -58,8 +58,8 @@ def start_job(step: StartJob, backend: Backend) -> Block:
     return (start, wait) if step.wait else (start,)
 
 
-def fetch_artifacts(step: FetchArtifacts, backend: Backend) -> Block:
-    pipeline, branch = _place(step, backend)
+def fetch_artifacts(step: FetchArtifacts, dialect: Dialect) -> Block:
+    pipeline, branch = _place(step, dialect)
     helpers = (("call_api", _API), ("find_build", _LATEST))
     commands = [Command(("find_build ", _TOKEN, " ", pipeline, " ", Lit(branch)), helpers, span=step.span)]
     globs = (

@@ -31,9 +31,9 @@ from jtrans.shell.facts import Facts, Shape
 from jtrans.shell.nodes import Collect, Command, command
 from jtrans.shell.scopes import PLAIN
 from jtrans.span import Span
-from jtrans.targets.backend import TEMP, Backend
 from jtrans.targets.buildkite.facts import PUSHED_FROM
 from jtrans.targets.buildkite.remote import fetch_artifacts, start_job
+from jtrans.targets.dialect import TEMP, Dialect
 from jtrans.targets.git import checkout_commands
 from jtrans.targets.job_script import JobScript
 
@@ -54,9 +54,9 @@ class BuildkiteScript(JobScript):
     heading = "--- "
 
     def __init__(
-        self, backend: Backend, job: Job, facts: Facts, jobs: Mapping[str, Job], flags: set[str], in_bash: bool
+        self, dialect: Dialect, job: Job, facts: Facts, jobs: Mapping[str, Job], flags: set[str], in_bash: bool
     ) -> None:
-        super().__init__(backend, job, facts, in_bash)
+        super().__init__(dialect, job, facts, in_bash)
         self.flags, self.uploads = flags, count(1)
         self.leaves.add_mask = _ADD_MASK
         self.jobs = jobs
@@ -73,13 +73,13 @@ class BuildkiteScript(JobScript):
             return PUSHED_FROM.name
         if atom == Context("WORKSPACE"):
             # A container has the checkout at another path than the agent's.
-            name = "JENKINS_WORKSPACE" if self.backend.is_overridden("WORKSPACE", atom) else "WORKSPACE"
+            name = "JENKINS_WORKSPACE" if self.dialect.is_overridden("WORKSPACE", atom) else "WORKSPACE"
             self.prologue += code([f'export {name}="$PWD"'])
             self.exported_at_once.add(name)
             self.leaves.exported.add(name)
             return name
         if isinstance(atom, Secret) and atom in self.shared_secrets:
-            return self.variable(Env(self.backend.secret(atom)))
+            return self.variable(Env(self.dialect.secret(atom)))
         return super().define(atom)
 
     def stash_file(self, name: Expr) -> Expr:
@@ -116,7 +116,7 @@ class BuildkiteScript(JobScript):
         lenient = " 2>/dev/null || true" * (isinstance(statement, Run) and statement.role == "notice")
         gets = (
             Command((f"{name}=$({AGENT} secret get {name}{lenient})",), span=statement.span)
-            for name in map(self.backend.secret, secrets)
+            for name in map(self.dialect.secret, secrets)
         )
         return (*gets, *lowered)
 
@@ -137,15 +137,15 @@ class BuildkiteScript(JobScript):
                 return self.test_report(statement)
             case PlatformStep():
                 for target, plugin, settings in statement.uses:
-                    texts = {name: self.backend.native(value) for name, value in settings}
+                    texts = {name: self.dialect.native(value) for name, value in settings}
                     if target == "buildkite" and None not in texts.values():
-                        self.plugins.append({self.backend.uses(plugin): texts})
+                        self.plugins.append({self.dialect.uses(plugin): texts})
                         return ()
                 return self.fallback(statement)
             case StartJob():
-                return start_job(statement, self.backend)
+                return start_job(statement, self.dialect)
             case FetchArtifacts():
-                return fetch_artifacts(statement, self.backend)
+                return fetch_artifacts(statement, self.dialect)
         return (statement,)
 
     def download(self, step: Unstash) -> Block:

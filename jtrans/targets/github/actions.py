@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Axis, Env, Expr, Lit, Secret
@@ -27,14 +27,11 @@ from jtrans.shell.globs import platform_globs
 from jtrans.shell.nodes import Collect, Command, copying_fetched
 from jtrans.shell.selection import has_extension
 from jtrans.targets import rules
-from jtrans.targets.backend import TEMP
+from jtrans.targets.dialect import TEMP
 from jtrans.targets.git import checkout_commands, verbs_for_token
-from jtrans.targets.github.context import Reader
+from jtrans.targets.github.context import GitHub, Reader
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.layout import InlineMap
-
-if TYPE_CHECKING:
-    from jtrans.targets.github.workflow import GitHub
 
 _RUNNER_TEMP = "${{ runner.temp }}"
 _ANCHOR = ".keep-paths"
@@ -43,14 +40,14 @@ _TALKS_TO_REMOTE = frozenset({"fetch", "pull", "push", "submodule", "ls-remote",
 
 
 class Actions:
-    def __init__(self, backend: GitHub, job: Job) -> None:
-        self.backend, self.job, self.reader = backend, job, Reader(backend, "step", job)
+    def __init__(self, dialect: GitHub, job: Job) -> None:
+        self.dialect, self.job, self.reader = dialect, job, Reader(dialect, "step", job)
         self.collects = False
         """Some files are gathered in a folder, to be uploaded when the job ends."""
 
     def use(self, action: str, /, **inputs: Any) -> dict[str, Any]:
         given = {key.replace("_", "-"): value for key, value in inputs.items() if value is not None}
-        return {"uses": self.backend.uses(action)} | ({"with": _compact(given)} if given else {})
+        return {"uses": self.dialect.uses(action)} | ({"with": _compact(given)} if given else {})
 
     def checkout(self, step: Checkout) -> dict[str, Any]:
         return self.use(
@@ -65,7 +62,7 @@ class Actions:
         """By `pattern`, the action is content to find nothing. `tar` then fails where the stash is needed."""
         action, stashes = "actions/download-artifact", self.job.downloads
         names = [str(self.reader.template(stash.name)) for stash in stashes]
-        is_old = self.backend.config.enterprise_server
+        is_old = self.dialect.config.enterprise_server
         if names[1:] and len(together := ",".join(names)) <= _LONGEST_PATTERN and not is_old:
             return [self.use(action, pattern=f"stash-{{{together}}}", merge_multiple=True, path=_RUNNER_TEMP)]
         return [
@@ -76,19 +73,19 @@ class Actions:
         ]
 
     def upload(self, stash: Transfer) -> dict[str, Any]:
-        name, backend = self.reader.template(stash.name), self.backend
-        is_repeated = any(backend.stash_makers[own] > 1 for own in names_in_cells(stash.name, self.job))
+        name, dialect = self.reader.template(stash.name), self.dialect
+        is_repeated = any(dialect.stash_makers[own] > 1 for own in names_in_cells(stash.name, self.job))
         step = self.use(
             "actions/upload-artifact",
             name=f"stash-{name}",
             path=f"{_RUNNER_TEMP}/{name}.tar",
             if_no_files_found=None if stash.certain else "ignore",
-            overwrite=(is_repeated and not backend.config.enterprise_server) or None,
+            overwrite=(is_repeated and not dialect.config.enterprise_server) or None,
         )
-        return {"if": "always()", **step} if any(backend.jobs[taker].after_failure for taker in stash.jobs) else step
+        return {"if": "always()", **step} if any(dialect.jobs[taker].after_failure for taker in stash.jobs) else step
 
     def artifact_name(self, subject: str) -> str:
-        name = self.backend.artifact_names.claim("-".join(filter(None, [self.job.id, slug(subject)])))
+        name = self.dialect.artifact_names.claim("-".join(filter(None, [self.job.id, slug(subject)])))
         return name + "-${{ strategy.job-index }}" * bool(self.job.matrix)
 
     def globs(self, step: Archive | TestReport, patterns: Expr) -> list[str] | None:
@@ -115,7 +112,7 @@ class Actions:
         return isinstance(step, TestReport) and step == only_shown(step) and self.can_show(step)
 
     def can_show(self, step: TestReport) -> bool:
-        return not self.backend.config.enterprise_server and bool(self.globs(step, step.includes))
+        return not self.dialect.config.enterprise_server and bool(self.globs(step, step.includes))
 
     def step(self, step: Statement) -> dict[str, Any]:
         if isinstance(step, PlatformStep):
@@ -124,7 +121,7 @@ class Actions:
         globs = self.globs(step, step.includes) or []
         if isinstance(step, TestReport):
             inputs = {"report_paths": _lines(globs), "annotate_only": True}
-            return {"uses": self.backend.uses("mikepenz/action-junit-report"), "with": inputs}
+            return {"uses": self.dialect.uses("mikepenz/action-junit-report"), "with": inputs}
         left_out = [f"!{glob}" for glob in self.globs(step, step.excludes) or ()]
         left_out += ["!**/.git/**"] * any(glob.endswith("**/*") for glob in globs)
         return self.use(
@@ -134,7 +131,7 @@ class Actions:
             if_no_files_found="ignore" if step.allow_empty else "error",
             include_hidden_files=any(re.search(r"(^|/)[.*]", re.sub(r"(^|/)\*\.\w", "", glob)) for glob in globs)
             or None,
-            retention_days=min(self.backend.pipeline.keep_days or 0, 90) or None,
+            retention_days=min(self.dialect.pipeline.keep_days or 0, 90) or None,
         )
 
     def anchor(self, step: Archive, globs: list[str]) -> list[str]:
@@ -148,7 +145,7 @@ class Actions:
         for target, action, inputs in step.uses:
             texts = {name: self.reader.template(value) for name, value in inputs}
             if target == "github" and None not in texts.values():
-                return {"uses": self.backend.uses(action)} | ({"with": texts} if texts else {})
+                return {"uses": self.dialect.uses(action)} | ({"with": texts} if texts else {})
         return None
 
     def upload_collected(self) -> dict[str, Any]:
@@ -189,7 +186,7 @@ class Actions:
                 message = (
                     f"`{statement.name}` has no action here: none is mapped, or it stands inside a loop or `retry`"
                 )
-                return self.backend.gaps(
+                return self.dialect.gaps(
                     [rules.UNMAPPED.at(span, message, "give its mapping a `run`", subject=statement.name)]
                 )
             case StartJob() | FetchArtifacts():
@@ -197,20 +194,20 @@ class Actions:
         return statement
 
     def other_workflow(self, step: StartJob | FetchArtifacts) -> Block:
-        setting, span = self.backend.config.jobs[step.job], step.span
+        setting, span = self.dialect.config.jobs[step.job], step.span
         workflow, repository = (
             Lit(setting.pipeline or f"{slug(step.job)}.yml"),
             Lit(setting.project) if setting.project else Env("github.repository"),
         )
         token: Expr = Secret("workflows-token", "text") if setting.project else Env("github.token")
-        self.backend.permissions.setdefault(self.job.id, {})["actions"] = (
+        self.dialect.permissions.setdefault(self.job.id, {})["actions"] = (
             "write" if isinstance(step, StartJob) else "read"
         )
-        self.backend.programs.add("gh")
+        self.dialect.programs.add("gh")
         scope = replace(step.scope, env=(("GH_TOKEN", token), ("GH_REPO", repository)))
         if setting.project:
             message = f"`{step.job}` is in another repository, which the run's own token cannot reach"
-            self.backend.report(
+            self.dialect.report(
                 rules.OTHER_PIPELINE.at(span, message, "store a token with Actions access to it", subject=step.job)
             )
         if isinstance(step, FetchArtifacts):

@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Literal
+from collections import Counter
+from functools import lru_cache
+from typing import Literal
 
 from jtrans.ir.build import all_of, is_condition, negate, op
 from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
-from jtrans.ir.steps import PlatformStep
-from jtrans.ir.walk import map_values, variables, walk
+from jtrans.ir.machine import Container
+from jtrans.ir.pipeline import Pipeline
+from jtrans.ir.steps import Assign, PlatformStep, TestReport
+from jtrans.ir.walk import map_values, variables, walk, writes
+from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.model import Job
+from jtrans.plan.names import Names
+from jtrans.shell.facts import Facts
 from jtrans.targets import rules
+from jtrans.targets.dialect import Dialect
+from jtrans.targets.github import machine
 from jtrans.targets.github.crons import cron_of, started_by
 from jtrans.targets.github.expressions import Expressions, Inexact, Printed, either, literal
+from jtrans.targets.github.facts import FACTS
 from jtrans.targets.github.long_scripts import LONGEST_RUN
 from jtrans.targets.sharing import axis_key
-
-if TYPE_CHECKING:
-    from jtrans.targets.github.workflow import GitHub
+from jtrans.targets.translation import Options
 
 Place = Literal["workflow", "condition", "key", "env", "step"]
 """`condition` is a job's `if`, `key` its runner, container or name, and `env` its variables."""
 
-_DISPATCHED = "github.event_name == 'workflow_dispatch'"
+MOST_INPUTS = 25
+_DEFAULT_VARIABLES = re.compile(
+    "GITHUB_(ACTOR|API_URL|ENV|JOB|OUTPUT|PATH|REF|REPOSITORY|RUN_ID|SHA|WORKFLOW|WORKSPACE)"
+)
 _AROUND_PARAMETER = 200
 _OTHERWISE = "github.event_name != 'workflow_dispatch'"
 
@@ -43,11 +54,61 @@ def never_in_environment(job: Job) -> frozenset[str]:
     return job.private - variables(inputs)
 
 
+@lru_cache(maxsize=16)
+def _distinct(parameters: tuple[str, ...]) -> tuple[str, ...]:
+    """The first of those that GitHub takes for one input."""
+    names = {identifier(name).lower(): name for name in reversed(parameters)}
+    return tuple(name for name in parameters if name in names.values())
+
+
+class GitHub(Dialect):
+    capabilities = Capabilities(most_cells=256, sees_cancellation=True, runs_actions=True)
+    reserved_prefixes = ("GITHUB_", "RUNNER_")
+    facts = FACTS
+
+    def __init__(self, pipeline: Pipeline, options: Options) -> None:
+        super().__init__(pipeline, options)
+        self.jobs: dict[str, Job] = {}
+        self.known_values: dict[str, list[str]] = {}
+        """All the texts that a variable can hold, where they are known."""
+        self.shapes_of_variables = Facts()
+        self.told_by_result: dict[Expr, Expr] = {}
+        """Outputs that a job's result stands for."""
+        self.stash_makers: Counter[Expr] = Counter()
+        self.artifact_names = Names()
+        self.permissions: dict[str, dict[str, str]] = {}
+        self.written_here: set[str] = set()
+        self.in_container = False
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(_distinct(tuple(self.parameters))[: 10 if self.config.enterprise_server else MOST_INPUTS])
+
+    def can_host(self, job: Job, container: Container) -> bool:
+        return machine.can_host(job, container, self)
+
+    def can_place(self, job: Job) -> bool:
+        return machine.can_place(job, self)
+
+    def learn(self, jobs: list[Job]) -> None:
+        self.jobs, self.known_values = {job.id: job for job in jobs}, _known_values(jobs)
+
+    def native(self, value: Expr, /) -> str | None:
+        return Reader(self, "key").template(value)
+
+    def rule(self, condition: Expr, /) -> str | None:
+        return Reader(self, "condition").condition(condition)
+
+    def is_runner_variable(self, name: str) -> bool:
+        """GitHub ignores or refuses an `env` entry of this name."""
+        return name in ("PATH", "HOME") or name.startswith("RUNNER_") or bool(_DEFAULT_VARIABLES.fullmatch(name))
+
+
 class Reader:
-    def __init__(self, backend: GitHub, place: Place, job: Job | None = None) -> None:
-        self.backend, self.place, self.job = backend, place, job
+    def __init__(self, dialect: GitHub, place: Place, job: Job | None = None) -> None:
+        self.dialect, self.place, self.job = dialect, place, job
         self.in_files = never_in_environment(job) if job else frozenset()
-        self.printer = Expressions(self.atom, self.choices, has_case=not backend.config.enterprise_server)
+        self.printer = Expressions(self.atom, self.choices, has_case=not dialect.config.enterprise_server)
 
     def template(self, value: Expr) -> str | None:
         return self.printer.template(self.prepared(value))
@@ -64,7 +125,7 @@ class Reader:
         def change(part: Expr) -> Expr:
             match part:
                 case Output():
-                    return self.backend.told_by_result.get(part, part)
+                    return self.dialect.told_by_result.get(part, part)
                 case Passed(jobs):
                     return all_of(*map(self.passed, jobs))
                 case Op("glob" | "equals_ignore_case", (Context("BRANCH_NAME"), Lit(name))) if _is_branch_name(name):
@@ -72,10 +133,10 @@ class Reader:
                     return op("equals_ignore_case", Env("github.ref_name"), name)
             return part
 
-        return self.backend.expanded(map_values(value, change, Output, Passed, Context))
+        return self.dialect.expanded(map_values(value, change, Output, Passed, Context))
 
     def passed(self, name: str) -> Expr:
-        job, result = self.backend.jobs[name], result_of(name)
+        job, result = self.dialect.jobs[name], result_of(name)
         if job.condition == Lit("true") and not job.after_failure:
             return op("equals", result, "success")
         return all_of(negate(op("equals", result, "failure")), negate(op("equals", result, "cancelled")))
@@ -100,7 +161,7 @@ class Reader:
             case Output(job, name) if place != "workflow":
                 return Printed(f"needs.{job}.outputs.{name}")
             case Secret() if place in ("env", "step"):
-                return Printed(f"secrets.{self.backend.secret(atom)}")
+                return Printed(f"secrets.{self.dialect.secret(atom)}")
             case Var(name) if place == "step" and name not in self.in_files:
                 return Printed(f"env.{name}")
         raise Inexact
@@ -110,18 +171,18 @@ class Reader:
             return printed
         message = f"the values of `{name}` do not fit into an expression, so it has one only in a run started by hand"
         advice = "move the values into files of the repository, and let the parameter name a file"
-        self.backend.report(rules.LIMIT.at(self.backend.parameters[name].span, message, advice, subject=name))
-        return Printed(f"inputs.{identifier(name)}" if name in self.backend.inputs else "''")
+        self.dialect.report(rules.LIMIT.at(self.dialect.parameters[name].span, message, advice, subject=name))
+        return Printed(f"inputs.{identifier(name)}" if name in self.dialect.inputs else "''")
 
     def parameter(self, name: str) -> Printed:
         """An input has its default only in a run that was started by hand."""
-        parameter, backend = self.backend.parameters[name], self.backend
+        parameter, dialect = self.dialect.parameters[name], self.dialect
         given, default = f"inputs.{identifier(name)}", parameter.default
-        variable = f"vars.{backend.parameter_name(name)}"
-        if name not in backend.inputs:
+        variable = f"vars.{dialect.parameter_name(name)}"
+        if name not in dialect.inputs:
             return either(variable, literal(default)) if default else Printed(variable)
         crons: dict[str, list[str]] = {}
-        for schedule in backend.pipeline.schedules:
+        for schedule in dialect.pipeline.schedules:
             if (value := dict(schedule.parameters).get(name)) is not None:
                 crons.setdefault(value, []).append(cron_of(schedule))
         emptied = crons.pop("", None) if default else None
@@ -145,17 +206,34 @@ class Reader:
                 return [text]
             case _ if is_condition(value):
                 return ["true", "false"]
-            case Param(name) if name in self.backend.inputs:
-                parameter = self.backend.parameters[name]
+            case Param(name) if name in self.dialect.inputs:
+                parameter = self.dialect.parameters[name]
                 return ["true", "false"] if parameter.kind == "boolean" else list(parameter.choices) or None
             case Axis(name) if self.job and (matrix := self.job.matrix) and matrix.cells:
                 return [cell[matrix.axes.index(name)] for cell in matrix.cells]
             case Var(name) | Output(_, name):
-                return self.backend.known_values.get(name)
+                return self.dialect.known_values.get(name)
             case Op("if" | "default" as name, args):
                 sides = [self.choices(side) for side in args[name == "if" :]]
                 return None if None in sides else [text for side in sides for text in side or ()]
         return None
+
+
+def _known_values(jobs: list[Job]) -> dict[str, list[str]]:
+    known: dict[str, list[str]] = {}
+    open_ended: set[str] = set()
+    for statement in (statement for job in jobs for statement in walk(job.body)):
+        value = statement.value if isinstance(statement, Assign) else None
+        for name in writes(statement):
+            if isinstance(value, Lit):
+                known.setdefault(name, [""]).append(value.text)
+            elif isinstance(statement, TestReport) and ("flag", name) in statement.counts:
+                known.setdefault(name, [""]).append("true")
+            elif value is not None and is_condition(value):
+                known.setdefault(name, [""]).extend(("true", "false"))
+            else:
+                open_ended.add(name)
+    return {name: texts for name, texts in known.items() if name not in open_ended}
 
 
 def _is_branch_name(text: str) -> bool:

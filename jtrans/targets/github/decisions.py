@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, is_condition, op
-from jtrans.ir.expr import Axis, Expr, Lit, Output, Passed, Var
-from jtrans.ir.steps import Assign, Block, Call, Checkout, If, Statement
+from jtrans.ir.expr import Axis, Expr, Lit, Output, Param, Passed, Var
+from jtrans.ir.steps import Assign, Block, Call, Checkout, If, Input, Statement
 from jtrans.ir.walk import find, has, substitute, written
 from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors
@@ -17,18 +16,32 @@ from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.shell.nodes import ToJson
 from jtrans.span import Span
+from jtrans.targets import rules
 from jtrans.targets.conditions import split
 from jtrans.targets.dynamic import helper_job, is_dynamic
-from jtrans.targets.github.context import Reader
-
-if TYPE_CHECKING:
-    from jtrans.targets.github.workflow import GitHub
+from jtrans.targets.github.context import GitHub
 
 _FIRST = "conditions"
 
 
-def with_deciding_jobs(jobs: list[Job], backend: GitHub) -> list[Job]:
-    condition, key = Reader(backend, "condition").condition, backend.native
+def with_answers(jobs: list[Job], dialect: GitHub) -> list[Job]:
+    """An approval asks nothing, so its questions are asked when the run is started."""
+
+    def answered(job: Job, gate: Input) -> Job:
+        answers = []
+        for variable, asked in gate.answers:
+            name = Names(dialect.parameters, "_").claim(asked.name or variable)
+            dialect.parameters[name] = replace(asked, name=name)
+            answers.append(Assign(variable, Param(name), span=job.span))
+        message = "an approval takes no answers, so they are the workflow's inputs, given when it is started by hand"
+        dialect.report(rules.GATE_ANSWERS.at(job.span, message))
+        return replace(job, body=(*answers, *job.body))
+
+    return [answered(job, job.gate) if job.gate and job.gate.answers else job for job in jobs]
+
+
+def with_deciding_jobs(jobs: list[Job], dialect: GitHub) -> list[Job]:
+    dialect.learn(jobs)
     first = Names(job.id for job in jobs).claim(_FIRST)
     early: dict[Expr, str] = {}
     result: list[Job] = []
@@ -41,11 +54,16 @@ def with_deciding_jobs(jobs: list[Job], backend: GitHub) -> list[Job]:
                 return Output(f"{job.id}-inputs", own.setdefault(value, variable))
             return Output(first, early.setdefault(value, variable))
 
-        native, rest = split(job.condition, condition)
+        native, rest = split(job.condition, dialect.rule)
         new = replace(
             job, condition=native if rest == TRUE else all_of(native, op("equals", computed(rest, f"run_{name}"), TRUE))
         )
-        if job.agent and key(label := job.agent.label) is None and is_portable(label) and not find(label, Axis):
+        if (
+            job.agent
+            and dialect.native(label := job.agent.label) is None
+            and is_portable(label)
+            and not find(label, Axis)
+        ):
             new = replace(new, agent=replace(job.agent, label=computed(label, f"{name}_label")))
         lists: list[Statement] = []
         if job.matrix and is_dynamic(job):
@@ -68,21 +86,21 @@ def with_deciding_jobs(jobs: list[Job], backend: GitHub) -> list[Job]:
     decider = Job(
         first, Lit("Conditions"), jobs[0].span, None, _assigning(early, jobs[0]), outputs=tuple(early.values())
     )
-    return _decided_on_the_way(decider, result, backend) or [decider, *result]
+    return _decided_on_the_way(decider, result, dialect) or [decider, *result]
 
 
-def _decided_on_the_way(decider: Job, jobs: list[Job], backend: GitHub) -> list[Job] | None:
+def _decided_on_the_way(decider: Job, jobs: list[Job], dialect: GitHub) -> list[Job] | None:
     """A job that always runs before all those that ask can do the decider's work, which saves a machine."""
     host, asking = jobs[0], [job for job in jobs if decider.id in job.needs]
     is_plain = host.condition == TRUE and not (host.needs or host.matrix or host.gate or host.agent is None)
     if not is_plain or set(decider.outputs) & set(written(host.body)):
         return None
     before = ancestors([decider, *jobs])
-    machine = machine_for(host, host.agent.label if host.agent else EMPTY, backend.config, "github")
+    machine = machine_for(host, host.agent.label if host.agent else EMPTY, dialect.config, "github")
     if machine.system != "linux" or any(host.id not in before[job.id] for job in asking):
         return None
     at = int(bool(host.body) and isinstance(host.body[0], Checkout))
-    may_fail_first = at or host.container or machine.image or tools_of(host, backend.config)
+    may_fail_first = at or host.container or machine.image or tools_of(host, dialect.config)
     if may_fail_first and any(job.after_failure for job in asking):
         return None
     deciding = Call("Check conditions", decider.body, span=decider.span)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jtrans.ir.build import EMPTY, TRUE, choose, concat, op
 from jtrans.ir.expr import Env, Expr
-from jtrans.targets.backend import job_name_facts
+from jtrans.targets.dialect import job_name_facts
 
 EVENT = Env("github.event_name")
 _REQUEST = Env("github.event.number")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
 from jtrans.ir.expr import Context, Env, Expr, Lit, Var
@@ -21,10 +21,10 @@ from jtrans.shell.nodes import Mask, command
 from jtrans.shell.scripts import shows_bash
 from jtrans.span import Span
 from jtrans.targets import rules
-from jtrans.targets.backend import TEMP, after_writes
+from jtrans.targets.dialect import TEMP, after_writes
 from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.github.actions import Actions
-from jtrans.targets.github.context import Reader
+from jtrans.targets.github.context import GitHub, Reader
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.folders import Folders
 from jtrans.targets.github.helpers import ShellStep
@@ -36,9 +36,6 @@ from jtrans.targets.github.workspace import wipe_first
 from jtrans.targets.layout import Noted, Shared, unmarked
 from jtrans.targets.machines import has_mixed_systems
 from jtrans.targets.site import Placement
-
-if TYPE_CHECKING:
-    from jtrans.targets.github.workflow import GitHub
 
 _SLACK = 50
 """For the line that loads the shared functions."""
@@ -70,12 +67,12 @@ def as_condition(text: str) -> str:
 
 
 class JobWriter:
-    def __init__(self, backend: GitHub, job: Job, placement: Placement) -> None:
-        self.backend, self.job, self.placement = backend, job, placement
-        self.reader, self.actions = Reader(backend, "step", job), Actions(backend, job)
-        self.system = system_of_job(job, backend.config) if job.agent else "linux"
-        self.may_be_on_windows = self.system == "windows" or has_mixed_systems(job, backend.config)
-        self.sh_is_bash, self.folders = shows_bash(job.body), Folders(job, backend.options.root)
+    def __init__(self, dialect: GitHub, job: Job, placement: Placement) -> None:
+        self.dialect, self.job, self.placement = dialect, job, placement
+        self.reader, self.actions = Reader(dialect, "step", job), Actions(dialect, job)
+        self.system = system_of_job(job, dialect.config) if job.agent else "linux"
+        self.may_be_on_windows = self.system == "windows" or has_mixed_systems(job, dialect.config)
+        self.sh_is_bash, self.folders = shows_bash(job.body), Folders(job, dialect.options.root)
         self.env: dict[str, str] = {}
         self.shell_steps: list[ShellStep] = []
         self.outputs: dict[str, str] = {}
@@ -85,20 +82,20 @@ class JobWriter:
         """The variables that the steps so far assign."""
 
     def steps(self) -> list[Any]:
-        job, backend = self.job, self.backend
+        job, dialect = self.job, self.dialect
         checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
         first = (
-            *backend.gaps(self.placement.problems),
+            *dialect.gaps(self.placement.problems),
             *(after_checkout(checkout, submodules=False) if checkout else ()),
         )
         body = rewrite((*first, *job.body[bool(checkout) :]), self.prepared)
         exports = self.set_variables(tuple((dict(self.placement.env) | dict(job.env)).items()))
-        names = Names([*environment_names(body, backend.pipeline.parameters), *written(body)], "_")
-        together = not backend.config.enterprise_server and not self.may_be_on_windows
+        names = Names([*environment_names(body, dialect.pipeline.parameters), *written(body)], "_")
+        together = not dialect.config.enterprise_server and not self.may_be_on_windows
         planner = Steps(self.reader, names, self.actions, together)
         planner.block(body, Path())
         wiping = () if checkout else wipe_first(job, planner.drafts, self.placement)
-        backend.written_here = set(written(body))
+        dialect.written_here = set(written(body))
         self.outputs = {
             name: str(self.reader.template(planner.known.get(Var(name), Var(name)))) for name in job.outputs
         }
@@ -122,7 +119,7 @@ class JobWriter:
             steps.append(Shared(self.actions.checkout(checkout), "checkout"))
         if wiping:
             steps.append(Shared(self.named("Empty the workspace", wiping), "empty_workspace"))
-        if self.backend.in_container and (checkout or git_verbs(self.job.body) or contains(self.job.body, Checkout)):
+        if self.dialect.in_container and (checkout or git_verbs(self.job.body) or contains(self.job.body, Checkout)):
             steps.append(Shared(dict(_TRUST_CHECKOUT), "trust_checkout"))
         if exports:
             steps.append(Shared(self.named("Set variables", exports), "variables"))
@@ -136,18 +133,18 @@ class JobWriter:
 
         def change(value: Expr) -> Expr:
             if isinstance(value, Context) and value.name in ("JOB_NAME", "JOB_BASE_NAME"):
-                return self.backend.expanded(value, keep=("BRANCH_NAME",))
+                return self.dialect.expanded(value, keep=("BRANCH_NAME",))
             return value
 
         return map_values(statement, change, Context)
 
     def set_variables(self, env: Variables) -> Block:
         """Gives the job those that GitHub can work out, and the statements that set the others."""
-        reader, span, statements = Reader(self.backend, "env", self.job), self.job.span, []
+        reader, span, statements = Reader(self.dialect, "env", self.job), self.job.span, []
         for name, value in env:
             # In `env`, and only there, the runner gives a container its own form of this path.
             native = Env("github.workspace") if value == Context("WORKSPACE") else value
-            text = None if self.backend.is_runner_variable(name) else reader.template(native)
+            text = None if self.dialect.is_runner_variable(name) else reader.template(native)
             if text is not None:
                 self.env[name] = text
             else:
@@ -162,7 +159,7 @@ class JobWriter:
             return Call("", (Mask(value, span=span), setting), span=span)
         if name == "PATH" and self.system == "windows" and (folders := prepended_folders(value)):
             return command(span, "printf '%s\\n' ", folders, ' >>"$GITHUB_PATH"')
-        if self.backend.shapes_of_variables.shape(value) <= Shape.LINE or _is_path_list(value):
+        if self.dialect.shapes_of_variables.shape(value) <= Shape.LINE or _is_path_list(value):
             line = concat(name, "=", value)
             return command(
                 span,
@@ -174,7 +171,7 @@ class JobWriter:
 
     def load(self, name: str, span: Span) -> Statement:
         reading = (f"{name}=$(cat ", concat(TEMP, f"/{name}"), " 2>/dev/null || :")
-        is_raw = name in self.job.private and self.backend.shapes_of_variables.shape(Var(name)) == Shape.RAW
+        is_raw = name in self.job.private and self.dialect.shapes_of_variables.shape(Var(name)) == Shape.RAW
         return command(span, *reading, f"; echo .) && {name}=${{{name}%.}}" if is_raw else ")")
 
     def step(self, draft: Draft, crossing: set[str], whole: Block) -> Any:
@@ -205,14 +202,14 @@ class JobWriter:
         return keys
 
     def run_step(self, body: Block, whole: Block, origin: str = "") -> dict[str, Any]:
-        writer = RunStep(self.backend, self.job, whole, self.env, self.system, self.folders)
+        writer = RunStep(self.dialect, self.job, whole, self.env, self.system, self.folders)
         writer.leaves.sh_is_bash, writer.may_be_on_windows = self.sh_is_bash, self.may_be_on_windows
         keys = writer.keys(body, origin)
         whole_text = "\n".join([*writer.program.helpers.values(), keys["run"]])
         if length_of(whole_text) > LONGEST_RUN - _SLACK and (self.may_be_on_windows or not can_be_variable(whole_text)):
             message = f"a step has more than the {LONGEST_RUN:,} characters that GitHub allows"
             problem = rules.LIMIT.at(body[0].span, message, "move the script into a file of the repository")
-            return self.run_step(self.backend.gaps([problem]), ())
+            return self.run_step(self.dialect.gaps([problem]), ())
         self.shell_steps.append(ShellStep(keys, writer.program))
         return keys
 

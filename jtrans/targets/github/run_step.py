@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.build import EMPTY, concat
 from jtrans.ir.expr import Atom, Axis, Context, Env, Output, Param, Passed, Secret, Var
@@ -19,14 +19,11 @@ from jtrans.shell.nodes import Exec, command
 from jtrans.shell.scopes import PLAIN, common_scope, entering, is_identifier, without_scope
 from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
-from jtrans.targets.backend import TEMP
-from jtrans.targets.github.context import Reader
+from jtrans.targets.dialect import TEMP
+from jtrans.targets.github.context import GitHub, Reader
 from jtrans.targets.github.facts import VARIABLES
 from jtrans.targets.github.folders import Folders
 from jtrans.targets.github.helpers import run_text
-
-if TYPE_CHECKING:
-    from jtrans.targets.github.workflow import GitHub
 
 _ADD_MASK = (
     r"""add_mask() { printf '%s\n' "$1" | tr -d '\r' | sed '/[^[:space:]]/!d; s/%/%25/g; s/^/::add-mask::/'; }"""
@@ -45,7 +42,7 @@ class RunStep:
 
     def __init__(
         self,
-        backend: GitHub,
+        dialect: GitHub,
         job: Job,
         whole: Block,
         shared: dict[str, str],
@@ -53,19 +50,19 @@ class RunStep:
         folders: Folders | None = None,
     ) -> None:
         """`shared` are the variables of the job, to which the step may add."""
-        self.backend, self.job, self.whole, self.shared, self.system = backend, job, whole, shared, system
-        self.reader = Reader(backend, "step", job)
-        self.folders = folders or Folders(job, backend.options.root)
+        self.dialect, self.job, self.whole, self.shared, self.system = dialect, job, whole, shared, system
+        self.reader = Reader(dialect, "step", job)
+        self.folders = folders or Folders(job, dialect.options.root)
         self.may_be_on_windows = system == "windows"
         self.env: dict[str, str] = {}
         self.names: dict[Atom, str] = {}
         self.hidden: set[str] = set()
         """Names that the step's own scopes set."""
-        self.values = Values(self.variable, backend.shapes_of_variables, system == "windows")
-        in_bash = system == "windows" or not backend.in_container
+        self.values = Values(self.variable, dialect.shapes_of_variables, system == "windows")
+        in_bash = system == "windows" or not dialect.in_container
         self.leaves = Leaves(
             self.values,
-            backend.config.shell == "bash",
+            dialect.config.shell == "bash",
             in_bash,
             lambda name: concat(TEMP, "/", name, ".tar"),
         )
@@ -75,7 +72,7 @@ class RunStep:
     def variable(self, atom: Atom) -> str:
         if isinstance(atom, Var):
             return atom.name
-        if isinstance(atom, Context) and isinstance(fact := self.backend.facts.get(atom.name), Env):
+        if isinstance(atom, Context) and isinstance(fact := self.dialect.facts.get(atom.name), Env):
             return self.variable(fact)
         if isinstance(atom, Env) and ("." not in atom.name or atom.name in VARIABLES):
             self.leaves.exported.add(name := VARIABLES.get(atom.name, atom.name))
@@ -96,7 +93,7 @@ class RunStep:
             for_all = isinstance(atom, Param | Axis | Output | Passed) or (
                 isinstance(atom, Context) and atom.name != "CANCELLED"
             )
-            clear = name not in self.backend.assigned
+            clear = name not in self.dialect.assigned
             (self.shared if for_all and clear else self.env)[name] = text
         self.leaves.exported.add(name)
         return name
@@ -104,13 +101,13 @@ class RunStep:
     def name_for(self, atom: Atom) -> str:
         match atom:
             case Secret():
-                return self.backend.secret(atom)
+                return self.dialect.secret(atom)
             case Param(name) | Axis(name):
-                return self.backend.parameter_name(name)
+                return self.dialect.parameter_name(name)
             case Context(name):
                 return name
             case Output(job, name):
-                return f"{slug(job, '_')}_{name}" if name in self.backend.written_here else name
+                return f"{slug(job, '_')}_{name}" if name in self.dialect.written_here else name
             case Env(name):
                 return slug(name.removeprefix("github.event.").removeprefix("steps."), "_").upper()
             case Passed((job,)) if job[:1].isalpha():
@@ -131,7 +128,7 @@ class RunStep:
         else:
             opening = entering(scope, self.values)
             self.program.commands = opening + self.program.print(body, self.whole, Position(last=True))
-        self.backend.programs |= self.values.programs
+        self.dialect.programs |= self.values.programs
         return keys | {"env": self.env, "run": run_text(in_sequence(self.program.commands))}
 
     def lifted(self, body: Block) -> tuple[Block, Scope]:
@@ -143,7 +140,7 @@ class RunStep:
         if scope is None or scope == PLAIN:
             return body, PLAIN
         texts = {
-            name: self.reader.template(value) for name, value in scope.env if not self.backend.is_runner_variable(name)
+            name: self.reader.template(value) for name, value in scope.env if not self.dialect.is_runner_variable(name)
         }
         native = {name: text for name, text in texts.items() if text is not None}
         self.env |= native

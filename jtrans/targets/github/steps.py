@@ -133,7 +133,7 @@ class Steps:
         if not isinstance(statement, If) or statement.otherwise or not contains(statement.then, Step, Fail):
             return False
         names = variables(statement)
-        are_flags = bool(names) and all(name in self.reader.backend.known_values for name in names)
+        are_flags = bool(names) and all(name in self.reader.dialect.known_values for name in names)
         is_steady = names.isdisjoint(written((statement,))) and not find(statement, Secret)
         return are_flags and is_steady and self.reader.condition(statement.condition) is not None
 
@@ -241,7 +241,7 @@ class Steps:
             self.add(
                 (check,), path, concat("Check whether to run ", first) if first != EMPTY else Lit("Check a condition")
             )
-            self.reader.backend.known_values[name] = ["true", "false"]
+            self.reader.dialect.known_values[name] = ["true", "false"]
             condition = op("equals", Var(name), TRUE)
         guard, failures, named = path.guard, [], self.is_named
         for body, test in ((statement.then, condition), (statement.otherwise, negate(condition))):

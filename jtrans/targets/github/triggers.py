@@ -2,61 +2,56 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jtrans.ir.steps import Parameter
 from jtrans.targets import rules
-from jtrans.targets.github.context import identifier
+from jtrans.targets.github.context import MOST_INPUTS, GitHub, identifier
 from jtrans.targets.github.crons import cron_of
 from jtrans.targets.layout import Inline, InlineMap
 from jtrans.targets.triggers import events
 
-if TYPE_CHECKING:
-    from jtrans.targets.github.workflow import GitHub
 
-MOST_INPUTS = 25
-
-
-def on(backend: GitHub) -> Any:
-    wanted, found = events(backend), dict[str, Any]()
+def on(dialect: GitHub) -> Any:
+    wanted, found = events(dialect), dict[str, Any]()
     if "push" in wanted or "tag" in wanted:
-        filters = {"branches": Inline(backend.config.branches or ["**"])} if "push" in wanted else {}
+        filters = {"branches": Inline(dialect.config.branches or ["**"])} if "push" in wanted else {}
         filters |= {"tags": Inline(["**"])} if "tag" in wanted else {}
-        found["push"] = filters if len(filters) == 1 or backend.config.branches else None
+        found["push"] = filters if len(filters) == 1 or dialect.config.branches else None
     found |= {"pull_request": None} if "pull_request" in wanted else {}
-    if "push" in wanted and "pull_request" in wanted and not backend.config.branches:
+    if "push" in wanted and "pull_request" in wanted and not dialect.config.branches:
         message = "GitHub builds a branch with an open pull request twice: for the push, and for the request"
-        backend.report(
-            rules.TRIGGERS.at(backend.start, message, "list the long-lived branches under `branches` in jtrans.yml")
+        dialect.report(
+            rules.TRIGGERS.at(dialect.start, message, "list the long-lived branches under `branches` in jtrans.yml")
         )
-    if "schedule" in wanted and backend.pipeline.schedules:
-        found["schedule"] = _schedules(backend)
+    if "schedule" in wanted and dialect.pipeline.schedules:
+        found["schedule"] = _schedules(dialect)
     if "manual" in wanted or not found:
-        inputs = {identifier(name): _input(backend.parameters[name]) for name in backend.inputs}
+        inputs = {identifier(name): _input(dialect.parameters[name]) for name in dialect.inputs}
         found["workflow_dispatch"] = {"inputs": inputs} if inputs else None
-    for name, parameter in backend.parameters.items():
-        if name not in backend.inputs:
+    for name, parameter in dialect.parameters.items():
+        if name not in dialect.inputs:
             message = f"GitHub's form takes {MOST_INPUTS} inputs, so `{name}` is not in it"
-            advice = f"set the repository variable {backend.parameter_name(name)} to change it"
-            backend.report(rules.PARAMETER.at(parameter.span, message, advice, subject=name))
+            advice = f"set the repository variable {dialect.parameter_name(name)} to change it"
+            dialect.report(rules.PARAMETER.at(parameter.span, message, advice, subject=name))
     return found if any(found.values()) else Inline(found)
 
 
-def _schedules(backend: GitHub) -> list[dict[str, str]]:
+def _schedules(dialect: GitHub) -> list[dict[str, str]]:
     entries = []
     parameters: dict[str, dict[str, str]] = {}
-    for schedule in backend.pipeline.schedules:
+    for schedule in dialect.pipeline.schedules:
         zone = "" if schedule.timezone in ("", "UTC") else schedule.timezone
         cron, notes = cron_of(schedule), ["GitHub runs a schedule on the default branch only"]
         if parameters.setdefault(cron, dict(schedule.parameters)) != dict(schedule.parameters):
             message = f"several schedules run at `{cron}` with different parameters, and GitHub starts only one run"
-            backend.report(rules.LIMIT.at(schedule.span, message, "give each a minute of its own"))
+            dialect.report(rules.LIMIT.at(schedule.span, message, "give each a minute of its own"))
         if cron != schedule.cron:
             notes.append("and every 5 minutes at most")
-        if zone and backend.config.enterprise_server:
+        if zone and dialect.config.enterprise_server:
             notes.append(f"and in UTC, not in {zone}")
-        entries.append({"cron": cron} | ({"timezone": zone} if zone and not backend.config.enterprise_server else {}))
-        backend.report(rules.SCHEDULE.at(schedule.span, ", ".join(notes)))
+        entries.append({"cron": cron} | ({"timezone": zone} if zone and not dialect.config.enterprise_server else {}))
+        dialect.report(rules.SCHEDULE.at(schedule.span, ", ".join(notes)))
     return [entry for at, entry in enumerate(entries) if entry not in entries[:at]]
 
 

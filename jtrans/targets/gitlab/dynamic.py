@@ -13,7 +13,7 @@ from jtrans.plan import rules
 from jtrans.plan.graph import replacing, results_read, sources
 from jtrans.plan.model import Job
 from jtrans.shell.nodes import ToJson, command
-from jtrans.targets.backend import Backend
+from jtrans.targets.dialect import Dialect
 from jtrans.targets.dynamic import helper_job, is_dynamic
 from jtrans.targets.gitlab.script import HANDOVER, handover
 from jtrans.targets.layout import plain
@@ -23,7 +23,7 @@ _CELLS = "cells.yml"
 _NOTHING = '{"nothing":{"script":"true","variables":{"GIT_STRATEGY":"none"},"inherit":{"default":false}}}'
 
 
-def with_list_jobs(jobs: list[Job], backend: Backend) -> list[Job]:
+def with_list_jobs(jobs: list[Job], dialect: Dialect) -> list[Job]:
     asked = {name for job in jobs for name in results_read(job)}
     result: list[Job] = []
     joins: dict[str, tuple[str, ...]] = {}
@@ -32,13 +32,13 @@ def with_list_jobs(jobs: list[Job], backend: Backend) -> list[Job]:
         if not job.matrix or not is_dynamic(job):
             result.append(job)
             continue
-        span, axis, listed = job.span, backend.parameter_name(job.matrix.axes[0]), job.matrix.items
+        span, axis, listed = job.span, dialect.parameter_name(job.matrix.axes[0]), job.matrix.items
         if job.outputs or job.uploads or job.after_failure:
             message = (
                 "these branches run in a child pipeline, which can neither hand anything back nor follow a failure"
             )
             job = replace(
-                job, body=backend.gaps([rules.DYNAMIC_PARALLEL.at(span, message, "use a fixed list")]) + job.body
+                job, body=dialect.gaps([rules.DYNAMIC_PARALLEL.at(span, message, "use a fixed list")]) + job.body
             )
         items = choose(job.condition, listed, op("list"))
         template = f'{{"{job.id}":{{"extends":".cell","parallel":{{"matrix":[{{"{axis}":'
@@ -56,13 +56,13 @@ def with_list_jobs(jobs: list[Job], backend: Backend) -> list[Job]:
     return result
 
 
-def _child_path(job: Job, backend: Backend) -> str:
-    return f".gitlab/ci/{backend.options.name}.{job.id}.yml"
+def _child_path(job: Job, dialect: Dialect) -> str:
+    return f".gitlab/ci/{dialect.options.name}.{job.id}.yml"
 
 
-def trigger_keys(job: Job, backend: Backend) -> dict[str, Any]:
+def trigger_keys(job: Job, dialect: Dialect) -> dict[str, Any]:
     (lister,) = job.needs
-    include = [{"local": _child_path(job, backend)}, {"artifact": f"{HANDOVER}/{lister}.{_CELLS}", "job": lister}]
+    include = [{"local": _child_path(job, dialect)}, {"artifact": f"{HANDOVER}/{lister}.{_CELLS}", "job": lister}]
     inherited = {"PARENT_PIPELINE_ID": "$CI_PIPELINE_ID", "PARENT_PIPELINE_IID": "$CI_PIPELINE_IID"}
     return {
         "variables": inherited | {"PARENT_PIPELINE_SOURCE": "$CI_PIPELINE_SOURCE"},
@@ -71,14 +71,14 @@ def trigger_keys(job: Job, backend: Backend) -> dict[str, Any]:
     }
 
 
-def child_document(job: Job, entry: dict[str, Any], parent: dict[str, Any], backend: Backend) -> Document:
+def child_document(job: Job, entry: dict[str, Any], parent: dict[str, Any], dialect: Dialect) -> Document:
     """The child has a number and a source of its own, so its job reads those of the parent."""
     needs = [{"pipeline": "$PARENT_PIPELINE_ID", "job": name} for name in sources(replace(job, matrix=None))]
     request = [rule for rule in parent["workflow"]["rules"] if "variables" in rule]
     data = {"workflow": {"rules": [*request, {"when": "always"}]}}
     data |= {key: parent[key] for key in ("variables", "default") if key in parent}
     data[".cell"] = ({"needs": needs} if needs else {}) | {key: value for key, value in entry.items() if value}
-    return Document(_child_path(job, backend), _in_child(plain(data)), "gitlab")
+    return Document(_child_path(job, dialect), _in_child(plain(data)), "gitlab")
 
 
 def _in_child(data: Any) -> Any:

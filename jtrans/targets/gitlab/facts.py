@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jtrans.ir.build import EMPTY, TRUE, any_of, choose, concat, op
 from jtrans.ir.expr import Context, Env, Expr
-from jtrans.targets.backend import job_name_facts
+from jtrans.targets.dialect import job_name_facts
 
 REQUEST = Env("CI_MERGE_REQUEST_IID")
 

@@ -10,25 +10,24 @@ from typing import Any
 
 from jtrans.findings import Finding
 from jtrans.ir import labels
-from jtrans.ir.build import EMPTY, TRUE, parts_of
-from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Param, Secret
-from jtrans.ir.machine import Container, Variables
+from jtrans.ir.build import TRUE
+from jtrans.ir.expr import Axis, Lit, Secret
+from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Block, Checkout, Echo
 from jtrans.plan import rules as plan_rules
-from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.graph import sources
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, slug
+from jtrans.plan.values import shapes_in
 from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.scopes import is_identifier
 from jtrans.targets import rules, windows
-from jtrans.targets.backend import TEMP, Backend
-from jtrans.targets.conditions import Printer, as_regex
+from jtrans.targets.dialect import TEMP
 from jtrans.targets.git import after_checkout
 from jtrans.targets.gitlab import machine, script
+from jtrans.targets.gitlab.dialect import DEFAULT_PATH, GitLab
 from jtrans.targets.gitlab.dynamic import child_document, trigger_keys, with_list_jobs
-from jtrans.targets.gitlab.facts import BRANCH, facts
 from jtrans.targets.gitlab.order import Order
 from jtrans.targets.gitlab.script import HANDOVER, GitLabScript
 from jtrans.targets.gitlab.triggers import parameter_variables, workflow_rules
@@ -37,7 +36,6 @@ from jtrans.targets.layout import Inline, InlineMap, Noted, Shared
 from jtrans.targets.sharing import as_shared, take_common, take_templates
 from jtrans.targets.translation import Document, Options
 
-DEFAULT_PATH = ".gitlab-ci.yml"
 _OF_MACHINE = ("tags", "image", "services", "timeout", "variables", "cache", "before_script", "after_script")
 _NO_LIMIT = "24h"
 _NO_PIPEFAIL = Noted("set +o pipefail", ("As on Jenkins, only the last command of a pipe decides",))
@@ -49,74 +47,21 @@ _KEY_ORDER = (
 )  # fmt: skip
 
 
-class GitLab(Backend):
-    capabilities = Capabilities(masks_every_secret=False, most_cells=200, has_stages=True)
-    reserved_prefixes = ("CI_", "GITLAB_")
-
+class GitLabBackend:
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
-        super().__init__(pipeline, options)
-        self.path = options.path or DEFAULT_PATH
-        self.facts = facts(is_child=self.path != DEFAULT_PATH)
-        self.condition = Printer(self.comparison, Op("nonempty", (Env("CI_PIPELINE_SOURCE"),)))
-        self.branch_name = ""
-        """The variable that holds Jenkins' name for the branch, once something has read it."""
+        self.dialect = GitLab(pipeline, options)
+        self.passes = (self.dialect.lowering(with_list_jobs),)
         self.helpers: dict[str, str] = {}
         self.needs_temp = self.needs_handover = self.has_pipes = False
 
-    def can_host(self, job: Job, container: Container) -> bool:
-        return machine.can_host(job, container, self)
-
-    def can_place(self, job: Job) -> bool:
-        return machine.can_place(job, self)
-
-    def branch_variable(self) -> str:
-        self.branch_name = "JENKINS_BRANCH_NAME" if self.is_overridden("BRANCH_NAME", BRANCH) else "BRANCH_NAME"
-        return self.branch_name
-
-    def name_of(self, value: Expr) -> str | None:
-        match value:
-            case Param(name) | Axis(name):
-                return self.parameter_name(name)
-            case Env(name) if name.startswith(("CI_", "GITLAB_", "PARENT_PIPELINE_")):
-                return name
-            case Secret():
-                return self.secret(value)
-        return self.branch_variable() if value == BRANCH else None
-
-    def native(self, value: Expr, /) -> str | None:
-        parts = parts_of(self.expanded(value, keep=("BRANCH_NAME",)))
-        text = ""
-        for at, part in enumerate(parts):
-            if isinstance(part, Lit):
-                text += part.text.replace("$", "$$")
-            elif name := self.name_of(part):
-                text += f"${name}" if at + 1 == len(parts) else f"${{{name}}}"
-            else:
-                return None
-        return None if re.search(r"%\w+%", text) else text
-
-    def rule(self, condition: Expr) -> str | None:
-        return self.condition(self.expanded(condition))
-
-    def comparison(self, test: Op, negated: bool) -> str | None:
-        subject = test.args[0] if test.args else EMPTY
-        if isinstance(subject, Secret) or not (name := self.name_of(subject)):
-            return None
-        if test.name == "nonempty":
-            unset = f'${name} == ""' if isinstance(subject, Param) else f"${name} == null"
-            return unset if negated else f"${name}"
-        other, operator = test.args[-1], "!=" if negated else "=="
-        if test.name == "equals" and isinstance(other, Lit) and re.fullmatch(r'[^"\\$\n]*', other.text):
-            return f'${name} {operator} "{other.text}"'
-        if test.name == "equals" and not isinstance(other, Secret) and (second := self.name_of(other)):
-            return f"${name} {operator} ${second}"
-        return (regex := as_regex(test)) and f"${name} {'!~' if negated else '=~'} {regex}"
-
     def write(self, jobs: list[Job]) -> None:
-        jobs = with_list_jobs(jobs, self)
-        order, repeated, shapes = Order(jobs, self.rule), repeated_helpers(jobs), self.shapes(jobs)
+        order, repeated, shapes = (
+            Order(jobs, self.dialect.rule),
+            repeated_helpers(jobs),
+            shapes_in(jobs, self.dialect.pipeline.parameters),
+        )
         feeding = {name for job in order.jobs for name in sources(job)}
-        scripts = {job.id: GitLabScript(self, _as_work(job), shapes, job.id in feeding) for job in order.jobs}
+        scripts = {job.id: GitLabScript(self.dialect, _as_work(job), shapes, job.id in feeding) for job in order.jobs}
         entries = {job.id: self.job(scripts[job.id], order) for job in order.jobs}
         share_helpers(scripts.values())
         entries = {name: self.with_script(entry, scripts[name], repeated) for name, entry in entries.items()}
@@ -125,7 +70,7 @@ class GitLab(Backend):
         for job in order.jobs:
             if job.matrix and not job.matrix.cells:
                 children[job.id] = entries[job.id]
-                entries[job.id] = trigger_keys(job, self)
+                entries[job.id] = trigger_keys(job, self.dialect)
             entries[job.id] |= self.start_keys(job, order) | order.keys(job, with_files)
             if len(order.stages) > 1:
                 entries[job.id]["stage"] = order.stages[order.depths[job.id]]
@@ -134,16 +79,18 @@ class GitLab(Backend):
         for job in order.jobs:
             entry = as_shared(entries[job.id], ("variables", "cache", "services", "image", "needs", "artifacts"))
             document[job.id] = Noted({key: entry[key] for key in _KEY_ORDER if key in entry}, job.comments, spaced=True)
-        self.translation.documents.append(Document(self.path, document, "gitlab"))
-        self.translation.documents += [child_document(order.by_id[n], e, document, self) for n, e in children.items()]
+        self.dialect.translation.documents.append(Document(self.dialect.path, document, "gitlab"))
+        self.dialect.translation.documents += [
+            child_document(order.by_id[n], e, document, self.dialect) for n, e in children.items()
+        ]
 
     def head(self, order: Order, entries: list[dict[str, Any]]) -> dict[str, Any]:
         workflow: dict[str, Any] = {}
         default = take_common(entries, ("tags", "image", "services", "cache")) if len(entries) > 1 else {}
         variables = self.take_variables(entries)
-        if self.pipeline.concurrency == "cancel":
+        if self.dialect.pipeline.concurrency == "cancel":
             workflow["auto_cancel"], default["interruptible"] = {"on_new_commit": "interruptible"}, True
-        workflow["rules"] = workflow_rules(self, self.branch_name, self.path != DEFAULT_PATH)
+        workflow["rules"] = workflow_rules(self.dialect, self.dialect.branch_name, self.dialect.path != DEFAULT_PATH)
         before: list[Any] = [_NO_PIPEFAIL] if self.has_pipes else []
         before += [Noted(line, (_WHY_PRIVATE,)) for line in self.hiding_secrets()]
         before += [Shared(self.helper_text(), "helpers")] if self.helpers else []
@@ -159,8 +106,8 @@ class GitLab(Backend):
 
     def take_variables(self, entries: list[dict[str, Any]]) -> dict[str, Any]:
         """The pipeline's variables, with those that all of its jobs share."""
-        variables = parameter_variables(self)
-        variables |= {self.branch_name: "$CI_COMMIT_REF_NAME"} if self.branch_name else {}
+        variables = parameter_variables(self.dialect)
+        variables |= {self.dialect.branch_name: "$CI_COMMIT_REF_NAME"} if self.dialect.branch_name else {}
         variables |= {"WORKSPACE_TMP": "$CI_PROJECT_DIR.tmp/$CI_JOB_ID"} if self.needs_temp else {}
         # A job that only reports has no use for the others' variables, and takes no harm from them.
         working = [entry["variables"] for entry in entries if "timeout" in entry] or [e["variables"] for e in entries]
@@ -174,7 +121,7 @@ class GitLab(Backend):
         return variables
 
     def hiding_secrets(self) -> list[str]:
-        names = dict.fromkeys(secret.name for secret in self.translation.secrets)
+        names = dict.fromkeys(secret.name for secret in self.dialect.translation.secrets)
         return [f"export -n {' '.join(names)}"] if names else []
 
     def helper_text(self) -> str:
@@ -192,7 +139,7 @@ class GitLab(Backend):
         if job.gate:
             keys = {"when": "manual"}
         if start.rule != TRUE:
-            keys = {"rules": [{"if": self.rule(start.rule), **keys}]}
+            keys = {"rules": [{"if": self.dialect.rule(start.rule), **keys}]}
         if job.gate:
             keys |= {
                 "manual_confirmation": labels.known_text(job.gate.message, "…").strip() or "Proceed?",
@@ -203,8 +150,8 @@ class GitLab(Backend):
 
     def job(self, writer: GitLabScript, order: Order) -> dict[str, Any]:
         job = writer.job
-        self.record_stages(job, job.id)
-        placement = machine.place(job, self)
+        self.dialect.record_stages(job, job.id)
+        placement = machine.place(job, self.dialect)
         entry = dict(placement.keys)
         native, exported = self.split_env(tuple((dict(placement.env) | dict(job.env)).items()))
         checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
@@ -212,7 +159,7 @@ class GitLab(Backend):
             _git_variables(checkout) | entry.get("variables", {}) | native | self.gate_variables(job, order)
         )
         first: Block = (
-            *self.gaps(placement.problems + self.order_problems(job, order) + _open_gate(job)),
+            *self.dialect.gaps(placement.problems + self.order_problems(job, order) + _open_gate(job)),
             *(after_checkout(checkout, False) if checkout else ()),
         )
         last = (writer.passing(),) if job.id in order.asked else ()
@@ -220,7 +167,7 @@ class GitLab(Backend):
             exported, job.condition, first, last
         )
         files = [f"{job.id}.{name}" for name in job.outputs] + [f"{job.id}.passed*"] * bool(last)
-        files += [f"{self.native(stash.name)}.tar" for stash in job.uploads]
+        files += [f"{self.dialect.native(stash.name)}.tar" for stash in job.uploads]
         self.needs_temp |= TEMP in writer.names
         self.needs_handover |= any(HANDOVER in line for command in commands for line in command.lines)
         entry |= {"parallel": {"matrix": self.matrix(job.matrix)}} if job.matrix and job.matrix.cells else {}
@@ -238,10 +185,14 @@ class GitLab(Backend):
         """A pipeline's variables and secrets outrank a job's, so only `export` can override those."""
         native, exported = {}, []
         for name, value in env:
-            text = self.native(value)
+            text = self.dialect.native(value)
             if text == f"${name}" and not isinstance(value, Secret):
                 continue
-            outranked = name in self.parameters or name.startswith(self.reserved_prefixes) or name in _OWN_VARIABLES
+            outranked = (
+                name in self.dialect.parameters
+                or name.startswith(self.dialect.reserved_prefixes)
+                or name in _OWN_VARIABLES
+            )
             if text is None or outranked or not is_identifier(name) or re.search(rf"\$\{{?{name}\b", text):
                 exported.append((name, value))
             else:
@@ -251,18 +202,22 @@ class GitLab(Backend):
     def gate_variables(self, job: Job, order: Order) -> dict[str, str]:
         if not job.gate:
             return {}
-        self.report(rules.GATE.at(job.span, f"the `input` is the blocking manual job `{job.id}`", subject=job.id))
+        self.dialect.report(
+            rules.GATE.at(job.span, f"the `input` is the blocking manual job `{job.id}`", subject=job.id)
+        )
         if order.starts[job.id].guard != TRUE:
             message = "whether this `input` is reached is only known at run time, so the pipeline always waits here"
-            self.report(
+            self.dialect.report(
                 rules.GATE_CONDITION.at(job.span, message, "play the job; what follows still checks the condition")
             )
         if job.gate.answers:
             message = (
                 "the answers are variables of the manual job, with the defaults unless they are given when it is played"
             )
-            self.report(rules.GATE_ANSWERS.at(job.span, message))
-        return {self.parameter_name(asked.name): asked.default.replace("$", "$$") for _, asked in job.gate.answers}
+            self.dialect.report(rules.GATE_ANSWERS.at(job.span, message))
+        return {
+            self.dialect.parameter_name(asked.name): asked.default.replace("$", "$$") for _, asked in job.gate.answers
+        }
 
     def order_problems(self, job: Job, order: Order) -> list[Finding]:
         if job in order.too_wide:
@@ -278,24 +233,24 @@ class GitLab(Backend):
         keys: dict[str, Any] = (
             {"timeout": f"{ceil(job.timeout / 60)}m" if job.timeout else _NO_LIMIT} if job.agent else {}
         )
-        groups = [text for lock in job.locks if (text := self.native(lock))]
+        groups = [text for lock in job.locks if (text := self.dialect.native(lock))]
         if len(job.locks) > len(groups[:1]):
             message = f"GitLab gives `{job.id}` one lock at most, named by plain variables"
-            self.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
-        if self.pipeline.concurrency == "queue" and job.agent:
+            self.dialect.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
+        if self.dialect.pipeline.concurrency == "queue" and job.agent:
             groups.append("${CI_JOB_NAME_SLUG}-$CI_COMMIT_REF_SLUG" if job.matrix else f"{job.id}-$CI_COMMIT_REF_SLUG")
             if jobs > 1 or job.locks or job.matrix:
                 message = "GitLab queues jobs, not pipelines: two runs of a branch can overlap, but not in the same job"
-                self.report(rules.CONCURRENCY.at(self.start, message))
+                self.dialect.report(rules.CONCURRENCY.at(self.dialect.start, message))
         if job.fail_fast or (job.matrix and job.matrix.fail_fast):
-            self.report(
+            self.dialect.report(
                 plan_rules.FAIL_FAST.at(job.span, "GitLab cannot stop only the siblings of a failed job, so they go on")
             )
         return keys | ({"resource_group": re.sub(r"[^\w /${}.-]", "-", groups[0], flags=re.A)} if groups else {})
 
     def matrix(self, matrix: JobMatrix) -> list[dict[str, Any]]:
         """There is no `exclude`, so a matrix with gaps is listed row by row."""
-        names = [self.parameter_name(axis) for axis in matrix.axes]
+        names = [self.dialect.parameter_name(axis) for axis in matrix.axes]
         cells = [tuple(value.replace("$", "$$") for value in cell) for cell in matrix.cells]
         columns = [list(dict.fromkeys(column)) for column in zip(*cells, strict=True)]
         if len(set(cells)) == prod(map(len, columns)):
@@ -315,14 +270,18 @@ class GitLab(Backend):
                 reports["coverage_report"] = {"coverage_format": kind, "path": glob}
         keys: dict[str, Any] = {"when": "always"} if paths and not writer.keeps_only_if_passed else {}
         keys |= {"paths": Inline(paths) if len(paths) < 3 else paths} if paths else {}
-        keys |= {"expire_in": f"{self.pipeline.keep_days} days"} if writer.artifacts and self.pipeline.keep_days else {}
+        keys |= (
+            {"expire_in": f"{self.dialect.pipeline.keep_days} days"}
+            if writer.artifacts and self.dialect.pipeline.keep_days
+            else {}
+        )
         keys |= {"reports": reports} if reports else {}
         # On a public project, anyone could download the files that only the next job needs.
         keys |= {"access": "developer"} if files else {}
         return {"artifacts": keys} if keys else {}
 
     def on_windows(self, entry: dict[str, Any], commands: list[Code], writer: GitLabScript) -> dict[str, Any]:
-        windows.report_git_bash(self)
+        windows.report_git_bash(self.dialect)
         ending = [f"trap 'cd \"$CI_PROJECT_DIR\"; {script.RETURN_HANDOVER}; {script.REMOVE_TEMP}' EXIT"]
         helpers = [*writer.values.helpers.values(), *([script.TAKE_HANDOVER, *ending] if TEMP in writer.names else [])]
         texts = {

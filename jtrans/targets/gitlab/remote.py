@@ -10,7 +10,7 @@ from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Block, FetchArtifacts, StartJob, Try
 from jtrans.shell.nodes import Command, copying_fetched
 from jtrans.targets import rules
-from jtrans.targets.backend import TEMP, Backend
+from jtrans.targets.dialect import TEMP, Dialect
 
 # Tokens go through curl's input, since a machine's other users can read its arguments.
 _START = """start_pipeline() {
@@ -31,18 +31,18 @@ _FETCH = """fetch_artifacts() {
 }"""
 
 
-def _place(job: str, backend: Backend) -> tuple[Expr, Expr]:
-    setting = backend.config.jobs[job]
+def _place(job: str, dialect: Dialect) -> tuple[Expr, Expr]:
+    setting = dialect.config.jobs[job]
     project = Lit(quote(setting.project, safe="")) if setting.project else Env("CI_PROJECT_ID")
     return project, Lit(setting.ref) if setting.ref else Env("CI_DEFAULT_BRANCH")
 
 
-def start_job(step: StartJob, backend: Backend) -> Block:
-    project, ref = _place(step.job, backend)
+def start_job(step: StartJob, dialect: Dialect) -> Block:
+    project, ref = _place(step.job, dialect)
     message = f"`{step.job}` is started through GitLab's API"
     advice = "add this project to its job token allowlist; waiting needs a token with `read_api`"
-    backend.report(rules.OTHER_PIPELINE.at(step.span, message, advice, subject=step.job))
-    backend.programs.add("jq")
+    dialect.report(rules.OTHER_PIPELINE.at(step.span, message, advice, subject=step.job))
+    dialect.programs.add("jq")
     fields = [concat("ref=", ref), *(concat(f"variables[{name}]=", value) for name, value in step.parameters)]
     pieces = ("start_pipeline ", project, *(piece for field in fields for piece in (" --form-string ", field)))
     start = Command(pieces, (("start_pipeline", _START),), span=step.span, comments=step.comments)
@@ -55,14 +55,14 @@ def start_job(step: StartJob, backend: Backend) -> Block:
     return (start, wait) if step.wait else (start,)
 
 
-def fetch_artifacts(step: FetchArtifacts, backend: Backend) -> Block:
-    project, ref = _place(step.job, backend)
+def fetch_artifacts(step: FetchArtifacts, dialect: Dialect) -> Block:
+    project, ref = _place(step.job, dialect)
     message = f"the artifacts of `{step.job}` are read through GitLab's API"
-    backend.report(
+    dialect.report(
         rules.OTHER_PIPELINE.at(step.span, message, "add this project to its job token allowlist", subject=step.job)
     )
-    backend.programs.add("unzip")
-    pieces = ("fetch_artifacts ", project, " ", ref, " ", Lit(backend.config.jobs[step.job].pipeline or "build"))
+    dialect.programs.add("unzip")
+    pieces = ("fetch_artifacts ", project, " ", ref, " ", Lit(dialect.config.jobs[step.job].pipeline or "build"))
     scope = Scope(folder=concat(TEMP, f"/fetched-{step.span.line}"))
     fetch = Command(pieces, (("fetch_artifacts", _FETCH),), scope=scope, span=step.span, comments=step.comments)
     commands = fetch, copying_fetched(step, scope.folder)

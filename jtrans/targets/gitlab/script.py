@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from jtrans.ir.build import EMPTY, concat
 from jtrans.ir.expr import Atom, Env, Expr, Output, Secret
@@ -33,14 +32,12 @@ from jtrans.shell.code import Code, code
 from jtrans.shell.facts import Facts, Shape
 from jtrans.shell.nodes import Collect, Mask, command
 from jtrans.span import Span
-from jtrans.targets.backend import TEMP
+from jtrans.targets.dialect import TEMP
 from jtrans.targets.git import checkout_commands
+from jtrans.targets.gitlab.dialect import GitLab
 from jtrans.targets.gitlab.facts import BRANCH
 from jtrans.targets.gitlab.remote import fetch_artifacts, start_job
 from jtrans.targets.job_script import JobScript
-
-if TYPE_CHECKING:
-    from jtrans.targets.gitlab.pipeline import GitLab
 
 HANDOVER = ".handover"
 TAKE_HANDOVER = f'mkdir -p {HANDOVER} "$WORKSPACE_TMP" && mv {HANDOVER} "$WORKSPACE_TMP"'
@@ -60,10 +57,10 @@ def handover(*name: Expr | str) -> Expr:
 class GitLabScript(JobScript):
     heading = "==> "
 
-    def __init__(self, backend: GitLab, job: Job, facts: Facts, feeds_others: bool) -> None:
+    def __init__(self, dialect: GitLab, job: Job, facts: Facts, feeds_others: bool) -> None:
         """A job that `feeds_others` has its artifacts unpacked in their workspaces."""
-        super().__init__(backend, job, facts)
-        self.gitlab, self.feeds_others = backend, feeds_others
+        super().__init__(dialect, job, facts)
+        self.gitlab, self.feeds_others = dialect, feeds_others
         self.leaves.add_mask = _ADD_MASK
         self.keeps_only_if_passed = False
 
@@ -106,9 +103,9 @@ class GitLabScript(JobScript):
             case PlatformStep():
                 return self.fallback(statement)
             case StartJob():
-                return start_job(statement, self.backend)
+                return start_job(statement, self.dialect)
             case FetchArtifacts():
-                return fetch_artifacts(statement, self.backend)
+                return fetch_artifacts(statement, self.dialect)
         return statement
 
     def mask(self, step: Mask) -> Block:
@@ -122,7 +119,7 @@ class GitLabScript(JobScript):
         if has(step, Secret):
             return ()
         message = "GitLab cannot mask a value that is only known at run time, and on Windows the job cannot either"
-        return self.backend.gaps([rules.SECRET_SHOWN.at(step.span, message, "store the value as a credential")])
+        return self.dialect.gaps([rules.SECRET_SHOWN.at(step.span, message, "store the value as a credential")])
 
     def in_place(self, step: Archive | TestReport, *endings: Ending) -> list[str] | None:
         """The step's files as GitLab can name them at the job's end, if it then takes what the step would have."""

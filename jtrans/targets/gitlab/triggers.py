@@ -7,48 +7,48 @@ from typing import Any
 from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Lit, Op
 from jtrans.targets import rules
-from jtrans.targets.backend import Backend
 from jtrans.targets.conditions import as_regex
+from jtrans.targets.dialect import Dialect
 from jtrans.targets.layout import Inline
 from jtrans.targets.triggers import events, report_schedules
 
 _SOURCES = {"schedule": ("schedule",), "manual": ("web", "api", "pipeline", "trigger")}
 
 
-def workflow_rules(backend: Backend, branch_variable: str, is_child: bool) -> list[dict[str, Any]]:
+def workflow_rules(dialect: Dialect, branch_variable: str, is_child: bool) -> list[dict[str, Any]]:
     """A branch with an open merge request is built once, as the request."""
-    wanted = events(backend)
+    wanted = events(dialect)
     source = "$PARENT_PIPELINE_SOURCE" if is_child else "$CI_PIPELINE_SOURCE"
-    report_schedules(backend, "under Build > Pipeline schedules")
+    report_schedules(dialect, "under Build > Pipeline schedules")
     found: list[dict[str, Any]] = []
     if "pull_request" in wanted:
         found.append({"if": "$CI_MERGE_REQUEST_IID"})
         found[0] |= {"variables": {branch_variable: "PR-$CI_MERGE_REQUEST_IID"}} if branch_variable else {}
         if "push" in wanted:
             found.append({"if": f'$CI_OPEN_MERGE_REQUESTS && {source} == "push"', "when": "never"})
-    if backend.config.triggers is None and not backend.config.branches and not backend.options.trial:
+    if dialect.config.triggers is None and not dialect.config.branches and not dialect.options.trial:
         return [*found, {"when": "always"}]
     if "push" in wanted:
-        patterns = (as_regex(Op("glob", (EMPTY, Lit(pattern)))) for pattern in backend.config.branches)
+        patterns = (as_regex(Op("glob", (EMPTY, Lit(pattern)))) for pattern in dialect.config.branches)
         branch = " || ".join(f"$CI_COMMIT_BRANCH =~ {pattern}" for pattern in patterns) or "$CI_COMMIT_BRANCH"
         found.append({"if": f'{source} == "push" && ({branch})'})
     found += [{"if": f'{source} == "push" && $CI_COMMIT_TAG'}] if "tag" in wanted else []
     names = [name for event, names in _SOURCES.items() if event in wanted for name in names]
-    names = ["web"] if backend.options.trial else names
+    names = ["web"] if dialect.options.trial else names
     return found + ([{"if": " || ".join(f'{source} == "{name}"' for name in names)}] if names else [])
 
 
-def parameter_variables(backend: Backend) -> dict[str, Any]:
+def parameter_variables(dialect: Dialect) -> dict[str, Any]:
     variables = {}
-    for name, parameter in backend.parameters.items():
+    for name, parameter in dialect.parameters.items():
         entry: dict[str, Any] = {"value": parameter.default, "description": parameter.description or name}
         choices = ("true", "false") if parameter.kind == "boolean" else parameter.choices
         entry |= {"options": Inline(dict.fromkeys(choices))} if parameter.default in choices else {}
         entry |= {"expand": False} if any(mark in parameter.default for mark in "$%") else {}
-        variables[backend.parameter_name(name)] = entry
-    backend.report_renamed_parameters()
+        variables[dialect.parameter_name(name)] = entry
+    dialect.report_renamed_parameters()
     if variables:
         message = "parameters are pipeline variables, which new GitLab.com namespaces forbid"
         advice = "set the minimum role for pipeline variables under Settings > CI/CD > Variables"
-        backend.report(rules.PIPELINE_VARIABLES.at(next(iter(backend.parameters.values())).span, message, advice))
+        dialect.report(rules.PIPELINE_VARIABLES.at(next(iter(dialect.parameters.values())).span, message, advice))
     return variables

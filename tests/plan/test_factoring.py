@@ -6,7 +6,7 @@ from itertools import product
 from jtrans.ir.build import all_of, any_of, negate, op
 from jtrans.ir.expr import Lit, Var
 from jtrans.ir.walk import substitute
-from jtrans.targets.factoring import factored
+from jtrans.plan.factoring import factored
 
 VARIABLES = [Var(name) for name in "abc"]
 A, B, C = (op("nonempty", variable) for variable in VARIABLES)

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from jtrans.ir.build import all_of, any_of, negate, terms_of
 from jtrans.ir.expr import Expr, Op
-from jtrans.ir.walk import find, map_values
+from jtrans.ir.steps import If
+from jtrans.ir.walk import find, map_values, rewrite, updated
+from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
 
 _HARMLESS = frozenset({"and", "or", "not", "nonempty", "equals"})
 """These cannot fail, so the order in which they are tested does not matter."""
+
+
+def factor_conditions(job: Job, planning: Planning) -> Job:
+    body = rewrite(job.body, lambda s: updated(s, condition=factored(s.condition)) if isinstance(s, If) else s)
+    return replace(job, body=body)
 
 
 def factored(condition: Expr) -> Expr:

@@ -1,4 +1,4 @@
-"""What the three backends share."""
+"""How a platform names and states things, for one pipeline. It records what the output uses on the way."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property
+from typing import Self
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, TRUE, concat, op
@@ -20,7 +21,6 @@ from jtrans.ir.steps import (
     ForEach,
     If,
     Run,
-    Shell,
     Stage,
     Stash,
     Statement,
@@ -30,28 +30,21 @@ from jtrans.ir.steps import (
     Unstash,
     Untranslated,
 )
-from jtrans.ir.walk import find, map_blocks, map_values, rewrite, substitute, substituter, updated, walk, writes
-from jtrans.plan import rules as plan_rules
+from jtrans.ir.walk import find, map_blocks, map_values, rewrite, walk, writes
 from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
-from jtrans.plan.planner import plan
-from jtrans.plan.planning import Planning
-from jtrans.shell.facts import Facts, Shape, learn
+from jtrans.plan.planner import Pass
 from jtrans.shell.scopes import is_identifier
-from jtrans.shell.scripts import script
-from jtrans.shell.values import Values
-from jtrans.shell.windows import windows_script
 from jtrans.span import Span
 from jtrans.targets import rules, versions
-from jtrans.targets.factoring import factored
 from jtrans.targets.translation import Options, SecretUse, Translation
 
 TEMP = Context("WORKSPACE_TMP")
 _PART_SUFFIXES = {"username": "_USR", "password": "_PSW", "key": "_KEY", "passphrase": "_PASSPHRASE"}
 
 
-class Backend(ABC):
+class Dialect(ABC):
     capabilities: Capabilities
     reserved_prefixes: tuple[str, ...]
     """Of names that the platform keeps for itself."""
@@ -84,35 +77,12 @@ class Backend(ABC):
     def native(self, value: Expr, /) -> str | None: ...
 
     @abstractmethod
-    def write(self, jobs: list[Job]) -> None:
-        """Adds the documents to the translation."""
+    def rule(self, condition: Expr, /) -> str | None:
+        """The condition for a job's own key; None if the platform cannot decide it."""
 
-    def translate(self) -> Translation:
-        options, made = self.options, self.translation
-        planned = plan(
-            Planning(
-                self.pipeline, self.capabilities, self.holds_matrix, self.can_host, self.config,
-                options.jobs, options.trial, options.root, made.findings, made.files_read,
-            )
-        )  # fmt: skip
-        problem_of = cache(partial(_script_problem, self.shapes(list(planned.jobs))))
-        self.write([self._with_script_gaps(self._with_own_facts(_factored(job)), problem_of) for job in planned.jobs])
-        if self.options.trial:
-            # What a trial holds back may need manual work, which has to show before the cut-over.
-            real = type(self)(self.pipeline, replace(options, trial=False)).translate()
-            made.findings += [finding for finding in real.findings if finding.level == "manual"]
-            made.files_read += real.files_read
-            message = "this is a trial: the pipeline starts only by hand, and holds back what acts on the outside"
-            self.report(rules.TRIGGERS.at(self.start, message, "at the cut-over, convert again with `--no-trial`"))
-        for name in self.pipeline.upstream:
-            message = f"a successful build of `{name}` no longer starts this pipeline"
-            self.report(rules.UPSTREAM.at(self.start, message, "start it from that pipeline's last job", subject=name))
-        for program in sorted(self.programs):
-            message = f"the generated shell uses `{program}`"
-            self.report(
-                rules.PROGRAM.at(self.start, message, "make sure that the runner or image has it", subject=program)
-            )
-        return self.translation
+    def lowering(self, run: Callable[[list[Job], Self], list[Job]]) -> Pass:
+        """A pass that only this platform needs."""
+        return Pass(run.__name__, lambda plan, _: replace(plan, jobs=tuple(run(list(plan.jobs), self))))
 
     def report(self, finding: Finding) -> Finding:
         self.translation.findings.append(finding)
@@ -181,14 +151,6 @@ class Backend(ABC):
                 message = f"`{name}` cannot be a variable on this platform, so the parameter is called `{new}`"
                 self.report(rules.PARAMETER.at(parameter.span, message, "give it under that name", subject=name))
 
-    def shapes(self, jobs: list[Job]) -> Facts:
-        axes: dict[str, Shape] = {}
-        for matrix in (job.matrix for job in jobs if job.matrix):
-            for at, axis in enumerate(matrix.axes):
-                shapes = [Facts().shape(Lit(cell[at])) for cell in matrix.cells] or [Shape.TEXT]
-                axes[axis] = max(*shapes, axes.get(axis, Shape.NUMBER))
-        return learn(tuple(statement for job in jobs for statement in job.body), self.pipeline.parameters, axes)
-
     def record_stages(self, job: Job, name: str) -> None:
         inner = (known_text(statement.name) for statement in walk(job.body) if isinstance(statement, Stage))
         for stage in filter(None, (*job.stages, *inner)):
@@ -204,55 +166,6 @@ class Backend(ABC):
             return part
 
         return map_values(value, change, Context)
-
-    def _with_own_facts(self, job: Job) -> Job:
-        """Applies the settings that change a fact, and gives texts for people the job's name without its escapes."""
-        number, branch = Context("BUILD_NUMBER"), Context("BRANCH_NAME")
-        changes: dict[Expr, Expr] = {}
-        if self.config.build_number_offset:
-            changes[number] = op("add", number, self.config.build_number_offset)
-        if self.config.default_branch:
-            primary = op("equals", branch, self.config.default_branch)
-            changes[Context("BRANCH_IS_PRIMARY")] = op("if", primary, TRUE, EMPTY)
-        readable = changes | {
-            Context("JOB_BASE_NAME"): branch,
-            Context("JOB_NAME"): substitute(self.facts["JOB_NAME"], {Context("JOB_BASE_NAME"): branch}),
-        }
-
-        with_readable: Callable[[Statement], Statement] = substituter(readable)
-        with_changes: Callable[[Statement], Statement] = substituter(changes)
-
-        def change(statement: Statement) -> Statement:
-            for_people = not isinstance(statement, Step | Assign | If) or getattr(statement, "role", "") == "notice"
-            return with_readable(statement) if for_people else with_changes(statement)
-
-        env, condition = substitute(job.env, changes), substitute(job.condition, changes)
-        return replace(
-            job, body=rewrite(job.body, change), env=env, condition=condition, gate=substitute(job.gate, readable)
-        )
-
-    def _with_script_gaps(self, job: Job, problem_of: Callable[[Expr, Shell], str]) -> Job:
-        def check(statement: Statement) -> Statement | Block:
-            if not isinstance(statement, Run) or isinstance(statement.script, Lit) or statement.role == "notice":
-                return statement
-            problem = problem_of(statement.script, statement.shell)
-            advice = "pass the value in an environment variable, and read that in the script"
-            return (
-                *self.gaps([plan_rules.SCRIPT_VALUE.at(statement.span, problem, advice)] if problem else []),
-                statement,
-            )
-
-        return replace(job, body=rewrite(job.body, check))
-
-
-def _script_problem(facts: Facts, text: Expr, shell: Shell) -> str:
-    values = Values(lambda atom: "VALUE", facts)
-    return (script(text, values) if shell == "sh" else windows_script(text, shell, values)).problem
-
-
-def _factored(job: Job) -> Job:
-    body = rewrite(job.body, lambda s: updated(s, condition=factored(s.condition)) if isinstance(s, If) else s)
-    return replace(job, body=body)
 
 
 def after_writes(block: Block, names: Collection[str], publish: Callable[[str, Expr, Span], Statement]) -> Block:

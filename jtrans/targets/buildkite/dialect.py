@@ -1,0 +1,60 @@
+"""What Buildkite fills in when a pipeline is uploaded."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from jtrans.ir.build import parts_of
+from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Param
+from jtrans.ir.machine import Container
+from jtrans.ir.pipeline import Pipeline
+from jtrans.plan.capabilities import Capabilities
+from jtrans.plan.model import Job
+from jtrans.targets.buildkite import machine
+from jtrans.targets.buildkite.conditions import comparison
+from jtrans.targets.buildkite.facts import FACTS, KNOWN_AT_UPLOAD, escape
+from jtrans.targets.buildkite.matrix import placeholder
+from jtrans.targets.conditions import Printer
+from jtrans.targets.dialect import Dialect
+from jtrans.targets.translation import Options
+
+
+class Buildkite(Dialect):
+    capabilities = Capabilities(most_cells=200)
+    # The upload cannot expand a name that starts with an underscore.
+    reserved_prefixes = ("BUILDKITE", "_", "BK")
+    facts = FACTS
+
+    def __init__(self, pipeline: Pipeline, options: Options) -> None:
+        super().__init__(pipeline, options)
+        self.condition = Printer(partial(comparison, self), Op("nonempty", (Env("BUILDKITE_BRANCH"),)))
+
+    def can_host(self, job: Job, container: Container) -> bool:
+        return machine.can_host(job, container, self)
+
+    def can_place(self, job: Job) -> bool:
+        return machine.can_place(job, self)
+
+    def native(self, value: Expr, /) -> str | None:
+        text = ""
+        for part in parts_of(self.expanded(value)):
+            match part:
+                case Lit():
+                    text += escape(part.text)
+                case _ if text.endswith("\\"):
+                    return None
+                case Axis(name):
+                    text += placeholder(self.parameter_name(name))
+                case Param(name):
+                    text += f"${{{self.parameter_name(name)}}}"
+                case Op("default", (Param(name), Lit(fallback))) if re.fullmatch(r"[\w ./:-]*", fallback):
+                    text += f"${{{self.parameter_name(name)}:-{fallback}}}"
+                case Env(name) if name in KNOWN_AT_UPLOAD:
+                    text += f"${{{name}}}"
+                case _:
+                    return None
+        return text
+
+    def rule(self, condition: Expr, /) -> str | None:
+        return self.condition(self.expanded(condition))
