@@ -63,6 +63,8 @@ def test_in_a_comment_it_costs_only_that_line(convert, encoding, word):
     [
         ("load 'part.groovy'", "part.groovy"),
         ("part()", "lib/vars/part.groovy"),
+        ("sh readTrusted('part.sh')", "part.sh"),
+        ("sh libraryResource('part.sh')", "lib/resources/part.sh"),
     ],
 )
 def test_another_file_in_a_legacy_encoding_is_manual_work(convert, call, name):

@@ -63,11 +63,11 @@ def search(
     expression, start = compiled(m, pattern), time.thread_time()
     m.budget.spend(len(text) // 200)
     allowed = max(limits.MAX_REGEX_SECONDS - m.budget.regex_seconds, 0.001)
-    try:
+    try:  # The timeout counts the time of every thread, so none may run meanwhile.
         if whole:
-            found = [match] if (match := expression.fullmatch(text, timeout=allowed)) else []
+            found = [match] if (match := expression.fullmatch(text, concurrent=False, timeout=allowed)) else []
         else:
-            found = list(islice(expression.finditer(text, timeout=allowed), count))
+            found = list(islice(expression.finditer(text, concurrent=False, timeout=allowed), count))
     except (TimeoutError, MemoryError):
         found, m.budget.regex_seconds = [], limits.MAX_REGEX_SECONDS
     m.budget.regex_seconds += time.thread_time() - start
