@@ -15,7 +15,7 @@ from jtrans.plan.effects import is_notice
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.reach import reach_of
-from jtrans.plan.repository import Repository, variables_read
+from jtrans.plan.repository import CommittedFiles, variables_read
 from jtrans.shell.lexer import HOLE
 from jtrans.shell.summary import Summary, file_run_by
 from jtrans.shell.variants import variants
@@ -26,7 +26,7 @@ _GIVE_A_VALUE = "give it a value under `variables` in jtrans.yml"
 
 def bind_step_variables(body: Block, planning: Planning) -> Block:
     """A script that reads the stage's name gets it. One that needs what only Jenkins has gets an unknown value."""
-    repository = Repository(planning.root)
+    repository = CommittedFiles(planning.root)
     parameters = {parameter.name for parameter in planning.pipeline.parameters if parameter.declared}
 
     def bound(statement: Statement, stage: Expr) -> Statement:
@@ -59,7 +59,7 @@ def _only_looks_at(name: str, found: Summary) -> bool:
 
 def imply_variables(jobs: list[Job], planning: Planning) -> list[Job]:
     """Every parameter, and those of Jenkins' own variables that something can read."""
-    repository = Repository(planning.root)
+    repository = CommittedFiles(planning.root)
     needs = [_needs(job, repository, planning) for job in jobs]
     values = {name: jenkins_variable(name) or EMPTY for name in JENKINS_VARIABLES}
     # Scripts have to agree on the job's name, so if one names it, all get its exact form.
@@ -90,7 +90,7 @@ class _Needs(NamedTuple):
     """The steps that run something which could not be read, and what that is."""
 
 
-def _needs(job: Job, repository: Repository, planning: Planning) -> _Needs:
+def _needs(job: Job, repository: CommittedFiles, planning: Planning) -> _Needs:
     runs = [statement for statement in walk(job.body) if isinstance(statement, Run)]
     texts = [text.marked.replace(HOLE, "?") for run in runs for text in variants(run.script)]
     in_files, files = variables_read(planning.root, texts, (*JENKINS_VARIABLES, *ONLY_ON_JENKINS))

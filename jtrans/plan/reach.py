@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from jtrans.ir.expr import Lit
 from jtrans.ir.steps import Run
-from jtrans.plan.repository import MAX_FILES, Repository
+from jtrans.plan.repository import MAX_FILES, CommittedFiles
 from jtrans.shell.commands import Invocation
 from jtrans.shell.interpreters import source_of
 from jtrans.shell.programs import BUILD_TOOLS, tool_of
@@ -30,7 +30,7 @@ class Reach:
     files: list[str] = field(default_factory=list)
 
 
-def reach_of(step: Run, repository: Repository) -> Reach:
+def reach_of(step: Run, repository: CommittedFiles) -> Reach:
     reach, folder = Reach(), step.scope.folder
     queue: list[tuple[Summary, tuple[str, ...]]] = [(summary(step), (folder.text if isinstance(folder, Lit) else "",))]
     for found, outer in queue:
@@ -53,7 +53,9 @@ def _joined(folder: str, path: str) -> str:
     return posixpath.normpath(posixpath.join(folder, _KNOWN_START.sub("", path)))
 
 
-def _scripts_of(command: Invocation, folders: tuple[str, ...], repository: Repository) -> tuple[str, list[str], bool]:
+def _scripts_of(
+    command: Invocation, folders: tuple[str, ...], repository: CommittedFiles
+) -> tuple[str, list[str], bool]:
     """The file that says what the command does, the shell scripts in it, and whether those are all that it runs."""
 
     def find(*names: str) -> str:

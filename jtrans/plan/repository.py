@@ -53,7 +53,7 @@ _TOOL_FILES = {
 _ANY_TOOL = rf"(?<![\w.-])(?:{'|'.join(f'({names})' for names in _TOOL_FILES)})(?![\w./-])"
 
 
-class Repository:
+class CommittedFiles:
     """Paths are relative to the root, with forward slashes."""
 
     def __init__(self, root: str | os.PathLike[str] | None) -> None:
@@ -131,7 +131,7 @@ def variables_read(
     """
     if root is None or not names or not scripts:
         return set(), []
-    repository = Repository(root)
+    repository = CommittedFiles(root)
     found: set[str] = set()
     read: set[str] = set()
     sought: set[str] = set()
@@ -148,7 +148,7 @@ def variables_read(
     return found, sorted(read | sought)
 
 
-def _named_files(repository: Repository, text: str, folder: str, sought: set[str]) -> Iterator[str]:
+def _named_files(repository: CommittedFiles, text: str, folder: str, sought: set[str]) -> Iterator[str]:
     """Adds to `sought` what would be read if it were added to the repository."""
     files, entered, patterns, absolute = _mentioned(text)
     bases = list(

@@ -44,7 +44,7 @@ from jtrans.plan import rules
 from jtrans.plan.effects import is_portable
 from jtrans.plan.planning import Planning
 from jtrans.plan.reach import reach_of
-from jtrans.plan.repository import Repository
+from jtrans.plan.repository import CommittedFiles
 from jtrans.shell import programs
 from jtrans.shell.lexer import HOLE
 from jtrans.shell.summary import Summary, file_run_by, summary
@@ -74,7 +74,7 @@ class _Trial:
     """Goes through the statements in the order in which they run."""
 
     def __init__(self, body: Block, planning: Planning) -> None:
-        self.planning, self.repository = planning, Repository(planning.root)
+        self.planning, self.repository = planning, CommittedFiles(planning.root)
         self.gated: Expr = FALSE
         self.variables: set[str] = set()
         """Those that lack their value."""

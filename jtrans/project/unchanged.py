@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jtrans import digests
-from jtrans.plan.repository import Repository
+from jtrans.plan.repository import CommittedFiles
 from jtrans.project import header, paths
 from jtrans.version import __version__
 
@@ -40,7 +40,7 @@ def input_digest(root: str | os.PathLike[str], name: str) -> str:
     if (digest := digests.of_file(path)) or not ("*" in name or "[" in name):
         return digest
 
-    matches = Repository(root).matching(name)
+    matches = CommittedFiles(root).matching(name)
     return digests.of_data(matches) if matches else digests.ABSENT
 
 

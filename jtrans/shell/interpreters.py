@@ -47,7 +47,7 @@ _INTERPRETERS = {
 }
 
 
-class Source(NamedTuple):
+class ProgramText(NamedTuple):
     """An interpreter's program. With neither texts nor a file, it comes from where the script does not show."""
 
     language: Language
@@ -64,7 +64,7 @@ def language_of(program: str) -> Language | None:
     return found.language if (found := _interpreter(program)) else None
 
 
-def source_of(command: Invocation) -> Source | None:
+def source_of(command: Invocation) -> ProgramText | None:
     """None if the command is no interpreter, or runs a module or only prints its version."""
     if not (interpreter := _interpreter(command.program)):
         return None
@@ -75,20 +75,24 @@ def source_of(command: Invocation) -> Source | None:
     # What follows a program's file belongs to that program.
     end = places[0] + 1 if places and interpreter.operand == "file" and language not in ("perl", "ruby") else len(words)
     if texts := _after_options(command, interpreter.text_option, end):
-        return Source(language, texts)
+        return ProgramText(language, texts)
     if {"--version", "-V", "-version", "-m"} & {*words[1:end]} or words[1:] == ["-v"]:
         return None
     if language in ("awk", "sed", "jq") and (files := _after_options(command, "-f|--file|--from-file", end)):
-        return Source(language, file=str(files[0]))
+        return ProgramText(language, file=str(files[0]))
     if command.program == "ssh":  # Options may also follow the host.
         places = places[1:]
     if places and interpreter.operand == "file" and not {"-", "-s"} & {*words[1:end]}:
-        return Source(language, file=str(command.words[places[0]]))
+        return ProgramText(language, file=str(command.words[places[0]]))
     if places and interpreter.operand in ("text", "rest"):
-        return Source(
+        return ProgramText(
             language, (joined(command.words[places[0] : places[0] + 1 if interpreter.operand == "text" else None]),)
         )
-    return Source(language, (command.stdin,)) if command.stdin else Source(language, file="".join(command.inputs[:1]))
+    return (
+        ProgramText(language, (command.stdin,))
+        if command.stdin
+        else ProgramText(language, file="".join(command.inputs[:1]))
+    )
 
 
 def _after_options(command: Invocation, options: str, end: int) -> tuple[Text, ...]:

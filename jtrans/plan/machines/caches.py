@@ -21,7 +21,7 @@ from jtrans.plan.machines.arguments import WORKSPACE, Flag, job_flags, mount_of,
 from jtrans.plan.machines.cache_kinds import KINDS, CacheKind, kind_of_folder
 from jtrans.plan.machines.commands import host_runs, in_own_container, script_of, steps_in, text_of
 from jtrans.plan.model import Job
-from jtrans.plan.repository import Repository
+from jtrans.plan.repository import CommittedFiles
 from jtrans.plan.secrecy import is_given_secret
 from jtrans.span import Span
 
@@ -84,7 +84,7 @@ def caches_of(job: Job, config: Config, root: Path | None) -> Caches:
         else:
             caches.folders.append(folder)
     if config.infer_caches:
-        wanted += _inferred(job, Repository(root), caches)
+        wanted += _inferred(job, CommittedFiles(root), caches)
     names = {name.upper() for name in variables_of(job)}
     caches.kinds = [kind for kind in KINDS if kind in wanted and (kind in caches.asked or not _is_moved(kind, names))]
     for tried in _lock_searches(job, caches.kinds, root):
@@ -102,7 +102,7 @@ def _is_usual(folder: FolderCache, kind: CacheKind) -> bool:
     return any(f"{usual}/".startswith(f"{path}/") for usual in kind.folders)
 
 
-def _inferred(job: Job, repository: Repository, caches: Caches) -> list[CacheKind]:
+def _inferred(job: Job, repository: CommittedFiles, caches: Caches) -> list[CacheKind]:
     scripts = _scripts(job)
     settings = "\n".join(f"{name}={text_of(value)}" for name, value in variables_of(job).items())
     found = [kind for kind in KINDS if re.search(kind.command, f"{scripts}\n{_launchers(settings)}", re.M)]
@@ -187,7 +187,7 @@ def _lock_searches(job: Job, kinds: list[CacheKind], root: Path | None) -> Itera
     """For each tool and folder: the patterns up to the first that matches, with their files."""
     if not kinds or not (job.needs or contains(job.body, Checkout)):
         return
-    repository = Repository(root)
+    repository = CommittedFiles(root)
     for kind in (kind for kind in kinds if kind.lock_files):
         for folder in _working_folders(job, [kind]):
             tried = []
