@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
-from jtrans.ir.build import FALSE, IMPURE, all_of, any_of, concat, is_condition, negate, op, parts_of
+from jtrans.ir.build import IMPURE, TRUE, any_of, is_condition, negate, op, parts_of
 from jtrans.ir.expr import Axis, Concat, Context, Expr, Lit, Op, Param, Var
 from jtrans.ir.steps import (
     Assign,
     Block,
-    Fail,
     ForEach,
     If,
     Input,
@@ -32,6 +32,7 @@ from jtrans.plan.planning import Planning
 from jtrans.shell.commands import invocations, rough_invocations
 from jtrans.shell.interpreters import language_of
 from jtrans.shell.landings import SINGLE_QUOTED, Landing, landings, unescaped
+from jtrans.shell.nodes import command
 from jtrans.shell.programs import prints_a_word
 from jtrans.shell.summary import summary
 from jtrans.shell.variants import map_gaps, variants
@@ -40,6 +41,10 @@ _GIVE_A_WORD = frozenset(
     {"length", "index_of", "last_index_of", "add", "subtract", "multiply", "divide", "modulo", "size", "range"}
     | {"json_size", "base64", "url_encode", "uuid", "now", "tool_home", "count_in_files"}
 )
+_REFUSE_CODE = r"""refuse_code() {
+  awk -- 'BEGIN { for (n = 3; n < ARGC; n++) if (ARGV[n] ~ ARGV[2] || ARGV[n] ~ /[\r\n][^\r\n]/) exit 1 }' "$@" ||
+    ! echo "A value has a character that $1 would take as code" >&2
+}"""
 _ANYTHING = Context("CHANGE_TITLE")
 """Stands for a command's output, a file's text or an answer."""
 
@@ -111,6 +116,8 @@ class _Guard:
     def __init__(self, step: Run, origins: _Origins, planning: Planning) -> None:
         self.step, self.origins, self.planning = step, origins, planning
         self.before: dict[Statement, None] = {}
+        self.checks: defaultdict[tuple[Expr, str, str], dict[Expr, None]] = defaultdict(dict)
+        """The values to check, by when that is needed, the program, and what is code for it."""
         self.places: defaultdict[int | str, dict[tuple[int, Landing], None]] = defaultdict(dict)
         for text in variants(step.script):
             for gap, level, landing in landings(invocations(text) if step.shell == "sh" else rough_invocations(text)):
@@ -126,6 +133,10 @@ class _Guard:
             if value and name not in assigned and any(fact.name in CHOSEN_BY_ANYONE for fact in find(value, Context)):
                 for _, landing in places:
                     self.check(value, landing.program, landing.code)
+        for (needed, program, code), values in self.checks.items():
+            words = (piece for word in (Lit(program), Lit(code), *values) for piece in (" ", word))
+            check = command(self.step.span, "refuse_code", *words, helpers={"refuse_code": _REFUSE_CODE})
+            self.before[check if needed == TRUE else If(needed, (check,), span=self.step.span)] = None
         return (*self.before, updated(self.step, script=script))
 
     def as_data(self, number: int, value: Expr) -> Expr:
@@ -140,7 +151,7 @@ class _Guard:
         can_escape = self.step.shell == "sh" and len({level for level, _ in places}) == len(places)
         own, is_escaped = self.origins.own_texts(value), self.origins.is_escaped(value)
         for _, (program, code, escapable, _) in places:
-            own_code = [text for text in own if _has(text, code)]
+            own_code = [text for text in own if _has(text, code if escapable else rf"{code}|\n.")]
             if any(isinstance(text, Concat) for text in own_code):
                 advice = "pass the values in environment variables, and read those in the program"
                 self.refuse(f"it holds code for `{program}` that is put together while the pipeline runs", advice)
@@ -156,14 +167,9 @@ class _Guard:
                 value = op("regex_replace", value, f"({code})", r"\\$1")
         return value
 
-    def check(self, value: Expr, program: str, code: str, allowed: list[Expr] | None = None) -> None:
-        is_code = all_of(
-            negate(any_of(*(op("equals", value, text) for text in allowed or ()))), op("finds", value, code)
-        )
-        name = next((atom.name for kind in (Param, Context, Var) for atom in find(value, kind)), "A value")  # type: ignore[attr-defined]
-        fail = Fail(concat(f"{name} has a character that {program} would take as code"), span=self.step.span)
-        if is_code != FALSE:
-            self.before[If(is_code, (fail,), span=self.step.span)] = None
+    def check(self, value: Expr, program: str, code: str, allowed: Iterable[Expr] = ()) -> None:
+        needed = negate(any_of(*(op("equals", value, text) for text in allowed)))
+        self.checks[needed, program, code][value] = None
 
     def refuse(self, message: str, advice: str) -> None:
         finding = self.planning.report(rules.SCRIPT_VALUE.at(self.step.span, message, advice))

@@ -35,7 +35,7 @@ _INTERPOLATES = {"perl": "$@", "ruby": "#", "other": "$`"}
 class Landing(NamedTuple):
     program: str
     code: str
-    """A regular expression for what would be code in this place."""
+    """A POSIX regular expression for what would be code in this place, beside a further line."""
     escapable: str = ""
     """The characters that need a backslash before them, where that makes any value exact text."""
     is_everything: bool = False
@@ -45,7 +45,7 @@ class Landing(NamedTuple):
 SINGLE_QUOTED = "'"
 """As `escapable`: the place is between a shell's single quotes."""
 _ONLY_A_WORD = r"[^A-Za-z0-9_.-]"
-_SHELL_CODE = r"""[;&|<>()$`'"\\]|\n."""
+_SHELL_CODE = r"""[;&|<>()$`'"\\]"""
 
 
 def landings(commands: Iterable[Invocation], level: int = 0) -> Iterator[tuple[int | str, int, Landing]]:
@@ -66,15 +66,12 @@ def landings(commands: Iterable[Invocation], level: int = 0) -> Iterator[tuple[i
 
 def unescaped(characters: str) -> str:
     """A regular expression for one of these without a backslash before it, or for a backslash that escapes nothing."""
-    return rf"(^|[^\\])(\\\\)*({_any_of(characters.replace(chr(92), ''))}|\\$)"
-
-
-def _any_of(characters: str) -> str:
-    return "[" + re.sub(r"[\\\[\]^&-]", r"\\\g<0>", characters).replace("\n", r"\n") + "]"
+    others = "".join(re.sub(r"[$^*+?.(){}|]", r"\\\g<0>", char) + "|" for char in characters.replace("\\", ""))
+    return rf"(^|[^\\])(\\\\)*({others}\\$)"
 
 
 def _escapable(characters: str) -> tuple[str, str]:
-    return _any_of(characters + "\\"), characters + "\\"
+    return rf"[{characters}\\]", characters + "\\"
 
 
 def _in_shell(text: Text) -> Iterator[tuple[str, str]]:
@@ -90,10 +87,8 @@ def _in_shell(text: Text) -> Iterator[tuple[str, str]]:
                 yield r"[^A-Za-z0-9_-]", ""
             case "word":
                 yield _SHELL_CODE + "| ", ""
-            case "document":
-                yield r"[$`\\\n]", ""
-            case "quoted_document" | "comment":
-                yield r"\n", ""
+            case "document" | "quoted_document" | "comment":
+                yield r"[$`\\]", ""
             case _:
                 yield _SHELL_CODE, ""
 
@@ -108,13 +103,13 @@ def _in_token(token: str, before: str, language: Language, mark: str | None) -> 
     if token == HOLE or (len(before) - len(before.rstrip("\\"))) % 2:
         return r"[^0-9,]" if language == "sed" else r"[^A-Za-z0-9_./:@+=-]" if language == "other" else _ONLY_A_WORD, ""
     if token.startswith(("#", "//")):
-        return r"[\n\r]", ""
+        return r"\\$", ""
     if mark or token.lstrip().startswith("/"):
         is_code = token.startswith("/*") or (language == "perl" and "e" in token.rpartition(mark or "/")[2])
         more = {"perl": "$@{", "ruby": "#"}.get(language, "")
-        return _ONLY_A_WORD if is_code else unescaped(f"{mark or '/'}{more}\n"), ""
+        return _ONLY_A_WORD if is_code else unescaped(f"{mark or '/'}{more}"), ""
     if language == "sed":
-        return unescaped("\n"), ""
+        return unescaped(""), ""
     prefix, quote = token[: re.search("['\"`]|$", token).start()].lower(), token[-1]  # type: ignore[union-attr]
     if re.search(r"(\$\{|#\{|\\\(|\$\(|@\{)[^})]*\Z", before) or ("f" in prefix and re.search(r"\{[^}]*\Z", before)):
         return _ONLY_A_WORD, ""

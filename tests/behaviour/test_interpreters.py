@@ -105,7 +105,7 @@ def test_values_that_cannot_be_code_need_nothing(target):
 @every_target
 def test_windows_scripts_are_checked_too(target):
     source = """node('windows') { bat "python -c \\"print('${env.BRANCH_NAME}')\\"" }"""
-    assert "python would take as code" in "".join(jtrans.convert(source, target).files.values())
+    assert "refuse_code python " in "".join(jtrans.convert(source, target).files.values())
 
 
 @every_target
