@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import jtrans
+from jtrans.config.model import JobSetting
 from tests.behaviour.cases import declarative
 from tests.behaviour.harness import every_target, run
 
@@ -221,3 +222,11 @@ def test_a_password_that_a_gate_asks_for_is_a_stored_secret(target):
     source = "def p = input message: 'Go?', parameters: [password(name: 'PASS')]\nnode { sh \"work ${p}\" }"
     outcome = run(source, target, status="partial")
     assert (outcome.commands, outcome.places_of("secret-PASS-text")) == (["work secret-PASS-text"], [])
+
+
+@every_target
+def test_a_password_is_not_sent_to_another_pipeline(target):
+    source = "build job: 'other', parameters: [password(name: 'PASS', value: 'hunter2'), string(name: 'A', value: 'b')]"
+    result = jtrans.convert(source, target, config=jtrans.Config(jobs={"other": JobSetting()}))
+    assert "hunter2" not in "".join(result.files.values())
+    assert "password-parameter" in {finding.code for finding in result.findings}

@@ -10,9 +10,12 @@ from jtrans.ir.steps import FetchArtifacts, StartJob
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
+from jtrans.jenkins.steps.parameters import report_password
 from jtrans.jenkins.steps.text import outline
 from jtrans.jenkins.steps.use import Use
 
+_PASSWORDS = ("password", "PasswordParameterValue")
+"""The platform would show these, so the other pipeline reads a stored secret instead."""
 _LAST_GOOD = ("lastSuccessful", "StatusBuildSelector")
 
 
@@ -34,7 +37,9 @@ def _build(use: Use) -> Value:
             use.build.started.add((use.span, text.text))
     job = _mapped_job(use, "job", "starts")
     given = [entry.expect("name value", "description") for entry in use.symbols("parameters")]
-    parameters = tuple((entry.known("name"), entry.text("value")) for entry in given)
+    parameters = tuple((entry.known("name"), entry.text("value")) for entry in given if entry.name not in _PASSWORDS)
+    for name in (entry.known("name") for entry in given if entry.name in _PASSWORDS):
+        report_password(use, name)
     use.host.out.emit(StartJob(job, parameters, use.flag("wait", True), use.flag("propagate", True), span=use.span))
     return use.build.unknown(rules.OTHER_JOB, use.span, f"the run of `{job}` cannot be asked about", "", job)
 

@@ -128,8 +128,12 @@ def declare_parameter(use: Use) -> None:
 
 def stored_password(use: Use, name: str) -> Expr:
     """No platform hides what somebody types in to start or approve a run."""
+    report_password(use, name)
+    return use.build.secret(name, "text", use.span)
+
+
+def report_password(use: Use, name: str) -> None:
     if name not in use.build.config.credentials:
         message = f"the password parameter `{name}` is now a stored secret, so a run cannot give its own value"
         help = f"name `{name}` under `credentials` in jtrans.yml to accept that"
         use.report(rules.PASSWORD_PARAMETER, message, help, name)
-    return use.build.secret(name, "text", use.span)

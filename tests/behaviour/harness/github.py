@@ -107,7 +107,8 @@ def run(world):
     variables = {f"GITHUB_{key.upper()}": value for key, value in github.items()}
     github["event"] = {"number": int(build.request) if build.request else None, "before": build.before}
     github["event"]["inputs"] = {key: _text(value) for key, value in inputs.items()}
-    world.install("gh", "#!/bin/sh\n" + ("exit 1" if build.reviewers is None else f"echo {build.reviewers}"))
+    reviewers = "exit 1" if build.reviewers is None else f"echo {build.reviewers}"
+    world.install("gh", "#!/bin/sh\n" + build.programs.get("gh", reviewers))
     finished, ancestors, artifacts = {}, {}, {}
     for name, job in workflow["jobs"].items():
         needs = listed(job.get("needs"))
