@@ -11,7 +11,6 @@ from pathlib import Path
 
 from jtrans.config.loader import load_config
 from jtrans.config.model import Acceptance, Config, Runner, StepMapping, Target
-from jtrans.discover import find_jenkinsfiles, find_root
 from jtrans.errors import ConfigError, DeclarativeError, InputError, JtransError, LimitError, OutputError, ParseError
 from jtrans.findings import Finding
 from jtrans.fleet.auditing import audit
@@ -20,6 +19,7 @@ from jtrans.ir.walk import walk
 from jtrans.plan.model import JobsMode
 from jtrans.project import batch, conversion, outputs, sources
 from jtrans.project.check import Check
+from jtrans.project.discover import find_jenkinsfiles, find_root
 from jtrans.project.drift import CheckResult, Drift
 from jtrans.project.repository import AnyPath, Repository
 from jtrans.project.result import Result

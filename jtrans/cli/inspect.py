@@ -11,9 +11,9 @@ import typer
 
 from jtrans.cli import options
 from jtrans.cli.convert import default_input, inputs
-from jtrans.discover import find_root
 from jtrans.ir.pipeline import Pipeline
 from jtrans.project import batch, conversion
+from jtrans.project.discover import find_root
 from jtrans.project.repository import Repository
 from jtrans.views import mermaid, stored, tree
 

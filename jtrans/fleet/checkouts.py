@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from jtrans.discover import find_jenkinsfiles
 from jtrans.errors import InputError
 from jtrans.project import paths, rules, sources
+from jtrans.project.discover import find_jenkinsfiles
 from jtrans.project.repository import AnyPath
 from jtrans.span import Span
 

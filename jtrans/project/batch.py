@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from jtrans.config.model import TARGETS, Config, Target
-from jtrans.discover import find_jenkinsfiles, find_root
 from jtrans.errors import ConfigError, InputError, JtransError
 from jtrans.plan.model import JobsMode
 from jtrans.project import conversion, rules, sources
+from jtrans.project.discover import find_jenkinsfiles, find_root
 from jtrans.project.header import EXTERNAL
 from jtrans.project.paths import CONFIG_NAME, CONFIG_NAMES, inside
 from jtrans.project.repository import AnyPath, Repository

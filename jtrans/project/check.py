@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from jtrans.config.model import TARGETS, Target
-from jtrans.discover import find_jenkinsfiles, find_root
 from jtrans.errors import JtransError
 from jtrans.findings import Finding
 from jtrans.project import batch, comparison, conversion, paths, sources
+from jtrans.project.discover import find_jenkinsfiles, find_root
 from jtrans.project.drift import CheckResult, Drift
 from jtrans.project.outputs import is_edited
 from jtrans.project.repository import AnyPath, Repository

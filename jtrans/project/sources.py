@@ -6,10 +6,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from jtrans.discover import is_jenkinsfile_name
 from jtrans.errors import InputError
 from jtrans.groovy.source import decode, normalize
 from jtrans.project import paths, rules
+from jtrans.project.discover import is_jenkinsfile_name
 from jtrans.span import Span
 
 STDIN = "<stdin>"

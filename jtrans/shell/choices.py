@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from jtrans.ir.build import parts_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
 from jtrans.ir.walk import subexpressions
 from jtrans.shell import conditions
 from jtrans.shell.quoting import WIDTH, Compound, Lines, lines_of, quote
-
-if TYPE_CHECKING:
-    from jtrans.shell.words import Words
+from jtrans.shell.spelling import Spelling
 
 
 class _Arm(NamedTuple):
@@ -44,7 +42,7 @@ def _fits_expansion(part: Expr) -> bool:
     return not (isinstance(part, Lit) and re.search(r"""['"{}\\`$\n]|^~""", part.text))
 
 
-def choose(words: Words, name: str, condition: Expr, then: Expr, otherwise: Expr, loose: bool = False) -> None:
+def choose(words: Spelling, name: str, condition: Expr, then: Expr, otherwise: Expr, loose: bool = False) -> None:
     """Assigns one of two values."""
     arms = [_Arm(condition, conditions.test(words, condition, bare=True), _branch(words, name, then, loose))]
     while isinstance(otherwise, Op) and otherwise.name == "if" and not words.expands(otherwise):
@@ -62,7 +60,7 @@ def choose(words: Words, name: str, condition: Expr, then: Expr, otherwise: Expr
         words.setup.append(_if_lines(arms, last))
 
 
-def _branch(words: Words, name: str, value: Expr, loose: bool) -> Lines:
+def _branch(words: Spelling, name: str, value: Expr, loose: bool) -> Lines:
     inner = words.apart()
     inner.assign(name, value, loose)
     words.may_fail |= inner.may_fail
@@ -74,7 +72,7 @@ def _branch(words: Words, name: str, value: Expr, loose: bool) -> Lines:
     return [line for lines in commands for line in lines]
 
 
-def _compact(words: Words, name: str, arms: list[_Arm], last: str, last_is_inert: bool) -> Lines | None:
+def _compact(words: Spelling, name: str, arms: list[_Arm], last: str, last_is_inert: bool) -> Lines | None:
     chain = "el".join(f"if {arm.test}; then {arm.body[0]}; " for arm in arms)
     if len(line := f"{chain}else {last}; fi") <= WIDTH:
         return [line]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from jtrans.ir.build import TRUE, ant_regex, op
 from jtrans.ir.expr import Expr, Lit, Op
@@ -11,14 +10,12 @@ from jtrans.shell import regexes
 from jtrans.shell.facts import Shape
 from jtrans.shell.operations import BASE_COMMIT
 from jtrans.shell.quoting import group, quote
-
-if TYPE_CHECKING:
-    from jtrans.shell.words import Words
+from jtrans.shell.spelling import Spelling
 
 _COMPARISONS = {"less": ("-lt", "-ge"), "less_equal": ("-le", "-gt")}
 
 
-def test(words: Words, condition: Expr, negated: bool = False, bare: bool = False) -> str:
+def test(words: Spelling, condition: Expr, negated: bool = False, bare: bool = False) -> str:
     """With `bare`, it may be a list of commands, which only `if` and `while` take as it is."""
     if isinstance(condition, Lit):
         return "true" if (condition == TRUE) != negated else "false"
@@ -57,7 +54,7 @@ def test(words: Words, condition: Expr, negated: bool = False, bare: bool = Fals
     return f"[ {words.word(condition)} {'!=' if negated else '='} true ]"
 
 
-def _later(words: Words, condition: Expr, negated: bool) -> str:
+def _later(words: Spelling, condition: Expr, negated: bool) -> str:
     """An operand whose preparation runs only when its turn comes, since that may fail."""
     inner = words.apart()
     text = test(inner, condition, negated)
@@ -65,7 +62,7 @@ def _later(words: Words, condition: Expr, negated: bool) -> str:
     return group([*inner.setup, text])
 
 
-def _command(words: Words, name: str, args: tuple[Expr, ...]) -> str | None:
+def _command(words: Spelling, name: str, args: tuple[Expr, ...]) -> str | None:
     match name, args:
         case "contains" | "starts_with" | "ends_with", _:
             return words.call(name, *args)
@@ -85,7 +82,7 @@ def _command(words: Words, name: str, args: tuple[Expr, ...]) -> str | None:
     return None
 
 
-def _ant(words: Words, pattern: Expr) -> str:
+def _ant(words: Spelling, pattern: Expr) -> str:
     if isinstance(pattern, Lit):
         return _grep_pattern(ant_regex(pattern.text).replace(r"\]", "]").replace(r"\}", "}"))
     return f"-e \"$(printf '%s\\n' {words.word(pattern)} | {words.helper('ant_regex')})\""
@@ -95,7 +92,7 @@ def _grep_pattern(regex: str) -> str:
     return "-e " * regex.startswith("-") + quote(regex)
 
 
-def _regex(words: Words, text: Expr, regex: Expr, whole: bool) -> str:
+def _regex(words: Spelling, text: Expr, regex: Expr, whole: bool) -> str:
     shape = words.facts.shape(text)
     if isinstance(regex, Lit):
         if plain := regexes.literal(regex.text):

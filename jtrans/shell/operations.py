@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Context, Expr, Lit, Op
@@ -11,9 +11,7 @@ from jtrans.shell import dates, regexes
 from jtrans.shell.facts import Shape
 from jtrans.shell.quoting import quote
 from jtrans.shell.selection import listed, select
-
-if TYPE_CHECKING:
-    from jtrans.shell.words import Words
+from jtrans.shell.spelling import Spelling
 
 BASE_COMMIT = Context("GIT_PREVIOUS_COMMIT")
 
@@ -44,7 +42,7 @@ _READERS = {
 }  # fmt: skip
 
 
-def command(words: Words, value: Op) -> Command:
+def command(words: Spelling, value: Op) -> Command:
     name, args = value.name, value.args
     match name, args:
         case "trim", (text,):
@@ -93,7 +91,7 @@ def command(words: Words, value: Op) -> Command:
     return Command(words.call(_HELPERS[name], *args))
 
 
-def _edit(words: Words, name: str, text: Expr, old: str, new: str) -> Command | None:
+def _edit(words: Spelling, name: str, text: Expr, old: str, new: str) -> Command | None:
     """A replacement of known text, by `tr` or `sed`."""
     everywhere = name == "replace"
     if everywhere and old in _PLAIN_CHARACTERS and (not new or new in _PLAIN_CHARACTERS):
@@ -107,7 +105,7 @@ def _edit(words: Words, name: str, text: Expr, old: str, new: str) -> Command | 
     return Command(f"printf '%s\\n' {words.word(text)} | sed {script}", adds_newline=True)
 
 
-def _pick(words: Words, how: str, text: Expr, separator: str, index: str) -> Command | None:
+def _pick(words: Spelling, how: str, text: Expr, separator: str, index: str) -> Command | None:
     """One part of a text, without making a list of them all."""
     character = _PLAIN_CHARACTERS.get((regexes.literal(separator) or "") if how == "split" else separator)
     if not character or not re.fullmatch(r"0|-?[1-9]\d*", index) or (how == "split" and int(index) < -1):
@@ -117,14 +115,14 @@ def _pick(words: Words, how: str, text: Expr, separator: str, index: str) -> Com
     return Command(f"{helper} {words.word(text)} {character} {index}")
 
 
-def _for_sed(words: Words, text: Expr, regex: Expr) -> regexes.Extended | None:
+def _for_sed(words: Spelling, text: Expr, regex: Expr) -> regexes.Extended | None:
     shape = words.facts.shape(text)
     if not isinstance(regex, Lit):
         return None
     return regexes.extended(regex.text, "sed", one_line=shape <= Shape.LINE, final_newline=shape == Shape.RAW)
 
 
-def _regex_replace(words: Words, text: Expr, regex: Expr, replacement: Expr, flag: str) -> Command:
+def _regex_replace(words: Spelling, text: Expr, regex: Expr, replacement: Expr, flag: str) -> Command:
     if isinstance(regex, Lit) and isinstance(replacement, Lit):
         if (old := regexes.literal(regex.text)) and not re.search(r"[\\$]", replacement.text):
             return command(words, Op("replace" if flag else "replace_first", (text, Lit(old), replacement)))
@@ -140,14 +138,14 @@ def _regex_replace(words: Words, text: Expr, regex: Expr, replacement: Expr, fla
     )
 
 
-def _regex_group(words: Words, text: Expr, regex: Expr, number: Expr) -> Command:
+def _regex_group(words: Spelling, text: Expr, regex: Expr, number: Expr) -> Command:
     found = _for_sed(words, text, regex)
     if found and isinstance(number, Lit) and (group := regexes.sed_replacement(f"${number.text}", found.groups)):
         return Command(words.call("regex_group", text, Lit(found.text), Lit(group)), adds_newline=True)
     return Command(words.call("perl_group", text, regex, number), may_fail=True)
 
 
-def _split(words: Words, text: Expr, regex: Expr) -> Command:
+def _split(words: Spelling, text: Expr, regex: Expr) -> Command:
     if isinstance(regex, Lit) and (separator := regexes.literal(regex.text)):
         return Command(words.call("list_split", text, Lit(separator)))
     if (found := _for_sed(words, text, regex)) and not found.nullable:

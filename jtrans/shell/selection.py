@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Op
 from jtrans.shell.facts import Shape
 from jtrans.shell.globs import split_patterns
 from jtrans.shell.quoting import quote
-
-if TYPE_CHECKING:
-    from jtrans.shell.words import Words
+from jtrans.shell.spelling import Spelling
 
 # A private-use character stands for each run-time word in a pattern.
 _FIRST_MARK = 0xE000
@@ -71,7 +68,7 @@ class Selection:
     includes: tuple[_Pattern, ...]
     excludes: tuple[_Pattern, ...]
     holes: tuple[Expr, ...]
-    words: Words
+    words: Spelling
 
     @property
     def is_everything(self) -> bool:
@@ -143,7 +140,7 @@ class Selection:
         return [f"! -path {quote(_fnmatch(f'{prefix}{name}/*'))}" for name in apart]
 
 
-def select(words: Words, includes: Expr, excludes: Expr, with_git: bool = False) -> Selection | None:
+def select(words: Spelling, includes: Expr, excludes: Expr, with_git: bool = False) -> Selection | None:
     """None if the patterns have to be read while the pipeline runs."""
     holes: list[Expr] = []
     text = ""
@@ -167,7 +164,7 @@ def select(words: Words, includes: Expr, excludes: Expr, with_git: bool = False)
     return None if _MARK.search(selection.arguments()) else selection
 
 
-def listed(words: Words, includes: Expr) -> str:
+def listed(words: Spelling, includes: Expr) -> str:
     """A command that prints each file that matches, once."""
     if (found := select(words, includes, EMPTY)) and not found.may_repeat:
         return f"find {found.glob() or found.arguments()} ! -type d 2>/dev/null"

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from jtrans.ir.build import is_condition, parts_of
-from jtrans.ir.expr import Concat, Expr, Lit, Op
+from jtrans.ir.expr import Atom, Concat, Expr, Lit, Op
 from jtrans.shell import conditions, operations, regexes
 from jtrans.shell.choices import alternative, choose
 from jtrans.shell.facts import Facts, Shape
 from jtrans.shell.quoting import Lines, escape, join, quote
-
-if TYPE_CHECKING:
-    from jtrans.shell.values import Values
 
 _NEWLINE = Lit("\n")
 _ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r", "\f": r"\f", "\v": r"\v"})
@@ -26,11 +24,21 @@ _LISTS = frozenset(
 )
 
 
+class Shell(Protocol):
+    """The part of `values.Values` that all commands of one shell share."""
+
+    variable: Callable[[Atom], str]
+    facts: Facts
+
+    def use(self, helper_name: str) -> None: ...
+    def temporary(self, value: Expr, role: str = "") -> str: ...
+
+
 @dataclass(slots=True)
 class Words:
     """Where a method takes `loose`, newlines at the end of the value do not matter to the caller."""
 
-    values: Values
+    values: Shell
     setup: Lines = field(default_factory=list)
     stored: dict[tuple[Expr, bool], str] = field(default_factory=dict)
     may_fail: bool = False

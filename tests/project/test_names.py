@@ -1,7 +1,7 @@
 import pytest
 
-from jtrans.discover import is_jenkinsfile_name
 from jtrans.project import header
+from jtrans.project.discover import is_jenkinsfile_name
 from jtrans.project.naming import pipeline_name
 
 
