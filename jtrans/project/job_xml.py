@@ -25,6 +25,7 @@ from jtrans.span import Span
 _PARAMETERS = {"String": "string", "Text": "text", "Boolean": "booleanParam", "Password": "password"}
 _PUSH_TRIGGERS = ("SCMTrigger", "GitHubPushTrigger", "GitLabPushTrigger", "BitBucketTrigger")
 _NO_AUTOMATIC_BUILDS = {"NoTriggerBranchProperty"}
+_THROTTLE_LIMITS = ("maxConcurrentTotal", "maxConcurrentPerNode")
 _BOOKKEEPING = (
     "GithubProjectProperty GitLabConnectionProperty DurabilityHintJobProperty DisableResumeJobProperty RebuildSettings "
     "JiraProjectProperty BranchJobProperty FolderConfig"
@@ -138,6 +139,7 @@ class _Job:
         for element in self.root.iterfind("properties/*/parameterDefinitions/*"):
             kind = _kind(element).removesuffix("ParameterDefinition")
             name, default = element.findtext("name", ""), element.findtext("defaultValue", "")
+            call: str | None
             if kind == "Choice":
                 choices = ", ".join(_literal(choice.text) for choice in element.iterfind("choices//string"))
                 call, value = "choice", f"choices: [{choices}]"
@@ -145,11 +147,9 @@ class _Job:
                 call, value = _PARAMETERS[kind], f"defaultValue: {str(default == 'true').lower()}"
             else:
                 # A password's default is stored encrypted, and is of no use outside its controller.
-                call = _PARAMETERS.get(kind, "string")
-                value = f"defaultValue: {_literal('' if kind == 'Password' else default)}"
-            if kind not in (*_PARAMETERS, "Choice"):
-                self._report(element, f"the {kind} parameter `{name}` becomes a plain text parameter")
-            yield f"{call}(name: {_literal(name)}, {value}, description: {_literal(element.findtext('description'))})"
+                call, value = _PARAMETERS.get(kind), f"defaultValue: {_literal('' if kind == 'Password' else default)}"
+            settings = f"name: {_literal(name)}, {value}, description: {_literal(element.findtext('description'))}"
+            yield f"{call}({settings})" if call else f"[$class: {_literal(_kind(element))}, {settings}]"
 
     def properties(self) -> Iterator[str]:
         for element in self.root.iterfind("properties/*"):
@@ -160,6 +160,9 @@ class _Job:
             elif kind == "BuildDiscarderProperty":
                 if (days := element.findtext("strategy/daysToKeep", "")).isdecimal():
                     yield f"buildDiscarder(logRotator(daysToKeepStr: {_literal(days)}))"
+            elif kind == "ThrottleJobProperty" and element.findtext("throttleEnabled") == "true":
+                limits = (f"{key}: {_literal(element.findtext(key))}" for key in _THROTTLE_LIMITS)
+                yield f"throttleJobProperty(throttleEnabled: true, {', '.join(limits)})"
             elif kind == "EnvInjectJobProperty":
                 message = "the variables that the job injects were not translated, so commands will not see them"
                 help = "copy them to `variables` in jtrans.yml, and accept this finding"

@@ -1,13 +1,86 @@
 """Steps have Jenkins' defaults, and fail where Jenkins' do."""
 
-from tests.behaviour.cases import declarative, each_case, fails
+import pytest
+
+import jtrans
+from tests.behaviour.cases import declarative, each_case, fails, passes
 from tests.behaviour.harness import every_target, run
 
 CELLS = """stage('All') { matrix { axes { axis { name 'OS'; values 'a', 'b' } }
   stages { stage('Ask') { steps { script { if (env.OS == 'b') { error 'no' } } } }
     stage('Say') { agent any; options { skipDefaultCheckout() }; steps { echo 'yes' } } } } }"""
 
+OPTIONAL = "parameters { string(name: 'TAG', defaultValue: '') }"
+LISTING = "sh 'work $(tar -tf %s | LC_ALL=C sort)'"
+WHAT_IS_LEFT = "sh 'work $(find . | LC_ALL=C sort)'"
+TREE = "sh 'mkdir -p out/deep keep && touch out/deep/a keep/b.o keep/c'"
+ASKING = "environment { V = sh(script: '%s', returnStdout: true) }\n post { failure { node('b') { sh 'work page' } } }"
+
+
+def node(steps):
+    return f"node {{ {steps} }}"
+
+
+def stage(steps, post="", rest=""):
+    return declarative(f"stage('A') {{ steps {{ {steps} }}\n {post} }}", rest)
+
+
+def caught_as(result):
+    post = "post { success { sh 'work success' }\n aborted { sh 'work aborted' }\n notBuilt { sh 'work not-built' } }"
+    return stage(f"catchError(buildResult: 'SUCCESS', stageResult: '{result}') {{ error 'no' }}", post)
+
+
 CASES = {
+    "a missing file has no checksum": passes(node("if (md5('none') == null) { sh 'work fetch' }"), "work fetch"),
+    "a file has one": passes(node("""writeFile file: 'f', text: ''; sh "work ${md5('f').take(6)}" """), "work d41d8c"),
+    "deleteDir takes the folder too": passes(
+        node(f"{TREE}; dir('out') {{ deleteDir() }}; {WHAT_IS_LEFT}"), "work . ./keep ./keep/b.o ./keep/c"
+    ),
+    "a deleted folder comes back for the next step": passes(
+        node("dir('out') { sh 'touch a'; deleteDir(); sh 'work $(ls)' }"), "out: work"
+    ),
+    "deleteDir in a folder that the run names": passes(
+        node(f"{TREE}; dir(sh(script: 'printf keep', returnStdout: true)) {{ deleteDir() }}; {WHAT_IS_LEFT}"),
+        "work . ./out ./out/deep ./out/deep/a",
+    ),
+    "cleanWs deletes folders that match": passes(
+        node(f"{TREE}; cleanWs deleteDirs: true, patterns: [[type: 'INCLUDE', pattern: 'o*, **/*.o']]; {WHAT_IS_LEFT}"),
+        "work . ./keep ./keep/c",
+    ),
+    "cleanWs spares them by default": passes(
+        node(f"{TREE}; cleanWs patterns: [[type: 'INCLUDE', pattern: 'out']]; sh 'work $(ls out)'"), "work deep"
+    ),
+    "tar takes hidden files, and leaves out git's": passes(
+        node(f"sh 'mkdir -p w/.git; touch w/.rc w/.git/x w/i'; tar file: 'w.tgz', dir: 'w'; {LISTING % 'w.tgz'}"),
+        "work .rc i",
+    ),
+    "tar never holds itself": passes(
+        node(f"{TREE}; for (n in 1..2) tar file: 'out/t', glob: 'out/**', overwrite: true; {LISTING % 'out/t'}"),
+        "work out/deep/a",
+    ),
+    "tar does not overwrite": fails(node("sh 'touch a t.tgz'; tar file: 't.tgz'; sh 'work'")),
+    "writeYaml does not overwrite": fails(node("sh 'touch v.yml'; writeYaml file: 'v.yml', data: [a: 1]; sh 'work'")),
+    "unless it may": passes(
+        node("sh 'touch v'; writeYaml file: 'v', data: [a: 1], overwrite: true; sh 'work $(cat v)'"), "work a: 1"
+    ),
+    "missing properties are the defaults": passes(
+        node("""def p = readProperties file: 'none', defaults: [a: 'b']; sh "work ${p.a}" """), "work b"
+    ),
+    "a mail without a body fails": fails(node("mail to: 'a@example.com', subject: 'Hi'; sh 'work'")),
+    "an empty parameter is unset": passes(stage("""sh 'work "${TAG-none}"'""", rest=OPTIONAL), "work none"),
+    "a given one is not": passes(
+        stage("""sh 'work "${TAG-none}"'""", rest=OPTIONAL), "work v2", parameters={"TAG": "v2"}
+    ),
+    "a strict script misses it": fails(stage("""sh '#!/bin/bash -eu\\nwork "/srv/$TAG"'""", rest=OPTIONAL)),
+    "a stage that is ABORTED": passes(caught_as("ABORTED"), "work aborted"),
+    "a stage that is NOT_BUILT": passes(caught_as("NOT_BUILT"), "work not-built"),
+    "post follows a failed environment": fails(stage("sh 'work'", rest=ASKING % "fail"), "fail", "work page"),
+    "and runs once after a failed stage": fails(stage("sh 'fail'", rest=ASKING % "true"), "fail", "work page"),
+    "and not after a good build": passes(stage("sh 'work'", rest=ASKING % "true"), "work"),
+    "a failed build needs no artifacts": fails(
+        stage("sh 'fail'", "post { always { archiveArtifacts 'none'; sh 'work tidy' } }"), "fail", "work tidy"
+    ),
+    "a good one does": fails(stage("sh 'work'", "post { always { archiveArtifacts 'none'; sh 'work tidy' } }"), "work"),
     "a matrix whose agent runs no command": fails(declarative(CELLS, agent="none")),
 }
 
@@ -25,3 +98,63 @@ def test_a_failed_script_shows_the_output_that_was_to_be_captured(target):
     outcome = run(source, target)
     assert (outcome.result, outcome.commands[-1]) == ("failed", "fail")
     assert "the 42 reason" in outcome.log
+
+
+def manual_codes(source):
+    return [finding.code for finding in jtrans.parse(source).findings if finding.level == "manual"]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "writeJSON file: 'a.json'",
+        "writeYaml file: 'a.yml'",
+        "writeFile file: 'a'",
+        "readProperties()",
+        "readJSON file: 'a.json', text: '{}'",
+        "unstable ' '",
+        "warnError { sh 'make' }",
+        "catchError(buildResult: 'FAILED') { sh 'make' }",
+    ],
+)
+def test_an_argument_that_jenkins_refuses_is_manual(step):
+    assert manual_codes(node(step)) == ["invalid-argument"]
+
+
+@pytest.mark.parametrize(
+    ("source", "waits"),
+    [
+        ("def up; parallel a: { node { sh 'serve'; up = true } }, b: { node { waitUntil { up }; sh 'ask' } }", True),
+        ("node { parallel a: { while (!env.UP) { sleep 1 } }, b: { env.UP = 'yes' } }", True),
+        ("node { parallel a: { def n = 0; while (n < 2) { n++ } }, b: { def n = 1; n += 2; sh 'work' } }", False),
+    ],
+)
+def test_a_branch_cannot_wait_for_anothers_variable(source, waits):
+    assert ("parallel-wait" in manual_codes(source)) == waits
+
+
+@pytest.mark.parametrize(("second", "codes"), [("shared", ["shared-workspace"]), ("other", [])])
+def test_two_agents_do_not_share_a_relative_workspace(second, codes):
+    stages = (
+        f"stage('{name}') {{ agent {{ node {{ label 'a'; customWorkspace '{path}' }} }}; steps {{ sh 'make' }} }}"
+        for name, path in (("A", "shared"), ("B", second))
+    )
+    assert manual_codes(declarative("\n".join(stages), agent="none")) == codes
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "node { milestone 1; sh 'make'; milestone 2; sh 'deploy' }",
+        "node { stage name: 'Deploy', concurrency: 1; sh 'deploy' }",
+        "properties([throttleJobProperty(throttleEnabled: true, maxConcurrentTotal: 1)]); node { sh 'deploy' }",
+    ],
+)
+def test_builds_that_jenkins_keeps_in_order_do_not_overlap(source):
+    assert jtrans.parse(source).concurrency == "queue"
+
+
+@pytest.mark.parametrize(("test", "count"), [("BRANCH_NAME.startsWith('release/')", 0), ("!env.CHANGE_ID", 1)])
+def test_the_default_branch_gets_no_other_branchs_schedule(test, count):
+    source = f"if ({test}) {{ properties([pipelineTriggers([cron('5 4 * * *')])]) }}; node {{ sh 'make' }}"
+    assert len(jtrans.parse(source).schedules) == count

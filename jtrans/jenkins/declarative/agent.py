@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from jtrans.groovy import ast
-from jtrans.ir.build import EMPTY, concat
+from jtrans.ir.build import EMPTY, FALSE, concat
 from jtrans.ir.expr import Context, Lit
 from jtrans.ir.steps import Checkout
 from jtrans.jenkins.declarative.directive import Directive
@@ -14,7 +14,7 @@ from jtrans.jenkins.steps import pods, rules
 from jtrans.jenkins.steps.agents import in_custom_workspace, run_on
 from jtrans.jenkins.steps.catalogue import translate
 from jtrans.jenkins.steps.docker import build_for_id, build_image, run_inside, with_registry
-from jtrans.jenkins.steps.text import joined, outline, quote, slug, words
+from jtrans.jenkins.steps.text import is_absolute, joined, outline, quote, slug, words
 from jtrans.jenkins.steps.use import Use
 
 _CONTAINER_SETTINGS = "label args registryUrl registryCredentialsId reuseNode customWorkspace alwaysPull"
@@ -60,7 +60,15 @@ def _on_node(use: Use, checkout: _Checkout, body: Action) -> Value:
 
 
 def _checked_out(use: Use, checkout: _Checkout, body: Action) -> Action:
-    return lambda: in_custom_workspace(use.build, use.text("customWorkspace"), lambda: checkout.around(body), use.span)
+    path, shared = use.text("customWorkspace"), use.build.custom_workspaces
+    if (
+        is_absolute(path) == FALSE
+        and path != EMPTY
+        and shared.setdefault((use.text("label"), path), use.span) != use.span
+    ):
+        message = f"an earlier agent also works in `{outline(path)}`, but its files do not reach this one"
+        use.report(rules.SHARED_WORKSPACE, message, "give these stages one agent, or use `stash`", "customWorkspace")
+    return lambda: in_custom_workspace(use.build, path, lambda: checkout.around(body), use.span)
 
 
 def _node(use: Use, checkout: _Checkout) -> Value:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from functools import partial
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, negate, op
-from jtrans.ir.expr import Context, Expr
+from jtrans.ir.expr import Context, Expr, Lit
+from jtrans.ir.steps import Archive, Block, Fail, If, Run, Statement, Step, TestReport, Try
+from jtrans.ir.walk import contains
 from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.evaluator.store import Cell
 from jtrans.jenkins.evaluator.values import Action, Value
@@ -49,16 +51,51 @@ def _run_condition(post: Directive, block: Directive, stage_result: Cell, failed
         seen = any_of(*(_holds(post, other, result, error) for other in post.children))
         flagged = choose(seen, flagged, "")
     pending = choose(failed, "FAILURE", flagged)
-    host.flow.branch(
-        _holds(post, block, result, pending), lambda: build.within(block.run, pending=pending), None, block.span
-    )
+    excused = at_least("FAILURE", result, pending)
+    run = partial(host.out.nest, lambda: build.within(block.run, pending=pending), partial(_lenient_archives, excused))
+    host.flow.branch(_holds(post, block, result, pending), run, None, block.span)
+
+
+def _lenient_archives(excused: Expr, block: Block) -> Block:
+    """`archiveArtifacts` may find nothing in a build that has failed. That matters only to the steps after it."""
+
+    def lenient(statement: Statement) -> Statement:
+        if not isinstance(statement, Archive) or statement.allow_empty or statement.report or excused == FALSE:
+            return statement
+        fail = If(negate(excused), (Fail(rethrows=True, span=statement.span),), span=statement.span)
+        return Try((statement,), (fail,), span=statement.span)
+
+    last = max((at for at, statement in enumerate(block) if contains((statement,), Run, TestReport)), default=0)
+    return (*map(lenient, block[:last]), *block[last:])
+
+
+def after_early_failure(owner: Directive, failed: Expr) -> None:
+    """The pipeline's `post`, for a failure before its first stage. It then runs outside the agent."""
+    build, post = owner.build, owner.child("post")
+
+    unset = tuple((entry.name, EMPTY) for entry in owner.inside("environment"))
+
+    def run(block: Directive) -> Value:
+        holds = _holds(post or block, block, EMPTY, Lit("FAILURE"))
+        return build.host.errors.attempt(
+            partial(build.host.flow.branch, holds, block.run, None, block.span), block.span, lambda _: None
+        )
+
+    def run_all() -> None:
+        for block in (child for name in _ORDER if post and (child := post.child(name))):
+            build.within(partial(run, block), pending=Lit("FAILURE"), lost_agent=True, overlay=unset)
+
+    def if_it_acts(block: Block) -> Block:
+        return block if contains(block, Step) else ()
+
+    build.host.out.nest(lambda: build.host.flow.branch(failed, run_all, None, owner.span), if_it_acts)
 
 
 def _holds(post: Directive, block: Directive, result: Expr, pending: Expr) -> Expr:
     cancelled = _CANCELLED if post.child("aborted") else FALSE
     match block.name:
         case "aborted":
-            return any_of(cancelled, op("equals", result, "ABORTED"))
+            return any_of(cancelled, at_least("ABORTED", result, pending))
         case "success":
             return worst_is("SUCCESS", result, pending)
         case "unsuccessful":

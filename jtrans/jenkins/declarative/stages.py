@@ -6,7 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from jtrans.ir.build import IMPURE, any_of, negate, op
+from jtrans.groovy import ast
+from jtrans.ir.build import IMPURE, all_of, any_of, negate, op
 from jtrans.ir.expr import Axis, Concat, Context, Expr, Lit, Op, Param
 from jtrans.ir.steps import Block, Checkout, If, Node
 from jtrans.ir.walk import subexpressions
@@ -15,7 +16,7 @@ from jtrans.jenkins.declarative.agent import on_agent
 from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.declarative.environment import with_declared_tools, with_environment
 from jtrans.jenkins.declarative.matrix import run_matrix
-from jtrans.jenkins.declarative.post import with_post
+from jtrans.jenkins.declarative.post import after_early_failure, with_post
 from jtrans.jenkins.evaluator.concurrent import Branch
 from jtrans.jenkins.evaluator.store import Cell
 from jtrans.jenkins.evaluator.values import Action, Closure, Value, boolean_value, text_value
@@ -26,6 +27,7 @@ from jtrans.jenkins.steps.parameters import declare_parameter
 from jtrans.jenkins.steps.results import recorded_result
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.use import Use
+from jtrans.jenkins.steps.waiting import refuse_waiting
 from jtrans.span import Span
 
 _OWN_OPTIONS = (
@@ -74,9 +76,24 @@ class _Pipeline:
             partial(with_environment, root),
             *self._wrapping_options(root),
             partial(with_declared_tools, root),
-            partial(with_post, root, is_stage=False),
         ]
-        _nested(wrappers, lambda: self._sequence(root))
+        stages = partial(with_post, root, partial(self._sequence, root), is_stage=False)
+        if root.child("post") and _may_fail_early(root):
+            self._with_early_post(wrappers, stages)
+        else:
+            _nested(wrappers, stages)
+
+    def _with_early_post(self, wrappers: list[Wrapper], stages: Action) -> None:
+        started = self._host.store.cell(False, "stages_started")
+
+        def start() -> Value:
+            started.set(True)
+            return stages()
+
+        def cleanup(failed: Expr) -> None:
+            after_early_failure(self._root, all_of(failed, negate(self._host.convert.truth(started.get()))))
+
+        self._host.errors.attempt(lambda: _nested(wrappers, start), self._root.span, None, cleanup)
 
     def _wrapping_options(self, owner: Directive) -> list[Wrapper]:
         def wrap(option: Directive, body: Action) -> Value:
@@ -164,6 +181,7 @@ class _Pipeline:
         elif matrix := stage.child("matrix"):
             run_matrix(matrix, partial(self._stage, matrix), fail_fast or matrix.is_on("failFast"))
         elif parallel := stage.child("parallel"):
+            refuse_waiting(self._build, [inner.block for inner in parallel.children if inner.block], parallel.span)
             self._host.concurrent.parallel(
                 [self._branch(inner) for inner in parallel.children], fail_fast, parallel.span
             )
@@ -174,6 +192,14 @@ class _Pipeline:
     def _branch(self, stage: Directive) -> Branch:
         name = self._name(stage)
         return Branch(text_value(name), partial(in_stage, self._build, name, partial(self._stage, stage)), stage.span)
+
+
+def _may_fail_early(root: Directive) -> bool:
+    """Whether a command of the pipeline's own comes before its first stage."""
+    environment, agent = root.child("environment"), root.child("agent")
+    nodes = ast.walk(environment.block) if environment and environment.block else ()
+    calls = (node.name for node in nodes if isinstance(node, ast.Call) and node.target is None)
+    return any(name != "credentials" for name in calls) or bool(agent and agent.child("dockerfile"))
 
 
 def _test_before_agent(block: Block) -> Block:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, concat, negate, op
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, ant_regex, any_of, concat, negate, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.evaluator.values import Value, boolean_value
@@ -72,7 +72,7 @@ def _simple(use: Use) -> Value:
         case "equals":
             verdict = use.host.convert.equal(use.expect("expected actual").value("expected"), use.value("actual"))
         case "changeset":
-            verdict = _changeset(use.expect("pattern glob comparator", "caseSensitive"))
+            verdict = _changeset(use.expect("pattern glob comparator caseSensitive"))
         case "changelog":
             verdict = op(
                 "finds", op("join", op("commit_messages"), "\n"), _by_line(use.expect("pattern").text("pattern"))
@@ -100,6 +100,8 @@ def _by_line(pattern: Expr) -> Expr:
 
 def _changeset(use: Use) -> Expr:
     comparator, pattern = use.known("comparator", "GLOB").upper(), use.text("pattern glob")
+    if comparator == "GLOB" and use.flag("caseSensitive"):
+        comparator, pattern = "REGEXP", Lit(ant_regex(use.known("pattern glob")).replace("[^/]", r"[^/\n]"))
     if comparator == "REGEXP":
         return op("finds", op("join", op("changed_files"), "\n"), concat("(?m)^(", pattern, ")$"))
     return op("list_contains", op("changed_files"), pattern) if comparator == "EQUALS" else op("changed", pattern)

@@ -78,7 +78,8 @@ def run_step(build: Build, call: Call, name: str = "") -> Value:
         return unknown_step(build, call)
     if spec.needs == "workspace" and not build.place.stay:
         message = f"`{call.name}` needs an agent and stands outside any, so it fails, as it does on Jenkins"
-        build.report(rules.NO_WORKSPACE, call.span, message, "put it inside a `node` or a stage's agent", call.name)
+        if not build.place.lost_agent:
+            build.report(rules.NO_WORKSPACE, call.span, message, "put it inside a `node` or a stage's agent", call.name)
         build.host.errors.throw(f"{call.name} needs an agent, and there is none here", call.span)
 
     def run() -> Value:

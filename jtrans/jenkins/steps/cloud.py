@@ -8,6 +8,7 @@ from jtrans.jenkins.evaluator.values import Dynamic, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import on_some_agent, step
 from jtrans.jenkins.steps.credentials import secret_value, with_cleanup
+from jtrans.jenkins.steps.files import refuse_existing
 from jtrans.jenkins.steps.text import TEMPORARY, joined, leading, lines, option, outline, quote, words
 from jtrans.jenkins.steps.use import Use
 
@@ -127,10 +128,11 @@ def _recursive(use: Use) -> str:
     return "--recursive" if outline(use.text("path", "/")).endswith("/") else ""
 
 
-@step("s3Download", "file bucket path", _S3_SETTINGS, "workspace")
+@step("s3Download", "file bucket path force", _S3_SETTINGS, "workspace")
 def _s3_download(use: Use) -> Value:
     """`aws s3 cp`."""
     file = use.required("file")
+    refuse_existing(use, file, unless="force")
     target = joined("/", (file, use.text("path"))) if _recursive(use) else file
     return _aws(use, "Download from S3", "s3 cp", _recursive(use), _s3_url(use), quote(target))
 

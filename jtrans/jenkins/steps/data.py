@@ -9,13 +9,15 @@ from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.files import read_file, write_file
+from jtrans.jenkins.steps.files import read_file, read_file_if_any, refuse_existing, write_file
 from jtrans.jenkins.steps.text import joined
 from jtrans.jenkins.steps.use import Use
 from jtrans.jenkins.steps.yaml_data import YamlError, block_style, documents
 
 
 def _source(use: Use, hint: str) -> Expr:
+    if use.has("file") and use.has("text"):
+        use.refuse(rules.INVALID_ARGUMENT, f"`{use.name}` takes a `file` or a `text`, not both", "remove one")
     return read_file(use, use.text("file"), hint) if use.has("file") else use.required("text")
 
 
@@ -46,9 +48,10 @@ def _read_yaml(use: Use) -> Value:
 
 @step("readProperties", "file text defaults", "charset encoding", "machine")
 def _read_properties(use: Use) -> Value:
-    """Queried at run time."""
+    """Queried at run time. A missing file counts as empty."""
+    use.required("file text defaults")
     defaults = [concat(key, "=", use.host.convert.text(value)) for key, value in use.pairs("defaults")]
-    given = [read_file(use, use.text("file"), "properties")] if use.has("file") else []
+    given = [read_file_if_any(use, use.text("file"), "properties")] if use.has("file") else []
     return Dynamic(joined("\n", (*defaults, *given, use.text("text"))), "properties")
 
 
@@ -61,6 +64,8 @@ def _read_pom(use: Use) -> Value:
 def _write(use: Use, text: Expr) -> Value:
     if use.flag("returnText"):
         return text_value(text)
+    if use.name == "writeYaml":
+        refuse_existing(use, use.required("file"))
     write_file(use, use.required("file"), text)
     return None
 
@@ -68,13 +73,15 @@ def _write(use: Use, text: Expr) -> Value:
 @step("writeJSON", "file json pretty returnText", needs="machine")
 def _write_json(use: Use) -> Value:
     """Writes the data as JSON."""
+    use.required("json")
     indent = use.known("pretty")
     return _write(use, use.host.convert.to_json(use.value("json"), int(indent) if indent.isdecimal() else 0))
 
 
-@step("writeYaml", "file data returnText", "charset overwrite", "machine")
+@step("writeYaml", "file data returnText overwrite", "charset", "machine")
 def _write_yaml(use: Use) -> Value:
     """Writes known data as YAML. Data of the run is written as JSON, which a YAML reader also takes."""
+    use.required("data")
     text = use.host.convert.to_json(use.value("data"), 2)
     if isinstance(text, Lit) and isinstance(data := json.loads(text.text), dict | list):
         return _write(use, Lit(block_style(data)))

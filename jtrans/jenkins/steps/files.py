@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from jtrans.ir.build import EMPTY, all_of, concat, negate, op
 from jtrans.ir.expr import Expr, Lit, Var
 from jtrans.ir.steps import Archive, Delete, ReadFile, Stash, Unstash, WriteFile
@@ -9,10 +11,14 @@ from jtrans.jenkins.evaluator.rules import MISSING_FILE
 from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
 from jtrans.jenkins.steps.catalogue import step
 from jtrans.jenkins.steps.results import at_least, visible_result, worst_is
-from jtrans.jenkins.steps.text import TEMPORARY, absolute, joined, lines, option, quote, resolve, words
+from jtrans.jenkins.steps.text import TEMPORARY, absolute, joined, lines, option, outline, quote, resolve, words
 from jtrans.jenkins.steps.use import Use
 
 _PLAIN_ENCODINGS = ("", "UTF8", "UTF-8", "US-ASCII", "ASCII")
+_ALL_FILES = (
+    "find -L . -type f | sed 's|^\\./||' |\n"
+    "  grep -Ev '(^|/)\\.(git|svn|hg)(ignore|attributes|modules)?(/|$)|(~|\\.DS_Store)$'"
+)
 _CLEAN_WHEN = {
     "cleanWhenSuccess": "SUCCESS", "cleanWhenUnstable": "UNSTABLE", "cleanWhenFailure": "FAILURE",
     "cleanWhenNotBuilt": "NOT_BUILT", "cleanWhenAborted": "ABORTED",
@@ -34,7 +40,11 @@ def _pwd(use: Use) -> Value:
 @step("fileExists", "file", needs="workspace")
 def _file_exists(use: Use) -> Value:
     """A test at run time."""
-    path = use.build.path_to(use.required("file"))
+    return _exists(use, use.required("file"))
+
+
+def _exists(use: Use, file: Expr) -> Value:
+    path = use.build.path_to(file)
     return use.host.convert.capture(op("file_exists", path if path != EMPTY else "."), "boolean", "exists", use.span)
 
 
@@ -42,6 +52,13 @@ def read_file(use: Use, path: Expr, hint: str = "content") -> Expr:
     variable = use.host.names.variable(hint)
     use.host.out.emit(ReadFile(path, variable, scope=use.build.file_scope(), span=use.span))
     return Var(variable)
+
+
+def read_file_if_any(use: Use, path: Expr, hint: str) -> Expr:
+    """Empty if the file is missing."""
+    exists, convert = _exists(use, path), use.host.convert
+    content = use.host.flow.branch(convert.truth(exists), lambda: Dynamic(read_file(use, path, hint)), None, use.span)
+    return convert.text_or_empty(content)
 
 
 def write_file(use: Use, path: Expr, text: Expr) -> None:
@@ -67,7 +84,7 @@ def _read_file(use: Use) -> Value:
 @step("writeFile", "file text encoding", needs="workspace")
 def _write_file(use: Use) -> Value:
     """Writes the file."""
-    path, text = use.required("file"), use.text("text")
+    path, text = use.required("file"), use.required("text")
     if _is_base64(use):
         decode = words("printf %s", quote(text), "| base64 -d >", quote(path))
         use.run(lines(_make_parent(path), decode), "Write a file")
@@ -103,15 +120,24 @@ def _find_files(use: Use) -> Value:
 
 @step("deleteDir", needs="workspace")
 def _delete_dir(use: Use) -> Value:
-    """Empties the current folder."""
-    use.host.out.emit(Delete(scope=use.build.file_scope(), span=use.span))
+    """Deletes the current folder; of the workspace, only what it holds."""
+    build, folder = use.build, use.build.place.folder
+    if isinstance(folder, Lit) and re.fullmatch(r"(?!.*\.\.)[\w.@+-][\w./@+-]*", folder.text, re.A):
+        scope = build.within(build.file_scope, folder=EMPTY)
+        use.host.out.emit(Delete(folder, folders=True, scope=scope, span=use.span))
+        return None
+    use.host.out.emit(Delete(scope=build.file_scope(), span=use.span))
+    # Jenkins' own folders beside the workspace are of no use to anyone, and a custom workspace may be a mount.
+    if folder not in (EMPTY, build.env.text("WORKSPACE")) and not re.search(r"@\w+$", outline(folder)):
+        remove = words("rmdir", quote(folder), "2>/dev/null || :")
+        build.within(lambda: use.run(remove, "Delete the folder"), folder=EMPTY)
     return None
 
 
 @step(
     "cleanWs $WsCleanup",
-    f"patterns {' '.join(_CLEAN_WHEN)}",
-    "deleteDirs notFailBuild disableDeferredWipeout cleanupMatrixParent skipWhenFailed",
+    f"patterns deleteDirs {' '.join(_CLEAN_WHEN)}",
+    "notFailBuild disableDeferredWipeout cleanupMatrixParent skipWhenFailed",
     "workspace",
 )
 def _clean_workspace(use: Use) -> Value:
@@ -124,9 +150,8 @@ def _clean_workspace(use: Use) -> Value:
     )
     spared = [name for key, name in _CLEAN_WHEN.items() if not use.flag(key, True)]
     result = visible_result(use.build, use.span) if spared else EMPTY
-    delete = Delete(
-        Lit("**") if patterns and includes == EMPTY else includes, excludes, scope=use.build.file_scope(), span=use.span
-    )
+    includes, folders = Lit("**") if patterns and includes == EMPTY else includes, use.flag("deleteDirs")
+    delete = Delete(includes, excludes, folders and bool(patterns), scope=use.build.file_scope(), span=use.span)
     applies = all_of(*(negate(worst_is(name, result)) for name in spared))  # type: ignore[arg-type]
     return use.host.flow.branch(applies, lambda: use.host.out.emit(delete), None, use.span)
 
@@ -156,6 +181,8 @@ def _unstash(use: Use) -> Value:
 def _archive_artifacts(use: Use) -> Value:
     """The run's artifacts. It fails if nothing matches, unless that is allowed."""
     use.required("artifacts")
+    if not use.flag("caseSensitive", True):
+        use.unsupported("`caseSensitive: false`")
     selection = use.patterns("artifacts"), use.patterns("excludes")
     archive = Archive(*selection, use.flag("allowEmptyArchive"), scope=use.build.file_scope(), span=use.span)
     result = visible_result(use.build, use.span) if use.flag("onlyIfSuccessful") else EMPTY
@@ -177,33 +204,47 @@ def _selected_files(use: Use) -> Expr:
     return words(r"printf '%s\n'", quote(op("join", found, "\n")))
 
 
-def _pack(use: Use, path: Expr, whole: str, listed: str) -> Value:
-    """Both commands write `$archive`: `whole` from the current folder, `listed` from a list on its input."""
-    keeps = use.flag("archive")
+def refuse_existing(use: Use, path: Expr, unless: str = "overwrite") -> None:
+    """Fails if the file is there, unless the flag allows that."""
+    if not use.flag(unless):
+        exists = use.host.convert.truth(_exists(use, path))
+        error = text_value(concat(path, " exists"))
+        use.host.flow.branch(exists, lambda: use.host.errors.throw(error, use.span), None, use.span)
+
+
+def _pack(use: Use, path: Expr, program: str) -> Value:
+    """`program` writes the file `$packed` from a list on its input. The list is made before that file."""
+    keeps, replaces = use.flag("archive"), use.flag("overwrite")
     if not use.flag("defaultExcludes", True):
         use.unsupported("`defaultExcludes: false`")
-    folder, target = use.text("dir"), use.build.absolute_path_to(path)
-    pack = words(_selected_files(use), "|", listed) if use.has("glob exclude") else Lit(whole)
-    start = concat("archive=", quote(target)), 'mkdir -p "${archive%/*}"', 'rm -f "$archive"'
-    use.run(lines(*start, option("cd", folder), pack), f"Make a {use.name} file")
+    refuse_existing(use, path)
+    if replaces:
+        use.run(words("rm -f", quote(path)), f"Remove the old {use.name} file")
+    listing = _selected_files(use) if use.has("glob exclude") else _ALL_FILES
+    script = lines(
+        concat("packed=", quote(use.build.absolute_path_to(path))),
+        'mkdir -p "${packed%/*}"',
+        option("cd", use.text("dir")),
+        concat("files=$(", listing, " || :)"),
+        f'printf %s "$files" | {program}',
+    )
+    use.run(script, f"Make a {use.name} file")
     if keeps:
         use.host.out.emit(Archive(resolve(EMPTY, path), scope=use.build.file_scope(), span=use.span))
     return None
 
 
-@step("zip", "zipFile dir glob exclude archive file defaultExcludes", "overwrite", "workspace")
+@step("zip", "zipFile dir glob exclude archive file defaultExcludes overwrite", needs="workspace")
 def _zip(use: Use) -> Value:
-    """`zip`."""
+    """`zip`. It fails if the file exists, unless it may overwrite it."""
     use.needs("zip")
-    return _pack(use, use.required("zipFile file"), 'zip -qr "$archive" . -x ".git/*"', 'zip -q "$archive" -@')
+    return _pack(use, use.required("zipFile file"), 'zip -q "$packed" -@')
 
 
-@step("tar", "file dir glob exclude archive compress defaultExcludes", "overwrite", "workspace")
+@step("tar", "file dir glob exclude archive compress defaultExcludes overwrite", needs="workspace")
 def _tar(use: Use) -> Value:
-    """`tar`."""
-    create = f'tar -c{"z" if use.flag("compress", True) else ""}f "$archive"'
-    whole = f'{create} --exclude=.git --exclude="${{archive##*/}}" -- *'
-    return _pack(use, use.required("file"), whole, f"{create} -T -")
+    """`tar`. It fails if the file exists, unless it may overwrite it."""
+    return _pack(use, use.required("file"), f'tar -ch{"z" * use.flag("compress", True)}f "$packed" -T -')
 
 
 @step("unzip", "zipFile dir glob file", "quiet charset", "workspace")
@@ -227,9 +268,10 @@ def _untar(use: Use) -> Value:
 
 @step("sha1 sha256 md5", "file", needs="workspace")
 def _digest(use: Use) -> Value:
-    """The file's checksum."""
-    script = concat(f"sum=$({use.name}sum < ", quote(use.required("file")), ')\nprintf %s "${sum%% *}"')
-    return Dynamic(use.output(script, "Take a checksum", use.name))
+    """The file's checksum, or null if it is missing."""
+    file = quote(use.required("file"))
+    script = concat("if [ -f ", file, f" ]; then sum=$({use.name}sum < ", file, ') && printf %s "${sum%% *}"; fi')
+    return Dynamic(use.output(script, "Take a checksum", use.name), nullable=True)
 
 
 @step("readTrusted", "path")

@@ -10,16 +10,17 @@ from jtrans.ir.expr import Context, Expr, Lit, Var
 from jtrans.ir.steps import Input, Lock, Parameter, Result, Sleep, Stage, Timeout
 from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator.concurrent import Branch
-from jtrans.jenkins.evaluator.values import Action, Call, Dynamic, Entry, Value, boolean_value, text_value
+from jtrans.jenkins.evaluator.values import Action, Call, Closure, Dynamic, Entry, Value, boolean_value, text_value
 from jtrans.jenkins.language.loader import load_library, load_script
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
-from jtrans.jenkins.steps.internals import cancel_earlier_builds
+from jtrans.jenkins.steps.internals import cancel_earlier_builds, keep_builds_in_order
 from jtrans.jenkins.steps.parameters import read_parameter, stored_password
 from jtrans.jenkins.steps.results import RESULTS, mark_stage, result_named, set_result
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import after, joined, leading
 from jtrans.jenkins.steps.use import Use
+from jtrans.jenkins.steps.waiting import refuse_waiting
 from jtrans.span import Span
 
 _SECONDS = {
@@ -43,7 +44,7 @@ def _stage(use: Use) -> Value:
     """A named part of a job. Without a block, it lasts until the next stage."""
     name = use.required("name")
     if use.has("concurrency"):
-        use.report(rules.IGNORED_OPTION, "`concurrency` no longer limits the builds in this stage", "use `lock`")
+        keep_builds_in_order(use.build, use.span, "`concurrency` limits the builds in this stage")
     if use.block:
         return run_stage(use.build, name, use.body, use.span)
     use.build.open_stages.add(use.span)
@@ -65,6 +66,7 @@ def _parallel(use: Use) -> Value:
         for entry in entries
         if entry.key != "failFast"
     ]
+    refuse_waiting(use.build, [entry.value.node for entry in entries if isinstance(entry.value, Closure)], use.span)
     use.host.concurrent.parallel(branches, fail_fast, use.span)
     return use.build.unknown(
         rules.UNKNOWN_ARGUMENT, use.span, "the value of `parallel` is not translated", "", use.name
@@ -99,13 +101,18 @@ def _error(use: Use) -> Value:
 @step("unstable", "message")
 def _unstable(use: Use) -> Value:
     """Makes the build UNSTABLE, and goes on."""
-    set_result(use.build, "UNSTABLE", use.span, use.text("message"))
+    set_result(use.build, "UNSTABLE", use.span, _message(use))
     return None
 
 
 @step("catchError", "message buildResult stageResult", "catchInterruptions")
 def _catch_error(use: Use) -> Value:
     """Catches a failure of its block, and sets the result."""
+    for key in ("buildResult", "stageResult"):
+        if use.known(key, "SUCCESS").upper() not in RESULTS:
+            use.refuse(
+                rules.INVALID_ARGUMENT, f"`{use.known(key)}` is not a result", f"use one of {', '.join(RESULTS)}"
+            )
     cleared = "buildResult" in use.arguments and use.value("buildResult") is None
     result = result_named(use.known("buildResult", "SUCCESS" if cleared else "FAILURE"))
     return _catching(use, result, result_named(use.known("stageResult", "SUCCESS")))
@@ -114,7 +121,14 @@ def _catch_error(use: Use) -> Value:
 @step("warnError", "message", "catchInterruptions")
 def _warn_error(use: Use) -> Value:
     """Catches a failure of its block, and makes the build UNSTABLE."""
+    _message(use)
     return _catching(use, "UNSTABLE", "UNSTABLE")
+
+
+def _message(use: Use) -> Expr:
+    if op("trim", message := use.required("message")) == EMPTY:
+        use.refuse(rules.INVALID_ARGUMENT, f"the message of `{use.name}` is empty", "give one")
+    return message
 
 
 def _catching(use: Use, result: Result, stage_result: Result) -> Value:
@@ -215,12 +229,11 @@ def _throttle(use: Use) -> Value:
 
 @step("milestone", "ordinal label", "unsafe")
 def _milestone(use: Use) -> Value:
-    """With the build's number, a new run cancels the one before. Otherwise it is left out."""
+    """With the build's number, a new run cancels the one before. Otherwise it waits for that one."""
     if Context("BUILD_NUMBER") in find(use.text("ordinal"), Context):
         cancel_earlier_builds(use.build, use.span)
     else:
-        message = "an older run is no longer stopped when a newer one passes this milestone"
-        use.report(rules.IGNORED_OPTION, message, "use `disableConcurrentBuilds` to keep runs in order")
+        keep_builds_in_order(use.build, use.span, "`milestone` keeps an older build from overtaking a newer one")
     return None
 
 

@@ -32,6 +32,12 @@ def cancel_earlier_builds(build: Build, span: Span) -> None:
     build.report(rules.JENKINS_IDIOM, span, message, "check that the code had no further condition", "cancel")
 
 
+def keep_builds_in_order(build: Build, span: Span, purpose: str) -> None:
+    build.job.concurrency = build.job.concurrency or "queue"
+    message = f"{purpose}; now a whole run waits for the one before it on the same branch"
+    build.report(rules.IGNORED_OPTION, span, message, "remove it if runs may overlap", "concurrency")
+
+
 def jenkins_class(build: Build, name: str) -> Value:
     short = re.split(r"[.$]", name)[-1]
     if short in ("Jenkins", "Hudson"):

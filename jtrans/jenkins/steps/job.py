@@ -9,6 +9,7 @@ from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator.values import ListValue, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
+from jtrans.jenkins.steps.internals import keep_builds_in_order
 from jtrans.jenkins.steps.parameters import declare_parameter
 from jtrans.jenkins.steps.state import Timer
 from jtrans.jenkins.steps.text import outline
@@ -68,10 +69,16 @@ def apply_property(use: Use, condition: Expr = TRUE) -> None:
     elif use.name in ("overrideIndexTriggers", "OverrideIndexTriggersJobProperty"):
         enabled = use.host.convert.truth(use.expect("enableTriggers").value("enableTriggers"))
         job.ignores_pushes = job.ignores_pushes or enabled != TRUE
+    elif use.name in ("throttleJobProperty", "ThrottleJobProperty") and _is_one_at_a_time(use):
+        keep_builds_in_order(use.build, use.span, "this allows one build at a time")
     elif use.name not in _WITHOUT_EFFECT:
         use.describes(" ".join(use.arguments))
         message = f"the job setting `{use.name}` has no equivalent, and is left out"
         use.report(rules.IGNORED_OPTION, message, "look for it in the platform's project settings")
+
+
+def _is_one_at_a_time(use: Use) -> bool:
+    return use.has("throttleEnabled") and Lit("1") in (use.text("maxConcurrentTotal"), use.text("maxConcurrentPerNode"))
 
 
 def apply_trigger(use: Use, condition: Expr = TRUE) -> None:

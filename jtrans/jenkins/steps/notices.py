@@ -83,6 +83,8 @@ def _mail(use: Use) -> Value:
         return _readable(use.build.env.expand(text, use.span if key in ("to", "cc", "bcc") else None, macros))
 
     recipients = joined(",", map(field, ("to", "cc", "bcc")))
+    if use.name == "mail" and EMPTY in (recipients, op("trim", field("subject")), op("trim", field("body"))):
+        use.host.errors.throw("Mail not sent: it needs a subject, a body and a recipient", use.span)
     if recipients == EMPTY or "(unknown)" in outline(recipients):
         return _unsent(use)
     if isinstance(recipients, Lit):
@@ -91,6 +93,7 @@ def _mail(use: Use) -> Value:
     arguments = field("subject", _RUN), field("body", _LINK), EMPTY if kind == Lit("text/plain") else kind, sender
     _send(use, functions.call_of(functions.SEND_MAIL, recipients, *arguments), "Send mail", "SMTP_URL", "smtp-url")
     message = "this mail is now sent by `curl`, without attachments, and apart to each address that it names"
+    message += "; a server that refuses it no longer fails the build" * (use.name == "mail")
     use.report(rules.NOTIFICATION, message, "store smtps://USER:PASSWORD@HOST as the secret for `smtp-url`")
     return None
 

@@ -48,5 +48,8 @@ class Place:
     pending: Expr | None = None
     """Inside `post`: the result that the build is heading for beyond its own, or empty."""
 
+    lost_agent: bool = False
+    """Inside a `post` that runs outside the agent that it was written for."""
+
     def on_windows(self, config: Config) -> bool:
         return self.stay is not None and system_of(self.stay.agent.label, config) == "windows"

@@ -22,7 +22,8 @@ PASSWORD_PARAMETER = Rule(
     "password-parameter", "manual", "No target hides a run's input, so a password parameter becomes a stored secret."
 )
 PASTED_CAPTION = Rule("pasted-caption", "manual", "The caption of an example in Jenkins' manual was copied with it.")
-SHARED_WORKSPACE = Rule("shared-workspace", "manual", "Two `ws` blocks name one folder, but get a workspace each.")
+SHARED_WORKSPACE = Rule("shared-workspace", "manual", "Two blocks name one custom workspace, but get a folder each.")
+PARALLEL_WAIT = Rule("parallel-wait", "manual", "A parallel branch waits for a variable that another branch sets.")
 
 NO_WORKSPACE = Rule("no-workspace", "review", "A step that needs an agent stands outside any, and fails as on Jenkins.")
 NOTIFICATION = Rule("notification", "review", "A message is sent in another way than by its plugin, or not at all.")
@@ -34,7 +35,9 @@ IGNORED_OPTION = Rule("ignored-option", "review", "An option changes when or how
 TRIGGER = Rule("trigger", "review", "A trigger has no equivalent, or a different one.")
 OPERATIONS_JOB = Rule("operations-job", "review", "Pushes probably did not start this job, so they start no run.")
 
-CUSTOM_WORKSPACE = Rule("custom-workspace", "note", "The job runs in the platform's folder, not the one named.")
+CUSTOM_WORKSPACE = Rule(
+    "custom-workspace", "note", "A workspace at an absolute path is used as it is; any other is the job's own."
+)
 NO_SCHEDULE = Rule("no-schedule", "note", "The pipeline tests for a timer, but nothing gives it a schedule.")
 UNDECLARED_VARIABLE = Rule("undeclared-variable", "note", "A name that nothing defines becomes an input.")
 CREDENTIAL_TYPE = Rule("credential-type", "note", "Only Jenkins knows a credential's type, so it was guessed.")

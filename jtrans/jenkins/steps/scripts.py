@@ -6,14 +6,14 @@ import re
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, concat, op, parts_of
-from jtrans.ir.expr import Expr, Lit, Op, Unknown, Var
+from jtrans.ir.expr import Expr, Lit, Op, Param, Unknown, Var
 from jtrans.ir.steps import Block, Echo, Fail, Run, SetResult, Shell, Statement, Untranslated
-from jtrans.ir.walk import find, rewrite
+from jtrans.ir.walk import find, has, rewrite
 from jtrans.jenkins.evaluator.values import MISSING, Dynamic, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import declare, step
 from jtrans.jenkins.steps.environment import LAST_GOOD_COMMIT
-from jtrans.jenkins.steps.text import outline, quote, words
+from jtrans.jenkins.steps.text import after, leading, outline, quote, words
 from jtrans.jenkins.steps.use import Use
 
 _SHELLS: dict[str, Shell] = {"sh": "sh", "bat": "bat", "powershell": "powershell", "pwsh": "pwsh"}
@@ -31,6 +31,7 @@ def _script(use: Use) -> Value:
 
     def emit(code: Expr) -> Value:
         _inspect(use, code)
+        code = _without_empty_variables(use, code) if shell == "sh" else code
         use.host.out.emit(Run(code, shell, stdout, status, label, scope=use.build.scope(code), span=use.span))
         return None
 
@@ -41,6 +42,21 @@ def _script(use: Use) -> Value:
     else:
         emit(script)
     return Dynamic(Var(status), "integer") if status else Dynamic(Var(stdout)) if stdout else None
+
+
+def _without_empty_variables(use: Use, script: Expr) -> Expr:
+    """Jenkins passes no empty variable to a process, which matters to a script that tells empty from unset."""
+    text, first = outline(script), re.match(r"#!.*\n|", leading(script))
+    start = first[0] if first else ""
+    if start and not re.search(r"\b(ba|da|k|z)?sh\b", start):
+        return script
+    is_strict = re.search(r"(\bset|\A#!\S+) +(-\w+ +)*(-[a-z]*u|-o +nounset)", text)
+    known = "".join(part.text for part in parts_of(script) if isinstance(part, Lit))
+    names = re.findall(r"\$\{?(\w+)\b(?!:[-=+?])" if is_strict else r"\$\{(\w+)[-=+?]", known)
+    values = {name: use.build.env.text(name) for name in names}
+    open_names = [name for name, value in values.items() if has(value, Param, Var)]
+    unsetting = "".join(f'[ -n "${{{name}-}}" ] || unset {name}\n' for name in open_names)
+    return concat(start, unsetting, after(script, len(start))) if unsetting else script
 
 
 def _is_all_data(script: Expr) -> bool:

@@ -68,6 +68,8 @@ class Build(Record):
         self.open_stages: Table[Span, None] = Table(store)
         """The `stage` calls without a block."""
         self.workspaces: Table[Span, Expr] = Table(store)
+        self.custom_workspaces: Table[tuple[Expr, Expr], Span] = Table(store)
+        """For a label and a relative path, the first agent that names them."""
         self.function_calls: Table[Expr, FunctionCall] = Table(store)
         """For a plugin's script, the call that does the same. It is used if the function would be called often."""
         self.unarchives: Table[Span, None] = Table(store)

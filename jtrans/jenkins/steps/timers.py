@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from jtrans.config.rules import INVALID_CONFIG
 from jtrans.errors import ConfigError
-from jtrans.ir.build import TRUE, all_of, negate, terms_of
+from jtrans.ir.build import EMPTY, TRUE, all_of, negate, terms_of
 from jtrans.ir.expr import Context, Expr, Lit, Op
 from jtrans.ir.pipeline import Schedule
 from jtrans.ir.steps import Block, If, Remark
-from jtrans.ir.walk import blocks, find, walk
+from jtrans.ir.walk import blocks, find, substitute, walk
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.cron import CronError, schedules
 from jtrans.jenkins.steps.state import Build, Timer
@@ -73,17 +73,27 @@ def _schedules(build: Build, block: Block, path: Expr) -> list[Schedule]:
 def _timer_schedules(build: Build, timer: Timer, condition: Expr) -> list[Schedule]:
     branches = [_branch_of(term) for term in terms_of(condition, "or")]
     if condition != TRUE and not all(branches):
-        message = (
-            "this schedule is set under a condition that names no single branch, so it now holds for the default one"
-        )
-        build.report(rules.TRIGGER, timer.span, message, "remove the schedule if that is wrong", "cron")
-        branches = [""]
+        names = (build.config.default_branch,) if build.config.default_branch else ("main", "master")
+        holds = any(on_branch(condition, name) == TRUE for name in names)
+        outcome = "it is now for the default one" if holds else "none was made"
+        message = f"this schedule is set under a condition that names no single branch, so {outcome}"
+        build.report(rules.TRIGGER, timer.span, message, "add what is missing to `schedules` in jtrans.yml", "cron")
+        branches = [""] * holds
     seed, zone = timer.span.file, build.config.timezone
     try:
         return [found for branch in branches for found in schedules(timer.spec, seed, timer.span, zone, branch)]
     except CronError as error:
         build.report(rules.TRIGGER, timer.span, f"{error}, so no schedule was made", "correct the line", "cron")
         return []
+
+
+def on_branch(condition: Expr, name: str, request: str = "") -> Expr:
+    facts: dict[Expr, Expr] = {
+        Context("BRANCH_NAME"): Lit(name),
+        Context("CHANGE_ID"): Lit(request),
+        Context("TAG_NAME"): EMPTY,
+    }
+    return substitute(condition, facts)
 
 
 def _branch_of(condition: Expr) -> str:
