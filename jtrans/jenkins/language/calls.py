@@ -135,7 +135,7 @@ def call_super(m: Evaluator, name: str, args: Sequence[Value], span: Span, frame
     this, kind = frame.activation.this, class_of(frame)
     if isinstance(this, Instance) and kind and kind.parent:
         value = kind.parent.invoke(this, name, args, span)
-        if value is not MISSING:
+        if value is not MISSING or (value := this.built_in(name, args, span)) is not MISSING:
             return value
     if isinstance(this, Instance) and this.base is not None:
         return call_method(m, this.base, name, args, span)

@@ -142,8 +142,19 @@ class UserClass(HostObject):
                     return functions.run_method(self.m, method, args, owner, span, title)
         return MISSING
 
+    def _has_accessor(self, prefix: str, name: str) -> bool:
+        """Whether `Class.name` goes through a static method. Inside that method it is the field."""
+        return any(
+            method.name == _accessor(prefix, name)
+            and len(method.parameters) == (prefix == "set")
+            and "static" in method.modifiers
+            and all(body is not method.body for body, _ in self.m.program.active)
+            for kind in self.lineage
+            for method in kind.node.methods
+        )
+
     def read(self, name: str, span: Span, direct: bool) -> Value:
-        if cell := self.static_cell(name):
+        if (cell := self.static_cell(name)) and (direct or not self._has_accessor("get", name)):
             return self.m.values.resolve(cell.get())
         if name in self.nested:
             return self.nested[name]
@@ -152,9 +163,10 @@ class UserClass(HostObject):
         return own.get(name, MISSING) if value is MISSING and not direct else value
 
     def assign(self, name: str, value: Value, span: Span, direct: bool) -> bool:
-        if cell := self.static_cell(name):
+        if (cell := self.static_cell(name)) and (direct or not self._has_accessor("set", name)):
             cell.set(types.for_cell(self.m, cell, value))
-        return bool(cell) or self.invoke(self, _accessor("set", name), [value], span) is not MISSING
+            return True
+        return self.invoke(self, _accessor("set", name), [value], span) is not MISSING
 
     def respond(self, name: str, args: Sequence[Value], span: Span) -> Value:
         if name in ("new", "newInstance"):
@@ -256,12 +268,12 @@ class Instance(HostObject):
         return self
 
     def read(self, name: str, span: Span, direct: bool) -> Value:
-        kind, cell = self.kind, self.fields.get(name)
+        kind, cell = self.kind, self.fields.get(name) or self.kind.static_cell(name)
         for prefix in () if cell and direct else ("get", "is"):
             getter = _accessor(prefix, name)
             if any(f.name == getter and not f.parameters for owner in kind.lineage for f in owner.node.methods):
                 return kind.invoke(self, getter, [], span)
-        if cell := cell or kind.static_cell(name):
+        if cell:
             return kind.m.values.resolve(cell.get())
         if self.base is not None:
             return kind.m.get_property(self.base, name, span)
@@ -274,10 +286,10 @@ class Instance(HostObject):
         return kind if name == "class" else kind.invoke(self, "propertyMissing", [name], span)
 
     def assign(self, name: str, value: Value, span: Span, direct: bool) -> bool:
-        cell = self.fields.get(name)
+        cell = self.fields.get(name) or self.kind.static_cell(name)
         if not (cell and direct) and self.kind.invoke(self, _accessor("set", name), [value], span) is not MISSING:
             return True
-        if cell := cell or self.kind.static_cell(name):
+        if cell:
             cell.set(types.for_cell(self.kind.m, cell, value))
         return bool(cell)
 
@@ -291,7 +303,7 @@ class Instance(HostObject):
         if self.constant and name in ("name", "ordinal", "compareTo"):
             other = args[0].constant if args and isinstance(args[0], Instance) else None
             return self.constant[1] - other[1] if other else self.constant[name == "ordinal"]
-        if (value := self._built_in(name, args, span)) is not MISSING:
+        if (value := self.built_in(name, args, span)) is not MISSING:
             return value
         if self.base is not None and registry.knows(name):
             return m.call_method(self.base, name, args, span)
@@ -301,7 +313,7 @@ class Instance(HostObject):
             return value
         return kind.invoke(self, "methodMissing", [name, m.values.new_list(args)], span)
 
-    def _built_in(self, name: str, args: Sequence[Value], span: Span) -> Value:
+    def built_in(self, name: str, args: Sequence[Value], span: Span) -> Value:
         prefix = next((prefix for prefix in ("get", "set", "is") if name.startswith(prefix)), "")
         field = name[len(prefix) : len(prefix) + 1].lower() + name[len(prefix) + 1 :]
         match name, list(args):

@@ -100,8 +100,15 @@ def _property(m: Evaluator, node: ast.Property, frame: Frame) -> Value:
         return m.call_method(target, "getAt", [name], node.span)
     if node.operator == ".&":
         return Function(lambda call: m.call_method(target, name, flatten(m, call), call.span))
-    direct = node.operator == ".@" or (isinstance(node.target, ast.Name) and node.target.name == "this")
+    if isinstance(node.target, ast.Name) and node.target.name == "super":
+        return calls.call_super(m, f"get{members.capitalized(name)}", [], node.span, frame)
+    direct = _is_direct(node)
     return _apply(m, node.operator, target, lambda it: members.get_property(m, it, name, node.span, direct), node)
+
+
+def _is_direct(node: ast.Property) -> bool:
+    """Whether it means a field, even if that has a getter or a setter."""
+    return node.operator == ".@" or (isinstance(node.target, ast.Name) and node.target.name in ("this", "super"))
 
 
 def _target(m: Evaluator, node: ast.Expr, frame: Frame) -> Value:
@@ -254,7 +261,7 @@ def _place(m: Evaluator, node: ast.Expr, frame: Frame) -> tuple[Callable[[], Val
     elif isinstance(node, ast.Property):
         target, key = _target(m, node.target, frame), _member_name(m, node.name, frame)
         if isinstance(name := key, str):
-            direct = node.operator == ".@" or (isinstance(node.target, ast.Name) and node.target.name == "this")
+            direct = _is_direct(node)
             return (
                 lambda: members.get_property(m, target, name, span, direct),
                 lambda value: _apply(

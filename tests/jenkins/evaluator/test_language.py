@@ -101,3 +101,20 @@ def test_names_and_comments_survive():
     source = "def probe() {\n// Ask git.\ndef version = sh(script: 'v', returnStdout: true)\n}\nnode { probe() }"
     call, run = list(walk(pipeline_of(source).body))[-2:]
     assert (call.name, run.stdout, run.comments) == ("probe", "version", ("Ask git.",))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "class A { def n = 'a'; def getN() { n + '!' } }\necho new A().n",
+        "class A { static n = 'a'; def getN() { n + '!' } }\necho new A().n",
+        "class A { static n = 'a'; static getN() { n + '!' } }\necho A.n",
+        "class A { static n = 'a'; static getN() { A.n + '!' } }\necho A.getN()",
+        "class A { static n; void setN(v) { n = v + '!' } }\ndef a = new A(); a.n = 'a'; echo a.n",
+        "class A { static n; static void setN(v) { n = v + '!' } }\nA.n = 'a'; echo A.n",
+        "class B { protected n = 'a' }\nclass A extends B { def getN() { super.n + '!' } }\necho new A().n",
+        "class B { def n = 'a' }\nclass A extends B { def getN() { super.getN() + '!' } }\necho new A().n",
+    ],
+)
+def test_a_field_inside_its_own_accessor_is_the_field(source):
+    assert Run().of(pipeline_of(source)) == ["a!"]
