@@ -123,6 +123,9 @@ class Files:
             self.findings.report(self.at.finding(UNREADABLE_DATA, self.at.span, cause.message, cause.help, path))
         return data.decode("utf-8", "replace")
 
+    def is_in_library(self, span: Span) -> bool:
+        return any(span.file.startswith(folder.prefix) for folder in self._given.values())
+
     def has_library_variable(self, name: str) -> bool:
         return any(f"{name}.groovy" in folder.listing("vars") for folder in self.libraries)
 

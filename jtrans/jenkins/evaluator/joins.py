@@ -102,11 +102,12 @@ class Values:
 
     def presence(self, value: Value) -> tuple[Expr, Value]:
         """The condition that an element is there, and what it is then."""
+        return self._presence(self.resolve(value))
+
+    def _presence(self, value: Value) -> tuple[Expr, Value]:
         if not isinstance(value, Choice):
             return FALSE if value is MISSING else TRUE, value
-        if not isinstance(value := self.resolve(value), Choice):
-            return self.presence(value)
-        (yes, then), (no, otherwise) = self.presence(value.then), self.presence(value.otherwise)
+        (yes, then), (no, otherwise) = self._presence(value.then), self._presence(value.otherwise)
         if yes == no == TRUE:
             return TRUE, value
         there = otherwise if yes == FALSE else then if no == FALSE else self.choice(value.condition, then, otherwise)

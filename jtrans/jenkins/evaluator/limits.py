@@ -1,7 +1,9 @@
 """How much work evaluation may do. `docs/limits.md` states these."""
 
-MAX_STEPS = 600_000
+MAX_STEPS = 700_000
 """An expression costs one step; a branch, an emitted statement and an operation on a large value cost more."""
+MAX_STEPS_IN_LIBRARIES = 600_000
+"""Past this many steps, no further function of a library is entered, so that the pipeline's own code can finish."""
 MAX_CALL_DEPTH = 100
 MAX_UNDECIDED_RECURSION = 4
 """How often a function may call itself under a condition that is known only at run time."""

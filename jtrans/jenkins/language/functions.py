@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from jtrans.findings import Finding
 from jtrans.groovy import ast
 from jtrans.ir import steps
 from jtrans.ir.build import FALSE, TRUE, lift, op
@@ -113,9 +114,17 @@ def _enter(m: Evaluator, body: ast.Block, frame: Frame, span: Span, name: str) -
         m.at.span = span
 
 
+def _too_many_calls(m: Evaluator) -> Finding:
+    message = "this pipeline calls its libraries too often to follow, so the later calls are not translated"
+    advice = "split the pipeline, or map the functions that it calls most under `steps` in jtrans.yml"
+    return rules.GROOVY_LIMIT.at(Span.point(m.at.file), message, advice, subject="libraries")
+
+
 def run_method(
     m: Evaluator, method: ast.Method, args: Sequence[Value], owner: Frame, span: Span, name: str = ""
 ) -> Value:
+    if m.budget.steps > limits.MAX_STEPS_IN_LIBRARIES and m.files.is_in_library(method.span):
+        return m.out.untranslated(_too_many_calls(m), span)
     frame = owner.inner()
     arguments: list[steps.Argument] = []
 
