@@ -30,7 +30,35 @@ def caught_as(result):
     return stage(f"catchError(buildResult: 'SUCCESS', stageResult: '{result}') {{ error 'no' }}", post)
 
 
+def asking(output, code):
+    return node(f"def o = sh(script: 'printf \"{output}\"', returnStdout: true)\n{code}")
+
+
+def reading(step, text, code):
+    return node(f"writeFile file: 'f', text: '{text}'\ndef d = {step} file: 'f'\n{code}")
+
+
 CASES = {
+    "a part is there": passes(asking("a//c", '''sh "work '${o.split('/')[1]}' ${o.split('/')[2]}"'''), "work '' c"),
+    "a part is missing": fails(asking("a//", '''sh "work /srv/${o.split('/')[1]}"''')),
+    "also after a regex": fails(asking("a  b", '''sh "work /srv/${o.split(' +')[2]}"''')),
+    "a missing part is caught": passes(
+        asking("a", "def v\ntry { v = o.split('-')[1] } catch (e) { v = 'none' }\n" + 'sh "work $v"'), "work none"
+    ),
+    "a missing token or line is null": passes(
+        asking("a", '''sh "work ${o.tokenize('/')[1]} ${o.readLines()[3]}"'''), "work null null"
+    ),
+    "a text that is no number opens no gate": fails(asking("n/a", "if (o.toInteger() > 0) error 'bad'\nsh 'work'")),
+    "a number does": passes(asking("0\\\\n", "if (o.toInteger() > 0) error 'bad'\nsh 'work'"), "work"),
+    "a missing key of JSON is null": passes(
+        reading("readJSON", '{"a": ""}', 'sh "work ${d.a}/x ${d.b}/x"'), "work /x null/x"
+    ),
+    "a missing property is null": passes(
+        reading("readProperties", "a=", 'sh "work ${d.a}/x ${d.b}/x"'), "work /x null/x"
+    ),
+    "a POM's defaults": passes(
+        reading("readMavenPom", "<project/>", 'sh "work ${d.version}.${d.packaging}"'), "work null.jar"
+    ),
     "a missing file has no checksum": passes(node("if (md5('none') == null) { sh 'work fetch' }"), "work fetch"),
     "a file has one": passes(node("""writeFile file: 'f', text: ''; sh "work ${md5('f').take(6)}" """), "work d41d8c"),
     "deleteDir takes the folder too": passes(

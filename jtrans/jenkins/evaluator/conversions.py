@@ -61,6 +61,12 @@ class Conversions:
         match value:
             case Choice(condition, then, otherwise):
                 return choose_text(condition, self._text(then, null), self._text(otherwise, null))
+            case Dynamic(Op("json", (_, _, *_) as path), "json") if null:
+                return op("json_text", *path)
+            case Dynamic(Op("property", path), "field") if null:
+                return op("property_text", *path)
+            case Dynamic(Op("pom") as field, "pom"):
+                return op("default", field, null)
             case ListValue(flavour="range") if isinstance(items := value.content.get(), tuple) and items:
                 return concat(self.text(items[0]), "..", self.text(items[-1]))
             case ListValue():

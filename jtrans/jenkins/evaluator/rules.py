@@ -30,12 +30,12 @@ GROOVY_ERROR_TYPE = Rule(
 GROOVY_LIMIT = Rule("groovy-limit", "manual", "A value or a loop is larger than jtrans evaluates.")
 GROOVY_SYNTAX = Rule("groovy-syntax", "manual", "A library file or a loaded file cannot be parsed.")
 GSTRING_LOOKUP = Rule(
-    "gstring-lookup", "review", "Groovy does not find an interpolated text among plain ones, and the translation does."
+    "gstring-lookup", "manual", "Groovy does not find an interpolated text among plain ones, which jtrans would."
 )
-SET_ORDER = Rule("set-order", "review", "A `new HashSet` keeps the order of insertion, which Java's does not.")
-UNCHECKED_VALUE = Rule(
-    "unchecked-value", "note", "A run-time value that is missing or malformed does not fail the job as on Jenkins."
+SET_ORDER = Rule(
+    "set-order", "review", "A `HashSet` of run-time values keeps the order of insertion, which Java's does not."
 )
+UNCHECKED_VALUE = Rule("unchecked-value", "note", "A missing run-time value is not told apart from an empty one.")
 EVALUATION_LIMIT = Rule(
     "evaluation-limit", "error", "Evaluating the pipeline takes too many steps or nests too deeply."
 )

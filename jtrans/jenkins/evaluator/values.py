@@ -70,6 +70,8 @@ class ListValue:
 
     content: Cell
     flavour: Literal["list", "set", "array", "range"] = "list"
+    hashed: bool = False
+    """A `HashSet`, whose elements come in the order of their hashes."""
 
 
 class Each(NamedTuple):

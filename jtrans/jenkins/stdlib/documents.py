@@ -25,7 +25,7 @@ def keys(document: Dynamic) -> Dynamic:
 def member(m: Evaluator, value: Dynamic, name: Value) -> Value:
     key = m.convert.text(name)
     if value.kind in ("json", "properties"):
-        m.findings.unchecked("key", "a missing key and an empty value both equal null, and both print as empty text")
+        m.findings.unchecked("key", "an empty value equals null, as a missing key does")
     match value.kind, name:
         case "json", _:
             return Dynamic(m.values.bounded(op("json", *_path(value), key)), "json")
@@ -33,7 +33,10 @@ def member(m: Evaluator, value: Dynamic, name: Value) -> Value:
             return Dynamic(op("property", value.expr, key), "field")
         case "pom", _:
             text, *rest = _path(value)
-            return Dynamic(op("pom", text, concat(rest[0], ".", key) if rest and rest[0] != EMPTY else key), "pom")
+            path = concat(rest[0], ".", key) if rest and rest[0] != EMPTY else key
+            if path == Lit("packaging"):
+                return Dynamic(op("default", op("pom", text, path), "jar"))
+            return Dynamic(op("pom", text, path), "pom")
         case "file", "path":
             return Dynamic(value.expr)
         case "file", "name":

@@ -277,9 +277,9 @@ def _new_hash_map(m: Evaluator, source: Value = None) -> Value:
 
 
 def _new_hash_set(m: Evaluator, *source: Value) -> Value:
-    message = "this set keeps the order of insertion; on Jenkins a loop over it goes by the elements' hashes"
-    m.findings.report(m.at.finding(rules.SET_ORDER, m.at.span, message, "sort it if the order matters"))
-    return m.call_method(_new_list(m, *source), "as-Set", [], m.at.span)
+    result = ListValue(m.store.cell((), m.names.wanted), "set", hashed=True)
+    m.call_method(result, "addAll", [_new_list(m, *source)], m.at.span)
+    return result
 
 
 def _floating(run: Any) -> Any:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from jtrans.ir.build import FALSE, TRUE, choose, lift, negate, op
-from jtrans.ir.expr import Expr, Lit, Op
+from jtrans.ir.expr import Context, Expr, Lit, Op
+from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.core import Evaluator
-from jtrans.jenkins.evaluator.printing import hash_code
+from jtrans.jenkins.evaluator.printing import bucket, hash_code
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Choice,
@@ -95,11 +97,25 @@ def has(m: Evaluator, items: ListValue, wanted: Value) -> Expr:
     return m.convert.any_holds(op("and", guard, m.convert.equal(wanted, item)) for guard, item in elements)
 
 
+def rehash(m: Evaluator, target: ListValue) -> None:
+    """Puts a `HashSet` in the order of its buckets."""
+    if not target.hashed:
+        return
+    content = target.content.get()
+    if isinstance(content, tuple) and all(type(item) in (str, int) for item in content):
+        m.budget.spend(len(content) // 4)
+        target.content.set(tuple(sorted(content, key=lambda item: bucket(item, len(content)))))
+    else:
+        message = "this set keeps the order of insertion; on Jenkins a loop over it goes by the elements' hashes"
+        m.findings.report(m.at.finding(rules.SET_ORDER, m.at.span, message, "sort it if the order matters"))
+
+
 def add(m: Evaluator, target: ListValue, item: Value) -> bool:
     if target.flavour == "set":
         item = m.values.choice(has(m, target, item), MISSING, item)
     if item is not MISSING:
         target.content.set(_extended(m, target.content.get(), (item,)))
+        rehash(m, target)
     return item is not MISSING
 
 
@@ -137,6 +153,7 @@ def _add_all(m: Evaluator, target: ListValue, *more: Value) -> bool:
     if len(more) == 2 and type(more[0]) is int and isinstance(more[1], ListValue):
         raise Unsupported
     target.content.set(_plus(m, target, more[0] if len(more) == 1 else m.values.new_list(more)).content.value)
+    rehash(m, target)
     return True
 
 
@@ -196,8 +213,27 @@ def _get(m: Evaluator, target: ListValue, index: int) -> Value:
 def _item(m: Evaluator, items: Dynamic, index: Expr) -> Value:
     if items.item == "unknown":
         return Dynamic(items.expr, "unknown")
-    m.findings.unchecked("index", "an index past the end gives empty text, where Groovy gives null or throws")
-    return typed(m.values.bounded(op("item", items.expr, index)), "field" if items.item == "text" else items.item)
+    item = typed(m.values.bounded(op("item", items.expr, index)), "field" if items.item == "text" else items.item)
+    is_there = op("less", index, op("size", items.expr))
+    match items.expr, index:
+        case Op("tokenize"), _:
+            return Dynamic(op("item", items.expr, index), nullable=True)
+        case (Op("split"), Lit("0" | "-1")) | (Op("split", (Context("JOB_NAME"), Lit("/"))), Lit("1")):
+            return item
+        case Op("split", (text, Lit(mark))), Lit(at) if re.fullmatch(r"[ /:,;=@_-]|\\\.", mark) and re.fullmatch(
+            "[1-5]", at
+        ):
+            # Empty parts at the end do not count.
+            is_there = op("finds", text, f"{mark}[^{mark[-1]}]*" * (int(at) - 1) + f"{mark}+[^{mark[-1]}]")
+        case Op("split"), _:
+            pass
+        case _, Lit(at) if at.isdecimal():
+            return m.values.choice(is_there, item, None)
+        case _:
+            m.findings.unchecked("index", "an index past the end gives empty text, where Groovy gives null or throws")
+            return item
+    m.errors.require(is_there, "ArrayIndexOutOfBoundsException", "A text has fewer parts than are asked for")
+    return item
 
 
 def _item_at_run_time(m: Evaluator, items: Dynamic, index: Expr) -> Value:

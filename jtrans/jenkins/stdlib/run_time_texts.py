@@ -219,5 +219,6 @@ _lowers(
 def _digits(m: Evaluator, text: Expr) -> Expr:
     """Only a command's output or a file is likely to have blanks around a number."""
     if has(text, Var, Param, Env):
-        m.findings.unchecked("number", "a text that is not a number does not throw")
+        is_number = op("matches", op("trim", text) if isinstance(text, Var) else text, r" *[-+]?[0-9]+ *")
+        m.errors.require(is_number, "NumberFormatException", "A text is not a whole number")
     return op("trim", text) if isinstance(text, Var) else text

@@ -15,6 +15,7 @@ OUTPUT = "sh(script: 'ask', returnStdout: true)"
         ('int n = 7; n /= 2; echo "$n"', "3"),
         ('Set s; s = [1, 1, 2]; echo "$s"', "[1, 2]"),
         ("def m = new HashMap(); m.test = 1; m.dev = 2; m.prod = 3; echo m.keySet().join(' ')", "prod test dev"),
+        ("def s = new HashSet(['test']); s << 'dev'; s.addAll(['prod']); echo s.join(' ')", "prod test dev"),
     ],
 )
 def test_as_in_groovy(source, printed):
@@ -36,9 +37,7 @@ def test_trim_cuts_the_output_that_ends_a_text():
         ("def x = 'a'; if (['a'].contains(\"$x\")) sh 'b'", "gstring-lookup"),
         ("def x = 'a'; if (\"$x\" in ['a']) sh 'b'", "gstring-lookup"),
         ("def x = 'a'; if (['a'].contains(\"$x\".toString()) && 'ab'.contains(\"$x\")) sh 'b'", None),
-        ("new HashSet(['a']).each { sh it }", "set-order"),
-        (f"def o = {OUTPUT}; echo o.split(' ')[1] + o.split(' ')[2]", "unchecked-value"),
-        (f"if ({OUTPUT}.toInteger() > 1) sh 'b'", "unchecked-value"),
+        (f"def s = new HashSet(['a']); s << {OUTPUT}; s.each {{ echo it }}", "set-order"),
         ("echo readJSON(file: 'a.json').name", "unchecked-value"),
     ],
 )
