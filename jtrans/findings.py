@@ -1,14 +1,14 @@
 """What a translation has to tell its user."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from jtrans.records import record
 from jtrans.span import Span
 
 Level = Literal["note", "review", "manual", "error"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Finding:
     code: str
     level: Level
@@ -35,7 +35,7 @@ class Finding:
         return self.span.column
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rule:
     """A kind of finding. Each pass declares its own in modules named `rules`, which the docs are generated from."""
 

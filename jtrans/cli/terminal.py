@@ -5,7 +5,8 @@ import sys
 from typing import TextIO
 
 from rich.console import Console
-from rich.text import Text
+from rich.segment import Segment, Segments
+from rich.style import Style
 
 from jtrans.findings import Finding
 from jtrans.views.text import printable
@@ -24,7 +25,8 @@ class Terminal:
     def line(self, *parts: str | tuple[str, str]) -> None:
         """Each part is a text, or a text and its style."""
         styled = ((part, "") if isinstance(part, str) else part for part in parts)
-        self.console.print(Text.assemble(*((printable(text, "\n\t"), style) for text, style in styled)))
+        segments = [Segment(printable(text, "\n\t"), Style.parse(style)) for text, style in styled]
+        self.console.print(Segments([*segments, Segment.line()]))
 
     def in_sync(self, count: int) -> None:
         subject = "1 pipeline is" if count == 1 else f"{count} pipelines are"

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from jtrans.findings import Finding
+from jtrans.records import record
 
 Target = Literal["github", "gitlab", "buildkite"]
 TARGETS: tuple[Target, ...] = ("github", "gitlab", "buildkite")
 Event = Literal["push", "tag", "pull_request", "schedule", "manual"]
 
 
-@dataclass(frozen=True)
+@record
 class Runner:
     """The machine that a label or a stage gets."""
 
@@ -28,14 +29,14 @@ class Runner:
     image: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class CredentialSetting:
     type: Literal["", "text", "username-password", "file", "ssh-key"] = ""
     names: Mapping[str, str] = field(default_factory=dict)
     """The platform's secret for each part."""
 
 
-@dataclass(frozen=True)
+@record
 class ToolSetting:
     kind: str = ""
     version: str = ""
@@ -44,7 +45,7 @@ class ToolSetting:
     """Where it is installed on the runner."""
 
 
-@dataclass(frozen=True)
+@record
 class ParameterSetting:
     """A parameter that is defined on the job's page, or changes to one that the Jenkinsfile defines."""
 
@@ -53,14 +54,14 @@ class ParameterSetting:
     choices: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class CacheSetting:
     path: str
     key_files: tuple[str, ...] = ()
     stages: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class StepMapping:
     """A team's own translation of a step. In its texts `{{name}}` is a named argument, and `{{0}}` a positional one.
 
@@ -93,7 +94,7 @@ StepFunction = Callable[..., StepMapping]
 """A mapping written in Python. It gets the call's arguments; one that is not known yet comes as its `{{name}}`."""
 
 
-@dataclass(frozen=True)
+@record
 class JobSetting:
     """The pipeline that a Jenkins job has become."""
 
@@ -104,7 +105,7 @@ class JobSetting:
     ref: str = ""
 
 
-@dataclass(frozen=True)
+@record
 class Acceptance:
     code: str
     subject: str = ""
@@ -121,7 +122,7 @@ class Acceptance:
         )
 
 
-@dataclass(frozen=True)
+@record
 class ConfigFile:
     """A file that the settings were read from."""
 
@@ -131,7 +132,7 @@ class ConfigFile:
     """Whether the main file names it by a relative path, which holds on any machine."""
 
 
-@dataclass(frozen=True)
+@record
 class Config:
     runners: Mapping[str, Runner] = field(default_factory=dict)
     """By label, or by whole label expression."""

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from jtrans.config.model import Target
 from jtrans.findings import Level
 from jtrans.ir.expr import SecretPart
 from jtrans.project.result import Status
+from jtrans.records import record
 from jtrans.views.outline import Box
 
 VERSION = 1
 STATUSES: tuple[Status, ...] = ("complete", "partial", "failed")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AuditFinding:
     """A finding as in the report of `convert`, with the targets that it holds for."""
 
@@ -37,13 +36,13 @@ class AuditFinding:
         return f"{self.file}:{self.line}:{self.column}"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TargetStatus:
     target: Target
     status: Status
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AuditedPipeline:
     """One Jenkinsfile. `status` is the worst among its targets, and `name` is how the other lists refer to it."""
 
@@ -56,7 +55,7 @@ class AuditedPipeline:
     graph: tuple[Box, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Blocker:
     """A cause of manual work. Solving it alone frees `frees` pipelines; with all before it, `frees_with_earlier`."""
 
@@ -68,7 +67,7 @@ class Blocker:
     example: AuditFinding
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SecretNeed:
     name: str
     credential: str
@@ -77,7 +76,7 @@ class SecretNeed:
     pipelines: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RunnerNeed:
     target: Target
     labels: tuple[str, ...]
@@ -85,7 +84,7 @@ class RunnerNeed:
     pipelines: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class GpuNeed:
     """`vendor` and `model` are empty, and `count` is null, where the Jenkinsfile does not say."""
 
@@ -95,7 +94,7 @@ class GpuNeed:
     pipelines: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class LibraryNeed:
     """A shared library. `provided` is whether these pipelines were given its checkout."""
 
@@ -104,7 +103,7 @@ class LibraryNeed:
     pipelines: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class JobLink:
     """`pipeline` starts the Jenkins job `job`, or is started by it. `other` is that job's pipeline, if it is known."""
 
@@ -114,7 +113,7 @@ class JobLink:
     other: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class MigrationOrder:
     """Pipelines in one wave need only those of earlier waves, and those of their own cycle."""
 
@@ -123,7 +122,7 @@ class MigrationOrder:
     links: tuple[JobLink, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Totals:
     repositories: int
     pipelines: int
@@ -132,7 +131,7 @@ class Totals:
     failed: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Inventory:
     summary: Totals
     pipelines: tuple[AuditedPipeline, ...]

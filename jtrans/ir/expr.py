@@ -11,6 +11,7 @@ from typing import Literal, Self, TypeAlias
 
 from jtrans.findings import Finding
 from jtrans.ir.interning import Interned, intern
+from jtrans.records import record
 
 SecretPart = Literal["text", "username", "password", "file", "key", "passphrase"]
 
@@ -147,25 +148,25 @@ class Axis(_Named):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Secret:
     credential: str
     part: SecretPart
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SecretFile:
     """The path of a private file that holds a secret."""
 
     secret: Secret
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class BuildResult:
     """The worst result that `SetResult` or a test report has set so far, or empty. A pending error does not count."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Unknown:
     """A value that could not be translated. `finding` is reported only if it reaches a command or a condition."""
 
@@ -173,7 +174,7 @@ class Unknown:
     source: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Output:
     """The value that an earlier job gave a variable, or empty. Only planning makes these."""
 
@@ -181,7 +182,7 @@ class Output:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Passed:
     """A condition: none of these jobs failed, or was stopped by a failure. Only planning makes these."""
 

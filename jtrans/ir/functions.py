@@ -26,6 +26,7 @@ from jtrans.ir.steps import (
     Try,
 )
 from jtrans.ir.walk import blocks, rewrite, substituter, updated, variables, writes
+from jtrans.records import record
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,7 +40,7 @@ class Function:
     """The variables of its own that a caller may read afterwards."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Invoke(Step):
     function: Function
     arguments: tuple[Expr, ...]

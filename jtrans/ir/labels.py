@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from itertools import islice, product
 
 from jtrans.config.model import Config, Runner
 from jtrans.ir.build import TRUE, all_of, assuming, concat, negate, op, parts_of
 from jtrans.ir.expr import Expr, Lit, Op
 from jtrans.ir.machine import System
+from jtrans.records import record
 
 MAX_CHOICES = 32
 MAX_TOKENS = 120
@@ -21,7 +21,7 @@ _SYSTEM_WORDS: dict[System, re.Pattern[str]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Choice:
     """One way to satisfy a label expression. A name may have parts that are only known at run time."""
 

@@ -8,12 +8,13 @@ from typing import Literal, Self, TypeAlias
 from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Expr
 from jtrans.ir.interning import Holder, Interned, intern
+from jtrans.records import record
 from jtrans.span import Span
 
 Variables: TypeAlias = tuple[tuple[str, Expr], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Gpu:
     vendor: str
     """`nvidia`, `amd`, `mthreads` and so on, or empty if the evidence does not say."""
@@ -22,7 +23,7 @@ class Gpu:
     evidence: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Agent(Holder):
     label: Expr = EMPTY
     """A Jenkins label expression; empty for any agent."""
@@ -31,13 +32,13 @@ class Agent(Holder):
     gpu: Gpu | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Registry(Holder):
     url: Expr
     credential: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Container(Holder):
     """One running container: steps with an equal `Container` share its files and processes."""
 
@@ -56,7 +57,7 @@ class Container(Holder):
     """Tells apart the containers that one line of the source starts on one agent, as in a loop."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Tool:
     kind: str
     """`jdk`, `maven`, `gradle`, `ant`, `nodejs`, `go`, `sbt`, `python`, `dotnet` and so on."""
@@ -66,7 +67,7 @@ class Tool:
     version: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Cache(Holder):
     """A folder that the Jenkinsfile asks to keep between builds."""
 

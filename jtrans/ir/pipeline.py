@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 from jtrans.config.model import Event
 from jtrans.findings import Finding
 from jtrans.ir.steps import Block, Parameter
+from jtrans.records import record
 from jtrans.span import Span
 
 WITHOUT_PUSHES: tuple[Event, ...] = ("schedule", "manual")
 MULTIBRANCH: tuple[Event, ...] = ("push", "tag", "pull_request", *WITHOUT_PUSHES)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Schedule:
     cron: str
     """Five POSIX fields, with no `H`."""
@@ -28,14 +28,14 @@ class Schedule:
     on only on these weekdays (0 is Sunday)."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Credential:
     id: str
     kind: str
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class InputFile:
     """A file that translation read, or looked for in vain (then `digest` is empty)."""
 
@@ -44,7 +44,7 @@ class InputFile:
     digest: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pipeline:
     source: str
     body: Block

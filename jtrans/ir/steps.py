@@ -13,6 +13,7 @@ from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Expr
 from jtrans.ir.interning import Holder
 from jtrans.ir.machine import Agent, Scope, Variables
+from jtrans.records import record
 from jtrans.span import Span
 
 Shell = Literal["sh", "bat", "powershell", "pwsh"]
@@ -45,7 +46,7 @@ class Step(Statement):
 Block: TypeAlias = tuple[Statement, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Parameter:
     name: str
     kind: Literal["string", "text", "boolean", "choice", "password"]
@@ -57,7 +58,7 @@ class Parameter:
     """False for a name that the pipeline reads and nothing defines."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Run(Step):
     """Runs a script. Its known text is code; every other part of it is data."""
 
@@ -78,7 +79,7 @@ class Run(Step):
     """Texts that its log must not show."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Checkout(Step):
     """Checks out the commit that started the run, with full history. Other repositories are `Run` steps."""
 
@@ -89,7 +90,7 @@ class Checkout(Step):
     local_branch: Expr = EMPTY
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Stash(Step):
     """Patterns are Ant's, separated by commas, here and in the other steps."""
 
@@ -102,14 +103,14 @@ class Stash(Step):
     """The secret that it is encrypted with. Only planning sets this, here and in `Unstash`."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Unstash(Step):
     name: Expr
     optional: bool = False
     key: Expr = EMPTY
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Archive(Step):
     """Keeps files with the run, for people to download."""
 
@@ -121,7 +122,7 @@ class Archive(Step):
     title: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TestReport(Step):
     """Publishes JUnit XML. A failed test makes the build UNSTABLE, unless `marks_build` is off."""
 
@@ -134,13 +135,13 @@ class TestReport(Step):
     """The variables that take the numbers of tests. A `flag` becomes `true` if a test failed, and is never cleared."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class WriteFile(Step):
     path: Expr
     text: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ReadFile(Step):
     """Fails if the file is missing."""
 
@@ -148,7 +149,7 @@ class ReadFile(Step):
     variable: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Delete(Step):
     """Deletes what matches; with no patterns, everything in the folder."""
 
@@ -158,7 +159,7 @@ class Delete(Step):
     """A folder that matches goes too, with all that it holds."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PlatformStep(Step):
     """A step that `jtrans.yml` maps to an action or a plugin. Where it names none for the target, `fallback` runs."""
 
@@ -168,7 +169,7 @@ class PlatformStep(Step):
     fallback: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class StartJob(Step):
     """Starts another pipeline, which `jtrans.yml` names."""
 
@@ -178,7 +179,7 @@ class StartJob(Step):
     propagate: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FetchArtifacts(Step):
     """Copies the archived files of another pipeline's last successful run."""
 
@@ -187,23 +188,23 @@ class FetchArtifacts(Step):
     optional: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Assign(Statement):
     variable: str
     value: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Echo(Statement):
     text: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Sleep(Statement):
     seconds: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Fail(Statement):
     """Throws an error."""
 
@@ -212,7 +213,7 @@ class Fail(Statement):
     """It passes on an error that was caught, which the log has already shown."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetResult(Statement):
     """Makes the build's result at least this bad, and goes on."""
 
@@ -222,7 +223,7 @@ class SetResult(Statement):
     """Failed tests, or a limit that no job can check, which stands under an unknown condition."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Input(Statement):
     """Waits for a person's approval, and fails without it."""
 
@@ -232,14 +233,14 @@ class Input(Statement):
     """Variables, and the questions whose answers they take."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Remark(Statement):
     """Does nothing: a comment where a notification or a report page was."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Untranslated(Statement):
     """Stands for what could not be translated, and fails when it is reached, whatever would catch an error."""
 
@@ -247,20 +248,20 @@ class Untranslated(Statement):
     finding: Finding
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Stage(Statement):
     name: Expr
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Argument:
     name: str
     """The parameter's, or the key's in a map of named arguments."""
     value: Expr
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Call(Statement):
     """A call of a helper function or library step. `body` is what it does with these arguments in this place."""
 
@@ -270,7 +271,7 @@ class Call(Statement):
     """Those that are text or numbers. They tell where values in `body` came from, and are not read when it runs."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Node(Statement):
     """A stay on an agent, with a new, empty workspace."""
 
@@ -278,14 +279,14 @@ class Node(Statement):
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class If(Statement):
     condition: Expr
     then: Block
     otherwise: Block = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Try(Statement):
     """`handler` runs if `body` fails, and the error ends there unless it is None. `cleanup` runs in any case.
 
@@ -299,25 +300,25 @@ class Try(Statement):
     """A variable that, once `body` has ended, is not empty if and only if it failed."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Retry(Statement):
     attempts: Expr
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Timeout(Statement):
     seconds: Expr
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Lock(Statement):
     resource: Expr
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class While(Statement):
     """Each round runs `before`, ends the loop unless `condition` holds, and runs `body`."""
 
@@ -326,20 +327,20 @@ class While(Statement):
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ForEach(Statement):
     variable: str
     items: Expr
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Parallel(Statement):
     branches: tuple[Stage, ...]
     fail_fast: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Matrix(Statement):
     """Runs `body` in parallel, once for each cell. A cell has one value for each axis, and excluded ones are absent."""
 
@@ -349,7 +350,7 @@ class Matrix(Statement):
     fail_fast: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ParallelEach(Statement):
     """Runs `body` in parallel, once for each item of a run-time list, which it reads as `Axis(axis)`."""
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 from jtrans.ir.build import EMPTY, TRUE
 from jtrans.ir.expr import Expr
 from jtrans.ir.machine import Agent, Container, Variables
 from jtrans.ir.steps import Block, Input
+from jtrans.records import record
 from jtrans.span import Span
 
 JobsMode = Literal["per-agent", "per-stage"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class JobMatrix:
     axes: tuple[str, ...]
     cells: tuple[tuple[str, ...], ...]
@@ -25,7 +25,7 @@ class JobMatrix:
     """The first axis is the name of each cell, as when separate branches were merged."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Transfer:
     """A stash that crosses between jobs."""
 
@@ -37,7 +37,7 @@ class Transfer:
     """It exists whenever the jobs that make it have passed."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Job:
     id: str
     title: Expr
@@ -77,7 +77,7 @@ class Job:
     """Equal, and not 0, for the jobs that one stay on an agent was cut into."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Plan:
     flow: Block = ()
     """The whole pipeline, until it is cut into jobs."""

@@ -7,7 +7,7 @@ jobs), the list of jobs, or one job.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jtrans.ir.steps import Block
 from jtrans.plan.changes import find_changes_first
@@ -39,9 +39,10 @@ from jtrans.plan.variables import keep_variables_apart, reserve_names
 from jtrans.plan.weekdays import stop_on_other_weekdays
 from jtrans.plan.windows_path import with_windows_paths
 from jtrans.plan.workspaces import hand_on_workspaces
+from jtrans.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Pass:
     name: str
     run: Callable[[Plan, Planning], Plan]

@@ -6,7 +6,7 @@ Afterwards every `Node` is one job, and the flow around the nodes is what the pl
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count, groupby
 
 from jtrans.errors import LimitError
@@ -35,12 +35,13 @@ from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, flags, needs_agent
 from jtrans.plan.model import Job, JobMatrix, JobsMode
 from jtrans.plan.planning import Planning
+from jtrans.records import record
 
 MOST_JOBS = 1_200
 _MOST_UNROLLED_ATTEMPTS = 5
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Stay(Node):
     workspace: int = 0
     """Equal for the stays that one `Node` was cut into."""

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from jtrans.ir.build import FALSE, TRUE, all_of, any_of, concat, negate, parts_of
@@ -45,6 +45,7 @@ from jtrans.plan.effects import is_portable
 from jtrans.plan.planning import Planning
 from jtrans.plan.reach import reach_of
 from jtrans.plan.repository import CommittedFiles
+from jtrans.records import record
 from jtrans.shell import programs
 from jtrans.shell.lexer import HOLE
 from jtrans.shell.summary import Summary, file_run_by, summary
@@ -61,7 +62,7 @@ def hold_back(body: Block, planning: Planning) -> Block:
     return _without_unused_sign_ins(_Trial(body, planning).block(body, _Place()))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Place:
     is_released: bool = False
     condition: Expr = TRUE

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -18,6 +18,7 @@ from jtrans.project.paths import CONFIG_NAME, CONFIG_NAMES, inside
 from jtrans.project.repository import AnyPath, Repository
 from jtrans.project.result import Result
 from jtrans.project.sources import Source
+from jtrans.records import record
 from jtrans.span import Span
 
 JOBS_MODES: tuple[JobsMode, ...] = ("per-agent", "per-stage")
@@ -31,7 +32,7 @@ class Variant(NamedTuple):
     trial: bool | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     """The options of a run."""
 

@@ -29,7 +29,6 @@ _LEVELS = ("error", "manual", "review", "note")
 
 
 def evaluate(repository: Repository, source: Source) -> Pipeline:
-
     repository.check_settings_are_read(source.name)
     config = repository.config.for_source(source.name)
     libraries = repository.libraries(config)
@@ -57,7 +56,6 @@ def translate(
     jobs: JobsMode | None = None,
     trial: bool | None = None,
 ) -> Result:
-
     config = repository.config.for_source(source.name)
     if repository.root and not repository.has(source.name):
         source = replace(source, detached=True)

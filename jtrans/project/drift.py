@@ -1,15 +1,15 @@
 """What `check` finds."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from jtrans.findings import Finding
+from jtrans.records import record
 
 DriftKind = Literal["source", "library", "config", "options", "version", "edited", "missing", "left-over"]
 
 
-@dataclass(frozen=True)
+@record
 class Drift:
     """A generated file that is not what `convert` would write now."""
 
@@ -24,7 +24,7 @@ class Drift:
     out_dir: Path | None = None
 
 
-@dataclass(frozen=True)
+@record
 class CheckResult:
     checked: int = 0
     """The number of pipelines."""

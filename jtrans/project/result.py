@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal
 
 from jtrans.config.model import Target
 from jtrans.findings import Finding
 from jtrans.ir.pipeline import Pipeline
+from jtrans.records import record
 from jtrans.targets.translation import RunnerUse, SecretUse
 
 Status = Literal["complete", "partial", "failed"]
 
 
-@dataclass(frozen=True)
+@record
 class Result:
     source: str
     """The Jenkinsfile's path from the root."""

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from jtrans.errors import InputError
 from jtrans.groovy.source import decode, normalize
 from jtrans.project import paths, rules
 from jtrans.project.discover import is_jenkinsfile_name
+from jtrans.records import record
 from jtrans.span import Span
 
 STDIN = "<stdin>"
@@ -17,7 +17,7 @@ MOST_BYTES = 1 << 25
 """More than the parser takes, so that its own limit is the one reported."""
 
 
-@dataclass(frozen=True)
+@record
 class Source:
     name: str
     """The path from the root."""

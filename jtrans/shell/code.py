@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from jtrans.records import record
 from jtrans.shell.quoting import Lines, lines_of
 
 _WIDTH = 100
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Code:
     """One complete command."""
 

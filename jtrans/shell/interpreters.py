@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from jtrans.records import record
 from jtrans.shell.commands import Invocation, Text, joined
 
 Language = Literal["sh", "python", "javascript", "perl", "ruby", "awk", "sed", "jq", "other"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Interpreter:
     language: Language
     text_option: str

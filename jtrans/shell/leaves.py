@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, concat
 from jtrans.ir.expr import Expr, Lit
@@ -20,6 +20,7 @@ from jtrans.ir.steps import (
     Unstash,
     WriteFile,
 )
+from jtrans.records import record
 from jtrans.shell import files
 from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, is_short, subshell_line, wrapped
 from jtrans.shell.nodes import Collect, Command, Exec, Mask, ToJson, is_absolute
@@ -62,7 +63,7 @@ _PLAIN_PROGRAMS = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Position:
     """Where in a shell some code stands."""
 

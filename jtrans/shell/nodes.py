@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Context, Expr, Lit
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import FetchArtifacts, Run, Step
+from jtrans.records import record
 from jtrans.span import Span
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Command(Step):
     """One command of jtrans' own. A text is code, and a value is one word; no space is put between them."""
 
@@ -20,7 +19,7 @@ class Command(Step):
     """The names and definitions of the shell functions that it calls."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Exec(Run):
     """A script that runs in a container that the job started itself."""
 
@@ -33,7 +32,7 @@ def command(span: Span, *pieces: str | Expr, helpers: dict[str, str] | None = No
     return Command(pieces, tuple((helpers or {}).items()), span=span)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Collect(Step):
     """Copies files into a folder that is uploaded when the job ends."""
 
@@ -56,7 +55,7 @@ def copying_fetched(step: FetchArtifacts, source: Expr) -> Collect:
     return Collect(includes, EMPTY, step.optional, target, scope=Scope(folder=source), span=step.span)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Mask(Step):
     """Hides a text in the rest of the job's log."""
 
@@ -65,7 +64,7 @@ class Mask(Step):
     """It only may be a secret, and is hidden if it looks like one."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ToJson(Step):
     """Assigns a list as a JSON array."""
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from jtrans.ir.build import concat, parts_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.steps import Block, Run
 from jtrans.ir.walk import walk
+from jtrans.records import record
 from jtrans.shell.facts import Shape
 from jtrans.shell.holes import Filler, template
 from jtrans.shell.lexer import HOLE, Scan
@@ -29,7 +29,7 @@ _PYTHON_TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Script:
     setup: Lines
     variables: tuple[str, ...]

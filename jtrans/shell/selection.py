@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Op
+from jtrans.records import record
 from jtrans.shell.facts import Shape
 from jtrans.shell.globs import split_patterns
 from jtrans.shell.quoting import quote
@@ -22,7 +22,7 @@ _UNCLEAR = re.compile(rf"^{_MARK.pattern}*/|{_MARK.pattern}$|//|/\./")
 _OF_GIT = re.compile(r"(^|/)\.git(ignore|attributes|modules)?(/|$|\*)")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Pattern:
     root: str
     """The segments before the first wildcard."""
@@ -63,7 +63,7 @@ class _Pattern:
         return f"-regex {quote('.*' + _regex(rest[2:]) if anywhere else _regex(start + rest))}"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Selection:
     includes: tuple[_Pattern, ...]
     excludes: tuple[_Pattern, ...]

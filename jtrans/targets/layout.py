@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
+from jtrans.records import record
 
-@dataclass(frozen=True, slots=True)
+
+@record
 class Noted:
     """A list item, or a mapping's value, with comment lines above the item or its key."""
 
@@ -16,7 +17,7 @@ class Noted:
     """A blank line comes first."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Shared:
     """Where equal values with this mark repeat, the first gets the anchor `name`, and the rest are aliases."""
 

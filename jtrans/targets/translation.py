@@ -10,9 +10,10 @@ from jtrans.config.model import Config, Target
 from jtrans.findings import Finding
 from jtrans.ir.expr import SecretPart
 from jtrans.plan.model import JobsMode
+from jtrans.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Options:
     target: Target
     name: str = "ci"
@@ -26,7 +27,7 @@ class Options:
     """The repository, for its lock files and scripts."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Document:
     """A file to write, as data for `jtrans.targets.writer`."""
 
@@ -35,7 +36,7 @@ class Document:
     schema: Literal["github", "gitlab", "buildkite"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SecretUse:
     name: str
     credential: str
@@ -43,7 +44,7 @@ class SecretUse:
     as_file: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RunnerUse:
     labels: tuple[str, ...]
     gpu: str = ""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from typing import Literal
 
@@ -11,6 +11,7 @@ from jtrans.ir import steps as ir
 from jtrans.ir.expr import Unknown
 from jtrans.ir.machine import Agent
 from jtrans.ir.walk import blocks, contains, find, walk
+from jtrans.records import record
 from jtrans.views.infix import as_name, infix
 from jtrans.views.text import counted, printable
 
@@ -18,7 +19,7 @@ _LANDMARKS = (ir.Stage, ir.Node, ir.Parallel, ir.Matrix, ir.ParallelEach, ir.Inp
 _LONGEST_LABEL = 80
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Box:
     """One part of a pipeline's graph. The children of `parallel` run side by side, and all others in turn."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Any, get_args
 
 from jtrans.ir.build import EMPTY, concat, op, parts_of
@@ -14,6 +13,7 @@ from jtrans.ir.steps import Run
 from jtrans.ir.walk import find
 from jtrans.plan.machines.commands import steps_in
 from jtrans.plan.model import Job
+from jtrans.records import record
 
 WORKSPACE = Context("WORKSPACE")
 DOCKER_SOCKET = "/var/run/docker.sock"
@@ -35,7 +35,7 @@ _SWITCHES = frozenset(
 _WITHOUT_EFFECT = frozenset({"--detach", "--interactive", "--quiet", "--rm", "--sig-proxy", "--tty", "--workdir"})
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Flag:
     name: str
     """The long form, such as `--volume`; empty for a word that is not known to be one option."""
@@ -50,7 +50,7 @@ class Flag:
         return self.name if self.value is None else f"{self.name} {self.text}".strip()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Mount:
     source: Expr
     target: Expr

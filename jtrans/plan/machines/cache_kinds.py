@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+
+from jtrans.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CacheKind:
     name: str
     command: str

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from typing import Any, Literal, TypeAlias
 
@@ -13,6 +13,7 @@ from jtrans.ir.machine import Agent, Container, Gpu, Scope
 from jtrans.ir.steps import Archive, Call, FetchArtifacts, Run, Shell, Stage, Stash, Statement, Unstash
 from jtrans.ir.walk import walk, written
 from jtrans.plan.model import Job, Transfer
+from jtrans.records import record
 from jtrans.shell.holes import template
 
 TextKind: TypeAlias = Shell | Literal["env", "path", "stash", "runner", "image", "message"]
@@ -33,7 +34,7 @@ _JOB_FIELDS = ("agent", "container", "env", "body", "downloads", "uploads", "com
 _OWN_FIELDS = frozenset({"id", "title", "span", "stages", "workspace", *_JOB_FIELDS})
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Slot:
     kind: Kind
     value: Any
@@ -42,7 +43,7 @@ class Slot:
     helper: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Parts:
     job: Job
     shape: Hashable
@@ -50,7 +51,7 @@ class Parts:
     extra: Extra | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Extra:
     """A step that was taken out of a job."""
 

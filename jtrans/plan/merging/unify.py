@@ -17,6 +17,7 @@ from jtrans.plan.merging.naming import PREFIX, axis_name
 from jtrans.plan.merging.slots import Parts, Slot, put_together
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, known_text
+from jtrans.records import record
 from jtrans.shell.holes import template
 from jtrans.shell.lexer import HOLE
 from jtrans.shell.places import Column, Hole, holes_in, is_fit, means_the_same, splits_words, with_single_blanks
@@ -39,7 +40,7 @@ class _Text:
     holes: dict[int, Hole] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Extra:
     after: int
     steps: list[Parts]
@@ -51,7 +52,7 @@ class _Extra:
     """Those of the `telling` axis for which the step runs."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Unified:
     members: Sequence[Parts]
     texts: dict[int, _Text]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from jtrans.ir.machine import System, Tool
@@ -11,12 +10,13 @@ from jtrans.plan.machines.tool_homes import home_of
 from jtrans.plan.machines.tools import TEMURIN_VERSIONS, conflicts, from_runner, installed_tools, is_switched, tools_of
 from jtrans.plan.model import Job
 from jtrans.plan.names import slug
+from jtrans.records import record
 from jtrans.targets import machines
 from jtrans.targets.layout import InlineMap
 from jtrans.targets.site import Placement, Site
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetUp:
     action: str
     version_input: str

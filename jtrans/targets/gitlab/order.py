@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -13,6 +13,7 @@ from jtrans.ir.walk import map_values, rewrite
 from jtrans.plan.graph import ancestors, depths, implied_by, results_read, sources
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
+from jtrans.records import record
 from jtrans.targets.conditions import split
 from jtrans.targets.dynamic import is_dynamic
 from jtrans.targets.layout import Inline, InlineMap
@@ -20,7 +21,7 @@ from jtrans.targets.layout import Inline, InlineMap
 MOST_NEEDS = 50
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Start:
     rule: Expr
     """What GitLab decides when it creates the pipeline."""
