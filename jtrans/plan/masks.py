@@ -10,14 +10,15 @@ from jtrans.ir.expr import Expr, Lit, Op, Secret, Var
 from jtrans.ir.steps import Assign, Block, Echo, Fail, Run, Statement
 from jtrans.ir.walk import find, has, map_blocks, updated, variables, walk, written
 from jtrans.plan.effects import flags
-from jtrans.plan.machines.commands import UNKNOWN, script_of
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
+from jtrans.shell.lexer import HOLE
 from jtrans.shell.nodes import Mask
+from jtrans.shell.summary import summary
 
-_SHOWS_ALL = re.compile(r"(?m)\b(set|sh|bash) +-[a-z]*x|xtrace|(^|[;&])\s*(env|printenv|set|export -p)\s*($|[;&|])")
+_SHOWS_ALL = re.compile(r"(?m)\b(set|sh|bash) +-[a-z]*x|xtrace|^(env|printenv|set|export -p)$")
 _SHOWS_HEADERS = re.compile(r"\bcurl\b.* (-[a-zA-Z]*v|--verbose|--trace)")
-_PRINTS = re.compile(r"(?im)(?:^|[;&])\s*@?(?:echo|printf|printenv|write-host)\b([^|>;&\n]*)(?:$|[;&]|>&2)")
+_PRINTERS = ("echo", "printf", "printenv", "write-host")
 
 
 def place_masks(job: Job, planning: Planning) -> Job:
@@ -67,13 +68,15 @@ def _printed_secrets(statement: Statement, job: Job) -> list[Expr]:
     env = [(name, value) for name, value in (*job.env, *statement.scope.env) if has(value, Secret)]
     if not env and not has(statement.script, Secret):
         return []
-    script = script_of(statement)
+    script, commands = summary(statement).text, summary(statement).commands
     shebang = "".join(part.text for part in parts_of(statement.script)[:1] if isinstance(part, Lit)).partition("\n")[0]
-    printed = " ".join(_PRINTS.findall(script))
+    printed = " ".join(
+        c.line for c in commands if c.program.lower() in _PRINTERS and not c.outputs and "output" not in c.uses
+    )
     shows_headers = _SHOWS_HEADERS.search(script)
     shows_all = shows_headers or _SHOWS_ALL.search(f"{shebang}\n{script}")
     values = [value for name, value in env if shows_all or re.search(rf"\b{re.escape(name)}\b", printed)]
-    values += [statement.script] if shows_all or UNKNOWN in printed else []
+    values += [statement.script] if shows_all or HOLE in printed else []
     secrets = [secret for secret in find(tuple(values), Secret) if _is_masked_on_jenkins(secret)]
     users = [secret for secret in find(tuple(values), Secret) if secret.part == "username" and shows_headers]
     return [

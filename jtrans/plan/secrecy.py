@@ -10,10 +10,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 
-from jtrans.ir.build import is_condition, parts_of
-from jtrans.ir.expr import Concat, Expr, Lit, Op, Output, Secret, SecretFile, Var
+from jtrans.ir.build import is_condition
+from jtrans.ir.expr import Concat, Expr, Op, Output, Secret, SecretFile, Var
 from jtrans.ir.steps import (
     Assign,
     Block,
@@ -35,6 +35,7 @@ from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.stashes import names_in_cells
 from jtrans.shell.nodes import Exec
+from jtrans.shell.summary import summary
 
 Sources = frozenset[Secret]
 """The credentials that something may come from. Empty if it holds no secret."""
@@ -44,13 +45,12 @@ NO_CREDENTIAL = Secret("handover-key", "text")
 
 _NONE: Sources = frozenset()
 _TELLS_NOTHING = ("length", "size", "json_size", "seal")
-_PLAIN_WORDS = r"""(?: +(?:[\w%+=:,./@^~{}*-]|'[^']*'|"[^"$`\\]*")+)*"""
 _ABOUT_THE_BUILD = re.compile(
-    r"(?:git(?: --no-pager)? (?:rev-parse|rev-list|describe|log|branch|tag|symbolic-ref|name-rev|merge-base)"
-    rf"|date|pwd|uname|hostname|nproc|whoami|id){_PLAIN_WORDS}"
-    rf"(?: *\| *(?:head|tail|cut|tr|wc|sort|uniq){_PLAIN_WORDS})*"
+    r"(git( --no-pager)? (rev-parse|rev-list|describe|log|branch|tag|symbolic-ref|name-rev|merge-base)"
+    r"|date|pwd|uname|hostname|nproc|whoami|id) "
 )
 """A command that prints a fact about the commit or the machine."""
+_FILTERS = ("head", "tail", "cut", "tr", "wc", "sort", "uniq")
 _GIT_LOGIN = ("GIT_USERNAME", "GIT_PASSWORD", "GIT_SSH_KEY")
 
 
@@ -184,6 +184,12 @@ def _only_clones(step: Run) -> bool:
 
 
 def _prints_no_secret(step: Run) -> bool:
-    parts = parts_of(step.script)
-    text = "".join(part.text if isinstance(part, Lit) else "$" for part in parts)
-    return bool(_ABOUT_THE_BUILD.fullmatch(text.strip().removeprefix("@")))
+    found = summary(step)
+    if (
+        not found.commands
+        or found.reads
+        or any(c.inputs or c.stdin or any(w.gaps for w in c.words) for c in found.commands)
+    ):
+        return False
+    filters = all("output" in before.uses and after.program in _FILTERS for before, after in pairwise(found.commands))
+    return filters and bool(_ABOUT_THE_BUILD.match(found.commands[0].line))

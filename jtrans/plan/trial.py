@@ -289,7 +289,7 @@ def _reads_files(value: Op) -> bool:
 
 def _reads_by_name(found: Summary) -> bool:
     """The script can use no variable but those that it names, and those with which git and Docker sign in."""
-    commands = [command for command in found.commands if not command.elsewhere]
+    commands = [command for command in found.commands if not command.elsewhere and command.path not in found.functions]
     is_plain = all(c.program in programs.LOCAL or c.program in programs.FETCHING or c.wrapped for c in commands)
     return is_plain and found.is_parsed and all(command.elsewhere for command in found.unknown)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from jtrans.shell.lexer import HOLE, Scan, SimpleCommand, Word
+from jtrans.shell.lexer import HOLE, Scan, SimpleCommand, Use, Word
 from jtrans.shell.scanner import scan
 
 _SPECIAL = re.compile(r"""['"\\$`\0]""")
@@ -65,7 +65,8 @@ class Invocation:
     outputs: tuple[str, ...] = ()
     """The files that its output goes to."""
     inputs: tuple[str, ...] = ()
-    in_background: bool = False
+    assignments: tuple[str, ...] = ()
+    uses: frozenset[Use] = frozenset()
     elsewhere: bool = False
     """It runs in a container or on another machine, and so without the script's variables."""
 
@@ -113,22 +114,26 @@ class Invocation:
             return self._from(words.index("--") + 1 if "--" in words else next(iter(places[1:]), None), True)
         return None
 
+    def chain(self) -> Iterator[Invocation]:
+        command: Invocation | None = self
+        while command:
+            yield command
+            command = command.wrapped
+
     def _from(self, start: int | None, elsewhere: bool = False) -> Invocation | None:
         words = self.words[start:] if start else ()
-        return replace(self, words=words, elsewhere=elsewhere or self.elsewhere) if words else None
+        return replace(self, words=words, assignments=(), elsewhere=elsewhere or self.elsewhere) if words else None
 
 
 def invocations(script: Text) -> Iterator[Invocation]:
-    """Those of a shell script, with the ones that they wrap. Calls of its own functions are left out."""
+    """Those of a shell script, with the ones that they wrap."""
     found = scan(script.marked)
     reader = _Reader(script, found)
     for command in found.simple_commands:
-        current: Invocation | None = reader.invocation(command)
-        while current:
-            yield replace(current, words=()) if current.path in found.defined else current
-            current = current.wrapped
+        yield from reader.invocation(command).chain()
     for text, origins in found.backquoted:
-        yield from invocations(Text(text, script.part(origins[0], origins[-1] + 1).gaps if origins else ()))
+        inner = invocations(Text(text, script.part(origins[0], origins[-1] + 1).gaps if origins else ()))
+        yield from (replace(command, uses=command.uses | {"output"}) for command in inner)
 
 
 def rough_invocations(script: Text) -> Iterator[Invocation]:
@@ -140,11 +145,8 @@ def rough_invocations(script: Text) -> Iterator[Invocation]:
             words.append(_with_expansions(script.part(token.start() + is_quoted, token.end() - is_quoted)))
         elif token["end"] and words:
             name = Text(words[0].marked.lstrip("@"), words[0].gaps)
-            current: Invocation | None = Invocation((name, *words[1:]))
+            yield from Invocation((name, *words[1:]), uses=frozenset(["output"] if token[0] == "|" else [])).chain()
             words = []
-            while current:
-                yield current
-                current = current.wrapped
 
 
 def _with_expansions(word: Text) -> Text:
@@ -162,7 +164,8 @@ class _Reader(NamedTuple):
             return tuple(str(self.word(word)) for operator, word in command.redirections if operator in operators)
 
         words, outputs = tuple(map(self.word, command.words)), files(">", ">>", ">|", "&>", "&>>")
-        return Invocation(words, self.stdin(command), outputs, files("<"), command.in_background)
+        assignments = tuple(str(self.word(word)) for word in command.assignments)
+        return Invocation(words, self.stdin(command), outputs, files("<"), assignments, frozenset(command.uses))
 
     def stdin(self, command: SimpleCommand | None) -> Text | None:
         while command:

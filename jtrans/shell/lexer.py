@@ -22,6 +22,12 @@ Trait = Literal[
     "state",  # it changes the shell
     "sequence", "loop", "document", "comment", "pipe", "expands",
 ]  # fmt: skip
+Use = Literal[
+    "output",  # it is piped or substituted
+    "status",  # `&&` or `||` follows it
+    "condition", "background",
+]  # fmt: skip
+"""What a script does with a command, beyond waiting for it to pass."""
 
 _PLAIN = re.compile(r"""[^ \t\n;&|<>()'"`\\$\0]+""")
 _BLANKS = re.compile(r"[ \t]+|(\\\n)")
@@ -69,7 +75,8 @@ class SimpleCommand:
     redirections: list[tuple[str, Word]] = field(default_factory=list)
     """Each operator with its file, text or delimiter."""
     piped_from: SimpleCommand | None = None
-    in_background: bool = False
+    assignments: list[Word] = field(default_factory=list)
+    uses: set[Use] = field(default_factory=set)
 
 
 @dataclass(slots=True)

@@ -143,7 +143,7 @@ def state_left(earlier: Sequence[Invocation], later: Sequence[Invocation]) -> st
     """What the earlier commands leave outside the workspace that the later ones may need, in words."""
 
     def line(command: Invocation) -> str:
-        return command.line + "".join(f"> {file} " for file in command.outputs) + "&" * command.in_background
+        return command.line + "".join(f"> {file} " for file in command.outputs) + "&" * ("background" in command.uses)
 
     lines = list(map(line, earlier))
     if any(re.search(r"\b(activate|venv)\b", f"{command.path} {command.line}") for command in earlier):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from jtrans.shell.lexer import HOLE, Lexer, PlaceKind, Scan, ShellSyntaxError, SimpleCommand, Word
+from jtrans.shell.lexer import HOLE, Lexer, PlaceKind, Scan, ShellSyntaxError, SimpleCommand, Use, Word
 
 _KEYWORD = re.compile(
     r"(if|then|elif|else|fi|for|select|while|until|do|done|case|esac|in|function|time|\{|\}|!|\[\[|\]\])"
@@ -64,8 +64,9 @@ class _Scanner(Lexer):
         return inner.script()
 
     def substitution(self) -> None:
-        outer, self.documents = self.documents, []
+        outer, self.documents, first = self.documents, [], len(self.scan.simple_commands)
         self.subshell(may_be_empty=True)
+        self.used("output", first)
         self.documents = outer + self.documents
 
     def subshell(self, may_be_empty: bool = False) -> None:
@@ -73,6 +74,11 @@ class _Scanner(Lexer):
         self.commands(may_be_empty)
         self.expect(")")
         self.subshells -= 1
+
+    def used(self, use: Use, first: int = -1) -> None:
+        """Notes it for the commands that were read last."""
+        for command in self.scan.simple_commands[first:]:
+            command.uses.add(use)
 
     def keyword(self) -> str:
         found = _KEYWORD.match(self.text, self.at)
@@ -89,8 +95,7 @@ class _Scanner(Lexer):
             if self.take("&"):
                 self.note("sequence")
                 self.changes_state()
-                for last in self.scan.simple_commands[-1:]:
-                    last.in_background = True
+                self.used("background")
             elif not self.sees((";;", ";&")) and self.take(";"):
                 if not self.text[self.at :].strip():
                     self.note("sequence")
@@ -106,6 +111,7 @@ class _Scanner(Lexer):
     def and_or(self) -> bool:
         soft = self.pipeline()
         while (both := self.take("&&")) or self.take("||"):
+            self.used("status")
             self.newlines(continues=True)
             soft = self.pipeline() or both
         return soft
@@ -120,6 +126,7 @@ class _Scanner(Lexer):
         while not self.sees("||") and self.take("|"):
             self.note("pipe", "bash" if self.take("&") else "pipe")
             self.newlines(continues=True)
+            self.used("output")
             before = len(self.scan.simple_commands)
             self.command()
             if 0 < before < len(self.scan.simple_commands):
@@ -184,7 +191,9 @@ class _Scanner(Lexer):
         return self.subshell()
 
     def conditional(self) -> bool:
+        first = len(self.scan.simple_commands)
         self.block("then")
+        self.used("condition", first)
         soft = self.commands()
         if self.take_keyword("elif"):
             return self.conditional() or soft
@@ -315,6 +324,7 @@ class _Scanner(Lexer):
                 break
             elif (not words or words[0].text in _DECLARERS) and (name := self.assignment(word)):
                 assigned.append(name)
+                command.assignments.append(word)
             else:
                 words.append(word)
             self.blanks()

@@ -42,23 +42,29 @@ class Summary:
     reads: frozenset[str]
     """The variables that it may read."""
     assigns: frozenset[str]
+    functions: frozenset[str] = frozenset()
+    """Those that it defines."""
     is_parsed: bool = True
     """False if `commands` may lack some: the script, or one inside it, is no valid shell script."""
 
     @cached_property
     def programs(self) -> list[str]:
         """As they are written, without those that run elsewhere."""
-        return list(dict.fromkeys(command.path for command in self.commands if command.words and not command.elsewhere))
+        paths = dict.fromkeys(command.path for command in self.commands if command.words and not command.elsewhere)
+        return [path for path in paths if path not in self.functions]
 
     @cached_property
     def text(self) -> str:
-        """A line for each command, without quotes and comments."""
-        return "\n".join(command.line.rstrip() for command in self.commands if command.words)
+        """A line for each command, without quotes and comments, and then what it is given to read."""
+        lines = (" ".join((*c.assignments, c.line.rstrip())) + f"\n{c.stdin}" * bool(c.stdin) for c in self.commands)
+        return "\n".join(lines)
 
     @cached_property
     def unknown(self) -> tuple[Invocation, ...]:
         """The commands that run code which is not in the script. They may do anything."""
-        return tuple(command for command in self.commands if not _is_known(command))
+        return tuple(
+            command for command in self.commands if command.path not in self.functions and not _is_known(command)
+        )
 
     @property
     def is_whole(self) -> bool:
@@ -72,7 +78,7 @@ class Summary:
     @cached_property
     def acts_outside(self) -> bool:
         """Its text shows a push, a deployment or a message. An unknown command may do so unseen."""
-        return any(map(programs.acts_outside, self.commands))
+        return any(programs.acts_outside(c) for c in self.commands if c.path not in self.functions)
 
     def verbs(self, program: str) -> set[str]:
         return {command.verb for command in self.commands if command.program == program}
@@ -103,7 +109,8 @@ def summary_of(script: Expr, is_sh: bool = True) -> Summary:
     reads = {name for pattern in _READS for name in re.findall(pattern, everything, re.A)}
     for arithmetic in re.findall(r"\(\((.*?)\)\)", everything):
         reads.update(re.findall(r"\b[A-Za-z_]\w*", arithmetic, re.A))
-    return Summary(tuple(commands), frozenset(reads), frozenset(_ASSIGNS.findall(everything)), is_parsed)
+    functions = frozenset(name for text in texts if is_sh for name in scan(text.marked).defined)
+    return Summary(tuple(commands), frozenset(reads), frozenset(_ASSIGNS.findall(everything)), functions, is_parsed)
 
 
 def file_run_by(command: Invocation) -> str:

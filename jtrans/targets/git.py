@@ -10,12 +10,10 @@ from jtrans.ir.expr import Expr, Secret
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Block, Checkout, Run
 from jtrans.ir.walk import has, walk
-from jtrans.plan.machines.commands import text_of
 from jtrans.plan.model import Job
 from jtrans.shell.nodes import Command
+from jtrans.shell.summary import summaries, summary
 
-_WORD = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|[^\s"'])++"""
-_VERB = re.compile(rf"\bgit\s+(?:-[cC]\s+{_WORD}\s+|--{_WORD}\s+)*+([a-z-]+)")
 _LOGIN = re.compile(r"https://[^/\s]+@|credential\.\S*helper|GIT_ASKPASS|\.extra[hH]eader")
 _WITH_TOKEN = """TOKEN=$1 git -c credential.helper='!f() { echo username=x; echo "password=$TOKEN"; }; f' \\\n     """
 
@@ -53,7 +51,7 @@ def after_checkout(step: Checkout, submodules: bool) -> Block:
 
 def git_verbs(block: Block) -> set[str]:
     """The git subcommands that the scripts name."""
-    return {verb for step in walk(block) if isinstance(step, Run) for verb in _VERB.findall(text_of(step.script))}
+    return {verb for found in summaries(block) for verb in found.verbs("git")}
 
 
 def verbs_for_token(job: Job) -> set[str]:
@@ -63,7 +61,7 @@ def verbs_for_token(job: Job) -> set[str]:
 
 
 def _signs_in(step: Run, env: Variables) -> bool:
-    script = text_of(step.script)
+    script = summary(step).text
     if "git" not in script or not has((step.script, env), Secret):
         return False
     return any(name in ("GIT_ASKPASS", "GIT_CONFIG_PARAMETERS") for name, _ in env) or bool(_LOGIN.search(script))

@@ -18,7 +18,7 @@ from jtrans.plan.machines import rules
 from jtrans.plan.machines.arguments import Flag, job_flags, variable_of
 from jtrans.plan.machines.cache_kinds import CacheKind
 from jtrans.plan.machines.caches import Caches, FolderCache, cache_mounts, caches_of, movable, moved_variables
-from jtrans.plan.machines.commands import containers_in, host_runs, programs, script_of
+from jtrans.plan.machines.commands import containers_in, host_runs, host_summaries
 from jtrans.plan.machines.gpus import asks_for_gpu
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
 from jtrans.plan.machines.runners import HOSTED, Machine, entered_names, machine_for, system_of_job, used_containers
@@ -280,7 +280,7 @@ def image_of(job: Job, site: Site, machine: Machine, placement: Placement) -> st
 
 
 def starts_containers(job: Job) -> bool:
-    names = (name for run in host_runs(job.body) for name in programs(script_of(run)))
+    names = (name for found in host_summaries(job.body) for name in found.programs)
     return bool(containers_in(job.body)) or any(name in ("docker", "docker-compose") for name in names)
 
 

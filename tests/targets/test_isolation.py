@@ -124,7 +124,13 @@ def test_a_pods_container_without_an_image_is_reported(target):
 
 @pytest.mark.parametrize(
     ("folder", "before", "is_native"),
-    [("app", "make", True), ("new", "make", False), ("app", "rm -r app", False), ("app", "mv * ..", False)],
+    [
+        ("app", "mvn", True),
+        ("new", "mvn", False),
+        ("app", "./tidy", False),
+        ("app", "rm -r app", False),
+        ("app", "mv * ..", False),
+    ],
 )
 def test_a_working_directory_is_one_that_the_checkout_is_sure_to_have(tmp_path, folder, before, is_native):
     (tmp_path / "app").mkdir()

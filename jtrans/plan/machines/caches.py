@@ -19,10 +19,11 @@ from jtrans.ir.steps import Archive, Checkout, Delete, Stage, Stash, Step, TestR
 from jtrans.ir.walk import contains, find, walk
 from jtrans.plan.machines.arguments import WORKSPACE, Flag, job_flags, mount_of, under, variable_of
 from jtrans.plan.machines.cache_kinds import KINDS, CacheKind, kind_of_folder
-from jtrans.plan.machines.commands import host_runs, in_own_container, script_of, steps_in, text_of
+from jtrans.plan.machines.commands import host_runs, host_summaries, in_own_container, steps_in, text_of
 from jtrans.plan.model import Job
 from jtrans.plan.repository import CommittedFiles
 from jtrans.plan.secrecy import is_given_secret
+from jtrans.shell.summary import summary
 from jtrans.span import Span
 
 MOVED_FOLDER = ".cache"
@@ -115,7 +116,7 @@ def _inferred(job: Job, repository: CommittedFiles, caches: Caches) -> list[Cach
             users = [f for f in files if re.search(rf"(?m)(^|[\"'])({kind.packages})\b", repository.text(f))]
             found += [kind] if users else []
     # Whoever can start a run can read its caches, and a tool may keep a secret in a URL or in what it compiled.
-    with_secrets = "\n".join(script_of(run) for run in host_runs(job.body) if is_given_secret(run, job))
+    with_secrets = "\n".join(summary(run).text for run in host_runs(job.body) if is_given_secret(run, job))
     found = [kind for kind in found if not re.search(kind.command, with_secrets, re.M)]
     # A pipeline that says where a cache is has its own plan for it.
     named = [known_text(folder.path) for folder in caches.folders]
@@ -127,7 +128,7 @@ def _launchers(settings: str) -> str:
 
 
 def _scripts(job: Job) -> str:
-    return "\n".join(dict.fromkeys(map(script_of, host_runs(job.body))))
+    return "\n".join(dict.fromkeys(found.text for found in host_summaries(job.body)))
 
 
 def variables_of(job: Job) -> dict[str, Expr]:
@@ -202,11 +203,13 @@ def _working_folders(job: Job, kinds: list[CacheKind]) -> list[str]:
     """Where in the repository these tools run, each as a prefix for a file's name."""
     folders = []
     for run in host_runs(job.body):
-        script = script_of(run)
-        found = next(filter(None, (re.search(kind.command, script, re.M) for kind in kinds)), None)
-        if found and isinstance(run.scope.folder, Lit):
-            entered = re.findall(r"(?m)(?:^|[;&(])\s*cd +([\w./-]+)(?![^\s;&])", script[: found.start()])
-            folders.append(posixpath.normpath(posixpath.join(run.scope.folder.text, *entered)))
+        entered = []
+        for command in summary(run).commands if isinstance(run.scope.folder, Lit) else ():
+            if command.program == "cd" and command.arguments and not command.words[-1].gaps:
+                entered.append(command.arguments[-1])
+            elif any(re.search(kind.command, command.line) for kind in kinds):
+                folders.append(posixpath.normpath(posixpath.join(text_of(run.scope.folder), *entered)))
+                break
     return list(dict.fromkeys(f"{f}/".removeprefix("./") for f in folders or ["."] if not f.startswith(("/", ".."))))
 
 

@@ -1,8 +1,7 @@
-"""A rough reading of a job's scripts. It is only good for choices that cannot change a result when they are wrong."""
+"""A job's steps, by where they run."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from jtrans.ir.build import EMPTY, concat, parts_of
@@ -10,25 +9,9 @@ from jtrans.ir.expr import Concat, Expr, Lit, Op, Var
 from jtrans.ir.machine import Container
 from jtrans.ir.steps import Block, Node, Run, Statement, Step
 from jtrans.ir.walk import blocks, map_blocks, walk
+from jtrans.shell.lexer import HOLE
 from jtrans.shell.nodes import Exec
-
-UNKNOWN = "\ue000"
-"""Stands for a part of a script that is only known at run time."""
-
-BASICS = frozenset(
-    {
-        "[", ":", "awk", "basename", "cat", "cd", "chmod", "cp", "cut", "date", "dirname", "du", "echo", "env",
-        "exit", "export", "false", "find", "grep", "gzip", "head", "hostname", "id", "ln", "ls", "mkdir", "mv",
-        "printenv", "printf", "pwd", "rm", "sed", "set", "sleep", "sort", "tail", "tar", "tee", "test", "touch",
-        "tr", "true", "uname", "uniq", "unset", "wc", "which", "whoami",
-    }
-)  # fmt: skip
-"""Programs that every Linux image has."""
-
-_COMMENT = re.compile(r"(?m)^\s*#.*$")
-_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\$`]|\\.|\$(?!\())*\"""", re.S)
-_SEPARATOR = re.compile(r"\d?[<>]&[\d-]|(\n|;|&&?|\|\|?|\$\(|`)")
-_PREFIX = re.compile(r"(?:\s|[({!]|(?:if|then|elif|else|while|until|do|time|exec|nohup|call)\s|\w+=\S*)*")
+from jtrans.shell.summary import Summary, summary
 
 
 def text_of(value: Expr) -> str:
@@ -40,20 +23,7 @@ def text_of(value: Expr) -> str:
             return "".join(map(text_of, parts))
         case Op("if", (_, then, otherwise)):
             return f"{text_of(then)} {text_of(otherwise)}"
-    return UNKNOWN
-
-
-def script_of(run: Run) -> str:
-    """Without comments, and with continued lines joined."""
-    return _COMMENT.sub("", text_of(run.script)).replace("\\\n", " ")
-
-
-def programs(script: str) -> list[str]:
-    """The first word of each command."""
-    pieces = _SEPARATOR.sub(lambda match: "\n" if match[1] else " ", _QUOTED.sub(UNKNOWN, script)).split("\n")
-    words = (_PREFIX.sub("", piece, count=1).split()[:1] for piece in pieces)
-    names = (word.rstrip(")}") for found in words for word in found)
-    return list(dict.fromkeys(name for name in names if name not in ("", "fi", "done", "for", "then", "else", "do")))
+    return HOLE
 
 
 def steps_in(block: Iterable[Statement]) -> list[Step]:
@@ -81,6 +51,10 @@ def map_own_steps(block: Block, change: Callable[[Step], Step]) -> Block:
 def host_runs(block: Iterable[Statement]) -> list[Run]:
     """The scripts that run where the job does, and not in a container that it starts."""
     return [step for step in steps_in(block) if isinstance(step, Run) and not in_own_container(step)]
+
+
+def host_summaries(block: Iterable[Statement]) -> list[Summary]:
+    return list(map(summary, host_runs(block)))
 
 
 def in_own_container(step: Step) -> bool:

@@ -15,9 +15,11 @@ from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, Node, Parameter, Run, Statement, Step
 from jtrans.ir.walk import find, rewrite, substitute
 from jtrans.plan.machines.arguments import Flag, docker_words
-from jtrans.plan.machines.commands import UNKNOWN, map_own_steps, own_steps, script_of, text_of
+from jtrans.plan.machines.commands import map_own_steps, own_steps, text_of
 from jtrans.plan.machines.pods import Pod, pod_of
 from jtrans.plan.machines.tool_homes import with_switched_tools
+from jtrans.shell.lexer import HOLE
+from jtrans.shell.summary import summary
 
 _MODELS = {
     "nvidia": r"[abhv]100|[bh]200|gh200|[ah]800|h20|a10g?|a[34]0|a[456]000|l40s?|l4|t4|p100|k80"
@@ -41,13 +43,10 @@ _FLAGS = {
     "mthreads": r"--runtime[= ]+[\"']?mthreads|--device[= ]+[\"']?/dev/mtgpu\S*|MTHREADS_VISIBLE_DEVICES=[^\s\\]+",
     "": r"--device[= ]+[\"']?/dev/dri[\w/]*",
 }
-_COMMANDS = {
-    "nvidia": r"(?<![\w/.])nvidia-?docker(?![\w.-])(?! build)|^\s*nvidia-smi(?=[^|&\n]*$)",
-    "amd": r"^\s*(rocm-smi|amd-smi|rocminfo)(?=[^|&\n]*$)",
-    "mthreads": r"^\s*mthreads-gmi(?=[^|&\n]*$)",
-}
-_STARTS_CONTAINER = re.compile(r"\b(docker|podman|nerdctl)['\"]? (container )?(run|create)\b")
-_LOOKS_FOR_GPU = re.compile(r"\b(if|command -v|which)\b[^\n;]*(-smi|/dev/(nvidia|kfd)|lspci)")
+_NVIDIA_DOCKER = {"nvidia": r"(?<![\w/.])nvidia-?docker(?![\w.-])(?! build)"}
+_MONITORS = {"nvidia-smi": "nvidia", "rocm-smi": "amd", "amd-smi": "amd", "rocminfo": "amd", "mthreads-gmi": "mthreads"}
+_STARTERS = ("docker", "podman", "nerdctl")
+_LOOKS_FOR_GPU = re.compile(r"-smi|/dev/(nvidia|kfd)|lspci")
 
 
 def with_gpus(pipeline: Pipeline) -> Pipeline:
@@ -114,11 +113,22 @@ def _evidence(agent: Agent, pod: Pod | None, body: Block) -> Iterator[Gpu]:
         words = (w.args[0] if isinstance(w, Op) and w.name == "tokenize" else w for w in docker_words(container, env))
         yield from _matches(_FLAGS, " ".join(map(text_of, words)))
     for step in steps:
-        if isinstance(step, Run) and not _LOOKS_FOR_GPU.search(script := script_of(step)):
-            yield from _matches(_COMMANDS, script)
-            if _STARTS_CONTAINER.search(script):
-                values = (text_of(value) for name, value in step.scope.env if name in script)
-                yield from _matches(_FLAGS, "\n".join([script, *values]))
+        yield from _script_evidence(step) if isinstance(step, Run) else ()
+
+
+def _script_evidence(step: Run) -> Iterator[Gpu]:
+    """A script that asks whether there is a GPU, or goes on without one, needs none."""
+    found = summary(step)
+    tests = (c for c in found.commands if "condition" in c.uses or c.program in ("command", "which"))
+    if any(_LOOKS_FOR_GPU.search(command.line) for command in tests):
+        return
+    yield from _matches(_NVIDIA_DOCKER, found.text)
+    for command in found.commands:
+        if command.program in _MONITORS and not command.uses and not command.elsewhere:
+            yield Gpu(_MONITORS[command.program], evidence=(command.program,))
+    if any(c.program in _STARTERS and {"run", "create"} & {*c.arguments[:2]} for c in found.commands):
+        values = (text_of(value) for name, value in step.scope.env if name in found.reads)
+        yield from _matches(_FLAGS, "\n".join([found.text, *values]))
 
 
 def _pod_evidence(pod: Pod) -> Iterator[Gpu]:
@@ -136,7 +146,7 @@ def _pod_evidence(pod: Pod) -> Iterator[Gpu]:
 def _matches(patterns: Mapping[str, str], text: str) -> Iterator[Gpu]:
     for vendor, pattern in patterns.items():
         for match in re.finditer(pattern, text, re.M):
-            said = re.sub("[\"']", "", match[0]).replace(UNKNOWN, "…").strip()
+            said = re.sub("[\"']", "", match[0]).replace(HOLE, "…").strip()
             yield Gpu(vendor, count=_count(said), evidence=(said,))
 
 

@@ -15,7 +15,7 @@ from jtrans.ir.machine import Gpu, System
 from jtrans.ir.steps import Block, Run, Stage
 from jtrans.ir.walk import walk
 from jtrans.plan.machines import rules
-from jtrans.plan.machines.commands import containers_in, host_runs, script_of
+from jtrans.plan.machines.commands import containers_in, host_summaries
 from jtrans.plan.machines.gpus import gpu_in_label, gpus_in_choice, merged
 from jtrans.plan.machines.pods import AGENT_CONTAINER, Pod, PodContainer, pod_of
 from jtrans.plan.model import Job
@@ -188,7 +188,7 @@ def _gpu_hints(job: Job) -> list[Finding]:
     if not isinstance(label, Lit) or re.search(r"cpu|!", label.text, re.I):
         return []
     names = [*job.stages, *(known_text(stage.name) for stage in walk(job.body) if isinstance(stage, Stage))]
-    texts = [*(name for name, _ in job.env), *map(script_of, host_runs(job.body))]
+    texts = [*(name for name, _ in job.env), *(found.text for found in host_summaries(job.body))]
     hints = ["its stage's name" for name in names if re.search(r"(?<![a-z])(gpu|cuda|rocm)", name, re.I)]
     hints += [f"`{match[0]}`" for text in texts if (match := _GPU_HINT.search(text))]
     agent = f"`{label.text}`" if label.text else "any agent"

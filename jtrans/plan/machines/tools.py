@@ -11,9 +11,12 @@ from jtrans.ir.expr import Env, Expr, Lit, Op
 from jtrans.ir.machine import System, Tool, Variables
 from jtrans.ir.walk import find, find_all
 from jtrans.plan.machines import rules
-from jtrans.plan.machines.commands import BASICS, UNKNOWN, host_runs, programs, script_of, steps_in
+from jtrans.plan.machines.commands import host_runs, steps_in
 from jtrans.plan.machines.tool_homes import home_of, with_homes
 from jtrans.plan.model import Job
+from jtrans.shell.lexer import HOLE
+from jtrans.shell.programs import BASICS
+from jtrans.shell.summary import summary
 
 TEMURIN_VERSIONS = ("8", "11", "17", "21", "25")
 
@@ -143,9 +146,9 @@ def image_for(job: Job, tools: list[Tool]) -> str:
         return ""
     runs = host_runs(job.body)
     # jtrans' own functions need only git and curl.
-    names = [name for run in runs for name in (("git", "curl") if run.helpers else programs(script_of(run)))]
+    names = [name for run in runs for name in (("git", "curl") if run.helpers else summary(run).programs)]
     homes = any(value.name == "tool_home" for value in find_all(job.body, Op))
-    prefix = rf"^(\./(?=mvnw|gradlew)|\$\{{?\w+_HOME\}}?/bin/{f'|{UNKNOWN}/bin/' if homes else ''})"
+    prefix = rf"^(\./(?=mvnw|gradlew)|\$\{{?\w+_HOME\}}?/bin/{f'|{HOLE}/bin/' if homes else ''})"
     if {re.sub(prefix, "", name) for name in names} - BASICS - set(_PROGRAMS[main]):
         return ""
     if main in _IMAGES:

@@ -19,7 +19,7 @@ from jtrans.ir.walk import contains, walk
 from jtrans.plan.effects import flags
 from jtrans.plan.graph import ancestors
 from jtrans.plan.machines.cache_kinds import KINDS
-from jtrans.plan.machines.commands import host_runs, script_of
+from jtrans.plan.machines.commands import host_summaries
 from jtrans.plan.machines.runners import machine_for
 from jtrans.plan.merging.diffs import common_start
 from jtrans.plan.merging.extras import lines_in
@@ -151,7 +151,7 @@ def _label(job: Job) -> Expr:
 
 
 def _cached_tools(job: Job) -> tuple[str, ...]:
-    scripts = "\n".join(map(script_of, host_runs(job.body)))
+    scripts = "\n".join(found.text for found in host_summaries(job.body))
     return tuple(kind.name for kind in KINDS if re.search(kind.command, scripts, re.M))
 
 

@@ -12,27 +12,36 @@ from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.steps import Checkout, Delete, Run
 from jtrans.ir.walk import contains, walk
 from jtrans.plan.model import Job
-from jtrans.plan.names import known_text
+from jtrans.plan.reach import reach_of
+from jtrans.plan.repository import CommittedFiles
+from jtrans.shell.programs import deletes
 
 
 class Folders:
     def __init__(self, job: Job, root: Path | None) -> None:
-        self._body, self._root = job.body, root
+        self._body, self._root, self._repository = job.body, root, CommittedFiles(root)
+        self._known: dict[Expr, bool] = {}
 
     def exists(self, folder: Expr) -> bool:
         if not self._root or not isinstance(folder, Lit) or not self._keeps_checkout:
             return False
         path = posixpath.normpath(folder.text)
-        if path.startswith(("/", "..")) or path in self._removed or "*" in self._removed:
+        if path.startswith(("/", "..")) or not os.path.isdir(self._root / path):
             return False
-        return os.path.isdir(self._root / path)
+        if folder not in self._known:
+            runs = [step for step in walk(self._body) if isinstance(step, Run)]
+            last = max((at for at, step in enumerate(runs) if step.scope.folder == folder), default=len(runs))
+            self._known[folder] = not any(self._may_remove(step, path.partition("/")[0]) for step in runs[:last])
+        return self._known[folder]
 
     @cached_property
     def _keeps_checkout(self) -> bool:
         return bool(self._body) and isinstance(self._body[0], Checkout) and not contains(self._body, Delete)
 
-    @cached_property
-    def _removed(self) -> str:
-        """The rest of each line that removes or moves something."""
-        scripts = (known_text(step.script) for step in walk(self._body) if isinstance(step, Run))
-        return "\n".join(rest for script in scripts for rest in re.findall(r"\b(?:rm|mv)\b(.*)", script))
+    def _may_remove(self, step: Run, name: str) -> bool:
+        """A build tool is trusted to leave the committed folders alone."""
+        reach = reach_of(step, self._repository)
+        deleting = (command for found in reach.summaries for command in found.commands if deletes(command))
+        return bool(reach.unread) or any(
+            name in c.line or re.search(r"[*$\0]|\Agit (checkout|switch)", c.line) for c in deleting
+        )

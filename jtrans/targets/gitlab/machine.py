@@ -14,10 +14,11 @@ from jtrans.ir.steps import Archive, Stash, TestReport, Unstash
 from jtrans.ir.walk import contains, find
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.arguments import Flag, job_flags, variable_of
-from jtrans.plan.machines.commands import BASICS, containers_in, host_runs, programs, script_of
+from jtrans.plan.machines.commands import containers_in, host_summaries
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
 from jtrans.plan.machines.runners import Machine, entered_names, stays_in_pod
 from jtrans.plan.model import Job
+from jtrans.shell.programs import BASICS
 from jtrans.targets import machines
 from jtrans.targets.gitlab import runner_settings
 from jtrans.targets.gitlab.caches import add_caches
@@ -108,10 +109,10 @@ def _image(job: Job, container: Container, site: Site, placement: Placement, rep
 
 def _add_docker(job: Job, site: Site, placement: Placement, machine: Machine) -> None:
     """Docker-in-Docker, where the job needs nothing that Docker's own image lacks."""
-    scripts = [script_of(run) for run in host_runs(job.body)]
-    others = {name for script in scripts for name in programs(script)} - BASICS - {"docker", "docker-compose", "git"}
+    scripts = host_summaries(job.body)
+    others = {name for script in scripts for name in script.programs} - BASICS - {"docker", "docker-compose", "git"}
     plain = not others and not containers_in(job.body) and not contains(job.body, Stash, Unstash, Archive, TestReport)
-    if plain and not machine.labels and machine.system == "linux" and not any(" run " in s for s in scripts):
+    if plain and not machine.labels and machine.system == "linux" and not any(" run " in s.text for s in scripts):
         placement.keys |= {"image": DOCKER_IMAGE, "services": Inline([f"{DOCKER_IMAGE}-dind"])}
         placement.keys["variables"] = {"DOCKER_TLS_CERTDIR": "/certs"}
         message = "a job builds or pushes images with Docker-in-Docker, which GitLab.com's runners allow"

@@ -5,7 +5,6 @@ from jtrans.ir.expr import Context, Env, Lit, Param
 from jtrans.ir.machine import Container
 from jtrans.plan.machines import docker_words
 from jtrans.plan.machines.arguments import flags_of
-from jtrans.plan.machines.commands import programs
 from jtrans.span import Span
 
 
@@ -56,8 +55,3 @@ def test_only_a_part_that_may_hold_options_is_split_at_run_time():
 )
 def test_flags(args, flags):
     assert list(map(str, flags_of(container(args), ()))) == flags
-
-
-def test_programs():
-    script = "A=1 mvn -B 'a; b' 2>&1 | tee log\nif [ -f x ]; then ./go.sh; fi\necho $(git describe)"
-    assert programs(script) == ["mvn", "tee", "[", "./go.sh", "echo", "git"]
