@@ -5,9 +5,8 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
@@ -24,26 +23,18 @@ Examples:
   jtrans audit ~/checkouts --to gitlab --library platform=../jenkins-lib --report audit.html
   jtrans audit api web --format json | jq '.blockers[0]'
 """
-
-
-class AuditFormat(StrEnum):
-    table = "table"
-    json = "json"
-    markdown = "markdown"
-    html = "html"
-
-
-_SUFFIXES = {
-    ".json": AuditFormat.json,
-    ".md": AuditFormat.markdown,
-    ".html": AuditFormat.html,
-    ".txt": AuditFormat.table,
+AuditFormat = Literal["table", "json", "markdown", "html"]
+_SUFFIXES: dict[str, AuditFormat] = {
+    ".json": "json",
+    ".md": "markdown",
+    ".html": "html",
+    ".txt": "table",
 }
 _RENDERERS: dict[AuditFormat, Callable[[Audit], str]] = {
-    AuditFormat.table: Audit.to_text,
-    AuditFormat.json: Audit.to_json,
-    AuditFormat.markdown: Audit.to_markdown,
-    AuditFormat.html: Audit.to_html,
+    "table": Audit.to_text,
+    "json": Audit.to_json,
+    "markdown": Audit.to_markdown,
+    "html": Audit.to_html,
 }
 
 
@@ -53,7 +44,7 @@ def audit(
         typer.Argument(metavar="[DIR]...", help="A checkout, a folder of checkouts, or a file. Default: this folder."),
     ] = None,
     to: options.ToOption = None,
-    form: Annotated[AuditFormat, typer.Option("--format", help="What to print.")] = AuditFormat.table,
+    form: Annotated[AuditFormat, typer.Option("--format", help="What to print.")] = "table",
     reports: Annotated[
         list[Path] | None,
         typer.Option("--report", metavar="FILE", help="Also write a .html, .md, .json or .txt file; may repeat."),
@@ -92,7 +83,7 @@ def _format_of(path: Path) -> AuditFormat:
 
 def _print(found: Audit, form: AuditFormat) -> None:
     encoding = "utf-8"
-    if form is AuditFormat.table:
+    if form == "table":
         console, encoding = Terminal(sys.stdout).console, sys.stdout.encoding
         text = found.to_text(width=console.width if sys.stdout.isatty() else None, colour=bool(console.color_system))
     else:

@@ -46,5 +46,5 @@ def check(
     from jtrans.cli.checking import run_check
     from jtrans.project.batch import Request
 
-    request = Request(targets, root, config, libraries, out_dir, options.jobs_mode(jobs), trial)
+    request = Request(targets, root, config, libraries, out_dir, jobs, trial)
     raise typer.Exit(run_check(paths, request, report, strict))

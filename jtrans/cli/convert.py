@@ -47,9 +47,7 @@ def convert(
 
     Without --to, the pipelines that were generated before are generated again, with the same options.
     """
-    request = batch.Request(
-        options.targets(to), root, config, options.libraries(library), out_dir, options.jobs_mode(jobs), trial
-    )
+    request = batch.Request(options.targets(to), root, config, options.libraries(library), out_dir, jobs, trial)
     if report_path:
         report_file.check_place(report_path)
     done = []

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,15 +22,8 @@ Examples:
   jtrans inspect ci/Jenkinsfile.gpu --library platform=../jenkins-lib --format json > gpu.json
   jtrans inspect gpu.json --format mermaid
 """
-
-
-class ViewFormat(StrEnum):
-    tree = "tree"
-    json = "json"
-    mermaid = "mermaid"
-
-
-_RENDERERS = {ViewFormat.tree: tree.render, ViewFormat.json: stored.dumps, ViewFormat.mermaid: mermaid.render}
+ViewFormat = Literal["tree", "json", "mermaid"]
+_RENDERERS = {"tree": tree.render, "json": stored.dumps, "mermaid": mermaid.render}
 
 
 def inspect(
@@ -39,7 +31,7 @@ def inspect(
         str | None,
         typer.Argument(metavar="[PATH]", help="A Jenkinsfile, - for standard input, or stored IR (.json)."),
     ] = None,
-    form: Annotated[ViewFormat, typer.Option("--format", help="What to print.")] = ViewFormat.tree,
+    form: Annotated[ViewFormat, typer.Option("--format", help="What to print.")] = "tree",
     root: options.RootOption = None,
     config: options.ConfigOption = None,
     library: options.LibraryOption = None,

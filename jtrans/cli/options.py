@@ -15,11 +15,6 @@ class Platform(StrEnum):
     buildkite = "buildkite"
 
 
-class Jobs(StrEnum):
-    per_agent = "per-agent"
-    per_stage = "per-stage"
-
-
 PathsArgument = Annotated[
     list[str] | None,
     typer.Argument(metavar="PATH", help="A Jenkinsfile of any name, a folder to search, or - for standard input."),
@@ -42,7 +37,8 @@ ConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="The settings. Default: jtrans.yml at the root.")
 ]
 JobsOption = Annotated[
-    Jobs | None, typer.Option("--jobs", help="One job for each stay on an agent (the default), or for each stage.")
+    Literal["per-agent", "per-stage"] | None,
+    typer.Option("--jobs", help="One job for each stay on an agent (the default), or for each stage."),
 ]
 LibraryOption = Annotated[
     list[str] | None,
@@ -63,10 +59,6 @@ StrictOption = Annotated[bool, typer.Option("--strict", help="Exit with 1 unless
 
 def targets(platforms: list[Platform] | None) -> list[Target]:
     return [cast("Target", str(platform)) for platform in dict.fromkeys(platforms or ())]
-
-
-def jobs_mode(jobs: Jobs | None) -> Literal["per-agent", "per-stage"] | None:
-    return None if jobs is None else "per-stage" if jobs is Jobs.per_stage else "per-agent"
 
 
 def libraries(pairs: list[str] | None) -> dict[str, Path]:

@@ -36,10 +36,6 @@ def render(pipeline: Pipeline) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def render_block(block: Iterable[Statement]) -> str:
-    return "".join(f"{line}\n" for line in _Tree().block(block, ""))
-
-
 class _Tree:
     def __init__(self) -> None:
         self.scope = Scope()

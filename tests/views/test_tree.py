@@ -1,15 +1,21 @@
+import textwrap
 from dataclasses import dataclass
 
 import pytest
 
 from jtrans.ir.expr import Axis, Env, Lit, Op, Param, Var
+from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Echo, Statement
 from jtrans.span import Span
 from jtrans.views.infix import infix
-from jtrans.views.tree import render, render_block
+from jtrans.views.tree import render
 
 HERE = Span.point("Jenkinsfile")
 A, B, C = Var("a"), Var("b"), Var("c")
+
+
+def render_block(block):
+    return textwrap.dedent(render(Pipeline("J", tuple(block))).partition("\n")[2])
 
 
 def test_a_pipeline_with_its_settings_scopes_and_findings(pipeline):
