@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from jtrans.ir.build import FALSE, TRUE, concat, is_condition, negate, op, terms_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
 from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.evaluator.budget import Budget
-from jtrans.jenkins.evaluator.store import Record, Store, Table
+from jtrans.jenkins.evaluator.store import Cell, Record, Store, Table
 
 
 class Truths:
@@ -90,6 +91,8 @@ class Assumptions(Record):
         self.known = Truths({}, {})
         self.depth = 0
         """The number of undecided branches and run-time loops around this point."""
+        self.unmarked: Table[Cell, Any] = Table(store)
+        """Cells written since the last statement that may fail, with the values that they had there."""
         self.options: Table[Expr, Sequence[str]] = Table(store)
 
     def assume(self, condition: Expr) -> None:

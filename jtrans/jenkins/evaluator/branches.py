@@ -56,8 +56,8 @@ class Branches:
 
     def side(self, condition: Expr, body: Callable[[], Any]) -> Side:
         self.budget.spend(15)
-        known, unmarked = self.path.known, self.out.unmarked
-        self.out.unmarked = Table(self.store, unmarked.items())
+        known, unmarked = self.path.known, self.path.unmarked
+        self.path.unmarked = Table(self.store, unmarked.items())
         self.path.assume(condition)
         self.path.depth += 1
         self.store.begin()
@@ -66,18 +66,18 @@ class Branches:
         finally:
             writes = self.store.undo()
             self.path.depth -= 1
-        side = Side(passage, writes, self.out.unmarked, self.path.known)
-        self.path.known, self.out.unmarked = known, unmarked
+        side = Side(passage, writes, self.path.unmarked, self.path.known)
+        self.path.known, self.path.unmarked = known, unmarked
         return side
 
     def merge(self, condition: Expr, yes: Side, no: Side) -> Any:
         if yes.passage.thrown or no.passage.thrown:
             survivor = no if yes.passage.thrown else yes
-            self.path.known, self.out.unmarked = survivor.known, survivor.unmarked
+            self.path.known, self.path.unmarked = survivor.known, survivor.unmarked
             for cell, value in survivor.writes.items():
                 self.store.put(cell, value)
             return survivor.passage.value()
-        self.out.unmarked = Table(self.store, (*no.unmarked.items(), *yes.unmarked.items()))
+        self.path.unmarked = Table(self.store, (*no.unmarked.items(), *yes.unmarked.items()))
         for cell in {**yes.writes, **no.writes}:
             self.budget.spend(3)
             self.store.put(

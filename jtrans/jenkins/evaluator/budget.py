@@ -55,7 +55,7 @@ class Budget:
         try:
             if self.level % 8 or not _is_deep():
                 return action(*args)
-            self.spend(30)
+            self.spend(150)
             return _in_new_thread(lambda: action(*args))
         finally:
             self.level -= 1

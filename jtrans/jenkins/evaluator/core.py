@@ -109,13 +109,13 @@ class Evaluator(ABC):
     def timeless(self) -> Iterator[None]:
         """For what is set up on first use, such as static fields: it counts as having been there from the start."""
         path, out, loops = self.path, self.out, self.loops
-        saved = path.known, out.tries, out.unmarked, loops.open
-        path.known, out.tries, out.unmarked, loops.open = Truths({}, {}), (), Table(self.store), []
+        saved = path.known, out.tries, path.unmarked, loops.open
+        path.known, out.tries, path.unmarked, loops.open = Truths({}, {}), (), Table(self.store), []
         try:
             with self.store.timeless():
                 yield
         finally:
-            path.known, out.tries, out.unmarked, loops.open = saved
+            path.known, out.tries, path.unmarked, loops.open = saved
 
     # Groovy code, which `language/` evaluates
 

@@ -175,13 +175,13 @@ class Failures:
         name = "" if test else self.names.fresh("failed")
         failed = test.condition if test else op("nonempty", Var(name))
         failures.append(failed)
-        passed = Side(passage, {}, self.out.unmarked, self.path.known)
+        passed = Side(passage, {}, self.path.unmarked, self.path.known)
         self.path.known = known
 
         def handle() -> T:
-            for cell, value in {**self.out.unmarked, **self._state_at_failure(attempt)}.items():
+            for cell, value in {**self.path.unmarked, **self._state_at_failure(attempt)}.items():
                 self.store.put(cell, value)
-            self.out.unmarked = Table(self.store)
+            self.path.unmarked = Table(self.store)
             return handler(self._error(attempt, passage.block, span))
 
         handled = self.flow.side(failed, handle)
@@ -212,7 +212,7 @@ class Failures:
 
     def _leave_try(self) -> None:
         if not self.out.tries:
-            self.out.unmarked = Table(self.store)
+            self.path.unmarked = Table(self.store)
 
     def _error(self, attempt: OpenTry, block: Block, span: Span) -> Value:
         thrown = [(reached, self._as_caught(error)) for reached, error in attempt.errors if error is not None]
@@ -250,13 +250,13 @@ class Failures:
         known_if_passed, self.path.known = self.path.known, known
         if_passed: dict[Cell, Any] = {}
         # A `Try` that has the handler can take the cleanup too, unless some value depends on this one's flag.
-        merge = merge and not self.out.unmarked
+        merge = merge and not self.path.unmarked
 
         def clean_up() -> dict[Cell, Any]:
-            for cell, value in {**self.out.unmarked, **self._state_at_failure(attempt)}.items():
+            for cell, value in {**self.path.unmarked, **self._state_at_failure(attempt)}.items():
                 if_passed[cell] = cell.value
                 self.store.put(
-                    cell, self.values.join(failed, value, cell.value) if cell in self.out.unmarked else value
+                    cell, self.values.join(failed, value, cell.value) if cell in self.path.unmarked else value
                 )
             self._leave_try()
             before = {cell: cell.value for cell in if_passed}

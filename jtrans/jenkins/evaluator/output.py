@@ -57,17 +57,15 @@ def _fails_by_itself(statement: steps.Statement) -> bool:
     return isinstance(statement, steps.Step) or not (isinstance(statement, _NEVER_FAIL) or blocks(statement))
 
 
-class Output(Record):
+class Output:
     def __init__(
         self, at: Position, budget: Budget, store: Store, findings: Findings, path: Assumptions, names: Names
     ) -> None:
-        super().__init__(store)
-        self.at, self.budget, self.findings, self.path, self.names = at, budget, findings, path, names
+        self.at, self.budget, self.store = at, budget, store
+        self.findings, self.path, self.names = findings, path, names
         self.block: Log[Statement] = Log(store)
         self.nesting = 0
         self.tries: tuple[OpenTry, ...] = ()
-        self.unmarked: Table[Cell, Any] = Table(store)
-        """Cells written since the last statement that may fail, with the values that they had there."""
         self.flags: Log[str] = Log(store)
         self.pinned_since: Table[Cell, int] = Table(store)
         """The cells that an open loop keeps in a run-time variable, where a handler finds them without a flag."""
@@ -124,8 +122,8 @@ class Output(Record):
 
     def write(self, cell: Cell, value: Any) -> None:
         """A write that no run-time loop has to carry, such as the result of a join."""
-        if self.tries and not (cell.local and cell.born >= self.tries[-1].start) and cell not in self.unmarked:
-            self.unmarked[cell] = cell.value
+        if self.tries and not (cell.local and cell.born >= self.tries[-1].start) and cell not in self.path.unmarked:
+            self.path.unmarked[cell] = cell.value
         self.store.put(cell, value)
 
     def may_fail(self, error: Value) -> None:
@@ -141,19 +139,19 @@ class Output(Record):
 
     def mark_writes(self) -> None:
         """Sets a flag by which a handler can tell that the latest writes happened. Most are never read."""
-        if not self.unmarked:
+        if not self.path.unmarked:
             return
-        self.budget.spend(len(self.unmarked) * len(self.tries))
+        self.budget.spend(len(self.path.unmarked) * len(self.tries))
         flag: Expr | None = None
         for attempt in self.tries:
-            for cell, earlier in self.unmarked.items():
+            for cell, earlier in self.path.unmarked.items():
                 if (cell.local and cell.born >= attempt.start) or self.pinned_since.get(cell, 0) > attempt.start:
                     continue
                 certain = not attempt.interrupted and attempt.depth == self.path.depth
                 if not certain and flag is None:
                     flag = self.flag(f"{cell.name or 'value'}_set")
                 attempt.writes.add((TRUE if certain or flag is None else flag, cell, earlier, cell.value))
-        self.unmarked = Table(self.store)
+        self.path.unmarked = Table(self.store)
 
     def flag(self, hint: str) -> Expr:
         """The condition that the run has passed this point."""
