@@ -11,14 +11,16 @@ Three things to know when writing a step or a method of the standard library:
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from jtrans.config.model import Config
 from jtrans.groovy import ast
+from jtrans.ir.build import negate
+from jtrans.ir.steps import Fail, Step
+from jtrans.ir.walk import contains
 from jtrans.jenkins.evaluator.assumptions import Assumptions, Truths
 from jtrans.jenkins.evaluator.branches import Branches
 from jtrans.jenkins.evaluator.budget import Budget
@@ -31,9 +33,9 @@ from jtrans.jenkins.evaluator.joins import Values
 from jtrans.jenkins.evaluator.layouts import Encoder
 from jtrans.jenkins.evaluator.loops import Loops
 from jtrans.jenkins.evaluator.names import Names
-from jtrans.jenkins.evaluator.output import Output
+from jtrans.jenkins.evaluator.output import Output, Passage
 from jtrans.jenkins.evaluator.position import Position
-from jtrans.jenkins.evaluator.store import BEGINNING, Log, Store, Table
+from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Log, Store, Table
 from jtrans.jenkins.evaluator.values import Call, Frame, MapValue, Outcome, SourceFile, Value
 from jtrans.span import Span
 
@@ -103,19 +105,40 @@ class Evaluator(ABC):
         self.loops = Loops(at, budget, store, path, names, out, values, flow, encoder)
         self.concurrent = Concurrent(at, store, findings, out, convert, flow, self.loops)
         self.program = Program(MapValue(BEGINNING), Log(store))
+        self._set_up: dict[Hashable, tuple[Passage, Cell] | None] = {}
         store.on_write = self.loops.write
 
-    @contextmanager
-    def timeless(self) -> Iterator[None]:
-        """For what is set up on first use, such as static fields: it counts as having been there from the start."""
+    def once(self, key: Hashable, set_up: Callable[[], object]) -> None:
+        """For what is set up on first use, such as static fields. Call it at every use.
+
+        The cells count as having been there from the start. Which use is the first may depend on the run, so the
+        statements are emitted wherever they may not have run yet.
+        """
+        if key not in self._set_up:
+            self._set_up[key] = None
+            if (passage := self._timeless(set_up)).block:
+                self._set_up[key] = passage, self.store.cell(False, "initialized", born=BEGINNING)
+        if pending := self._set_up[key]:
+            passage, done = pending
+
+            def run() -> None:
+                if contains(passage.block, Step, Fail):
+                    self.out.may_fail(None)
+                self.out.block.add(*passage.block)
+                passage.value()
+                done.set(True)
+
+            self.flow.branch(negate(self.convert.truth(done.get())), run, None, self.at.span)
+
+    def _timeless(self, body: Callable[[], object]) -> Passage:
         path, out, loops = self.path, self.out, self.loops
-        saved = path.known, out.tries, path.unmarked, loops.open
-        path.known, out.tries, path.unmarked, loops.open = Truths({}, {}), (), Table(self.store), []
+        saved = path.known, path.unmarked, out.tries, loops.open
+        path.known, path.unmarked, out.tries, loops.open = Truths({}, {}), Table(self.store), (), []
         try:
             with self.store.timeless():
-                yield
+                return out.follow(body)
         finally:
-            path.known, out.tries, path.unmarked, loops.open = saved
+            path.known, path.unmarked, out.tries, loops.open = saved
 
     # Groovy code, which `language/` evaluates
 

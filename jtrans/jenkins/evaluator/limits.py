@@ -2,7 +2,7 @@
 
 MAX_STEPS = 700_000
 """An expression costs one step; a branch, an emitted statement and an operation on a large value cost more."""
-MAX_STEPS_IN_LIBRARIES = 600_000
+MAX_STEPS_IN_LIBRARIES = 640_000
 """Past this many steps, no further function of a library is entered, so that the pipeline's own code can finish."""
 MAX_CALL_DEPTH = 100
 MAX_UNDECIDED_RECURSION = 4

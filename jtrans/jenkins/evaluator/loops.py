@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from jtrans.ir import steps
@@ -16,6 +15,7 @@ from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, negate, op
 from jtrans.ir.expr import Expr, Var
 from jtrans.ir.steps import Block, Statement
 from jtrans.ir.walk import blocks, find, substitute_all, writes, written
+from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.assumptions import Assumptions
 from jtrans.jenkins.evaluator.branches import Branches
 from jtrans.jenkins.evaluator.budget import Budget
@@ -29,7 +29,7 @@ from jtrans.jenkins.evaluator.values import Choice, Dynamic, Each, ListValue, Ou
 from jtrans.span import Span
 
 T = TypeVar("T")
-_TRIALS = 8
+_TRIALS = 20
 Maker: TypeAlias = Callable[[Callable[[], None]], Statement]
 """Makes the statement of a loop. It calls its argument at the start of a round."""
 
@@ -162,7 +162,7 @@ class Loops:
         layouts = dict(self._guesses(span))
         guessed = list(layouts)
 
-        def trial(last: bool) -> bool:
+        def trial() -> bool:
             loop, initial = self._round(build, layouts, span, each)
             given: dict[Cell, list[Any]] = {}
             carried: dict[Cell, bool] = {}
@@ -180,23 +180,28 @@ class Loops:
                 if not once or carried[cell] or cell in layouts
             }
             wanted.update({cell: layout for cell, layout in layouts.items() if layout.form == "lost"})
-            if last or (not wrong and all(layouts.get(cell) == layout for cell, layout in wanted.items())):
-                self.learnt[span] = {c.site: (self.encoder.of([initial[c]]), layout) for c, layout in layouts.items()}
-                return True
-            layouts.update(wanted)
-            raise Abandoned
+            if wrong or any(layouts.get(cell) != layout for cell, layout in wanted.items()):
+                layouts.update(wanted)
+                raise Abandoned
+            self.learnt[span] = {c.site: (self.encoder.of([initial[c]]), layout) for c, layout in layouts.items()}
+            return True
 
-        for number in range(_TRIALS):
+        for _ in range(_TRIALS):
             self.budget.spend(10)
-            if self.store.trial(partial(trial, number == _TRIALS - 1)):
+            if self.store.trial(trial):
                 return
+        message = "too many variables depend on each other from one round of this loop to the next"
+        self.out.untranslated(self.at.finding(rules.GROOVY_LIMIT, span, message, "move the loop into a script", "loop"))
+        self._round(build, layouts, span, each)
 
     def _guesses(self, span: Span) -> Iterator[tuple[Cell, Layout]]:
         """The likely pins of a loop that has been evaluated before. They save a trial, which nested loops multiply."""
         for site, (start, layout) in self.learnt.get(span, {}).items():
             cell = self.store.newest[site]
-            if self.encoder.of([cell.value])[:3] == start[:3]:
-                yield cell, layout
+            now = self.encoder.of([cell.value])
+            # No trial could show that a value which is taken to be lost is not.
+            if now[:3] == start[:3] and (layout.form != "lost" or now.form == "lost"):
+                yield cell, now if now.form == "lost" else layout
 
     def _round(
         self, build: Maker, layouts: dict[Cell, Layout], span: Span, each: Each | None

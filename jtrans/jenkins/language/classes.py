@@ -50,7 +50,7 @@ class UserClass(HostObject):
         """For an anonymous class, where it was written."""
         self.type_name = node.name
         self.nested = {inner.name: UserClass(m, inner, source, self) for inner in node.classes}
-        self._statics: dict[str, Cell] | None = None
+        self._statics: dict[str, Cell] = {}
         self.constants: list[Instance] = []
 
     def frame(self, this: Value) -> Frame:
@@ -99,10 +99,7 @@ class UserClass(HostObject):
 
     @property
     def statics(self) -> dict[str, Cell]:
-        if self._statics is None:
-            self._statics = {}
-            with self.m.timeless():
-                self._initialize(self._statics)
+        self.m.once(self, partial(self._initialize, self._statics))
         return self._statics
 
     def _initialize(self, statics: dict[str, Cell]) -> None:

@@ -133,15 +133,17 @@ def _library_file(m: Evaluator, path: str, span: Span) -> SourceFile | Finding |
 
 
 def library_variable(m: Evaluator, name: str, span: Span) -> Value:
-    if name not in m.program.library_variables and m.files.has_library_variable(name):
+    def set_up() -> None:
         source = _library_file(m, f"vars/{name}.groovy", span)
-        with m.timeless():
-            if isinstance(source, Finding):
-                m.program.library_variables[name] = m.findings.unknown(source)
-            elif source and isinstance(kind := source.classes.get(name), UserClass):
-                m.program.library_variables[name] = kind.respond("new", [], span)
-            elif source:
-                instantiate(m, source, MapValue(BEGINNING), name)
+        if isinstance(source, Finding):
+            m.program.library_variables[name] = m.findings.unknown(source)
+        elif source and isinstance(kind := source.classes.get(name), UserClass):
+            m.program.library_variables[name] = kind.respond("new", [], span)
+        elif source:
+            instantiate(m, source, MapValue(BEGINNING), name)
+
+    if m.files.has_library_variable(name):
+        m.once(name, set_up)
     return m.program.library_variables.get(name, MISSING)
 
 

@@ -58,6 +58,7 @@ class Now(Native):
 
 @dataclass(eq=False)
 class DateFormat(Native):
+    m: Evaluator
     pattern: Value
     zone: Value = None
     type_name = "SimpleDateFormat"
@@ -67,14 +68,14 @@ class DateFormat(Native):
             case "format", [Now() as now]:
                 return now.formatted(self.pattern, self.zone)
             case "withZone", [zone]:
-                return DateFormat(self.pattern, zone)
+                return DateFormat(m, self.pattern, zone)
             case "setTimeZone", [zone]:
-                self.zone = zone
+                m.store.set_attribute(self, "zone", zone)
                 return None
         return MISSING
 
     def set(self, name: str, value: Value, span: object) -> bool:
-        self.zone = value if name == "timeZone" else self.zone
+        self.m.store.set_attribute(self, "zone", value if name == "timeZone" else self.zone)
         return name == "timeZone"
 
 
@@ -88,6 +89,8 @@ define("Instant.now", "", lambda m: Now(m, "Instant", "UTC"))
 for _name in ("LocalDate", "LocalDateTime", "ZonedDateTime"):
     define(f"{_name}.now", "any?", lambda m, zone=None, name=_name: Now(m, name, zone))
 define(
-    "SimpleDateFormat.new DateTimeFormatter.ofPattern", "any any?", lambda m, pattern, locale=None: DateFormat(pattern)
+    "SimpleDateFormat.new DateTimeFormatter.ofPattern",
+    "any any?",
+    lambda m, pattern, locale=None: DateFormat(m, pattern),
 )
 define("TimeZone.getTimeZone ZoneId.of", "any", lambda m, name: name)

@@ -184,7 +184,7 @@ class Matcher(Native):
         """The index of the current match; -2 after `matches()`."""
 
     def truth(self) -> Expr:
-        self.position.value = 0
+        self.m.store.put(self.position, 0)
         return lift(bool(self.found))
 
     def contents(self) -> Value:
@@ -246,7 +246,7 @@ class RunTimeMatcher(Native):
                 self.searches.set(1)
                 return boolean_value(self.truth())
             case "matches", []:
-                self.whole = True
+                m.store.set_attribute(self, "whole", True)
                 return boolean_value(op("matches", self.subject, self.pattern))
             case "replaceAll" | "replaceFirst", [new]:
                 return m.call_method(text_value(self.subject), name, [text_value(self.pattern), new], m.at.span)

@@ -93,7 +93,7 @@ class Artifactory(HostObject):
     def set(self, name: str, value: Value, span: Span) -> bool:
         if self._settings is None or name not in _SERVER.split():
             return False
-        self._settings[name] = value
+        self._build.store.set_attribute(self, "_settings", {**self._settings, name: value})
         return True
 
     def call(self, call: Call) -> Value:

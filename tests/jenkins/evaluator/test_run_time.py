@@ -106,3 +106,25 @@ def test_a_later_round_sees_a_variable_that_is_first_set_further_down(loop):
 def test_a_second_attempt_reads_a_variable_of_the_first():
     log = commands("retry(2) { echo env.SEEN ?: 'new'; env.SEEN = 'again'; error 'no' }")
     assert log == ["new", "again", "FAILED"]
+
+
+@pytest.mark.parametrize("times", [0, 1])
+@pytest.mark.parametrize("header", ["if (params.N == '1')", "for (i = 0; i < params.N.toInteger(); i++)"])
+def test_a_field_of_a_library_is_set_once_whichever_use_comes_first(header, times, tmp_path):
+    (tmp_path / "vars").mkdir()
+    (tmp_path / "vars/stamp.groovy").write_text(f"@groovy.transform.Field def text = {OUTPUT}")
+    source = f'node {{ {header} {{ sh "early $stamp.text" }}\nsh "late $stamp.text" }}'
+    pipeline = pipeline_of(source, libraries={"shared": tmp_path})
+    assert Run({"N": str(times)}, output="v1").of(pipeline) == ["ask", *["early v1"] * times, "late v1"]
+
+
+def relay(length):
+    """Each round sets one more flag, and the last flag ends the loop."""
+    flags = ", ".join(f"f{n} = false" for n in range(length))
+    passes = "; ".join(f"if (f{n - 1}) f{n} = true" for n in reversed(range(1, length)))
+    return f"def {flags}\nfor (x in {OUTPUT}.readLines()) {{ if (f{length - 1}) sh 'done'; {passes}; f0 = true }}"
+
+
+def test_a_long_chain_of_variables_that_cross_rounds_is_followed_or_reported():
+    assert commands(relay(12), output="x\n" * 13) == ["ask", "done"]
+    assert {finding.code for finding in manual(pipeline_of(f"node {{ {relay(30)} }}"))} == {"groovy-limit"}
