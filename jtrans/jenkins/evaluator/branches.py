@@ -12,9 +12,9 @@ from jtrans.ir.expr import Concat, Expr, Lit, Op
 from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.evaluator.assumptions import Assumptions, Truths
 from jtrans.jenkins.evaluator.budget import Budget
-from jtrans.jenkins.evaluator.joins import Values
-from jtrans.jenkins.evaluator.output import Output, Passage
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.cursor import Cursor
+from jtrans.jenkins.evaluator.joins import Joins
+from jtrans.jenkins.evaluator.output import Emitter, Passage
 from jtrans.jenkins.evaluator.store import Cell, Store, Table
 from jtrans.jenkins.evaluator.values import Choice, Dynamic, Value, leaves, typed
 from jtrans.span import Span
@@ -33,12 +33,12 @@ class Side(NamedTuple):
 
 @dataclass(eq=False)
 class Branches:
-    at: Position
+    at: Cursor
     budget: Budget
     store: Store
     path: Assumptions
-    out: Output
-    values: Values
+    out: Emitter
+    values: Joins
 
     def branch(self, condition: Expr, then: Callable[[], T], otherwise: Callable[[], T] | None, span: Span) -> T:
         """Runs the sides that are possible, emits an `If` if they emit anything, and joins their writes and values."""

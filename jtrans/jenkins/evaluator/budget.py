@@ -10,14 +10,14 @@ from typing import NoReturn, TypeVar
 
 from jtrans.errors import LimitError
 from jtrans.jenkins.evaluator import limits, rules
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.cursor import Cursor
 
 T = TypeVar("T")
 
 
 @dataclass(eq=False)
 class Budget:
-    at: Position
+    at: Cursor
     steps: int = 0
     regex_seconds: float = 0
     level: int = 0

@@ -14,11 +14,11 @@ from jtrans.ir.walk import find, read, substitute_all, written
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.branches import Branches
 from jtrans.jenkins.evaluator.conversions import Conversions
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.findings import Findings
 from jtrans.jenkins.evaluator.layouts import in_place_of
 from jtrans.jenkins.evaluator.loops import Loops
-from jtrans.jenkins.evaluator.output import Output
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.output import Emitter
 from jtrans.jenkins.evaluator.store import Store
 from jtrans.jenkins.evaluator.values import Action, Choice, Dynamic, Each, Value
 from jtrans.span import Span
@@ -36,10 +36,10 @@ class Branch(NamedTuple):
 
 @dataclass(eq=False)
 class Concurrent:
-    at: Position
+    at: Cursor
     store: Store
     findings: Findings
-    out: Output
+    out: Emitter
     convert: Conversions
     flow: Branches
     loops: Loops

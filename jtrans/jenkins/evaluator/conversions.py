@@ -11,11 +11,11 @@ from jtrans.ir.expr import Expr, Lit, Op, Param
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.assumptions import Assumptions
 from jtrans.jenkins.evaluator.budget import Budget
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.findings import Findings
-from jtrans.jenkins.evaluator.joins import Values, choose_text, scalar_text
-from jtrans.jenkins.evaluator.names import Names
-from jtrans.jenkins.evaluator.output import Output
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.joins import Joins, choose_text, scalar_text
+from jtrans.jenkins.evaluator.names import VariableNames
+from jtrans.jenkins.evaluator.output import Emitter
 from jtrans.jenkins.evaluator.printing import full_name, json_string
 from jtrans.jenkins.evaluator.values import (
     MISSING,
@@ -41,13 +41,13 @@ _TEXTS = ("text", "field", "file")
 
 @dataclass(eq=False)
 class Conversions:
-    at: Position
+    at: Cursor
     budget: Budget
     findings: Findings
     path: Assumptions
-    names: Names
-    out: Output
-    values: Values
+    names: VariableNames
+    out: Emitter
+    values: Joins
 
     def text(self, value: Value) -> Expr:
         """As a GString would print it: null is `null`."""

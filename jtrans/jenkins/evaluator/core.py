@@ -26,15 +26,15 @@ from jtrans.jenkins.evaluator.branches import Branches
 from jtrans.jenkins.evaluator.budget import Budget
 from jtrans.jenkins.evaluator.concurrent import Concurrent
 from jtrans.jenkins.evaluator.conversions import Conversions
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.failures import Failures
-from jtrans.jenkins.evaluator.files import Files
+from jtrans.jenkins.evaluator.files import Sources
 from jtrans.jenkins.evaluator.findings import Findings
-from jtrans.jenkins.evaluator.joins import Values
+from jtrans.jenkins.evaluator.joins import Joins
 from jtrans.jenkins.evaluator.layouts import Encoder
 from jtrans.jenkins.evaluator.loops import Loops
-from jtrans.jenkins.evaluator.names import Names
-from jtrans.jenkins.evaluator.output import Output, Passage
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.names import VariableNames
+from jtrans.jenkins.evaluator.output import Emitter, Passage
 from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Log, Store, Table
 from jtrans.jenkins.evaluator.values import Call, Frame, MapValue, Outcome, SourceFile, Value
 from jtrans.span import Span
@@ -64,7 +64,7 @@ class Runtime(Protocol):
 
 
 @dataclass(eq=False)
-class Program:
+class LoadedCode:
     """The Groovy code that has been loaded, and the calls of it that are under way."""
 
     binding: MapValue
@@ -89,22 +89,22 @@ class Evaluator(ABC):
 
     def __init__(self, file: str, root: Path | None, config: Config, libraries: Mapping[str, Path]) -> None:
         self.config = config
-        self.at = at = Position(file)
+        self.at = at = Cursor(file)
         self.budget = budget = Budget(at)
         self.store = store = Store(at)
         self.findings = findings = Findings(at, budget, store)
-        self.files = Files(config, at, store, findings, root, libraries)
+        self.files = Sources(config, at, store, findings, root, libraries)
         self.path = path = Assumptions(budget, store)
-        self.names = names = Names(store)
-        self.out = out = Output(at, budget, store, findings, path, names)
-        self.values = values = Values(budget, store, findings, path, names, out)
+        self.names = names = VariableNames(store)
+        self.out = out = Emitter(at, budget, store, findings, path, names)
+        self.values = values = Joins(budget, store, findings, path, names, out)
         self.convert = convert = Conversions(at, budget, findings, path, names, out, values)
         self.flow = flow = Branches(at, budget, store, path, out, values)
         self.errors = Failures(config, at, budget, store, findings, path, names, out, values, convert, flow)
         encoder = Encoder(at, findings, values, convert, self.errors)
         self.loops = Loops(at, budget, store, path, names, out, values, flow, encoder)
         self.concurrent = Concurrent(at, store, findings, out, convert, flow, self.loops)
-        self.program = Program(MapValue(BEGINNING), Log(store))
+        self.program = LoadedCode(MapValue(BEGINNING), Log(store))
         self._set_up: dict[Hashable, tuple[Passage, Cell] | None] = {}
         store.on_write = self.loops.write
 

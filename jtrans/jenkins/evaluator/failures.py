@@ -17,11 +17,11 @@ from jtrans.jenkins.evaluator.assumptions import Assumptions
 from jtrans.jenkins.evaluator.branches import Branches, Side
 from jtrans.jenkins.evaluator.budget import Budget
 from jtrans.jenkins.evaluator.conversions import Conversions
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.findings import Findings
-from jtrans.jenkins.evaluator.joins import Values
-from jtrans.jenkins.evaluator.names import Names
-from jtrans.jenkins.evaluator.output import OpenTry, Output, Passage
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.joins import Joins
+from jtrans.jenkins.evaluator.names import VariableNames
+from jtrans.jenkins.evaluator.output import Emitter, OpenTry, Passage
 from jtrans.jenkins.evaluator.store import Cell, Store, Table
 from jtrans.jenkins.evaluator.values import (
     Action,
@@ -45,14 +45,14 @@ _REPEATS_OR_CATCHES = (
 @dataclass(eq=False)
 class Failures:
     config: Config
-    at: Position
+    at: Cursor
     budget: Budget
     store: Store
     findings: Findings
     path: Assumptions
-    names: Names
-    out: Output
-    values: Values
+    names: VariableNames
+    out: Emitter
+    values: Joins
     convert: Conversions
     flow: Branches
 

@@ -13,9 +13,9 @@ from jtrans.decoding import UNREADABLE, unreadable
 from jtrans.findings import Finding
 from jtrans.ir.pipeline import InputFile
 from jtrans.jenkins.evaluator import rules
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.findings import Findings
 from jtrans.jenkins.evaluator.limits import MAX_FILE_BYTES
-from jtrans.jenkins.evaluator.position import Position
 from jtrans.jenkins.evaluator.store import Log, Store, Table
 from jtrans.rules import UNREADABLE_DATA
 from jtrans.span import Span
@@ -68,11 +68,11 @@ class Folder:
         return data
 
 
-class Files:
+class Sources:
     def __init__(
         self,
         config: Config,
-        at: Position,
+        at: Cursor,
         store: Store,
         findings: Findings,
         root: Path | None,

@@ -9,14 +9,14 @@ from jtrans.ir.expr import Unknown
 from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.budget import Budget
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.store import Store, Table
 from jtrans.jenkins.evaluator.values import Choice, Dynamic, ListValue, MapValue, Value, leaves
 from jtrans.span import Span
 
 
 class Findings:
-    def __init__(self, at: Position, budget: Budget, store: Store) -> None:
+    def __init__(self, at: Cursor, budget: Budget, store: Store) -> None:
         self.at, self.budget = at, budget
         self.reported: Table[tuple[str, Span, str], Finding] = Table(store)
 

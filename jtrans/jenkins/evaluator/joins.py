@@ -15,8 +15,8 @@ from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.assumptions import Assumptions
 from jtrans.jenkins.evaluator.budget import Budget
 from jtrans.jenkins.evaluator.findings import Findings
-from jtrans.jenkins.evaluator.names import Names
-from jtrans.jenkins.evaluator.output import Output
+from jtrans.jenkins.evaluator.names import VariableNames
+from jtrans.jenkins.evaluator.output import Emitter
 from jtrans.jenkins.evaluator.printing import bucket, number_text
 from jtrans.jenkins.evaluator.store import Cell, Store
 from jtrans.jenkins.evaluator.values import (
@@ -74,13 +74,13 @@ def scalar_text(value: Value, null: str) -> Expr:
 
 
 @dataclass(eq=False)
-class Values:
+class Joins:
     budget: Budget
     store: Store
     findings: Findings
     path: Assumptions
-    names: Names
-    out: Output
+    names: VariableNames
+    out: Emitter
     sizes: dict[Expr, int] = field(default_factory=dict)
 
     # Collections

@@ -10,10 +10,10 @@ from jtrans.ir.build import EMPTY, TRUE, choose, concat, op
 from jtrans.ir.expr import Expr
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.conversions import Conversions
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.failures import Failures
 from jtrans.jenkins.evaluator.findings import Findings
-from jtrans.jenkins.evaluator.joins import Values
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.joins import Joins
 from jtrans.jenkins.evaluator.store import Cell
 from jtrans.jenkins.evaluator.values import (
     MISSING,
@@ -41,9 +41,9 @@ class Layout(NamedTuple):
 
 @dataclass(eq=False)
 class Encoder:
-    at: Position
+    at: Cursor
     findings: Findings
-    values: Values
+    values: Joins
     convert: Conversions
     errors: Failures
 

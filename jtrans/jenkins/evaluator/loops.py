@@ -19,11 +19,11 @@ from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.assumptions import Assumptions
 from jtrans.jenkins.evaluator.branches import Branches
 from jtrans.jenkins.evaluator.budget import Budget
-from jtrans.jenkins.evaluator.joins import Values
+from jtrans.jenkins.evaluator.cursor import Cursor
+from jtrans.jenkins.evaluator.joins import Joins
 from jtrans.jenkins.evaluator.layouts import Encoder, Layout
-from jtrans.jenkins.evaluator.names import Names
-from jtrans.jenkins.evaluator.output import Output, Passage
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.names import VariableNames
+from jtrans.jenkins.evaluator.output import Emitter, Passage
 from jtrans.jenkins.evaluator.store import Abandoned, Cell, Log, Site, Store
 from jtrans.jenkins.evaluator.values import Choice, Dynamic, Each, ListValue, Outcome, Value, leaves, typed
 from jtrans.span import Span
@@ -57,13 +57,13 @@ class Pin:
 
 @dataclass(eq=False)
 class Loops:
-    at: Position
+    at: Cursor
     budget: Budget
     store: Store
     path: Assumptions
-    names: Names
-    out: Output
-    values: Values
+    names: VariableNames
+    out: Emitter
+    values: Joins
     flow: Branches
     encoder: Encoder
     open: list[OpenLoop] = field(default_factory=list)

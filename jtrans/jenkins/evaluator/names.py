@@ -7,7 +7,7 @@ import re
 from jtrans.jenkins.evaluator.store import Record, Store, Table
 
 
-class Names(Record):
+class VariableNames(Record):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.wanted = ""

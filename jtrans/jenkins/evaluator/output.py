@@ -14,9 +14,9 @@ from jtrans.ir.walk import blocks
 from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.evaluator.assumptions import Assumptions
 from jtrans.jenkins.evaluator.budget import Budget
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.findings import Findings
-from jtrans.jenkins.evaluator.names import Names
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.names import VariableNames
 from jtrans.jenkins.evaluator.store import Cell, Log, Record, Store, Table
 from jtrans.jenkins.evaluator.values import Action, Dynamic, Thrown, Value
 from jtrans.span import Span
@@ -57,9 +57,9 @@ def _fails_by_itself(statement: steps.Statement) -> bool:
     return isinstance(statement, steps.Step) or not (isinstance(statement, _NEVER_FAIL) or blocks(statement))
 
 
-class Output:
+class Emitter:
     def __init__(
-        self, at: Position, budget: Budget, store: Store, findings: Findings, path: Assumptions, names: Names
+        self, at: Cursor, budget: Budget, store: Store, findings: Findings, path: Assumptions, names: VariableNames
     ) -> None:
         self.at, self.budget, self.store = at, budget, store
         self.findings, self.path, self.names = findings, path, names

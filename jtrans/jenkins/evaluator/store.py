@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, ItemsView, Iterable, Iterator, M
 from contextlib import contextmanager
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.span import Span
 
 K = TypeVar("K", bound=Hashable)
@@ -44,7 +44,7 @@ class Change(NamedTuple):
 
 
 class Store:
-    def __init__(self, at: Position) -> None:
+    def __init__(self, at: Cursor) -> None:
         self.at = at
         self.clock = 0
         self.journals: list[Journal] = []

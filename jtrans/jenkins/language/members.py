@@ -127,7 +127,7 @@ def _script_property(m: Evaluator, script: Script, name: str, span: Span) -> Val
     def beyond_binding() -> Value:
         getter = script.methods.get(f"get{capitalized(name)}") or script.methods.get(f"is{capitalized(name)}") or []
         if (value := call_script_method(m, script, [g for g in getter if not g.parameters], [], span)) is MISSING:
-            value = Steps(m) if name == "steps" else Binding(m, script.binding) if name == "binding" else MISSING
+            value = StepsObject(m) if name == "steps" else Binding(m, script.binding) if name == "binding" else MISSING
         if value is MISSING and (value := loader.library_variable(m, name, span)) is MISSING:
             value = m.runtime.global_value(name, span)
         return value
@@ -198,7 +198,7 @@ def try_set(m: Evaluator, target: Value, name: str, value: Value, span: Span, di
 
 
 @dataclass(eq=False)
-class Steps(HostObject):
+class StepsObject(HostObject):
     """`steps`, by which a library calls the step that it has hidden behind one of its own."""
 
     m: Evaluator

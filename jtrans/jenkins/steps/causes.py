@@ -40,7 +40,7 @@ def _by_kind(column: Callable[[str, Expr], Expr | str]) -> Expr:
     return value
 
 
-class Record(HostObject):
+class Bean(HostObject):
     """An object with fixed properties."""
 
     def __init__(self, type_name: str, fields: Mapping[str, Value], text: Value = MISSING) -> None:
@@ -65,7 +65,7 @@ def _cause(build: Build, span: Span) -> Value:
         "userName": user,
         **dict.fromkeys(("upstreamProject", "upstreamBuild", "upstreamUrl"), upstream),
     }
-    return Record("Cause", fields, text_value(_by_kind(lambda name, description: concat(name, ": ", description))))
+    return Bean("Cause", fields, text_value(_by_kind(lambda name, description: concat(name, ": ", description))))
 
 
 def _condition(build: Build, kind: Value) -> Expr:
@@ -98,11 +98,11 @@ def change_sets(build: Build, span: Span) -> Value:
         **dict.fromkeys(("msg", "comment"), Dynamic(op("join", op("commit_messages"), "\n"))),
         **dict.fromkeys(("author", "authorName", "authorEmail", "timestamp", "date"), detail),
     }
-    entries = host.values.new_list([Record("ChangeLogSet.Entry", fields)])
+    entries = host.values.new_list([Bean("ChangeLogSet.Entry", fields)])
     return host.values.new_list([host.values.choice(op("nonempty", op("changed_files")), _ChangeSet(entries), MISSING)])
 
 
-class _ChangeSet(Record):
+class _ChangeSet(Bean):
     def __init__(self, entries: Value) -> None:
         super().__init__("ChangeLogSet", {"items": entries, "logs": entries, "kind": "git"})
 

@@ -10,7 +10,7 @@ from jtrans.ir.expr import Expr, Lit, Var
 from jtrans.ir.steps import Result, TestReport
 from jtrans.jenkins.evaluator.values import Dynamic, Value
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.causes import Record
+from jtrans.jenkins.steps.causes import Bean
 from jtrans.jenkins.steps.results import mark_stage
 from jtrans.jenkins.steps.text import joined, outline, quote, words
 from jtrans.jenkins.steps.use import Use
@@ -89,7 +89,7 @@ def _junit(use: Use) -> Value:
         mark_stage(use.build, "UNSTABLE", _any(failed))
     passed = op("subtract", op("subtract", total, failed), skipped)
     numbers = {"totalCount": total, "failCount": failed, "skipCount": skipped, "passCount": passed}
-    return Record("TestResultSummary", {name: Dynamic(number, "integer") for name, number in numbers.items()})
+    return Bean("TestResultSummary", {name: Dynamic(number, "integer") for name, number in numbers.items()})
 
 
 @step("nunit $NUnitPublisher", "testResultsPattern", "*", "workspace")

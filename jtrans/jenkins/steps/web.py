@@ -12,7 +12,7 @@ from jtrans.ir.walk import has
 from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.causes import Record
+from jtrans.jenkins.steps.causes import Bean
 from jtrans.jenkins.steps.text import joined, lines, option, quote, slug, words
 from jtrans.jenkins.steps.use import Use
 
@@ -96,7 +96,7 @@ def _http_request(use: Use) -> Value:
     status = use.output(script, "Send an HTTP request", "http_status", login, purpose=purpose)
     content = use.output(words("cat", body), "Read the response", "response", on_demand=True)
     fields = {"status": Dynamic(status, "integer"), "content": Dynamic(content)}
-    return Record("ResponseContentSupplier", fields, text_value(concat("Status: ", status)))
+    return Bean("ResponseContentSupplier", fields, text_value(concat("Status: ", status)))
 
 
 def _sonar_variables(use: Use) -> Variables:
@@ -141,7 +141,7 @@ def _quality_gate(use: Use) -> Value:
         ("SONAR_TOKEN", use.credential("text") if use.has("credentialsId") else token),
     )
     status = use.output(_QUALITY_GATE + check, "Wait for the quality gate", "quality_gate", env)
-    return Record("QGStatus", {"status": Dynamic(status)})
+    return Bean("QGStatus", {"status": Dynamic(status)})
 
 
 _ARTIFACT = "artifactId file type classifier"

@@ -4,7 +4,7 @@ import pytest
 
 from jtrans.ir.steps import Assign
 from jtrans.ir.walk import walk
-from jtrans.jenkins.evaluator.position import Position
+from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.store import Abandoned, Log, Record, Store, Table
 from tests.jenkins.evaluator.runner import manual, pipeline_of
 
@@ -15,7 +15,7 @@ def in_loop(body):
 
 
 def test_a_trial_takes_back_every_kind_of_write_and_only_its_own():
-    store = Store(Position("Jenkinsfile"))
+    store = Store(Cursor("Jenkinsfile"))
     cell, table, log, record = store.cell("old"), Table(store, [("a", "old")]), Log(store), Record(store)
     record.field = "old"
 

@@ -6,7 +6,7 @@ from jtrans.findings import Finding, Rule
 from jtrans.span import Span
 
 
-class Position:
+class Cursor:
     def __init__(self, file: str) -> None:
         self.file = file
         self.span = Span.point(file)
