@@ -30,7 +30,7 @@ from jtrans.ir.steps import (
     Unstash,
     Untranslated,
 )
-from jtrans.ir.walk import find, map_blocks, map_values, rewrite, walk, writes
+from jtrans.ir.walk import find, map_blocks, map_values, read, rewrite, walk, writes
 from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
@@ -170,6 +170,7 @@ class Dialect(ABC):
 
 def after_writes(block: Block, names: Collection[str], publish: Callable[[str, Expr, Span], Statement]) -> Block:
     """Follows each assignment of these variables with the statement that makes it known outside the shell."""
+    unread = set(names).difference(read(block))
 
     def change(statement: Statement) -> Statement | Block:
         span = statement.span
@@ -206,7 +207,11 @@ def after_writes(block: Block, names: Collection[str], publish: Callable[[str, E
         ]
         return tuple(map_blocks(statement, without_repeats) for statement in kept)
 
-    return without_repeats(rewrite(block, change)) if names else block
+    def without_unread_constant(statement: Statement) -> Statement | Block:
+        is_unread = isinstance(statement, Assign) and isinstance(statement.value, Lit) and statement.variable in unread
+        return () if is_unread and not statement.comments else statement
+
+    return rewrite(without_repeats(rewrite(block, change)), without_unread_constant) if names else block
 
 
 def _is_trimmed_next(capture: Statement, trim: Statement) -> bool:

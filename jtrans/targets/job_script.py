@@ -10,10 +10,9 @@ from itertools import groupby
 from typing import Any
 
 from jtrans.ir.build import TRUE, negate, op
-from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Output, Param, Secret, Var
+from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Output, Param, Secret, Var
 from jtrans.ir.machine import Scope, Variables
 from jtrans.ir.steps import (
-    Assign,
     Block,
     Call,
     Checkout,
@@ -24,7 +23,7 @@ from jtrans.ir.steps import (
     Statement,
 )
 from jtrans.ir.variables import COMMON_VARIABLES
-from jtrans.ir.walk import read, rewrite, walk, written
+from jtrans.ir.walk import rewrite, walk, written
 from jtrans.plan.artifacts import kept_until_the_end
 from jtrans.plan.graph import outputs_read
 from jtrans.plan.machines import system_of_job
@@ -133,7 +132,7 @@ class JobScript(ABC):
         job, span = self.job, self.job.span
         body = job.body[1:] if job.body and isinstance(job.body[0], Checkout) else job.body
         body = after_writes(_without_lone_heading(body), job.outputs, self.publish)
-        body = _without_unread_constants(rewrite((*first, *body), self.lower), job.outputs)
+        body = rewrite((*first, *body), self.lower)
         skip = (If(negate(guard), (*last, command(span, "exit 0")), span=span),) if guard != TRUE else ()
         flow = Flow(body, self.leaves, self.heading, self.warning)
         self.leaves.exported.update(name for name, _ in job.env)
@@ -164,16 +163,6 @@ class JobScript(ABC):
 
 
 _STATES = ("passed", "outcome")
-
-
-def _without_unread_constants(block: Block, outputs: tuple[str, ...]) -> Block:
-    """A constant that only later jobs read goes straight to them."""
-    unread = set(outputs).difference(read(block))
-    return rewrite(block, lambda s: () if _is_constant_for(s, unread) and not s.comments else s)
-
-
-def _is_constant_for(statement: Statement, names: set[str]) -> bool:
-    return isinstance(statement, Assign) and isinstance(statement.value, Lit) and statement.variable in names
 
 
 def _without_lone_heading(block: Block) -> Block:

@@ -32,6 +32,7 @@ class Site(Protocol):
 class Placement:
     keys: dict[str, Any] = field(default_factory=dict)
     """Keys of the job: its runner, container, services and caches."""
+    is_self_hosted: bool = False
     steps: list[dict[str, Any]] = field(default_factory=list)
     """GitHub steps that follow the checkout."""
     env: Variables = ()

@@ -9,7 +9,7 @@ from typing import Any
 from jtrans.findings import Finding
 from jtrans.span import Span
 from jtrans.targets import rules
-from jtrans.targets.github.long_scripts import LONGEST_RUN, is_too_long
+from jtrans.targets.github.long_scripts import LONGEST_RUN, fits
 from jtrans.targets.layout import plain
 from jtrans.targets.translation import Document
 
@@ -24,7 +24,7 @@ def problems(document: Document, text: str, source: str) -> Iterator[Finding]:
         message = f"`{document.path}` has {kilobytes:,.0f} KB, and the platform reads at most {most:,} KB"
         advice = "move long or often repeated scripts into files of the repository, or split the Jenkinsfile"
         yield rules.LIMIT.at(start, message, advice)
-    if target == "github" and len(text) * 2 > LONGEST_RUN:
+    if target == "github" and not fits(text):
         for key in dict.fromkeys(_keys_with_long_expressions(plain(document.data))):
             message = f"`{key}` has an expression of more than the {LONGEST_RUN:,} characters that GitHub allows"
             yield rules.LIMIT.at(start, message, "move long values into files of the repository")
@@ -37,7 +37,7 @@ def _keys_with_long_expressions(data: Any, key: str = "") -> Iterator[str]:
     if isinstance(data, dict | list):
         for inner_key, value in data.items() if isinstance(data, dict) else ((key, item) for item in data):
             yield from _keys_with_long_expressions(value, inner_key)
-    elif isinstance(data, str) and (is_too_long(data) or (key == "if" and len(data) > LONGEST_RUN)):
+    elif isinstance(data, str) and (key == "if" or "${{" in data) and not fits(data):
         yield key
 
 

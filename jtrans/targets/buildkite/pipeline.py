@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from functools import cached_property
 from math import ceil
 from typing import Any, NamedTuple
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, negate, op
-from jtrans.ir.expr import Axis, Expr, Lit, Output, Param, Passed, Secret, Var
+from jtrans.ir.expr import Axis, Env, Expr, Lit, Output, Param, Passed, Secret, Var
 from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Checkout, Fail, ForEach, Try
-from jtrans.ir.walk import map_values, rewrite, walk
+from jtrans.ir.walk import has, map_values, rewrite, walk
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.effects import flags, reads_commits
 from jtrans.plan.graph import ancestors, results_read
@@ -100,7 +99,7 @@ class BuildkiteBackend:
                 gates[job.id] = block_step(self.dialect, job, job.gate, start)
             elif is_dynamic(job):
                 uploaded[job.id] = self.draft(replace(job, condition=TRUE), {}, shapes)
-                drafts[job.id] = self.draft(self.uploader(job), start, shapes)
+                drafts[job.id] = self.draft(self.uploader(job), start, shapes, calls_agent=True)
             else:
                 drafts[job.id] = self.draft(job, start, shapes)
         share_helpers([draft.script for draft in (*drafts.values(), *uploaded.values())])
@@ -145,12 +144,14 @@ class BuildkiteBackend:
         keys |= {"allow_dependency_failure": True} if job.after_failure and job.needs else {}
         return keys | ({"if": escape(str(self.dialect.rule(rule)))} if rule != TRUE else {})
 
-    def draft(self, job: Job, start: dict[str, Any], shapes: Facts) -> _Draft:
+    def draft(self, job: Job, start: dict[str, Any], shapes: Facts, calls_agent: bool = False) -> _Draft:
         early = machine.place(job, _Rehearsal(self.dialect), [])
         native, secrets, exported = self.split_env(tuple((dict(early.env) | dict(job.env)).items()))
         plugins = (name for plugin in plain(early.keys.get("plugins", [])) for name in plugin)
         on_host = not any(name.startswith(("docker#", "kubernetes")) for name in plugins)
         writer = BuildkiteScript(self.dialect, job, shapes, self.jobs, self.flags, on_host)
+        if calls_agent:
+            writer.agent()
         checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
         first = self.dialect.gaps(early.problems)
         if checkout and (checkout.lfs or checkout.local_branch != EMPTY):
@@ -170,16 +171,15 @@ class BuildkiteBackend:
 
     def variables_read(self, writer: BuildkiteScript) -> list[str]:
         """The build's variables that have to enter the job's container."""
-        text = "\n".join([*in_sequence(writer.program.commands), *writer.values.helpers.values()])
         names = [name for name, value in writer.job.env if isinstance(value, Param)]
-        names += re.findall(r"\$\{?(BUILDKITE_\w+)", text) + ["BUILDKITE_AGENT_ACCESS_TOKEN"] * (AGENT in text)
+        names += [atom.name for atom in writer.names if isinstance(atom, Env) and atom.name.startswith("BUILDKITE_")]
         return names + [self.dialect.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Param)]
 
     def label(self, job: Job) -> str:
         title = self.dialect.native(job.title) or escape(known_text(job.title)) or job.id
         self.dialect.record_stages(job, title)
         cell = list(map(placeholder, self.axes(job)))
-        if any(value in title for value in cell):
+        if has(job.title, Axis) and self.dialect.native(job.title):
             return title
         return " ".join([title, *cell[: 1 if job.matrix and job.matrix.named else None]])
 

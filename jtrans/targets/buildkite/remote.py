@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jtrans.ir.build import concat, op
-from jtrans.ir.expr import Expr, Lit, Secret
+from jtrans.ir.expr import Env, Expr, Lit, Secret
 from jtrans.ir.steps import Block, FetchArtifacts, StartJob, Try
 from jtrans.plan.names import slug
 from jtrans.shell.globs import platform_globs
@@ -11,6 +11,8 @@ from jtrans.shell.nodes import Command
 from jtrans.targets import rules
 from jtrans.targets.dialect import Dialect
 
+ORGANIZATION = Env("BUILDKITE_ORGANIZATION_SLUG")
+"""The functions below read it."""
 _TOKEN = Secret("pipelines-api-token", "text")
 _API = """call_api() {
   _token=$1 _path=$2 && shift 2
@@ -58,7 +60,7 @@ def start_job(step: StartJob, dialect: Dialect) -> Block:
     return (start, wait) if step.wait else (start,)
 
 
-def fetch_artifacts(step: FetchArtifacts, dialect: Dialect) -> Block:
+def fetch_artifacts(step: FetchArtifacts, dialect: Dialect, agent: str) -> Block:
     pipeline, branch = _place(step, dialect)
     helpers = (("call_api", _API), ("find_build", _LATEST))
     commands = [Command(("find_build ", _TOKEN, " ", pipeline, " ", Lit(branch)), helpers, span=step.span)]
@@ -68,6 +70,6 @@ def fetch_artifacts(step: FetchArtifacts, dialect: Dialect) -> Block:
         else [step.includes]
     )
     for glob in globs:
-        pieces = ("buildkite-agent artifact download ", glob, ' . --build "$_build"')
+        pieces = (f"{agent} artifact download ", glob, ' . --build "$_build"')
         commands.append(Command(pieces, scope=step.scope, span=step.span))
     return (Try(tuple(commands), (), span=step.span),) if step.optional else tuple(commands)

@@ -28,11 +28,12 @@ from jtrans.plan.artifacts import exact_globs, globs_in_workspace
 from jtrans.plan.model import Job
 from jtrans.shell.code import Code, code
 from jtrans.shell.facts import Facts, Shape
-from jtrans.shell.nodes import Collect, Command, command
+from jtrans.shell.nodes import Collect, Command, Mask, command
 from jtrans.shell.scopes import PLAIN
 from jtrans.span import Span
+from jtrans.targets.buildkite.docker_plugin import AGENT_TOKEN
 from jtrans.targets.buildkite.facts import PUSHED_FROM
-from jtrans.targets.buildkite.remote import fetch_artifacts, start_job
+from jtrans.targets.buildkite.remote import ORGANIZATION, fetch_artifacts, start_job
 from jtrans.targets.dialect import TEMP, Dialect
 from jtrans.targets.git import checkout_commands
 from jtrans.targets.job_script import JobScript
@@ -64,11 +65,16 @@ class BuildkiteScript(JobScript):
         self.shared_secrets = set(find(job.env, Secret))
         """Those that every command sees, which the step itself asks for."""
 
+    def agent(self) -> str:
+        self.variable(Env(AGENT_TOKEN))
+        return AGENT
+
     def define(self, atom: Atom) -> str:
         if atom == TEMP:
             self.prologue += code([_MAKE_TEMP])
             return "WORKSPACE_TMP"
         if atom == PUSHED_FROM:
+            self.agent()
             self.prologue += code([_READ_WEBHOOK])
             return PUSHED_FROM.name
         if atom == Context("WORKSPACE"):
@@ -93,13 +99,13 @@ class BuildkiteScript(JobScript):
         stored = value if self.is_plain(name) else concat(value, ".")
         key = Lit(key_of(self.job.id, name))
         if self.is_plain(name):
-            return command(span, f"{AGENT} meta-data set ", key, " -- " * (value != Lit("true")) or " ", stored)
-        return command(span, "printf %s ", stored, f" | {AGENT} meta-data set ", key)
+            return command(span, f"{self.agent()} meta-data set ", key, " -- " * (value != Lit("true")) or " ", stored)
+        return command(span, "printf %s ", stored, f" | {self.agent()} meta-data set ", key)
 
     def fetch(self, output: Output, name: str) -> list[Code]:
         if output.name == "outcome":
-            return code([f"{name}=$({AGENT} step get outcome --step {output.job})"])
-        get = f"{name}=$({AGENT} meta-data get {key_of(output.job, output.name)} --default '')"
+            return code([f"{name}=$({self.agent()} step get outcome --step {output.job})"])
+        get = f"{name}=$({self.agent()} meta-data get {key_of(output.job, output.name)} --default '')"
         return code(
             [get] if self.is_plain(output.name) or self.jobs[output.job].gate else [get, f"{name}=${{{name}%.}}"]
         )
@@ -108,14 +114,14 @@ class BuildkiteScript(JobScript):
         said = concat(": ", statement.message) if statement.message != EMPTY else EMPTY
         style = "warning" if statement.result == "UNSTABLE" else "error"
         text = concat(f"The build is {statement.result}", said)
-        return (command(statement.span, f"{AGENT} annotate --style {style} --context {self.job.id} ", text),)
+        return (command(statement.span, f"{self.agent()} annotate --style {style} --context {self.job.id} ", text),)
 
     def lower(self, statement: Statement) -> Statement | Block:
         lowered = self.own_form(statement)
         secrets = dict.fromkeys(s for step in lowered for s in find(step, Secret) if s not in self.shared_secrets)
         lenient = " 2>/dev/null || true" * (isinstance(statement, Run) and statement.role == "notice")
         gets = (
-            Command((f"{name}=$({AGENT} secret get {name}{lenient})",), span=statement.span)
+            Command((f"{name}=$({self.agent()} secret get {name}{lenient})",), span=statement.span)
             for name in map(self.dialect.secret, secrets)
         )
         return (*gets, *lowered)
@@ -124,10 +130,13 @@ class BuildkiteScript(JobScript):
         span = statement.span
         match statement:
             case Checkout():
-                return checkout_commands(statement, '"$BUILDKITE_REPO"', '"$BUILDKITE_COMMIT"')
+                url, commit = (self.values.word(Env(name)).text for name in ("BUILDKITE_REPO", "BUILDKITE_COMMIT"))
+                return checkout_commands(statement, url, commit)
+            case Mask():
+                self.agent()
             case Stash(name=name) if any(stash.name == name for stash in self.job.uploads):
                 return statement, command(
-                    span, "(cd ", TEMP, f" && {AGENT} artifact upload ", concat(name, ".tar"), ")"
+                    span, "(cd ", TEMP, f" && {self.agent()} artifact upload ", concat(name, ".tar"), ")"
                 )
             case Unstash():
                 return (*self.download(statement), statement)
@@ -143,9 +152,11 @@ class BuildkiteScript(JobScript):
                         return ()
                 return self.fallback(statement)
             case StartJob():
+                self.variable(ORGANIZATION)
                 return start_job(statement, self.dialect)
             case FetchArtifacts():
-                return fetch_artifacts(statement, self.dialect)
+                self.variable(ORGANIZATION)
+                return fetch_artifacts(statement, self.dialect, self.agent())
         return (statement,)
 
     def download(self, step: Unstash) -> Block:
@@ -156,7 +167,7 @@ class BuildkiteScript(JobScript):
         pieces: list[str | Expr] = []
         for job in reversed(transfer.jobs):
             pieces += [
-                f"{AGENT} artifact download ",
+                f"{self.agent()} artifact download ",
                 concat(step.name, ".tar"),
                 " ",
                 concat(TEMP, "/"),
@@ -182,10 +193,12 @@ class BuildkiteScript(JobScript):
         if self.endings.get(step.span) == "always" and scope == PLAIN:
             self.artifacts += globs
             return ()
-        return (Command((f"{AGENT} artifact upload ", Lit(";".join(globs))), scope=scope, span=step.span),)
+        return (Command((f"{self.agent()} artifact upload ", Lit(";".join(globs))), scope=scope, span=step.span),)
 
     def collect(self, step: Archive | TestReport, excludes: Expr, inner: str) -> Block:
         """Parallel branches may do this at once, so each step has a folder of its own."""
         folder = concat(TEMP, f"/upload-{next(self.uploads)}")
         collect = Collect(step.includes, excludes, True, concat(folder, inner), scope=step.scope, span=step.span)
-        return collect, command(step.span, "(cd ", folder, f" && {AGENT} artifact upload '**/*' && rm -r ", folder, ")")
+        return collect, command(
+            step.span, "(cd ", folder, f" && {self.agent()} artifact upload '**/*' && rm -r ", folder, ")"
+        )

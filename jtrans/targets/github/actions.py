@@ -9,6 +9,7 @@ from typing import Any
 
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Axis, Env, Expr, Lit, Secret
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import (
     Archive,
     Block,
@@ -47,7 +48,12 @@ class Actions:
 
     def use(self, action: str, /, **inputs: Any) -> dict[str, Any]:
         given = {key.replace("_", "-"): value for key, value in inputs.items() if value is not None}
-        return {"uses": self.dialect.uses(action)} | ({"with": _compact(given)} if given else {})
+        return {"uses": self.dialect.uses(action)} | ({"with": given} if given else {})
+
+    def use_for_stash(self, action: str, /, **inputs: Any) -> dict[str, Any]:
+        """Plumbing takes one line where it fits."""
+        step = self.use(action, **inputs)
+        return step | {"with": InlineMap(step["with"])} if len(str(step["with"])) < 116 else step
 
     def checkout(self, step: Checkout) -> dict[str, Any]:
         return self.use(
@@ -64,18 +70,19 @@ class Actions:
         names = [str(self.reader.template(stash.name)) for stash in stashes]
         is_old = self.dialect.config.enterprise_server
         if names[1:] and len(together := ",".join(names)) <= _LONGEST_PATTERN and not is_old:
-            return [self.use(action, pattern=f"stash-{{{together}}}", merge_multiple=True, path=_RUNNER_TEMP)]
+            return [self.use_for_stash(action, pattern=f"stash-{{{together}}}", merge_multiple=True, path=_RUNNER_TEMP)]
         return [
-            self.use(action, name=f"stash-{name}", path=_RUNNER_TEMP) | {"continue-on-error": not stash.certain or None}
+            self.use_for_stash(action, name=f"stash-{name}", path=_RUNNER_TEMP)
+            | {"continue-on-error": not stash.certain or None}
             if stash.certain or is_old
-            else self.use(action, pattern=f"stash-{name}", merge_multiple=True, path=_RUNNER_TEMP)
+            else self.use_for_stash(action, pattern=f"stash-{name}", merge_multiple=True, path=_RUNNER_TEMP)
             for name, stash in zip(names, stashes, strict=True)
         ]
 
     def upload(self, stash: Transfer) -> dict[str, Any]:
         name, dialect = self.reader.template(stash.name), self.dialect
         is_repeated = any(dialect.stash_makers[own] > 1 for own in names_in_cells(stash.name, self.job))
-        step = self.use(
+        step = self.use_for_stash(
             "actions/upload-artifact",
             name=f"stash-{name}",
             path=f"{_RUNNER_TEMP}/{name}.tar",
@@ -97,7 +104,7 @@ class Actions:
                 for part in parts_of(patterns)
             )
             return [text] if plain and text else None
-        if (prefix := self.reader.template(folder)) is None or prefix.startswith(("/", "..")):
+        if (prefix := self.reader.template(folder)) is None or known_text(folder, "x").startswith(("/", "..")):
             return None
         return [posixpath.join(prefix, escape(glob)) for glob in platform_globs(patterns.text)]
 
@@ -106,9 +113,8 @@ class Actions:
             return self.mapped(step) is not None
         if isinstance(step, Archive):
             # The action takes all that is in a folder which matches.
-            globs = self.globs(step, step.includes) or ["*"]
-            is_exact = all(glob.endswith("**/*") or has_extension(glob) or "*" not in glob for glob in globs)
-            return is_exact and self.globs(step, step.excludes) is not None
+            is_exact = all(glob.endswith("**/*") or has_extension(glob) or "*" not in glob for glob in _patterns(step))
+            return is_exact and bool(self.globs(step, step.includes)) and self.globs(step, step.excludes) is not None
         return isinstance(step, TestReport) and step == only_shown(step) and self.can_show(step)
 
     def can_show(self, step: TestReport) -> bool:
@@ -123,23 +129,20 @@ class Actions:
             inputs = {"report_paths": _lines(globs), "annotate_only": True}
             return {"uses": self.dialect.uses("mikepenz/action-junit-report"), "with": inputs}
         left_out = [f"!{glob}" for glob in self.globs(step, step.excludes) or ()]
-        left_out += ["!**/.git/**"] * any(glob.endswith("**/*") for glob in globs)
+        patterns = _patterns(step)
+        left_out += ["!**/.git/**"] * any(glob.endswith("**/*") for glob in patterns)
+        # The action cuts off the folders that all its paths share. One that matches nothing keeps them.
+        folders = {glob.partition("/")[0] if re.match(r"[^*?/]+/", glob) else "" for glob in patterns}
+        globs += (self.globs(step, Lit(_ANCHOR)) or []) * (len(folders) == 1 and "" not in folders)
+        hidden = re.search(r"(^|/)\.|[*?]", "/".join([known_text(step.scope.folder, "x"), *patterns]))
         return self.use(
             "actions/upload-artifact",
             name=self.artifact_name(step.title),
-            path=_lines(globs + self.anchor(step, globs) + left_out),
+            path=_lines(globs + left_out),
             if_no_files_found="ignore" if step.allow_empty else "error",
-            include_hidden_files=any(re.search(r"(^|/)[.*]", re.sub(r"(^|/)\*\.\w", "", glob)) for glob in globs)
-            or None,
+            include_hidden_files=bool(hidden) or None,
             retention_days=min(self.dialect.pipeline.keep_days or 0, 90) or None,
         )
-
-    def anchor(self, step: Archive, globs: list[str]) -> list[str]:
-        """The action cuts off the folders that all its paths share. One that matches nothing keeps them."""
-        anchor = "".join(self.globs(step, Lit(_ANCHOR)) or ())
-        paths = [glob.removeprefix(anchor.removesuffix(_ANCHOR)) for glob in globs]
-        folders = {path.partition("/")[0] if re.match(r"[^*?/]+/", path) else "" for path in paths}
-        return [anchor] if len(folders) == 1 and "" not in folders else []
 
     def mapped(self, step: PlatformStep) -> dict[str, Any] | None:
         for target, action, inputs in step.uses:
@@ -241,10 +244,8 @@ def only_shown(step: TestReport) -> TestReport:
     return replace(step, allow_empty=True, counts=())
 
 
-def _compact(inputs: dict[str, Any]) -> dict[str, Any]:
-    """The plumbing of a stash takes one line where it fits."""
-    is_stash = any(str(value).startswith("stash-") for value in inputs.values())
-    return InlineMap(inputs) if is_stash and len(str(inputs)) < 116 else inputs
+def _patterns(step: Archive) -> list[str]:
+    return platform_globs(known_text(step.includes, "x"))
 
 
 def _lines(lines: list[str]) -> str:

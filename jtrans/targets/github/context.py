@@ -21,16 +21,17 @@ from jtrans.targets import rules
 from jtrans.targets.dialect import Dialect
 from jtrans.targets.github import machine
 from jtrans.targets.github.crons import cron_of, started_by
-from jtrans.targets.github.expressions import Expressions, Inexact, Printed, either, literal
+from jtrans.targets.github.expressions import Expressions, Inexact, Printed, Text, either, literal
 from jtrans.targets.github.facts import FACTS
-from jtrans.targets.github.long_scripts import LONGEST_RUN
+from jtrans.targets.github.long_scripts import fits
 from jtrans.targets.sharing import axis_key
 from jtrans.targets.translation import Options
 
-Place = Literal["workflow", "condition", "key", "env", "step"]
+Place = Literal["condition", "key", "env", "step"]
 """`condition` is a job's `if`, `key` its runner, container or name, and `env` its variables."""
 
 MOST_INPUTS = 25
+RESULT = ".result"
 _DEFAULT_VARIABLES = re.compile(
     "GITHUB_(ACTOR|API_URL|ENV|JOB|OUTPUT|PATH|REF|REPOSITORY|RUN_ID|SHA|WORKFLOW|WORKSPACE)"
 )
@@ -45,7 +46,7 @@ def identifier(name: str) -> str:
 
 
 def result_of(job: str) -> Expr:
-    return Env(f"needs.{job}.result")
+    return Output(job, RESULT)
 
 
 def never_in_environment(job: Job) -> frozenset[str]:
@@ -77,6 +78,8 @@ class GitHub(Dialect):
         self.stash_makers: Counter[Expr] = Counter()
         self.artifact_names = Names()
         self.permissions: dict[str, dict[str, str]] = {}
+        self.reads: set[Atom] = set()
+        """What the expressions of the job that is being written read."""
         self.written_here: set[str] = set()
         self.in_container = False
 
@@ -99,6 +102,10 @@ class GitHub(Dialect):
     def rule(self, condition: Expr, /) -> str | None:
         return Reader(self, "condition").condition(condition)
 
+    def secret(self, secret: Secret, /) -> str:
+        self.reads.add(secret)
+        return super().secret(secret)
+
     def is_runner_variable(self, name: str) -> bool:
         """GitHub ignores or refuses an `env` entry of this name."""
         return name in ("PATH", "HOME") or name.startswith("RUNNER_") or bool(_DEFAULT_VARIABLES.fullmatch(name))
@@ -110,16 +117,24 @@ class Reader:
         self.in_files = never_in_environment(job) if job else frozenset()
         self.printer = Expressions(self.atom, self.choices, has_case=not dialect.config.enterprise_server)
 
+    def text(self, value: Expr) -> Text | None:
+        if text := self.printer.template(self.prepared(value)):
+            self.dialect.reads |= text.reads
+        return text
+
     def template(self, value: Expr) -> str | None:
-        return self.printer.template(self.prepared(value))
+        return text.text if (text := self.text(value)) else None
 
     def condition(self, condition: Expr) -> str | None:
-        return self.printer.condition(self.prepared(condition))
+        text = self.printer.condition(self.prepared(condition))
+        return text.text if text and fits(text.text) else None
 
     def operand(self, condition: Expr, of_and: bool) -> str:
         """A condition that is known to have a native form; empty if it always holds."""
-        text = self.printer.test(self.prepared(condition)).within(int(of_and))
-        return "" if text == "true" else text
+        text = self.printer.condition(self.prepared(condition), of_and)
+        assert text
+        self.dialect.reads |= text.reads
+        return "" if text.text == "true" else text.text
 
     def prepared(self, value: Expr) -> Expr:
         def change(part: Expr) -> Expr:
@@ -144,9 +159,7 @@ class Reader:
     def atom(self, atom: Atom) -> Printed:
         place = self.place
         match atom:
-            case Env(name) if name.startswith(("github.", "strategy.")) or (
-                name.startswith("needs.") and place != "workflow"
-            ):
+            case Env(name) if name.startswith(("github.", "strategy.")):
                 return Printed(name)
             case Env(name) if name.startswith(("steps.", "job.")) and place == "step":
                 return Printed(name)
@@ -158,8 +171,8 @@ class Reader:
                 return self.parameter_within_limit(name)
             case Axis(name) if place in ("key", "env", "step"):
                 return Printed(f"matrix.{identifier(axis_key(name))}")
-            case Output(job, name) if place != "workflow":
-                return Printed(f"needs.{job}.outputs.{name}")
+            case Output(job, name):
+                return Printed(f"needs.{job}.result" if name == RESULT else f"needs.{job}.outputs.{name}")
             case Secret() if place in ("env", "step"):
                 return Printed(f"secrets.{self.dialect.secret(atom)}")
             case Var(name) if place == "step" and name not in self.in_files:
@@ -167,7 +180,7 @@ class Reader:
         raise Inexact
 
     def parameter_within_limit(self, name: str) -> Printed:
-        if len((printed := self.parameter(name)).text) <= LONGEST_RUN - _AROUND_PARAMETER:
+        if fits((printed := self.parameter(name)).text, _AROUND_PARAMETER):
             return printed
         message = f"the values of `{name}` do not fit into an expression, so it has one only in a run started by hand"
         advice = "move the values into files of the repository, and let the parameter name a file"
@@ -211,6 +224,8 @@ class Reader:
                 return ["true", "false"] if parameter.kind == "boolean" else list(parameter.choices) or None
             case Axis(name) if self.job and (matrix := self.job.matrix) and matrix.cells:
                 return [cell[matrix.axes.index(name)] for cell in matrix.cells]
+            case Output(_, name) if name == RESULT:
+                return ["success", "failure", "cancelled", "skipped"]
             case Var(name) | Output(_, name):
                 return self.dialect.known_values.get(name)
             case Op("if" | "default" as name, args):

@@ -10,7 +10,7 @@ from jtrans.ir.build import EMPTY, FALSE, TRUE, is_condition, negate, op, parts_
 from jtrans.ir.expr import Atom, Concat, Env, Expr, Lit, Op
 from jtrans.targets.conditions import by_case
 from jtrans.targets.github.facts import CLOSED, NEVER_EMPTY
-from jtrans.targets.github.long_scripts import LONGEST_RUN, is_too_long
+from jtrans.targets.github.long_scripts import fits
 
 _OR, _AND, _COMPARISON, _TIGHT = range(4)
 
@@ -22,6 +22,11 @@ class Printed(NamedTuple):
 
     def within(self, level: int) -> str:
         return self.text if self.level >= level else f"({self.text})"
+
+
+class Text(NamedTuple):
+    text: str
+    reads: frozenset[Atom]
 
 
 class Inexact(Exception):
@@ -45,9 +50,15 @@ class Expressions:
         self, atom: Callable[[Atom], Printed], choices: Callable[[Expr], list[str] | None], has_case: bool
     ) -> None:
         """`choices` gives all the texts that a value can be, if they are known."""
-        self.atom, self.choices, self.has_case = atom, choices, has_case
+        self._atom, self.choices, self.has_case = atom, choices, has_case
+        self._reads: set[Atom] = set()
 
-    def template(self, value: Expr) -> str | None:
+    def atom(self, atom: Atom) -> Printed:
+        self._reads.add(atom)
+        return self._atom(atom)
+
+    def template(self, value: Expr) -> Text | None:
+        self._reads = set()
         try:
             text = "".join(
                 escape(part.text) if isinstance(part, Lit) else f"${{{{ {self.value(part).text} }}}}"
@@ -56,14 +67,14 @@ class Expressions:
         except Inexact:
             return None
         # The shell can put a value together from its atoms, but has no other way to get an atom.
-        return None if isinstance(value, Op | Concat) and is_too_long(text) else text
+        return Text(text, frozenset(self._reads)) if fits(text) or not isinstance(value, Op | Concat) else None
 
-    def condition(self, condition: Expr) -> str | None:
+    def condition(self, condition: Expr, of_and: bool = False) -> Text | None:
+        self._reads = set()
         try:
-            text = self.test(condition).text
+            return Text(self.test(condition).within(_AND if of_and else _OR), frozenset(self._reads))
         except Inexact:
             return None
-        return None if len(text) > LONGEST_RUN else text
 
     def value(self, value: Expr) -> Printed:
         match value:
@@ -134,7 +145,7 @@ class Expressions:
         return Printed(f"{left.within(_TIGHT)} {'!=' if negated else '=='} {right.within(_TIGHT)}", _COMPARISON, True)
 
     def case_cannot_differ(self, subject: Expr, other: Expr) -> bool:
-        if isinstance(subject, Env) and (subject.name in CLOSED or subject.name.endswith((".outcome", ".result"))):
+        if isinstance(subject, Env) and (subject.name in CLOSED or subject.name.endswith(".outcome")):
             return True
         first, second = self.choices(subject), [other.text] if isinstance(other, Lit) else self.choices(other)
         if second and all(map(_is_caseless, second)):

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 from typing import Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
-from jtrans.ir.expr import Context, Env, Expr, Lit, Var
+from jtrans.ir.expr import Atom, Context, Env, Expr, Lit, Var
 from jtrans.ir.machine import Variables
-from jtrans.ir.steps import Assign, Block, Call, Checkout, Run, Statement
+from jtrans.ir.steps import Block, Call, Checkout, Run, Statement
 from jtrans.ir.walk import contains, map_values, read, rewrite, written
 from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
@@ -20,25 +19,21 @@ from jtrans.shell.facts import Shape
 from jtrans.shell.nodes import Mask, command
 from jtrans.shell.scripts import shows_bash
 from jtrans.span import Span
-from jtrans.targets import rules
 from jtrans.targets.dialect import TEMP, after_writes
 from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.github.actions import Actions
 from jtrans.targets.github.context import GitHub, Reader
-from jtrans.targets.github.expressions import escape
+from jtrans.targets.github.expressions import Text, escape
 from jtrans.targets.github.folders import Folders
 from jtrans.targets.github.helpers import ShellStep
-from jtrans.targets.github.long_scripts import LONGEST_RUN, can_be_variable, length_of
 from jtrans.targets.github.run_step import RunStep
-from jtrans.targets.github.steps import FAILING, Draft, Path, Steps
+from jtrans.targets.github.steps import FAILING, Draft, Path, Steps, outcome_of
 from jtrans.targets.github.variables import crossing_steps, kept_in_files
 from jtrans.targets.github.workspace import wipe_first
 from jtrans.targets.layout import Noted, Shared, unmarked
 from jtrans.targets.machines import has_mixed_systems
 from jtrans.targets.site import Placement
 
-_SLACK = 50
-"""For the line that loads the shared functions."""
 _SET_ENV = (
     """set_env() { _end=$(mktemp -u) && printf '%s<<%s\\n%s\\n%s\\n' "$1" "$_end" "$2" "$_end" >>"$GITHUB_ENV"; }"""
 )
@@ -73,7 +68,7 @@ class JobWriter:
         self.system = system_of_job(job, dialect.config) if job.agent else "linux"
         self.may_be_on_windows = self.system == "windows" or has_mixed_systems(job, dialect.config)
         self.sh_is_bash, self.folders = shows_bash(job.body), Folders(job, dialect.options.root)
-        self.env: dict[str, str] = {}
+        self.env: dict[str, Text] = {}
         self.shell_steps: list[ShellStep] = []
         self.outputs: dict[str, str] = {}
         self.in_files: set[str] = set()
@@ -144,7 +139,7 @@ class JobWriter:
         for name, value in env:
             # In `env`, and only there, the runner gives a container its own form of this path.
             native = Env("github.workspace") if value == Context("WORKSPACE") else value
-            text = None if self.dialect.is_runner_variable(name) else reader.template(native)
+            text = None if self.dialect.is_runner_variable(name) else reader.text(native)
             if text is not None:
                 self.env[name] = text
             else:
@@ -181,13 +176,13 @@ class JobWriter:
         if len(draft.body) == 1 and not isinstance(draft.body[0], Run) and self.actions.can_do(draft.body[0]):
             keys = self.actions.step(draft.body[0])
         else:
-            body = _without_local_copies(after_writes(draft.body, crossing, self.publish), draft.body)
+            body = after_writes(draft.body, crossing, self.publish)
             wanted = (name for name in read(draft.body) if name in self.in_files and name in self.saved)
             loading = tuple(self.load(name, whole[0].span) for name in wanted)
             self.saved.update(written(draft.body))
             # Who else reads a variable matters only to a step that assigns one.
             readers = whole + body if written(body) else body
-            keys = self.run_step(loading + rewrite(body, self.actions.in_shell), readers, draft.origin)
+            keys = self.run_step(loading + rewrite(body, self.actions.in_shell), readers)
         keys["id"] = draft.id
         if draft.name != EMPTY:
             keys["name"] = self.reader.template(draft.name) or escape(known_text(draft.name))
@@ -201,16 +196,11 @@ class JobWriter:
         keys["name"] = name
         return keys
 
-    def run_step(self, body: Block, whole: Block, origin: str = "") -> dict[str, Any]:
+    def run_step(self, body: Block, whole: Block) -> dict[str, Any]:
         writer = RunStep(self.dialect, self.job, whole, self.env, self.system, self.folders)
         writer.leaves.sh_is_bash, writer.may_be_on_windows = self.sh_is_bash, self.may_be_on_windows
-        keys = writer.keys(body, origin)
-        whole_text = "\n".join([*writer.program.helpers.values(), keys["run"]])
-        if length_of(whole_text) > LONGEST_RUN - _SLACK and (self.may_be_on_windows or not can_be_variable(whole_text)):
-            message = f"a step has more than the {LONGEST_RUN:,} characters that GitHub allows"
-            problem = rules.LIMIT.at(body[0].span, message, "move the script into a file of the repository")
-            return self.run_step(self.dialect.gaps([problem]), ())
-        self.shell_steps.append(ShellStep(keys, writer.program))
+        keys = writer.keys(body)
+        self.shell_steps.append(ShellStep(keys, writer.program, body[0].span, self.may_be_on_windows))
         return keys
 
     def condition(self, draft: Draft) -> str:
@@ -231,26 +221,14 @@ def _is_path_list(value: Expr) -> bool:
     )
 
 
-def _without_local_copies(body: Block, original: Block) -> Block:
-    """A constant that only later steps read goes straight to them."""
-    local = set(read(original))
-    return rewrite(
-        body, lambda s: () if isinstance(s, Assign) and isinstance(s.value, Lit) and s.variable not in local else s
-    )
-
-
-def finish_steps(steps: list[Any], read_ids: Collection[str]) -> None:
+def finish_steps(steps: list[Any], reads: Collection[Atom]) -> None:
     """Orders each step's keys, and drops the ids that nothing reads."""
     for item in map(unmarked, steps):
         if "parallel" in item:
-            finish_steps(item["parallel"], read_ids)
+            finish_steps(item["parallel"], reads)
             continue
         ordered = {key: item[key] for key in (*_KEY_ORDER, *item) if item.get(key) not in (None, {}, "")}
-        if ordered.get("id") not in read_ids:
-            ordered.pop("id", None)
-        # The line that calls a helper tells more than the helper's name.
-        call = re.fullmatch(r'eval "\$\w+"; (?:run_)?(\w+).*', ordered.get("run", ""))
-        if call and call[1] == ordered.get("name"):
-            del ordered["name"]
+        if "id" in ordered and outcome_of(ordered["id"]) not in reads:
+            del ordered["id"]
         item.clear()
         item.update(ordered)

@@ -13,14 +13,9 @@ _LONGEST_SCRIPT = 250_000
 _NAME = "LONG_SCRIPT"
 
 
-def length_of(script: str) -> int:
+def fits(text: str, spare: int = 0) -> bool:
     """GitHub makes a text with an expression in it into a call of `format`, in which quotes and braces are doubled."""
-    return len(script) + (sum(map(script.count, "'{}")) if "${{" in script else 0)
-
-
-def is_too_long(text: str) -> bool:
-    """For any key: the limit on `run` is that on expressions."""
-    return len(text) * 2 > LONGEST_RUN and "${{" in text and length_of(text) > LONGEST_RUN
+    return len(text) + spare + (sum(map(text.count, "'{}")) if "${{" in text else 0) <= LONGEST_RUN
 
 
 def can_be_variable(script: str) -> bool:

@@ -70,11 +70,12 @@ def place(job: Job, site: Site) -> Placement:
     texts, machine = machines.place_on_runner(job, site, placement, _labels, _repeated)
     labels = list(dict.fromkeys(texts[key] for key in sorted(texts, key=int)))
     placement.keys["runs-on"] = labels[0] if len(labels) == 1 else Inline(labels)
+    placement.is_self_hosted = "self-hosted" in labels
     image = ""
     if not job.container and not containers_in(job.body) and machine.system == "linux":
         image = configured_image(tools_of(job, site.options.config), site.options.config) or machine.image
     add_tools(job, site, placement, machine.system, image != machine.image and bool(image))
-    replaced = add_caches(job, site, placement, machine.system, bool(job.container or image), "self-hosted" in labels)
+    replaced = add_caches(job, site, placement, machine.system, bool(job.container or image), placement.is_self_hosted)
     if job.container:
         placement.keys["container"] = _container(job, job.container, site, placement, replaced)
     elif image:

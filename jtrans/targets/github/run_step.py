@@ -13,7 +13,7 @@ from jtrans.ir.walk import walk
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.shell.calls import Program
-from jtrans.shell.code import Code, in_sequence
+from jtrans.shell.code import Code
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import Exec, command
 from jtrans.shell.scopes import PLAIN, common_scope, entering, is_identifier, without_scope
@@ -21,9 +21,9 @@ from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
 from jtrans.targets.dialect import TEMP
 from jtrans.targets.github.context import GitHub, Reader
+from jtrans.targets.github.expressions import Text
 from jtrans.targets.github.facts import VARIABLES
 from jtrans.targets.github.folders import Folders
-from jtrans.targets.github.helpers import run_text
 
 _ADD_MASK = (
     r"""add_mask() { printf '%s\n' "$1" | tr -d '\r' | sed '/[^[:space:]]/!d; s/%/%25/g; s/^/::add-mask::/'; }"""
@@ -45,16 +45,16 @@ class RunStep:
         dialect: GitHub,
         job: Job,
         whole: Block,
-        shared: dict[str, str],
+        shared: dict[str, Text],
         system: str,
-        folders: Folders | None = None,
+        folders: Folders,
     ) -> None:
         """`shared` are the variables of the job, to which the step may add."""
         self.dialect, self.job, self.whole, self.shared, self.system = dialect, job, whole, shared, system
         self.reader = Reader(dialect, "step", job)
-        self.folders = folders or Folders(job, dialect.options.root)
+        self.folders = folders
         self.may_be_on_windows = system == "windows"
-        self.env: dict[str, str] = {}
+        self.env: dict[str, Text] = {}
         self.names: dict[Atom, str] = {}
         self.hidden: set[str] = set()
         """Names that the step's own scopes set."""
@@ -82,7 +82,8 @@ class RunStep:
         return self.names[atom]
 
     def declare(self, atom: Atom) -> str:
-        text = str(self.reader.template(atom))
+        text = self.reader.text(atom)
+        assert text
         visible = {name: value for name, value in (self.shared | self.env).items() if name not in self.hidden}
         name = next((name for name, value in visible.items() if value == text and is_identifier(name)), "")
         if not name:
@@ -114,8 +115,8 @@ class RunStep:
                 return f"{slug(job, '_').upper()}_PASSED"
         return "EARLIER_JOBS_PASSED" if isinstance(atom, Passed) else "VALUE"
 
-    def keys(self, body: Block, origin: str) -> dict[str, Any]:
-        """`origin` is the helper that all of the body came from."""
+    def keys(self, body: Block) -> dict[str, Any]:
+        """All but `run`, which is written once all steps are known."""
         body, scope = self.lifted(body)
         keys: dict[str, Any] = {}
         if scope.folder != EMPTY and self.folders.exists(scope.folder):
@@ -129,7 +130,7 @@ class RunStep:
             opening = entering(scope, self.values)
             self.program.commands = opening + self.program.print(body, self.whole, Position(last=True))
         self.dialect.programs |= self.values.programs
-        return keys | {"env": self.env, "run": run_text(in_sequence(self.program.commands))}
+        return keys | {"env": {name: text for name, (text, _) in self.env.items()}}
 
     def lifted(self, body: Block) -> tuple[Block, Scope]:
         """Moves to the step's keys what all of its statements share and GitHub can set."""
@@ -140,7 +141,7 @@ class RunStep:
         if scope is None or scope == PLAIN:
             return body, PLAIN
         texts = {
-            name: self.reader.template(value) for name, value in scope.env if not self.dialect.is_runner_variable(name)
+            name: self.reader.text(value) for name, value in scope.env if not self.dialect.is_runner_variable(name)
         }
         native = {name: text for name, text in texts.items() if text is not None}
         self.env |= native

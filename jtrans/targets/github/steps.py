@@ -40,6 +40,10 @@ FAILING = negate(op("equals", Env("job.status"), "success"))
 _MOST_PARALLEL_STEPS = 10
 
 
+def outcome_of(step: str) -> Env:
+    return Env(f"steps.{step}.outcome")
+
+
 @dataclass
 class Draft:
     """A step before its text is written: what crosses between steps is only known when all of them are."""
@@ -57,7 +61,7 @@ class Draft:
     """The steps of a parallel group."""
 
     def outcome_is(self, outcome: str) -> Expr:
-        return op("equals", Env(f"steps.{self.id}.outcome"), outcome)
+        return op("equals", outcome_of(self.id), outcome)
 
 
 @dataclass

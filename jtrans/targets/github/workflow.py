@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from itertools import product
 from math import ceil, prod
 from typing import Any
 
 from jtrans.ir.build import TRUE, all_of, negate, op, terms_of
-from jtrans.ir.expr import Expr, Passed
+from jtrans.ir.expr import Axis, Expr, Output, Passed, Secret
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Input, Run, Stage
-from jtrans.ir.walk import contains, walk
+from jtrans.ir.walk import contains, find, has
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import ancestors, implied_by
 from jtrans.plan.model import Job, JobMatrix
@@ -29,7 +28,7 @@ from jtrans.targets.github.job import JobWriter, as_condition, finish_steps
 from jtrans.targets.github.outputs import without_last_outputs
 from jtrans.targets.github.shells import choose_default_shells
 from jtrans.targets.github.triggers import on
-from jtrans.targets.layout import Inline, InlineMap, Noted, plain
+from jtrans.targets.layout import Inline, InlineMap, Noted
 from jtrans.targets.sharing import as_shared, axis_key
 from jtrans.targets.translation import Document, Options
 
@@ -54,19 +53,23 @@ class GitHubBackend:
     def write(self, jobs: list[Job]) -> None:
         self.dialect.jobs, self.dialect.stash_makers = {job.id: job for job in jobs}, count_makers(jobs)
         before, self.conditional = ancestors(jobs), {job.id for job in jobs if job.condition != TRUE}
-        writers = {job.id: JobWriter(self.dialect, job, machine.place(job, self.dialect)) for job in jobs}
-        entries = {job.id: self.job(writers[job.id], before[job.id]) for job in jobs}
-        helpers = define_helpers([step for writer in writers.values() for step in writer.shell_steps])
+        writers, entries, reads = {}, {}, {}
+        for job in jobs:
+            reads[job.id] = self.dialect.reads = set()
+            writers[job.id] = JobWriter(self.dialect, job, machine.place(job, self.dialect))
+            entries[job.id] = self.job(writers[job.id], before[job.id])
+        helpers = define_helpers([step for writer in writers.values() for step in writer.shell_steps], self.dialect)
         on_windows = [entries[name] for name, writer in writers.items() if writer.may_be_on_windows]
         if choose_default_shells(on_windows):
             windows.report_git_bash(
                 self.dialect, "put the `bin` folder of Git for Windows on each runner's PATH, before System32"
             )
-        document = self.head(list(entries.values()), helpers)
+        document = self.head(list(writers.values()), helpers)
         document["jobs"] = {}
         for job in jobs:
-            entry = entries[job.id]
-            finish_steps(entry["steps"], set(re.findall(r"steps\.([\w-]+)\.", str(plain(entry)))))
+            env = {name: text for name, (text, _) in writers[job.id].env.items() if name not in document.get("env", ())}
+            entry = entries[job.id] | {"env": env}
+            finish_steps(entries[job.id]["steps"], reads[job.id])
             ordered = as_shared(
                 {key: entry[key] for key in _KEY_ORDER if entry.get(key)}, ("container", "services", "env")
             )
@@ -74,7 +77,7 @@ class GitHubBackend:
         path = self.dialect.options.path or f".github/workflows/{self.dialect.options.name}.yml"
         self.dialect.translation.documents.append(Document(path, document, "github"))
 
-    def head(self, entries: list[dict[str, Any]], helpers: dict[str, str]) -> dict[str, Any]:
+    def head(self, writers: list[JobWriter], helpers: dict[str, str]) -> dict[str, Any]:
         head = {
             "name": "CI" if self.dialect.options.name == "ci" else self.dialect.options.name,
             "on": on(self.dialect),
@@ -83,13 +86,13 @@ class GitHubBackend:
         if self.dialect.pipeline.concurrency:
             order = {"cancel-in-progress": True} if self.dialect.pipeline.concurrency == "cancel" else self.queue()
             head["concurrency"] = {"group": "${{ github.workflow }}-${{ github.ref }}", **order}
-        env = self.take_workflow_env(entries) | helpers
+        env = self.workflow_env(writers) | helpers
         return head | ({"env": env} if env else {})
 
-    def take_workflow_env(self, entries: list[dict[str, Any]]) -> dict[str, str]:
+    def workflow_env(self, writers: list[JobWriter]) -> dict[str, str]:
         """Moves up what every job with commands has, and the parameters and facts that several jobs read."""
-        working = [entry["env"] for entry in entries if entry.pop("works")]
-        uses = Counter(pair for entry in entries for pair in entry["env"].items())
+        working = [writer.env for writer in writers if contains(writer.job.body, Run)]
+        uses = Counter(pair for writer in writers for pair in writer.env.items())
         values = Counter(name for name, _ in uses)
         env = {}
         for (name, text), number in uses.items():
@@ -99,10 +102,8 @@ class GitHubBackend:
                 and name not in self.dialect.assigned
                 and (name in self.dialect.parameters or name in self.dialect.facts)
             )
-            if values[name] == 1 and (everywhere or harmless) and not re.search(r"\b(needs|matrix|secrets)\.", text):
-                env[name] = text
-        for entry in entries:
-            entry["env"] = {name: text for name, text in entry["env"].items() if name not in env}
+            if values[name] == 1 and (everywhere or harmless) and not has(tuple(text.reads), Output, Axis, Secret):
+                env[name] = text.text
         return env
 
     def queue(self) -> dict[str, str]:
@@ -123,20 +124,17 @@ class GitHubBackend:
             **writer.placement.keys,
             "steps": writer.steps(),
         }
-        entry |= {
-            "env": writer.env,
-            "outputs": writer.outputs,
-            "works": any(isinstance(s, Run) for s in walk(job.body)),
-        }
-        entry["if"] = self.condition(job, before)
-        text = str(plain(entry))
-        entry["needs"] = _needs(job, text, before)
+        entry |= {"outputs": writer.outputs, "if": self.condition(job, before)}
         entry |= {"strategy": self.strategy(job.matrix)} if job.matrix else {}
         entry |= self.limits(job)
         if job.gate:
             self.add_gate(job, job.gate, entry)
-        elif "${{ secrets." in text and not self.dialect.config.enterprise_server:
+        elif has(tuple(self.dialect.reads), Secret) and not self.dialect.config.enterprise_server:
             entry["environment"] = InlineMap(name=SECRETS_ENVIRONMENT, deployment=False)
+        # An expression can only read the jobs that are needed directly.
+        read = {output.job for output in find(tuple(self.dialect.reads), Output)}
+        needs = [*job.needs, *sorted(read.intersection(before).difference(job.needs))]
+        entry["needs"] = needs[0] if len(needs) == 1 else Inline(needs)
         granted = self.dialect.permissions.get(job.id, {}) | (
             {"contents": "write"} if "push" in verbs_for_token(job) else {}
         )
@@ -218,13 +216,6 @@ class GitHubBackend:
         entry["steps"] = [check, *(entry["steps"] if job.body else ())]
         entry |= {"environment": environment, "name": self.dialect.native(gate.message) or entry["name"]}
         self.dialect.permissions[job.id] = {"actions": "read"}
-
-
-def _needs(job: Job, text: str, before: set[str]) -> str | Inline:
-    """An expression can only read the jobs that are needed directly."""
-    named = re.findall(r"needs\.([\w-]+)\.", text)
-    needs = list(dict.fromkeys([*job.needs, *(name for name in named if name in before)]))
-    return needs[0] if len(needs) == 1 else Inline(needs)
 
 
 def _cell(axes: list[str], cell: tuple[str, ...]) -> dict[str, str]:

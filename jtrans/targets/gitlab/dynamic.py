@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from jtrans.ir.build import TRUE, choose, concat, op
-from jtrans.ir.expr import Lit, Var
+from jtrans.ir.expr import Context, Env, Expr, Lit, Var
 from jtrans.ir.steps import Assign, Echo
+from jtrans.ir.walk import substitute, substitute_all
 from jtrans.plan import rules
 from jtrans.plan.graph import replacing, results_read, sources
 from jtrans.plan.model import Job
@@ -48,7 +48,7 @@ def with_list_jobs(jobs: list[Job], dialect: Dialect) -> list[Job]:
         lister = replace(lister, condition=TRUE, outputs=(_CELLS,))
         write = command(span, "printf %s ", Var("pipeline"), " >", handover(f"{lister.id}.{_CELLS}"))
         result.append(replace(lister, body=(*lister.body, write)))
-        result.append(replace(job, needs=(lister.id,), condition=TRUE, after_failure=False))
+        result.append(replace(_in_child(job, dialect), needs=(lister.id,), condition=TRUE, after_failure=False))
         if job.id in asked:
             join = helper_job(result[-1], "passed", (Echo(Lit("All branches passed"), span=span),))
             result.append(replace(join, needs=(job.id,)))
@@ -72,18 +72,19 @@ def trigger_keys(job: Job, dialect: Dialect) -> dict[str, Any]:
 
 
 def child_document(job: Job, entry: dict[str, Any], parent: dict[str, Any], dialect: Dialect) -> Document:
-    """The child has a number and a source of its own, so its job reads those of the parent."""
     needs = [{"pipeline": "$PARENT_PIPELINE_ID", "job": name} for name in sources(replace(job, matrix=None))]
     request = [rule for rule in parent["workflow"]["rules"] if "variables" in rule]
     data = {"workflow": {"rules": [*request, {"when": "always"}]}}
     data |= {key: parent[key] for key in ("variables", "default") if key in parent}
     data[".cell"] = ({"needs": needs} if needs else {}) | {key: value for key, value in entry.items() if value}
-    return Document(_child_path(job, dialect), _in_child(plain(data)), "gitlab")
+    return Document(_child_path(job, dialect), plain(data), "gitlab")
 
 
-def _in_child(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _in_child(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return list(map(_in_child, data))
-    return re.sub(r"\bCI_PIPELINE_(IID|SOURCE)\b", r"PARENT_PIPELINE_\1", data) if isinstance(data, str) else data
+def _in_child(job: Job, dialect: Dialect) -> Job:
+    """A child pipeline has a number and a source of its own, so its job reads those of the parent."""
+    of_parent: dict[Expr, Expr] = {Env(f"CI_PIPELINE_{n}"): Env(f"PARENT_PIPELINE_{n}") for n in ("IID", "SOURCE")}
+    facts: dict[Expr, Expr] = {
+        fact: substitute(dialect.expanded(fact), of_parent) for fact in (Context("BUILD_NUMBER"), Context("CAUSE"))
+    }
+    env, container, agent, locks = substitute((job.env, job.container, job.agent, job.locks), facts)
+    return replace(job, body=substitute_all(job.body, facts), env=env, container=container, agent=agent, locks=locks)

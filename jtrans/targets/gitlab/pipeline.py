@@ -10,7 +10,7 @@ from typing import Any
 
 from jtrans.findings import Finding
 from jtrans.ir import labels
-from jtrans.ir.build import TRUE
+from jtrans.ir.build import TRUE, parts_of
 from jtrans.ir.expr import Axis, Lit, Secret
 from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
@@ -163,13 +163,11 @@ class GitLabBackend:
             *(after_checkout(checkout, False) if checkout else ()),
         )
         last = (writer.passing(),) if job.id in order.asked else ()
-        commands = writer.program.commands = code(placement.before) + writer.commands(
-            exported, job.condition, first, last
-        )
+        writer.program.commands = code(placement.before) + writer.commands(exported, job.condition, first, last)
         files = [f"{job.id}.{name}" for name in job.outputs] + [f"{job.id}.passed*"] * bool(last)
         files += [f"{self.dialect.native(stash.name)}.tar" for stash in job.uploads]
         self.needs_temp |= TEMP in writer.names
-        self.needs_handover |= any(HANDOVER in line for command in commands for line in command.lines)
+        self.needs_handover |= writer.uses_handover or bool(files)
         entry |= {"parallel": {"matrix": self.matrix(job.matrix)}} if job.matrix and job.matrix.cells else {}
         return entry | self.limits(job, len(order.jobs)) | self.artifacts(writer, files)
 
@@ -186,14 +184,15 @@ class GitLabBackend:
         native, exported = {}, []
         for name, value in env:
             text = self.dialect.native(value)
-            if text == f"${name}" and not isinstance(value, Secret):
+            reads = [self.dialect.name_of(part) for part in parts_of(self.dialect.expanded(value, ("BRANCH_NAME",)))]
+            if reads == [name] and not isinstance(value, Secret):
                 continue
             outranked = (
                 name in self.dialect.parameters
                 or name.startswith(self.dialect.reserved_prefixes)
                 or name in _OWN_VARIABLES
             )
-            if text is None or outranked or not is_identifier(name) or re.search(rf"\$\{{?{name}\b", text):
+            if text is None or outranked or not is_identifier(name) or name in reads:
                 exported.append((name, value))
             else:
                 native[name] = text

@@ -62,7 +62,11 @@ class GitLabScript(JobScript):
         super().__init__(dialect, job, facts)
         self.gitlab, self.feeds_others = dialect, feeds_others
         self.leaves.add_mask = _ADD_MASK
-        self.keeps_only_if_passed = False
+        self.keeps_only_if_passed = self.uses_handover = False
+
+    def handover(self, *name: Expr | str) -> Expr:
+        self.uses_handover = True
+        return handover(*name)
 
     def define(self, atom: Atom) -> str:
         if atom == BRANCH:
@@ -70,7 +74,7 @@ class GitLabScript(JobScript):
         return super().define(atom)
 
     def stash_file(self, name: Expr) -> Expr:
-        return handover(name, ".tar")
+        return self.handover(name, ".tar")
 
     def publish(self, name: str, value: Expr, span: Span) -> Statement:
         return command(span, "printf %s ", value, " >", handover(f"{self.job.id}.{name}"))
@@ -81,7 +85,7 @@ class GitLabScript(JobScript):
         return command(self.job.span, "printf . >", handover(f"{self.job.id}.passed", *cell))
 
     def fetch(self, output: Output, name: str) -> list[Code]:
-        file = self.values.word(handover(f"{output.job}.{output.name}")).text + "*" * (output.name == "passed")
+        file = self.values.word(self.handover(f"{output.job}.{output.name}")).text + "*" * (output.name == "passed")
         if output.name != "passed" and self.values.facts.shape(output) == Shape.RAW:
             return code([f"{name}=$(cat {file} 2>/dev/null || :; echo .) && {name}=${{{name}%.}}"])
         return code([f"{name}=$(cat {file} 2>/dev/null || :)"])
@@ -149,7 +153,7 @@ class GitLabScript(JobScript):
         return step, replace(self.collect(step, EMPTY, "reports", allow_empty=True), comments=())
 
     def collect(self, step: Archive | TestReport, excludes: Expr, folder: str, allow_empty: bool) -> Collect:
-        target = handover(folder)
+        target = self.handover(folder)
         return Collect(
             step.includes, excludes, allow_empty, target, scope=step.scope, span=step.span, comments=step.comments
         )
