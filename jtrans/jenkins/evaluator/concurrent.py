@@ -73,7 +73,7 @@ class Concurrent:
         for cell in changed:
             if _varies(cell.value, own):
                 reason = f"writes `{cell.name or 'a value'}` in many branches at once, and it is read afterwards"
-                lost = self.findings.unknown(self.findings.beyond(rules.GROOVY_RUN_TIME, reason, "parallel"))
+                lost = self.findings.lost(rules.GROOVY_RUN_TIME, reason, "parallel")
                 self.out.write(cell, in_place_of(cell.value, lost))
         return block
 

@@ -83,9 +83,7 @@ class Conversions:
         if value is None or value is MISSING or kind_of(value):
             return scalar_text(value, null)
         rule = rules.GROOVY_RUN_TIME if isinstance(value, MapValue) else rules.GROOVY_UNSUPPORTED
-        return self.findings.unknown(
-            self.findings.beyond(rule, "uses an object that has no fixed text as text", "toString")
-        ).expr
+        return self.findings.lost(rule, "uses an object that has no fixed text as text", "toString").expr
 
     def joined(self, items: ListValue, separator: Expr) -> Expr:
         self.budget.spend(12)
@@ -146,7 +144,7 @@ class Conversions:
         if entry.each.variable and entry.guard == TRUE:
             return op("nonempty", entry.each.items)
         reason = "tests a map that a loop of unknown length has filled"
-        return op("nonempty", self.findings.unknown(self.findings.beyond(rules.GROOVY_RUN_TIME, reason, "map")).expr)
+        return op("nonempty", self.findings.lost(rules.GROOVY_RUN_TIME, reason, "map").expr)
 
     def any_holds(self, conditions: Iterable[Expr]) -> Expr:
         result: Expr = FALSE
@@ -268,9 +266,7 @@ class Conversions:
                 return self.to_json(contents, indent, level)
         if value is None or kind_of(value) in ("integer", "decimal", "boolean", "unknown"):
             return self.text(value)
-        return self.findings.unknown(
-            self.findings.beyond(rules.GROOVY_RUN_TIME, "writes a run-time structure as JSON", "toJson")
-        ).expr
+        return self.findings.lost(rules.GROOVY_RUN_TIME, "writes a run-time structure as JSON", "toJson").expr
 
     def _json_key(self, key: Value) -> Expr:
         text = self.text(key)

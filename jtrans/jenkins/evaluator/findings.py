@@ -53,6 +53,10 @@ class Findings:
         advice = "work it out in a shell step, or give its value under `values` in jtrans.yml"
         return self.at.finding(rule, self.at.span, f"`{self.excerpt(self.at.span)}` {reason}", advice, subject)
 
+    def lost(self, rule: Rule, reason: str, subject: str = "") -> Dynamic:
+        """An unknown value for the expression under evaluation."""
+        return self.unknown(self.beyond(rule, reason, subject))
+
     def cause(self, operands: Sequence[Value], name: str) -> Finding:
         """Why the expression under evaluation cannot be worked out for these operands."""
         options = [leaf for operand in operands for leaf in leaves(operand)]

@@ -154,7 +154,7 @@ class Joins:
         if kind is None:
             reason = "puts lists, maps or objects in a list whose length is known only at run time"
             return Dynamic(
-                self.findings.unknown(self.findings.beyond(rules.GROOVY_RUN_TIME, reason, "list")).expr,
+                self.findings.lost(rules.GROOVY_RUN_TIME, reason, "list").expr,
                 "list",
                 item="unknown",
             )
@@ -254,9 +254,7 @@ class Joins:
         if all(isinstance(option, ListValue) for option in options):
             return ListValue(self.store.cell(self._content(value)))
         if (kind := common_kind(options)) is None:
-            return self.findings.unknown(
-                self.findings.beyond(rules.GROOVY_LIMIT, "depends on too many run-time conditions")
-            )
+            return self.findings.lost(rules.GROOVY_LIMIT, "depends on too many run-time conditions")
         nullable = any(option is None or (isinstance(option, Dynamic) and option.nullable) for option in options)
         return typed(self.bounded(self._as_text(value)), kind, nullable)
 

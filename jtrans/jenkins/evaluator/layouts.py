@@ -99,7 +99,7 @@ class Encoder:
                 return typed(expr, layout.kind, layout.empty is None)
         reason = "keeps lists, maps or objects from one round to the next, but only the run knows how many there are"
         lost = Dynamic(
-            layout.cause or self.findings.unknown(self.findings.beyond(rules.GROOVY_RUN_TIME, reason, "loop")).expr,
+            layout.cause or self.findings.lost(rules.GROOVY_RUN_TIME, reason, "loop").expr,
             "unknown",
         )
         return in_place_of(cell.value, lost) if cell else lost

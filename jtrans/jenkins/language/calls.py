@@ -77,7 +77,7 @@ def call_bare(m: Evaluator, name: str, args: Sequence[Value], node: ast.Call, fr
                 m, name, [m.values.new_map({"time": args[0] if args else 0, "unit": "MILLISECONDS"})], span, node
             )
         return call_step(m, name, args, span, node)
-    return m.errors.mistake(GroovyError("MissingMethodException", f"No signature of method: {name}"), span)
+    return _no_such_method(m, name, span)
 
 
 def _offer(m: Evaluator, receiver: Value, name: str, args: Sequence[Value], node: ast.Call) -> Value:
@@ -236,22 +236,16 @@ def _call_host(
 def _lacking(m: Evaluator, target: Value, name: str, args: Sequence[Value], span: Span, node: ast.Call | None) -> Value:
     m.at.span = span
     if target is None:
-        return m.errors.mistake(
-            GroovyError("NullPointerException", f"Cannot invoke method {name}() on null object"), span
-        )
+        return on_null(m, f"invoke method {name}()", span)
     if isinstance(target, Script):
         if target.name and (name == "call" or name in target.methods):
-            return m.errors.mistake(
-                GroovyError("MissingMethodException", f"No signature of method: {target.name}.{name}"), span
-            )
+            return _no_such_method(m, f"{target.name}.{name}", span)
         return call_step(m, name, args, span, node)
     if isinstance(target, Instance | UserClass):
         kind = target.kind if isinstance(target, Instance) else target
         if cause := kind.unknown_ancestor():
             return _call_unknown(m, m.findings.unknown(cause), name, args, span)
-        return m.errors.mistake(
-            GroovyError("MissingMethodException", f"No signature of method: {kind.type_name}.{name}"), span
-        )
+        return _no_such_method(m, f"{kind.type_name}.{name}", span)
     if name == "execute":
         message = f"`{m.findings.excerpt(span)}` starts a process on the Jenkins controller, which has no counterpart"
         return m.out.untranslated(m.at.finding(rules.JENKINS_INTERNAL, span, message, "use an `sh` step", name))
@@ -264,6 +258,14 @@ def _lacking(m: Evaluator, target: Value, name: str, args: Sequence[Value], span
     if isinstance(target, MapValue | Closure) and (name in registry.MUTATORS or isinstance(target, Closure)):
         return m.out.untranslated(finding, span)
     return _call_unknown(m, m.findings.unknown(finding), name, args, span)
+
+
+def _no_such_method(m: Evaluator, name: str, span: Span) -> Value:
+    return m.errors.mistake(GroovyError("MissingMethodException", f"No signature of method: {name}"), span)
+
+
+def on_null(m: Evaluator, action: str, span: Span) -> Value:
+    return m.errors.mistake(GroovyError("NullPointerException", f"Cannot {action} on null object"), span)
 
 
 def foreign(m: Evaluator, target: HostObject, name: str) -> Finding:

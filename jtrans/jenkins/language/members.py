@@ -42,9 +42,7 @@ def get_property(m: Evaluator, target: Value, name: str, span: Span, direct: boo
         return calls.on_each_receiver(m, target, lambda leaf: get_property(m, leaf, name, span, direct), name, span)
     m.at.span = span
     if target is None:
-        return m.errors.mistake(
-            GroovyError("NullPointerException", f"Cannot get property '{name}' on null object"), span
-        )
+        return calls.on_null(m, f"get property '{name}'", span)
     guard, value = m.values.presence(find_property(m, target, name, span, direct))
     return m.flow.branch(guard, lambda: value, lambda: _lacking(m, target, name, span, value is not MISSING), span)
 
@@ -62,9 +60,11 @@ def _lacking(m: Evaluator, target: Value, name: str, span: Span, sometimes: bool
     if isinstance(target, Dynamic):
         return m.findings.unknown(m.findings.cause([target], name))
     if name in ("metaClass", "properties"):
-        return m.findings.unknown(
-            m.findings.beyond(rules.GROOVY_UNSUPPORTED, "is not a property that jtrans evaluates", name)
-        )
+        return m.findings.lost(rules.GROOVY_UNSUPPORTED, "is not a property that jtrans evaluates", name)
+    return no_such_property(m, name, span)
+
+
+def no_such_property(m: Evaluator, name: str, span: Span) -> Value:
     return m.errors.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
 
 
@@ -75,7 +75,7 @@ def undefined(m: Evaluator, name: str, span: Span, sometimes: bool = False) -> V
         return m.findings.unknown(cause)
     if (value := m.runtime.undefined_value(name, span)) is not MISSING:
         return value
-    return m.errors.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
+    return no_such_property(m, name, span)
 
 
 def find_property(m: Evaluator, target: Value, name: str, span: Span, direct: bool = False) -> Value:
@@ -157,9 +157,7 @@ def set_property(m: Evaluator, target: Value, name: str, value: Value, span: Spa
         return calls.on_each_receiver(m, target, lambda it: set_property(m, it, name, value, span, direct), name, span)
     m.at.span = span
     if target is None:
-        return m.errors.mistake(
-            GroovyError("NullPointerException", f"Cannot set property '{name}' on null object"), span
-        )
+        return calls.on_null(m, f"set property '{name}'", span)
     if try_set(m, target, name, value, span, direct):
         return value
     if isinstance(target, Dynamic):
@@ -168,7 +166,7 @@ def set_property(m: Evaluator, target: Value, name: str, value: Value, span: Spa
         return m.out.untranslated(cause, span)
     if isinstance(target, HostObject) and not isinstance(target, Instance | UserClass):
         return m.out.untranslated(calls.foreign(m, target, name), span)
-    return m.errors.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), span)
+    return no_such_property(m, name, span)
 
 
 def try_set(m: Evaluator, target: Value, name: str, value: Value, span: Span, direct: bool = False) -> bool:

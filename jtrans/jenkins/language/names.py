@@ -7,7 +7,7 @@ from collections.abc import Callable
 from jtrans.groovy import ast
 from jtrans.ir.build import FALSE, TRUE
 from jtrans.jenkins.evaluator.core import Evaluator
-from jtrans.jenkins.evaluator.values import MISSING, Choice, Frame, GroovyError, Value
+from jtrans.jenkins.evaluator.values import MISSING, Choice, Frame, Value
 from jtrans.jenkins.language import loader, members
 from jtrans.jenkins.stdlib import types
 from jtrans.span import Span
@@ -76,7 +76,7 @@ def write(m: Evaluator, node: ast.Name, value: Value, frame: Frame) -> None:
         elif isinstance(value, int):
             m.store.set_attribute(frame.activation, "strategy", value)
     elif not any(members.try_set(m, owner, name, value, node.span, direct=True) for owner in frame.receivers()):
-        m.errors.mistake(GroovyError("MissingPropertyException", f"No such property: {name}"), node.span)
+        members.no_such_property(m, name, node.span)
 
 
 def call_target(m: Evaluator, node: ast.Name, method: str, frame: Frame) -> Value:

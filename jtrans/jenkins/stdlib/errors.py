@@ -94,9 +94,7 @@ class ErrorClass(Native):
 
 
 def _detail(m: Evaluator, error: ErrorValue) -> Value:
-    return m.findings.unknown(
-        m.findings.beyond(rules.GROOVY_ERROR_TYPE, "asks for a detail of an error that only Jenkins has", "detail")
-    )
+    return m.findings.lost(rules.GROOVY_ERROR_TYPE, "asks for a detail of an error that only Jenkins has", "detail")
 
 
 KINDS["error"] = of_type(ErrorValue)

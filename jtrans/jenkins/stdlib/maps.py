@@ -150,7 +150,7 @@ def _in_its_loop(m: Evaluator, mapping: MapValue, key: Hashable) -> bool:
 
 def _lost(m: Evaluator) -> Dynamic:
     reason = "reads a map that a loop of unknown length has filled"
-    return m.findings.unknown(m.findings.beyond(rules.GROOVY_RUN_TIME, reason, "map"))
+    return m.findings.lost(rules.GROOVY_RUN_TIME, reason, "map")
 
 
 def put(m: Evaluator, mapping: MapValue, key: Value, value: Value) -> None:
