@@ -20,12 +20,16 @@ class Case:
 
     def check(self, target):
         outcome = run(self.source, target, **self.options)
-        left, found = outcome.commands, []
+        assert (self.grouped(outcome.commands), outcome.result) == (self.commands, self.result), outcome.log
+
+    def grouped(self, left):
+        """The commands that ran, with a set wherever one is expected."""
+        found = []
         for expected in self.commands:
             size = len(expected) if isinstance(expected, set) else 1
             found += [set(left[:size])] if isinstance(expected, set) else left[:size]
             left = left[size:]
-        assert (found + left, outcome.result) == (self.commands, self.result), outcome.log
+        return found + left
 
 
 def passes(source, *commands, **options):
@@ -34,6 +38,11 @@ def passes(source, *commands, **options):
 
 def fails(source, *commands, **options):
     return Case(source, list(commands), "failed", options)
+
+
+def is_cancelled(source, *commands, **options):
+    """Somebody cancels the run when `stall` has started."""
+    return Case(source, list(commands), "cancelled", options | {"cancels": True})
 
 
 def waits(source, *commands, **options):

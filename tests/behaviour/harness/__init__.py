@@ -1,6 +1,6 @@
 """Runs generated pipelines in a real shell, with just enough of each platform around them.
 
-Jobs run one after another, each in a fresh workspace. Containers, caches and limits in minutes are left out.
+Jobs run one after another, each in a fresh workspace. Containers and caches are left out. Time is pretended.
 """
 
 import tempfile
@@ -40,5 +40,15 @@ def run(
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder).resolve(), converted, Build(**build))
         result = PLATFORMS[target](world)
+        result = "cancelled" if world.clock.cancelled else result
         log, shown = "".join(world.log), "\n".join(world.shown)
-        return Outcome(result, world.calls(), log, world.files_with_secrets(), shown, world.stored, world.archived)
+        return Outcome(
+            result,
+            world.calls(),
+            log,
+            world.files_with_secrets(),
+            shown,
+            world.stored,
+            world.archived,
+            world.clock.now / 60,
+        )

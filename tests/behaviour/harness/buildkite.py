@@ -2,8 +2,10 @@
 
 import json
 import re
+import signal
 from functools import partial
 
+from tests.behaviour.harness.clock import Watch
 from tests.behaviour.harness.expressions import evaluate
 from tests.behaviour.harness.world import combinations, listed, read_files, write_files
 
@@ -78,6 +80,8 @@ def _worst(statuses):
 class _Build:
     def __init__(self, world, env):
         self.world, self.given, self.env, self.statuses = world, env, dict(env), {}
+        self.stopped = set()
+        """The keys of the steps that a limit or a cancel has failed."""
 
     def upload(self, path, env):
         document, env = self.world.document(path), dict(env)
@@ -89,6 +93,7 @@ class _Build:
             if "key" in step:
                 self.statuses[step["key"]] = statuses[-1]
                 outcome = {"failed": "hard_failed", "passed": "passed"}.get(statuses[-1], "")
+                outcome = "errored" if step["key"] in self.stopped else outcome
                 write_files(self.world.folder / "outcomes", {step["key"]: outcome.encode()})
         return statuses
 
@@ -120,9 +125,12 @@ class _Build:
         cells += [change["with"] for change in matrix.get("adjustments", ()) if change["with"] not in cells]
         cells = [_filled(step, cell) for cell in cells if cell not in skipped]
         statuses = [status for one in step.get("steps", cells) for status in self.job(one, step.get("key", ""))]
-        return "passed" if step.get("soft_fail") else _worst(statuses)
+        return "passed" if step.get("soft_fail") and step.get("key") not in self.stopped else _worst(statuses)
 
     def job(self, step, key):
+        if self.world.clock.cancelled:
+            yield "not run"
+            return
         workspace = self.world.new_workspace()
         if not step.get("checkout", {}).get("skip"):
             self.world.check_out(workspace)
@@ -130,7 +138,11 @@ class _Build:
         env = self.env | step.get("env", {}) | secrets | {"STEP": key}
         script = "\n".join(listed([step.get("command"), step.get("commands")]))
         masks = [*secrets.values(), *(self.world.secrets[name] for name in re.findall(r"secret get (\w+)", script))]
-        passed = self.world.shell(("bash", "-e"), script, workspace, env, masks=masks)
+        watch = Watch({}, ((signal.SIGTERM, 3),), to_group=True)
+        if "timeout_in_minutes" in step:
+            watch.limits["job"] = self.world.clock.now + 60 * step["timeout_in_minutes"]
+        passed = self.world.shell(("bash", "-e"), script, workspace, env, masks=masks, watch=watch)
+        self.stopped |= {key} if watch.fired and not passed else set()
         write_files(self.world.folder / "artifacts" / key, read_files(workspace, step.get("artifact_paths", ())))
         files = read_files(self.world.folder / "artifacts" / key, ["**"])
         self.world.store(files | read_files(self.world.folder / "meta-data", ["**"]))

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from tests.behaviour.harness.clock import Watch
 from tests.behaviour.harness.expressions import evaluate, number
 from tests.behaviour.harness.world import base64_forms, combinations, listed, read_files, write_files
 
@@ -43,7 +45,6 @@ def _case(*values):
 
 _FUNCTIONS = {
     "always": lambda: True,
-    "cancelled": lambda: False,
     "case": _case,
     "contains": _contains,
     "endsWith": lambda text, end: _text(text).lower().endswith(end.lower()),
@@ -55,7 +56,7 @@ _FUNCTIONS = {
 
 
 class _Context(dict):
-    failed, succeeded = False, True
+    failed, succeeded, cancelled = False, True, False
 
     def lookup(self, path):
         root, *names = path.split(".")
@@ -68,6 +69,7 @@ class _Context(dict):
 
     def value(self, expression):
         status = {"success": lambda: self.succeeded, "failure": lambda: self.failed}
+        status["cancelled"] = lambda: self.cancelled
         return evaluate(expression, self.lookup, _FUNCTIONS | status, _equal)
 
     def holds(self, entry):
@@ -116,6 +118,8 @@ def run(world):
         before = {finished[other]["result"] for other in ancestors[name]}
         context = _Context(github=github, inputs=inputs, vars={}, needs={need: finished[need] for need in needs})
         context.failed, context.succeeded = "failure" in before, before <= {"success"}
+        if world.clock.cancelled:
+            context.cancelled, context.succeeded = True, False
         finished[name] = entry = {"result": "waiting" if "waiting" in before else "skipped", "outputs": {}}
         if "waiting" in before or not context.holds(job):
             continue
@@ -130,7 +134,7 @@ def run(world):
             own = _Context(context, matrix=cell, strategy={"job-index": index}, secrets=world.secrets)
             outputs = _Job(world, own, variables, artifacts).run(workflow, job)
             entry["outputs"] |= {key: value for key, value in outputs.items() if value}
-            entry["result"] = "failure" if own.failed else entry["result"]
+            entry["result"] = "cancelled" if own.cancelled else "failure" if own.failed else entry["result"]
     results = {entry["result"] for entry in finished.values()}
     return "waiting" if "waiting" in results else "failed" if results & {"failure", "cancelled"} else "passed"
 
@@ -158,6 +162,7 @@ class _Job:
 
     def run(self, workflow, job):
         context = self.context
+        self.deadline = self.world.clock.now + 60 * float(context.text(job.get("timeout-minutes", 360)))
         named = [self.world.secrets[name] for name in re.findall(r"\bsecrets\.(\w+)", json.dumps(job))]
         self.masks = [form for text in named for form in (*text.splitlines(), *base64_forms(text))]
         context["env"] = context.texts(workflow, "env") | context.texts(job, "env")
@@ -169,7 +174,12 @@ class _Job:
             for member, record in zip(members, records, strict=True):
                 context["steps"][member.get("id", "")] = record
                 context["env"] |= record.pop("env", {})
-                if record["conclusion"] == "failure":
+                if record["conclusion"] == "cancelled":
+                    # What still runs has five minutes.
+                    self.deadline = self.deadline if context.cancelled else self.world.clock.now + 300
+                    context.cancelled, context.succeeded, context.failed = True, False, False
+                    context["job"] = {"status": "cancelled"}
+                elif record["conclusion"] == "failure" and not context.cancelled:
                     context.failed, context.succeeded, context["job"] = True, False, {"status": "failure"}
         outputs = context.texts(job, "outputs")
         outputs = {name: text for name, text in outputs.items() if not any(mask in text for mask in self.masks)}
@@ -184,6 +194,8 @@ class _Job:
             passed = self.script(step, record) if "run" in step else self.action(step, record)
             record["outcome"] = "success" if passed else "failure"
             record["conclusion"] = "success" if step.get("continue-on-error") else record["outcome"]
+            if record.pop("stopped by", "") in ("job", "cancel"):
+                record["outcome"] = record["conclusion"] = "cancelled"
         return record
 
     def script(self, step, record):
@@ -194,11 +206,15 @@ class _Job:
         env = context["env"] | context.texts(step, "env") | self.variables | files
         command = _SHELLS.get(shell, shell).split()[:-1]
         exists = (self.workspace / folder).is_dir()
+        watch = Watch({"job": self.deadline}, ((signal.SIGINT, 0.5), (signal.SIGTERM, 0.5)))
+        if "timeout-minutes" in step:
+            watch.limits["step"] = self.world.clock.now + 60 * float(context.text(step["timeout-minutes"]))
         passed = exists and self.world.shell(
-            command, context.text(step["run"]), self.workspace, env, folder, self.masks
+            command, context.text(step["run"]), self.workspace, env, folder, self.masks, watch
         )
         record["env"], record["outputs"] = map(_entries, files.values())
-        return passed
+        record["stopped by"] = watch.fired
+        return passed and not watch.fired
 
     def action(self, step, record):
         given = self.context.texts(step, "with")

@@ -4,6 +4,7 @@ import re
 
 import yaml
 
+from tests.behaviour.harness.clock import Watch, seconds
 from tests.behaviour.harness.expressions import evaluate
 from tests.behaviour.harness.world import combinations, listed, read_files, write_files
 
@@ -86,6 +87,8 @@ class _Pipeline:
         return next((status for status in ("waiting", "failed") if status in self.statuses.values()), "passed")
 
     def job(self, name, job, earlier):
+        if self.world.clock.cancelled:
+            return "skipped"
         sources = earlier
         if "needs" in job:
             needs = [{"job": need} if isinstance(need, str) else need for need in job["needs"]]
@@ -107,6 +110,8 @@ class _Pipeline:
         return "passed" if all(passed) or job.get("allow_failure") else "failed"
 
     def cell(self, name, job, sources, index, cell):
+        if self.world.clock.cancelled:
+            return False
         workspace = self.world.new_workspace()
         facts = {"CI_PROJECT_DIR": str(workspace), "CI_JOB_ID": workspace.parent.name, "CI_NODE_INDEX": str(index)}
         env = self.variables(job.get("variables", {}), cell, **facts)
@@ -116,10 +121,17 @@ class _Pipeline:
             write_files(workspace, self.artifacts.get(source, {}))
         masks = [text for text in self.world.secrets.values() if re.fullmatch(r"\S{8,}", text)]
         script = "\n".join(listed([job.get("before_script"), job["script"]]))
-        passed = self.world.shell(_SHELL, script, workspace, env, masks=masks)
-        if job.get("after_script"):
-            self.world.shell(_SHELL, "\n".join(listed(job["after_script"])), workspace, env)
-        kept = job.get("artifacts", {})
+        clock = self.world.clock
+        watch = Watch({"job": clock.now + seconds(job.get("timeout", "1h"))})
+        if "RUNNER_SCRIPT_TIMEOUT" in env:
+            watch.limits["script"] = clock.now + seconds(env["RUNNER_SCRIPT_TIMEOUT"])
+        passed = self.world.shell(_SHELL, script, workspace, env, masks=masks, watch=watch)
+        if job.get("after_script") and watch.fired != "job":
+            status = {"cancel": "canceled", "script": "timedout"}.get(watch.fired, "success" if passed else "failed")
+            after = Watch({"after": clock.now + seconds(env.get("RUNNER_AFTER_SCRIPT_TIMEOUT", "5m"))})
+            script = "\n".join(listed(job["after_script"]))
+            self.world.shell(_SHELL, script, workspace, env | {"CI_JOB_STATUS": status}, watch=after)
+        kept = job.get("artifacts", {}) if watch.fired not in ("job", "cancel") else {}
         if passed or kept.get("when") == "always":
             paths = [_expand(path, env.__getitem__) for path in kept.get("paths", ())]
             self.artifacts.setdefault(name, {}).update(files := read_files(workspace, paths))

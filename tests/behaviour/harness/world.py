@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import yaml
 
+from tests.behaviour.harness import clock
+
 # One write for each call, so that those of parallel branches do not mix.
 _RECORD = r"""#!/bin/sh
 line="$PWD$UNIT${X-}$UNIT${0##*/}"
@@ -20,6 +22,8 @@ PROGRAMS = {
     "work": "",
     "fail": "exit 3",
     "say": r'''printf '%s\n' "$*"''',
+    # Never ends by itself: see `clock`.
+    "stall": clock.STALL,
     "hang": "exec sleep 20",
     # Passes from its Nth call on.
     "flaky": 'echo >>"$WORLD/tries"; [ "$(wc -l <"$WORLD/tries")" -ge "$1" ]',
@@ -48,6 +52,8 @@ class Build:
     """The commit that a push started from."""
     cancelled: tuple = ()
     """The jobs that GitHub cancels before they start."""
+    cancels: bool = False
+    """Somebody cancels the run at the first `stall`."""
 
 
 class Call(NamedTuple):
@@ -62,7 +68,7 @@ class Call(NamedTuple):
 
 class Outcome(NamedTuple):
     result: str
-    """One of passed, failed, waiting and not started."""
+    """One of passed, failed, cancelled, waiting and not started."""
     calls: list
     log: str
     files_with_secrets: list
@@ -72,6 +78,8 @@ class Outcome(NamedTuple):
     """All that the platform keeps of the run, by name: artifacts, hand-over files, outputs and meta-data."""
     archived: dict
     """The artifacts that are for people, by their paths."""
+    minutes: float = 0
+    """The pretended time at the end."""
 
     @property
     def commands(self):
@@ -93,11 +101,12 @@ class World:
         }
         self.shown, self.stored, self.archived = [], {}, {}
         self.log, self._numbers = [], itertools.count(1)
+        self.clock = clock.Clock(folder, build.cancels)
         (folder / "bin").mkdir()
         (folder / "calls").touch()
         for name, body in PROGRAMS.items():
             self.install(name, _RECORD + body)
-        for name, body in build.programs.items():
+        for name, body in (clock.PROGRAMS | build.programs).items():
             self.install(name, f"#!/bin/sh\n{body}")
 
     def install(self, name, script):
@@ -122,23 +131,25 @@ class World:
     def check_out(self, workspace):
         write_files(workspace, {name: text.encode() for name, text in self.build.files.items()})
 
-    def shell(self, command, script, workspace, env, cwd="", masks=None):
+    def shell(self, command, script, workspace, env, cwd="", masks=None, watch=None):
         """Whether the script passes. Output goes to a file, so that a process left behind holds nothing up."""
         home = workspace.parent
         base = {"PATH": f"{self.folder}/bin:{os.environ['PATH']}", "HOME": str(home), "TMPDIR": f"{home}/tmp"}
         env = base | {"WORLD": str(self.folder), "UNIT": "\x1f"} | env
         path = self.new_file(workspace)
         path.write_bytes(script.encode())
+        (timers := path.with_suffix(".timers")).mkdir()
         with path.with_suffix(".log").open("wb") as log:
-            done = subprocess.run(
+            done = subprocess.Popen(
                 [*command, path],
                 cwd=workspace / cwd,
-                env=env,
+                env=env | {"TIMERS": str(timers)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                timeout=60,
+                start_new_session=True,
             )
+        self.clock.wait(done, timers, watch or clock.Watch({}))
         self.log.append(text := path.with_suffix(".log").read_text(errors="replace"))
         self.show(text, [] if masks is None else masks)
         return done.returncode == 0
