@@ -10,6 +10,7 @@ from jtrans.ir.steps import Block, Parameter
 from jtrans.records import record
 from jtrans.span import Span
 
+Concurrency = Literal["", "queue", "cancel", "cancel-requests"]
 WITHOUT_PUSHES: tuple[Event, ...] = ("schedule", "manual")
 MULTIBRANCH: tuple[Event, ...] = ("push", "tag", "pull_request", *WITHOUT_PUSHES)
 
@@ -54,8 +55,8 @@ class Pipeline:
     """Jobs whose success starts this one."""
     downstream: tuple[str, ...] = ()
     """Jobs that this one starts."""
-    concurrency: Literal["", "queue", "cancel"] = ""
-    """What a second run on the same branch does: waits, or cancels the first."""
+    concurrency: Concurrency = ""
+    """What a second run on the same branch does: waits, cancels the first, or does so only in a pull request."""
     keep_days: int | None = None
     credentials: tuple[Credential, ...] = ()
     libraries: tuple[str, ...] = ()

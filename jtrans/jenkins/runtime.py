@@ -55,7 +55,7 @@ class Jenkins:
         if call.name == "pipeline" and isinstance(call.body, Closure):
             run_pipeline(self.build, call.body, call.span)
             return None
-        if is_symbol(call) and call.name not in self.build.config.steps:
+        if is_symbol(call, self.build.host.at.takers.get(call.span, "")) and call.name not in self.build.config.steps:
             return Symbol(call)
         name, _, method = call.name.partition(".")
         if _OF_TEXT.fullmatch(method) and call.name not in self.build.config.steps:

@@ -1,8 +1,12 @@
 """Steps have Jenkins' defaults, and fail where Jenkins' do."""
 
+import re
+
 import pytest
 
 import jtrans
+from jtrans.ir.steps import If
+from jtrans.ir.walk import walk
 from tests.behaviour.cases import declarative, each_case, fails, passes
 from tests.behaviour.harness import every_target, run
 
@@ -39,6 +43,10 @@ def reading(step, text, code):
 
 
 CASES = {
+    "a range in a text is a list": passes(node("""def r = 1..2; sh "work '$r' " + r"""), "work '[1, 2]' 1..2"),
+    "a symbol runs nothing": passes(
+        node("recordIssues tools: [cmake()]; publishCoverage adapters: [cobertura('none.xml')]; sh 'work'"), "work"
+    ),
     "a part is there": passes(asking("a//c", '''sh "work '${o.split('/')[1]}' ${o.split('/')[2]}"'''), "work '' c"),
     "a part is missing": fails(asking("a//", '''sh "work /srv/${o.split('/')[1]}"''')),
     "also after a regex": fails(asking("a  b", '''sh "work /srv/${o.split(' +')[2]}"''')),
@@ -186,3 +194,35 @@ def test_builds_that_jenkins_keeps_in_order_do_not_overlap(source):
 def test_the_default_branch_gets_no_other_branchs_schedule(test, count):
     source = f"if ({test}) {{ properties([pipelineTriggers([cron('5 4 * * *')])]) }}; node {{ sh 'make' }}"
     assert len(jtrans.parse(source).schedules) == count
+
+
+STOP = "milestone(BUILD_NUMBER as int)"
+
+
+@pytest.mark.parametrize(
+    ("code", "concurrency"),
+    [
+        (f"if ((BUILD_NUMBER as int) > 1) {{ {STOP} }}", "cancel"),
+        (f"if (BRANCH_NAME != 'main') {{ {STOP} }}", "cancel-requests"),
+        ("if (env.CHANGE_ID) { properties([disableConcurrentBuilds(abortPrevious: true)]) }", "cancel-requests"),
+        ("properties([disableConcurrentBuilds(abortPrevious: BRANCH_NAME != 'main')])", "queue"),
+        (f"if (BRANCH_NAME == 'scratch') {{ {STOP} }}", ""),
+    ],
+)
+def test_no_run_is_cancelled_that_jenkins_lets_end(code, concurrency):
+    assert jtrans.parse(f"{code}\nnode {{ sh 'deploy' }}").concurrency == concurrency
+
+
+@pytest.mark.parametrize(
+    ("target", "text"), [("github", "github.event.number || github.run_id"), ("gitlab", "on_new_commit: none")]
+)
+def test_a_branchs_runs_are_spared_where_only_requests_are_cancelled(target, text):
+    result = jtrans.convert(f"if (env.CHANGE_ID) {{ {STOP} }}\nnode {{ sh 'make' }}", target)
+    assert text in result.files[result.outputs[0]]
+
+
+def test_a_changeset_can_heed_case():
+    stages = "stage('A') { when { changeset pattern: '**/*.S', caseSensitive: true }; steps { sh 'make' } }"
+    (test,) = [statement for statement in walk(jtrans.parse(declarative(stages)).body) if isinstance(statement, If)]
+    regex = test.condition.args[1].text
+    assert [bool(re.search(regex, paths)) for paths in ("a.c\nsrc/b.S", "src/b.s", "b.S.txt")] == [True, False, False]

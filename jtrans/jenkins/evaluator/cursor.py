@@ -13,6 +13,8 @@ class Cursor:
         """The expression or statement under evaluation."""
         self.calls: list[Span] = []
         """The calls that led there, outermost first."""
+        self.takers: dict[Span, str] = {}
+        """For a call that is written as an argument, or in a list that is one: the name of the call that takes it."""
         self.texts: dict[str, str] = {}
         self.lines: dict[str, list[str]] = {}
         """Of each file that has been opened."""

@@ -41,7 +41,8 @@ def _gstring(m: Evaluator, node: ast.GString, frame: Frame) -> Value:
         value = m.value_of(part, frame)
         value = m.call_closure(value) if isinstance(value, Closure) else value
         m.at.span = part.span
-        parts.append(m.convert.text(value))
+        # Here even a range prints as a list.
+        parts.append(m.convert.text(ListValue(value.content) if isinstance(value, ListValue) else value))
     return text_value(m.convert.rope(parts))
 
 
@@ -127,6 +128,10 @@ def _index(m: Evaluator, node: ast.Index, frame: Frame) -> Value:
 
 
 def _arguments(m: Evaluator, node: ast.Call | ast.New, frame: Frame) -> list[Value]:
+    taker = node.name if isinstance(node, ast.Call) and isinstance(node.name, str) else ""
+    for given in (*node.args, *(entry.value for entry in node.named)):
+        items = given.items if isinstance(given, ast.ListExpr) else (given,)
+        m.at.takers.update((item.span, taker) for item in items if isinstance(item, ast.Call))
     named: list[Value] = [map_of(m, node.named, frame)] if node.named else []
     return named + values_of(m, node.args, frame)
 
@@ -158,12 +163,9 @@ def _call(m: Evaluator, node: ast.Call, frame: Frame) -> Value:
 def _check_lookup(m: Evaluator, collection: Value, sought: ast.Expr) -> None:
     """Java's collections compare by `equals`, by which a GString differs from every String."""
     if isinstance(sought, ast.GString) and isinstance(collection, ListValue | MapValue):
-        message = (
-            f"`{m.findings.excerpt(sought.span)}` is now found among equal plain texts, which on Jenkins it never is"
-        )
-        m.findings.report(
-            m.at.finding(rules.GSTRING_LOOKUP, sought.span, message, "add `.toString()` if it should be found")
-        )
+        message = f"Jenkins never finds `{m.findings.excerpt(sought.span)}` among plain texts, even among equal ones"
+        help = "add `.toString()` if it should be found"
+        m.out.untranslated(m.at.finding(rules.GSTRING_LOOKUP, sought.span, message, help))
 
 
 def _by_name(m: Evaluator, name: Value, node: ast.Call, call: Callable[[str], Value]) -> Value:

@@ -42,7 +42,7 @@ from jtrans.jenkins.steps.functions import FunctionCall
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT
 from jtrans.jenkins.steps.operations import triggers_of
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.timers import schedules_of
+from jtrans.jenkins.steps.timers import concurrency_of, schedules_of
 from jtrans.jenkins.steps.unarchive import stash_archives
 from jtrans.span import Span
 
@@ -55,7 +55,7 @@ def finish(build: Build, body: Block) -> Pipeline:
     known, tested = build.env.parameters.values(), set(find_all(body, Param))
     needed = {p.name for p in known if definition_of(p.name) in tested}
     body = substitute_all(body, {definition_of(p.name): TRUE if p.declared else Param(p.name) for p in known})
-    schedules = schedules_of(build, body)
+    schedules, concurrency = schedules_of(build, body), concurrency_of(build, body)
     body = _inline_results(body)
     body = rewrite(body, lambda statement: _settle_notices(build, statement))
     wanted = set(read(body))
@@ -81,7 +81,7 @@ def finish(build: Build, body: Block) -> Pipeline:
         triggers=triggers,
         upstream=tuple(job.upstream),
         downstream=_downstream(build, body),
-        concurrency=job.concurrency,
+        concurrency=concurrency,
         keep_days=job.keep_days,
         credentials=_credentials(build, body),
     )

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-from jtrans.ir.expr import Context
+from jtrans.ir.build import TRUE
+from jtrans.ir.expr import Context, Expr
+from jtrans.ir.steps import Remark
 from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, HostObject, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.artifactory import Artifactory
@@ -26,14 +28,19 @@ def page_only(build: Build, span: Span, what: str) -> None:
     build.report(rules.BUILD_PAGE, span, message, "write it to the job's log or summary if people need it", what)
 
 
+def note_cancelling(build: Build, span: Span, condition: Expr = TRUE) -> None:
+    build.job.cancels[span] = condition
+    build.host.out.emit(Remark("", span=span))
+
+
 def cancel_earlier_builds(build: Build, span: Span) -> None:
-    build.job.concurrency = "cancel"
+    note_cancelling(build, span)
     message = "this stops the job's earlier builds; now a new run cancels the one before it on the same branch"
-    build.report(rules.JENKINS_IDIOM, span, message, "check that the code had no further condition", "cancel")
+    build.report(rules.JENKINS_IDIOM, span, message, "check that the code asks nothing else of those builds", "cancel")
 
 
 def keep_builds_in_order(build: Build, span: Span, purpose: str) -> None:
-    build.job.concurrency = build.job.concurrency or "queue"
+    build.job.queues = True
     message = f"{purpose}; now a whole run waits for the one before it on the same branch"
     build.report(rules.IGNORED_OPTION, span, message, "remove it if runs may overlap", "concurrency")
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from jtrans.ir.build import TRUE, all_of
+from jtrans.ir.build import FALSE, TRUE, all_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator.values import ListValue, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.internals import keep_builds_in_order
+from jtrans.jenkins.steps.internals import keep_builds_in_order, note_cancelling
 from jtrans.jenkins.steps.parameters import declare_parameter
 from jtrans.jenkins.steps.state import Timer
 from jtrans.jenkins.steps.text import outline
@@ -63,9 +63,9 @@ def apply_property(use: Use, condition: Expr = TRUE) -> None:
             job.keep_days = next((int(text) for text in days if text.isdecimal() and int(text[:9])), job.keep_days)
     elif use.name in ("disableConcurrentBuilds", "DisableConcurrentBuildsJobProperty"):
         cancels = use.host.convert.truth(use.expect("abortPrevious", "*").value("abortPrevious"))
-        job.concurrency = "cancel" if cancels == TRUE or job.concurrency == "cancel" else "queue"
-        if condition != TRUE or not isinstance(cancels, Lit):
-            use.report(rules.IGNORED_OPTION, "a second run now always waits or cancels, whatever the condition says")
+        job.queues = job.queues or cancels != TRUE
+        if cancels != FALSE:
+            note_cancelling(use.build, use.span, all_of(condition, cancels))
     elif use.name in ("overrideIndexTriggers", "OverrideIndexTriggersJobProperty"):
         enabled = use.host.convert.truth(use.expect("enableTriggers").value("enableTriggers"))
         job.ignores_pushes = job.ignores_pushes or enabled != TRUE

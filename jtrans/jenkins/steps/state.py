@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from jtrans.findings import Finding, Rule
 from jtrans.ir.build import EMPTY
@@ -40,7 +40,9 @@ class JobSettings(Record):
         super().__init__(store)
         self.timers: Table[Span, tuple[Timer, ...]] = Table(store)
         self.upstream: Table[str, None] = Table(store)
-        self.concurrency: Literal["", "queue", "cancel"] = ""
+        self.queues: bool = False
+        self.cancels: Table[Span, Expr] = Table(store)
+        """Where it stops its earlier builds, and under which condition besides those around that place."""
         self.keep_days: int | None = None
         self.built_on_push: bool = False
         self.ignores_pushes: bool = False

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from jtrans.jenkins.evaluator.values import Call
+from jtrans.jenkins.steps.catalogue import find_step
 
 _BY_USE = {
     "parameters": "string text booleanParam choice password file run credentials stashedFile base64File separator"
@@ -23,10 +24,18 @@ _BY_USE = {
     "caches and retries": "arbitraryFileCache agent kubernetesAgent nonresumable",
 }
 _SYMBOLS = frozenset(name for names in _BY_USE.values() for name in names.split())
+_REPORTS = ("reports", "testing")
 _ALSO_STEPS_OF_LIBRARIES = ("run", "agent", "gitlab", "token", "submodule")
 
 
-def is_symbol(call: Call) -> bool:
+def _topic(name: str) -> str:
+    return spec.topic if (spec := find_step(name)) else ""
+
+
+def is_symbol(call: Call, taker: str) -> bool:
+    """`taker` is the call that has this one among its arguments, if any does."""
+    if _topic(taker) in _REPORTS and _topic(call.name) in (*_REPORTS, "builders"):
+        return call.name != "scanForIssues"
     if call.name == "zip":
         return "credentialsId" in call.named
     if call.name in _ALSO_STEPS_OF_LIBRARIES and call.args:

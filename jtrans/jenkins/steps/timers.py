@@ -1,14 +1,16 @@
-"""The pipeline's schedules, from its triggers and from the settings."""
+"""When runs start and stop: the schedules, and what a new run does to the one before it."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from jtrans.config.rules import INVALID_CONFIG
 from jtrans.errors import ConfigError
-from jtrans.ir.build import EMPTY, TRUE, all_of, negate, terms_of
-from jtrans.ir.expr import Context, Expr, Lit, Op
-from jtrans.ir.pipeline import Schedule
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, negate, terms_of
+from jtrans.ir.expr import Context, Expr, Lit, Op, Unknown
+from jtrans.ir.pipeline import Concurrency, Schedule
 from jtrans.ir.steps import Block, If, Remark
-from jtrans.ir.walk import blocks, find, substitute, walk
+from jtrans.ir.walk import blocks, find, has, substitute, walk
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.cron import CronError, schedules
 from jtrans.jenkins.steps.state import Build, Timer
@@ -16,7 +18,13 @@ from jtrans.span import Span
 
 
 def schedules_of(build: Build, body: Block) -> tuple[Schedule, ...]:
-    own = _schedules(build, body, TRUE)
+    timers = build.job.timers
+    own = [
+        schedule
+        for span, path in (_places(body) if timers else ())
+        for timer in timers.get(span, ())
+        for schedule in _timer_schedules(build, timer, all_of(path, timer.condition))
+    ]
     times = {(s.cron, s.timezone, s.branch, s.parameters, s.weekdays) for s in own}
     added = [s for s in _configured(build) if (s.cron, s.timezone, s.branch, s.parameters, s.weekdays) not in times]
     if not own and not added:
@@ -55,26 +63,44 @@ def _tests_for_timer(condition: Expr) -> bool:
     return False
 
 
-def _schedules(build: Build, block: Block, path: Expr) -> list[Schedule]:
-    """A trigger leaves a `Remark` where it was set, so that the conditions around it can be read here."""
-    found: list[Schedule] = []
-    for statement in block if build.job.timers else ():
+def _places(block: Block, path: Expr = TRUE) -> Iterator[tuple[Span, Expr]]:
+    """A setting leaves a `Remark` where it was made, so that the conditions around it can be read here."""
+    for statement in block:
         if isinstance(statement, Remark):
-            for timer in build.job.timers.get(statement.span, ()):
-                found += _timer_schedules(build, timer, all_of(path, timer.condition))
+            yield statement.span, path
         elif isinstance(statement, If):
-            found += _schedules(build, statement.then, all_of(path, statement.condition))
-            found += _schedules(build, statement.otherwise, all_of(path, negate(statement.condition)))
+            yield from _places(statement.then, all_of(path, statement.condition))
+            yield from _places(statement.otherwise, all_of(path, negate(statement.condition)))
         else:
-            found += [schedule for inner in blocks(statement) for schedule in _schedules(build, inner, path)]
-    return found
+            for inner in blocks(statement):
+                yield from _places(inner, path)
+
+
+def concurrency_of(build: Build, body: Block) -> Concurrency:
+    """No run is cancelled that Jenkins would let end."""
+    job, conditions = build.job, []
+    for span, path in _places(body) if job.cancels else ():
+        terms = terms_of(all_of(path, job.cancels.get(span, FALSE)))
+        conditions.append(all_of(*(term for term in terms if not _is_about_earlier_builds(term))))
+    if (cancels := any_of(*conditions)) == TRUE:
+        return "cancel"
+    for_requests = not job.queues and _on_branch(cancels, "PR-1", "1") == TRUE
+    if cancels != FALSE:
+        which = "only the runs of a pull request are" if for_requests else "no run is"
+        message = f"earlier builds are stopped only under a condition, so {which} cancelled now"
+        build.report(rules.IGNORED_OPTION, next(iter(job.cancels)), message, "cancel the others by hand", "cancel")
+    return "cancel-requests" if for_requests else "queue" if job.queues else ""
+
+
+def _is_about_earlier_builds(term: Expr) -> bool:
+    return has(term, Unknown) or Context("BUILD_NUMBER") in find(term, Context)
 
 
 def _timer_schedules(build: Build, timer: Timer, condition: Expr) -> list[Schedule]:
     branches = [_branch_of(term) for term in terms_of(condition, "or")]
     if condition != TRUE and not all(branches):
         names = (build.config.default_branch,) if build.config.default_branch else ("main", "master")
-        holds = any(on_branch(condition, name) == TRUE for name in names)
+        holds = any(_on_branch(condition, name) == TRUE for name in names)
         outcome = "it is now for the default one" if holds else "none was made"
         message = f"this schedule is set under a condition that names no single branch, so {outcome}"
         build.report(rules.TRIGGER, timer.span, message, "add what is missing to `schedules` in jtrans.yml", "cron")
@@ -87,7 +113,7 @@ def _timer_schedules(build: Build, timer: Timer, condition: Expr) -> list[Schedu
         return []
 
 
-def on_branch(condition: Expr, name: str, request: str = "") -> Expr:
+def _on_branch(condition: Expr, name: str, request: str = "") -> Expr:
     facts: dict[Expr, Expr] = {
         Context("BRANCH_NAME"): Lit(name),
         Context("CHANGE_ID"): Lit(request),

@@ -316,9 +316,12 @@ class BuildkiteBackend:
         self.dialect.report(
             rules.TRIGGERS.at(self.dialect.start, message, f"{advice}, and build branches, tags and pull requests")
         )
-        if self.dialect.pipeline.concurrency == "cancel":
+        if self.dialect.pipeline.concurrency.startswith("cancel"):
             message = "cancelling the earlier builds of a branch is a setting of the pipeline"
-            self.dialect.report(rules.CONCURRENCY.at(self.dialect.start, message, "turn on Cancel Intermediate Builds"))
+            only = ", filtered to the branches of pull requests" * (self.dialect.pipeline.concurrency != "cancel")
+            self.dialect.report(
+                rules.CONCURRENCY.at(self.dialect.start, message, f"turn on Cancel Intermediate Builds{only}")
+            )
         if any(reads_commits(statement) for job in jobs for statement in walk(job.body)):
             message = "a push's changes start at the `before` of its webhook, which GitHub and GitLab send"
             advice = "elsewhere they are the last commit's, so merge with squash or merge commits"

@@ -83,9 +83,10 @@ class GitHubBackend:
             "on": on(self.dialect),
             "permissions": {"contents": "read"},
         }
-        if self.dialect.pipeline.concurrency:
-            order = {"cancel-in-progress": True} if self.dialect.pipeline.concurrency == "cancel" else self.queue()
-            head["concurrency"] = {"group": "${{ github.workflow }}-${{ github.ref }}", **order}
+        if concurrency := self.dialect.pipeline.concurrency:
+            order = self.queue() if concurrency == "queue" else {"cancel-in-progress": True}
+            key = "github.event.number || github.run_id" if concurrency == "cancel-requests" else "github.ref"
+            head["concurrency"] = {"group": f"${{{{ github.workflow }}}}-${{{{ {key} }}}}", **order}
         env = self.workflow_env(writers) | helpers
         return head | ({"env": env} if env else {})
 

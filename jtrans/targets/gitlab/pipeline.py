@@ -91,6 +91,10 @@ class GitLabBackend:
         if self.dialect.pipeline.concurrency == "cancel":
             workflow["auto_cancel"], default["interruptible"] = {"on_new_commit": "interruptible"}, True
         workflow["rules"] = workflow_rules(self.dialect, self.dialect.branch_name, self.dialect.path != DEFAULT_PATH)
+        if self.dialect.pipeline.concurrency == "cancel-requests":
+            workflow["auto_cancel"], default["interruptible"] = {"on_new_commit": "none"}, True
+            for rule in (rule for rule in workflow["rules"] if rule.get("if") == "$CI_MERGE_REQUEST_IID"):
+                rule["auto_cancel"] = {"on_new_commit": "interruptible"}
         before: list[Any] = [_NO_PIPEFAIL] if self.has_pipes else []
         before += [Noted(line, (_WHY_PRIVATE,)) for line in self.hiding_secrets()]
         before += [Shared(self.helper_text(), "helpers")] if self.helpers else []

@@ -78,7 +78,7 @@ def test_a_mapping_gives_a_condition(parse):
 
 @pytest.mark.parametrize(
     ("returns", "field", "read"),
-    [("trimmed", "", lambda output: op("trim", output)), ("json", ".id", lambda output: op("json", output, "id"))],
+    [("trimmed", "", lambda output: op("trim", output)), ("json", ".id", lambda output: op("json_text", output, "id"))],
 )
 def test_a_mapping_gives_its_output(parse, returns, field, read):
     asks, uses = every(parse(f'node {{ sh "x ${{ask(){field}}}" }}', f"steps: {{ask: {{run: q, returns: {returns}}}}}"))
