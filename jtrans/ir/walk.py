@@ -358,15 +358,7 @@ def _written(statement: Statement) -> list[str]:
 
 
 def read_counts(block: Block) -> Counter[str]:
-    """How often each variable is read. A backend asks this of many long blocks that differ only at the end."""
-    known = _known(block[0]) if block else {}
-    earlier, kept = known.get(Counter) or ((), Counter())
-    counts: Counter[str] = kept.copy()
-    common = [*map(is_, block, earlier), False].index(False)
-    counts.subtract(variable.name for statement in walk(earlier[common:]) for variable in find(statement, Var))
-    counts.update(variable.name for statement in walk(block[common:]) for variable in find(statement, Var))
-    known[Counter] = block, counts
-    return counts.copy()
+    return Counter(variable.name for statement in walk(block) for variable in find(statement, Var))
 
 
 def read(block: Iterable[Statement]) -> list[str]:

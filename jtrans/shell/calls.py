@@ -62,20 +62,18 @@ class Program:
         self.body: Block = ()
         self.reads: Counter[str] = Counter()
         self.sites: list[Site] = []
-        self._whole: Block = ()
         self._at = Position()
         self._printed: list[Code] = []
 
-    def print(self, body: Block, whole: Block, at: Position) -> list[Code]:
-        """`whole` is all the code that shares this shell's variables."""
-        self.body, self._whole, self._at, self.reads = body, whole, at, read_counts(body)
-        self._printed = _Printer(self, whole).block(body, at)
+    def print(self, body: Block, at: Position) -> list[Code]:
+        self.body, self._at, self.reads = body, at, read_counts(body)
+        self._printed = _Printer(self, body).block(body, at)
         return self._printed
 
     def print_again(self, definitions: Definitions) -> None:
         if any(site.place in definitions.calls for site in self.sites):
             start = next(at for at, command in enumerate(self.commands) if command is self._printed[0])
-            commands = _Printer(self, self._whole, definitions).block(self.body, self._at)
+            commands = _Printer(self, self.body, definitions).block(self.body, self._at)
             self.commands[start : start + len(self._printed)] = commands
 
 

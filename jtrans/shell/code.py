@@ -21,8 +21,6 @@ class Code:
     """It needs braces to be one operand of `&&`."""
     origin: str = ""
     """The helper that it came from."""
-    calls: tuple[tuple[str, int], ...] = ()
-    """The helpers whose expansions it is in, outermost first, each with a number for that call."""
 
 
 def code(lines: Iterable[str]) -> list[Code]:

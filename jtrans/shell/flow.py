@@ -7,7 +7,6 @@ short and simple, or run in a subshell that turns `set -e` on again. Variables l
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -38,7 +37,7 @@ from jtrans.ir.steps import (
     Untranslated,
     While,
 )
-from jtrans.ir.walk import ATOM_TYPES, contains, find, read_counts, substitute_all, walk, writes, written
+from jtrans.ir.walk import ATOM_TYPES, contains, read_counts, substitute_all, walk, writes, written
 from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, indent, is_short, wrapped
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.quoting import Lines, quote
@@ -49,10 +48,6 @@ _LOAD = 'load_var() { if [ -f "$2" ]; then _value=$(cat "$2" && echo .) && eval 
 _WAIT = 'wait_all() { _status=0; for _pid; do wait "$_pid" || _status=$?; done; return "$_status"; }'
 
 
-def _reads(block: Block) -> Counter[str]:
-    return Counter(variable.name for statement in walk(block) for variable in find(statement, Var))
-
-
 class Flow:
     def __init__(self, whole: Block, leaves: Leaves, heading: str, warning: Callable[[SetResult], Block]) -> None:
         """`whole` is all the code that shares this shell's variables, and `heading` goes before a stage's name."""
@@ -61,7 +56,6 @@ class Flow:
         self.subshells: list[tuple[int, set[str]]] = []
         """For each enclosing subshell, its number and the variables that have to leave it."""
         self.numbers = count(1)
-        self.call_numbers = count(1)
         self.depth = 0
         self.needless: Statement | None = None
         """A `trim` that the command substitution before it has done."""
@@ -132,10 +126,7 @@ class Flow:
         raise TypeError(f"a {type(statement).__name__} cannot be inside a job")
 
     def call(self, statement: Call, at: Position) -> list[Code]:
-        commands, call = self.block(statement.body, at), (statement.name, next(self.call_numbers))
-        if not statement.name:
-            return commands
-        return [replace(command, origin=statement.name, calls=(call, *command.calls)) for command in commands]
+        return [replace(command, origin=statement.name or command.origin) for command in self.block(statement.body, at)]
 
     def echo(self, text: Expr, redirect: str = "") -> list[Code]:
         word = self.values.word(text)
@@ -236,7 +227,7 @@ class Flow:
             commands = (
                 self.deferring(inner, at, error) if chains and isinstance(inner, Try) else self.guarded(body, at, error)
             )
-            if flag and self.reads[flag] == _reads(cleanup)[flag]:
+            if flag and self.reads[flag] == read_counts(cleanup)[flag]:
                 cleanup = substitute_all(cleanup, {Var(flag): Var(error)})
             elif flag:
                 commands += code([f"{flag}=${error}"]) + self.saving(flag)
@@ -330,7 +321,7 @@ class Flow:
     @contextmanager
     def subshell(self, block: Block) -> Iterator[list[Code]]:
         """Gives the commands that bring back the variables which the block assigns and other code reads."""
-        own = _reads(block)
+        own = read_counts(block)
         leaving = [name for name in written(block) if self.reads[name] > own[name]]
         number = next(self.numbers)
         if leaving:

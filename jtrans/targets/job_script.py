@@ -134,10 +134,10 @@ class JobScript(ABC):
         body = after_writes(_without_lone_heading(body), job.outputs, self.publish)
         body = rewrite((*first, *body), self.lower)
         skip = (If(negate(guard), (*last, command(span, "exit 0")), span=span),) if guard != TRUE else ()
-        flow = Flow(body, self.leaves, self.heading, self.warning)
+        flow = Flow(skip, self.leaves, self.heading, self.warning)
         self.leaves.exported.update(name for name, _ in job.env)
         guarding, exporting = flow.block(skip, Position()), self.exports(env)
-        commands = self.program.print((*body, *last), body, Position(last=not self.has_exit_trap))
+        commands = self.program.print((*body, *last), Position(last=not self.has_exit_trap))
         self.dialect.programs |= self.values.programs
         opening = [*self.prologue, *guarding, *exporting]
         if _has_common_variables(job) and not guarding:

@@ -37,9 +37,5 @@ def test_substitution_folds_and_keeps_a_scope_shared():
     assert first.scope is second.scope and first.scope.env[0] == ("A", Lit("x")) and not has(first, Op)
 
 
-def test_counts_belong_to_their_block_and_their_caller():
-    block = (RUN,)
-    read_counts(block).clear()
-    assert read_counts(block) == {"a": 2, "b": 1}
+def test_each_read_counts():
     assert read_counts((RUN, RUN)) == {"a": 4, "b": 2}
-    assert read_counts(block) == {"a": 2, "b": 1}

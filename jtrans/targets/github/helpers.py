@@ -59,7 +59,7 @@ def _shorten(step: ShellStep, dialect: Dialect) -> None:
         return move_to_variable(step.keys)
     message = f"a step has more than the {LONGEST_RUN:,} characters that GitHub allows"
     gaps = dialect.gaps([rules.LIMIT.at(step.span, message, "move the script into a file of the repository")])
-    step.keys.update(shell=None, run=_run_text(in_sequence(step.program.print(gaps, (), Position(last=True)))))
+    step.keys.update(shell=None, run=_run_text(in_sequence(step.program.print(gaps, Position(last=True)))))
     return None
 
 

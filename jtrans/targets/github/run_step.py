@@ -128,7 +128,7 @@ class RunStep:
             keys["shell"], self.program.commands = shell, [Code(lines)]
         else:
             opening = entering(scope, self.values)
-            self.program.commands = opening + self.program.print(body, self.whole, Position(last=True))
+            self.program.commands = opening + self.program.print(body, Position(last=True))
         self.dialect.programs |= self.values.programs
         return keys | {"env": {name: text for name, (text, _) in self.env.items()}}
 
