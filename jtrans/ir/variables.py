@@ -7,7 +7,7 @@ from typing import get_args
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Context, Expr, Fact, Lit
 
-_NUMBER, _URL, _REPOSITORY = Context("BUILD_NUMBER"), Context("BUILD_URL"), Context("REPOSITORY_NAME")
+_NUMBER, _URL = Context("BUILD_NUMBER"), Context("BUILD_URL")
 
 _VARIABLES: dict[str, Expr] = {
     **{fact: Context(fact) for fact in get_args(Fact) if fact not in ("REPOSITORY_NAME", "CAUSE", "CANCELLED")},
@@ -32,12 +32,6 @@ COMMON_VARIABLES = (
     "WORKSPACE",
 )  # fmt: skip
 """Those that scripts make paths, versions and decisions from. Each costs a line in most outputs."""
-PLAIN_JOB_NAMES: dict[str, Expr] = {
-    "BUILD_TAG": concat("jenkins-", _REPOSITORY, "-", _NUMBER),
-    "JOB_BASE_NAME": Context("BRANCH_NAME"),
-    "JOB_NAME": concat(_REPOSITORY, "/", Context("BRANCH_NAME")),
-}
-"""As unique as Jenkins' own, and with no slash to escape, so that a platform can set them without a script."""
 ONLY_ON_JENKINS = (
     "CHANGE_AUTHOR_EMAIL", "HUDSON_HOME", "HUDSON_SERVER_COOKIE", "JENKINS_HOME", "JENKINS_SERVER_COOKIE",
     "NODE_LABELS", "TAG_DATE", "TAG_TIMESTAMP", "TAG_UNIXTIME",

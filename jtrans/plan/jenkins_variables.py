@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Context, Expr, Param, Unknown
-from jtrans.ir.steps import Block, Echo, Run, Stage, Statement
-from jtrans.ir.variables import COMMON_VARIABLES, JENKINS_VARIABLES, ONLY_ON_JENKINS, PLAIN_JOB_NAMES, jenkins_variable
-from jtrans.ir.walk import find, map_blocks, walk
+from jtrans.ir.expr import Expr, Param, Unknown
+from jtrans.ir.steps import Block, Run, Stage, Statement
+from jtrans.ir.variables import COMMON_VARIABLES, JENKINS_VARIABLES, ONLY_ON_JENKINS, jenkins_variable
+from jtrans.ir.walk import map_blocks, walk
 from jtrans.plan import rules
-from jtrans.plan.effects import is_notice
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.reach import reach_of
@@ -62,10 +61,6 @@ def imply_variables(jobs: list[Job], planning: Planning) -> list[Job]:
     repository = CommittedFiles(planning.root)
     needs = [_needs(job, repository, planning) for job in jobs]
     values = {name: jenkins_variable(name) or EMPTY for name in JENKINS_VARIABLES}
-    # Scripts have to agree on the job's name, so if one names it, all get its exact form.
-    steps = (step for step in walk(planning.pipeline.body) if not is_notice(step) and not isinstance(step, Echo))
-    named = {fact.name for step in steps for fact in find(step, Context)}.union(*(need.names for need in needs))
-    values |= PLAIN_JOB_NAMES if named.isdisjoint(PLAIN_JOB_NAMES) else {}
     if unread := [found for need in needs for found in need.unread]:
         message = f"`{unread[0][1]}` could not be read in full, so of Jenkins' variables it gets only the common ones"
         advice = f"they are {', '.join(COMMON_VARIABLES)}; if it needs another, name that in the step's script"

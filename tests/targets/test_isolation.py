@@ -60,7 +60,7 @@ def test_the_checkouts_token_gives_way_to_a_steps_own_credentials(script, uses_t
 
 
 def test_an_action_of_others_does_not_see_a_steps_secret():
-    job = only_job(f"node {{ checkout scm; {TOKEN} {{ sh 'make' }}; junit 'r.xml' }}")
+    job = only_job(f"node {{ checkout scm; {TOKEN} {{ sh 'curl -u $T x' }}; junit 'r.xml' }}")
     assert "env" not in job and job["steps"][1]["env"] == {"T": "${{ secrets.TOKEN }}"}
 
 

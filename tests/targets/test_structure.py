@@ -43,10 +43,10 @@ def codes(result):
 
 
 def test_github_hands_a_workspace_on_in_steps_of_its_own():
-    stages = "stage('A') { steps { sh 'make' } }\nstage('B') { steps { sh 'make test' } }"
+    stages = "stage('A') { steps { sh 'touch a' } }\nstage('B') { steps { sh 'cat a' } }"
     _, workflow = converted(declarative(stages), "github", jobs="per-stage")
     shown = [step.get("name", step["run"]) for step in steps_of(workflow) if "run" in step]
-    assert shown == ["make", "Save the workspace", "Restore the workspace", "make test"]
+    assert shown == ["touch a", "Save the workspace", "Restore the workspace", "cat a"]
 
 
 def test_a_github_gate_is_an_environment_that_the_deploy_needs():
@@ -255,7 +255,7 @@ def test_a_condition_that_can_never_hold_is_still_a_valid_rule(target):
 
 
 def test_buildkite_gets_a_parameter_name_that_its_upload_can_expand():
-    source = "properties([parameters([string(name: '_MODE', defaultValue: 'a')])]); node { sh 'work $_MODE' }"
+    source = "properties([parameters([string(name: '_MODE', defaultValue: 'a')])]); node { sh 'echo $_MODE' }"
     (text,) = jtrans.convert(source, target="buildkite").files.values()
     pipeline = yaml.safe_load(text)
     assert pipeline["env"] == {"PARAM__MODE": "${PARAM__MODE-a}"}
@@ -289,7 +289,7 @@ def test_a_github_artifact_is_only_overwritten_where_two_cells_make_it():
 
 
 def test_windows_jobs_default_to_the_shell_that_most_steps_use():
-    source = "node('windows') { bat 'a'; bat 'b'; bat 'c'; writeFile file: 'x', text: 'y' }"
+    source = "node('windows') { bat 'dir a'; bat 'dir b'; bat 'dir c'; writeFile file: 'x', text: 'y' }"
     (job,) = converted(source, "github")[1]["jobs"].values()
     assert job["defaults"] == {"run": {"shell": "cmd"}}
     assert [step.get("shell") for step in job["steps"]] == [None, None, None, "bash -e {0}"]

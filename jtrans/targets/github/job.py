@@ -137,9 +137,7 @@ class JobWriter:
         """Gives the job those that GitHub can work out, and the statements that set the others."""
         reader, span, statements = Reader(self.dialect, "env", self.job), self.job.span, []
         for name, value in env:
-            # In `env`, and only there, the runner gives a container its own form of this path.
-            native = Env("github.workspace") if value == Context("WORKSPACE") else value
-            text = None if self.dialect.is_runner_variable(name) else reader.text(native)
+            text = None if self.dialect.is_runner_variable(name) else reader.text(value)
             if text is not None:
                 self.env[name] = text
             else:
