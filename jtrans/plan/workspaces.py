@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import islice
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, parts_of, terms_of
 from jtrans.ir.expr import Context, Lit
-from jtrans.ir.labels import known_text
 from jtrans.ir.steps import Block, Checkout, Delete, Remark, Run, Stash, Statement, Step, Try, Unstash, Untranslated
 from jtrans.ir.walk import rewrite, walk
 from jtrans.plan import rules
@@ -17,20 +15,10 @@ from jtrans.plan.effects import is_notice, needs_agent, surely
 from jtrans.plan.graph import Graph, replacing
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
+from jtrans.shell.programs import state_left, state_needed
+from jtrans.shell.summary import summary
 
-_ANY = r"\S"
-_CUSTOM = "# In a custom workspace\n"
-_STATE = (
-    ("builds or starts something in Docker", r"\bdocker\b.*\b(build|load|login|tag|up|run\s.*-d)\b", r"\bdocker\b"),
-    ("installs into Maven's local repository", r"\bmvnw?\b.*\binstall\b", r"\bmvnw?\b"),
-    ("installs a package", r"\b(apt|yum|dnf|apk|brew|conda|gem|make)\b.*\b(install|add)\b|\bnpm\b.* -g\b", _ANY),
-    ("installs a Python package", r"\A(?![\s\S]*\b(activate|venv)\b)[\s\S]*\bpip3?\s+install\b", _ANY),
-    ("starts a server", r"\bnohup\b|\b(systemctl|service)\b.*\b(re)?start\b|[^&]&[ \t]*$", _ANY),
-    ("changes the home folder", r"\bgit config --global\b|> ?\"?(~|\$HOME)/|\bssh-agent\b", _ANY),
-    ("writes outside the workspace", r"(>|\s-o|\b(cp|mv)\s.*)\s*/tmp/", r"/tmp/"),
-    ("works in a custom workspace", rf"\A{_CUSTOM}", rf"\A{_CUSTOM}"),
-)
-"""What a script does, how that shows, and how it shows that a later script may depend on it."""
+_CUSTOM = "works in a custom workspace"
 
 
 def hand_on_workspaces(jobs: list[Job], planning: Planning) -> list[Job]:
@@ -60,9 +48,8 @@ def _needs_files(job: Job) -> bool:
     return needs_agent(rewrite(job.body, lambda s: () if isinstance(s, Delete) else s))
 
 
-def _scripts(job: Job) -> list[tuple[Run, str]]:
-    runs = [step for step in _steps(job.body) if isinstance(step, Run)]
-    return [(run, _CUSTOM * _is_elsewhere(run) + known_text(run.script, "X")) for run in runs]
+def _runs(job: Job) -> list[Run]:
+    return [step for step in _steps(job.body) if isinstance(step, Run)]
 
 
 def _is_elsewhere(run: Run) -> bool:
@@ -83,11 +70,10 @@ class _Workspace:
         self.side_by_side = self.find_side_by_side()
         self.checkouts = [(job.id, step) for job in group for step in _steps(job.body) if isinstance(step, Checkout)]
         self.state = [
-            (job.id, run, what, use)
+            (job.id, run, what)
             for job in self.changing.values()
-            for run, text in _scripts(job)
-            for what, evidence, use in _STATE
-            if re.search(evidence, text, re.M)
+            for run in _runs(job)
+            for what in (*state_left(summary(run).commands), *[_CUSTOM] * _is_elsewhere(run))
         ]
 
     def handed_on(self) -> dict[str, Job]:
@@ -141,10 +127,11 @@ class _Workspace:
         return Lit(f"workspace-{giver.id}" if giver.id in self.side_by_side else f"workspace{suffix}")
 
     def report(self, job: Job) -> Block:
-        later = "\n".join(text for _, text in _scripts(job))
-        uses = {use for _, _, use in _STATE if re.search(use, later)}
-        for name, run, what, use in self.state:
-            if use in uses and name in self.before[job.id]:
+        later = _runs(job)
+        needed = state_needed([command for run in later for command in summary(run).commands])
+        needed += [_CUSTOM] * any(map(_is_elsewhere, later))
+        for name, run, what in self.state:
+            if what in needed and name in self.before[job.id]:
                 message = f"this step {what}, but the later job `{job.id}` gets only the workspace"
                 advice = "repeat the step in the later job, or accept this finding if both jobs land on one machine"
                 self.findings.append(finding := rules.SPLIT_AGENT_STATE.at(run.span, message, advice, subject=job.id))

@@ -90,7 +90,7 @@ _PRINTS_A_WORD = re.compile(
     r"|(date|id|pwd|whoami|hostname|nproc|uname|mktemp)( [^\0$]*)?|(cut|head|tr)( -\S+( [^ ./]+)?)*) "
 )
 _LEAVES_STATE = (
-    ("builds or starts something in Docker", r"docker\S* .*\b(build|load|login|tag|up|run .*-d)\b", r"docker"),
+    ("builds or starts something in Docker", r"docker\S* .*\b(build|load|login|tag|up|run .*-d)\b", r".*\bdocker"),
     ("installs into Maven's local repository", r"mvnw? .*\binstall ", r"mvnw? "),
     ("installs a package", r"(apt|apt-get|yum|dnf|apk|brew|conda|gem|make) .*\b(install|add) |npm .*-g ", ""),
     ("installs a Python package", r"(\S+ -m )?pip3? install ", ""),
@@ -139,16 +139,23 @@ def acts_outside(command: Invocation) -> bool:
     return any(_OUTWARD_NAME.fullmatch(name) and not _NOT_THE_ACT.search(name) for name in names)
 
 
-def state_left(earlier: Sequence[Invocation], later: Sequence[Invocation]) -> str:
-    """What the earlier commands leave outside the workspace that the later ones may need, in words."""
+def state_left(commands: Sequence[Invocation]) -> list[str]:
+    """What one script's commands leave outside the workspace, in words."""
+    lines = list(map(_whole_line, commands))
+    if any(re.search(r"\b(activate|venv)\b", f"{command.path} {command.line}") for command in commands):
+        lines = [line for line in lines if not re.search(r"\bpip3? install ", line)]
+    return [what for what, shown, _ in _LEAVES_STATE if any(re.match(shown, line, re.S) for line in lines)]
 
-    def line(command: Invocation) -> str:
-        return command.line + "".join(f"> {file} " for file in command.outputs) + "&" * ("background" in command.uses)
 
-    lines = list(map(line, earlier))
-    if any(re.search(r"\b(activate|venv)\b", f"{command.path} {command.line}") for command in earlier):
-        lines = [text for text in lines if not re.search(r"\bpip3? install ", text)]
-    for what, evidence, use in _LEAVES_STATE:
-        if any(re.match(evidence, text, re.S) for text in lines) and any(re.match(use, line(c), re.S) for c in later):
-            return what
-    return ""
+def state_needed(commands: Sequence[Invocation]) -> list[str]:
+    """Those of `state_left`'s answers that the commands may depend on."""
+    lines = list(map(_whole_line, commands))
+    return [what for what, _, use in _LEAVES_STATE if any(re.match(use, line, re.S) for line in lines)]
+
+
+def _whole_line(command: Invocation) -> str:
+    files = (
+        *(f"> {file} " for file in command.outputs),
+        *(f"{text} " for text in (*command.inputs, *command.assignments)),
+    )
+    return command.line + "".join(files) + f"{command.path} " + "&" * ("background" in command.uses)

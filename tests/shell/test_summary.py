@@ -2,7 +2,7 @@ import pytest
 
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Lit, Param
-from jtrans.shell.programs import state_left
+from jtrans.shell.programs import state_left, state_needed
 from jtrans.shell.summary import file_run_by, summary_of
 
 
@@ -155,4 +155,4 @@ def test_windows_scripts_are_read_by_their_lines():
     ],
 )
 def test_state_outside_the_workspace(earlier, later, what):
-    assert state_left(read(earlier).commands, read(later).commands) == what
+    assert "".join({*state_left(read(earlier).commands)} & {*state_needed(read(later).commands)}) == what
