@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from jtrans.config.model import Config
-from jtrans.groovy import parse
+from jtrans.groovy import ast, parse
 from jtrans.ir.pipeline import Pipeline
+from jtrans.jenkins.language.functions import TooManyCalls
 from jtrans.jenkins.language.interpreter import Interpreter
 from jtrans.jenkins.language.loader import load_library, run_script
 from jtrans.jenkins.runtime import Jenkins
@@ -24,10 +25,19 @@ def evaluate(text: str, file: str, *, root: Path | None, config: Config, librari
     """The pipeline that `text` describes. `file` names it in spans; without a `root` no side file is read."""
     tree = parse(text, file)
     validate(tree)
-    m = Interpreter(file, root, config, libraries)
+    first, second = (Interpreter(file, root, config, libraries) for _ in range(2))
+    try:
+        return _run(first, tree)
+    except TooManyCalls:
+        second.budget.steps, second.program.follows_libraries = first.budget.steps, False
+    return _run(second, tree)
+
+
+def _run(m: Interpreter, tree: ast.Script) -> Pipeline:
+    file = m.at.file
     m.runtime = jenkins = Jenkins(m)
     try:
-        for name in config.implicit_libraries:
+        for name in m.config.implicit_libraries:
             load_library(m, name, Span.point(file))
         pipeline = finish(jenkins.build, m.out.collect(lambda: run_script(m, tree, file, m.program.binding)))
     except RecursionError:

@@ -72,6 +72,7 @@ class LoadedCode:
     """The Jenkinsfile and the files that it has loaded."""
     library_variables: dict[str, Value] = field(default_factory=dict)
     library_classes: dict[str, Value] = field(default_factory=dict)
+    follows_libraries: bool = True
     characters: int = 0
     loading: list[str] = field(default_factory=list)
     active: list[tuple[ast.Block, int]] = field(default_factory=list)

@@ -31,6 +31,10 @@ from jtrans.span import Span
 Parameters = Sequence[ast.Parameter]
 
 
+class TooManyCalls(Exception):
+    """The calls into libraries have used up their steps."""
+
+
 def _given(m: Evaluator, parameters: Parameters, args: Sequence[Value]) -> dict[int, Value] | None:
     """The argument of each parameter that gets one, or None if their number is wrong."""
     if len(args) == len(parameters) and not (parameters and parameters[-1].type.endswith("[]")):
@@ -115,7 +119,7 @@ def _enter(m: Evaluator, body: ast.Block, frame: Frame, span: Span, name: str) -
 
 
 def _too_many_calls(m: Evaluator) -> Finding:
-    message = "this pipeline calls its libraries too often to follow, so the later calls are not translated"
+    message = "this pipeline calls its libraries too often to follow, so those calls are not translated"
     advice = "split the pipeline, or map the functions that it calls most under `steps` in jtrans.yml"
     return rules.GROOVY_LIMIT.at(Span.point(m.at.file), message, advice, subject="libraries")
 
@@ -124,7 +128,10 @@ def run_method(
     m: Evaluator, method: ast.Method, args: Sequence[Value], owner: Frame, span: Span, name: str = ""
 ) -> Value:
     if m.budget.steps > limits.MAX_STEPS_IN_LIBRARIES and m.files.is_in_library(method.span):
-        return m.out.untranslated(_too_many_calls(m), span)
+        if not m.program.follows_libraries:
+            return m.out.untranslated(_too_many_calls(m), span)
+        if all(body is not method.body for body, _ in m.program.active):  # Recursion may never end.
+            raise TooManyCalls
     frame = owner.inner()
     arguments: list[steps.Argument] = []
 

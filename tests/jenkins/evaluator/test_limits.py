@@ -138,13 +138,15 @@ def test_deep_code_needs_no_higher_recursion_limit_in_any_thread(source, monkeyp
 
 def test_a_library_that_is_called_too_often_leaves_the_rest_translated(tmp_path, monkeypatch):
     (tmp_path / "vars").mkdir()
-    (tmp_path / "vars/work.groovy").write_text('def call(n) { sh "work $n" }\ndef spin() { while (true) { } }')
+    endless = "def spin() { while (true) { } }\ndef fork(n) { n < 40 ? fork(n + 1) + fork(n + 1) : 1 }"
+    (tmp_path / "vars/work.groovy").write_text('def call(n) { sh "work $n" }\n' + endless)
     monkeypatch.setattr(limits, "MAX_STEPS_IN_LIBRARIES", 500)
     monkeypatch.setattr(limits, "MAX_STEPS", 5_000)
     pipeline = pipeline_of("node { 50.times { work(it) }; sh 'last' }", libraries={"shared": tmp_path})
     scripts = [s.script.text for s in walk(pipeline.body) if isinstance(s, steps.Run)]
     gaps = [s for s in walk(pipeline.body) if isinstance(s, steps.Untranslated)]
-    assert (scripts[0], scripts[-1], len(scripts) + len(gaps)) == ("work 0", "last", 51)
+    assert (scripts, len(gaps)) == (["last"], 50)
     assert [finding.code for finding in manual(pipeline)] == ["groovy-limit"]
-    with pytest.raises(LimitError):
-        pipeline_of("work.spin()", libraries={"shared": tmp_path})
+    for source in ("work.spin()", "work.fork(0)"):
+        with pytest.raises(LimitError):
+            pipeline_of(source, libraries={"shared": tmp_path})
