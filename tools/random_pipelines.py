@@ -1,4 +1,4 @@
-"""Writes random small pipelines, each with scenarios that say which commands fail or print.
+"""Writes random small pipelines, each with scenarios that say which commands fail, hang or print.
 
     python tools/random_pipelines.py OUT --count 300 --seed 1
 
@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
+from string import Template
 from typing import Any
 
 Lines = list[str]
@@ -23,7 +24,13 @@ LABELS = ("linux", "builder", "tester", "deployer")
 VERBS = ("compile", "verify", "bundle", "publish", "scan", "measure", "notify")
 OUTPUTS = ("yes", "yes", "no", "1.4.2", "two words")
 AXES = {"ARCH": ("arm", "x86"), "MODE": ("debug", "release")}
-POST_CONDITIONS = ("always", "cleanup", "success", "failure", "unstable", "unsuccessful")
+POST_CONDITIONS = ("always", "cleanup", "success", "failure", "unstable", "unsuccessful", "aborted")
+IMAGES = ("python:3.12", "node:22", "example/builder:1.4")
+BINDINGS = (
+    "string(credentialsId: 'api-token', variable: 'T_TOKEN')",
+    "usernamePassword(credentialsId: 'index', usernameVariable: 'T_USER', passwordVariable: 'T_PASSWORD')",
+    "file(credentialsId: 'settings', variable: 'T_FILE')",
+)
 
 
 def block(head: str, *bodies: Iterable[str]) -> Lines:
@@ -68,6 +75,8 @@ class Place:
     axes: tuple[str, ...] = ()
     sets_result: bool = True
     reads_result: bool = True
+    limited: bool = False
+    in_container: bool = False
 
     def inner(self, **changes: Any) -> Place:
         return replace(self, depth=self.depth + 1, **changes)
@@ -88,6 +97,8 @@ class Steps:
         """Each command, with the axes that are its first arguments."""
         self.effects: dict[str, dict[str, Any]] = {}
         self.printers: list[str] = []
+        self.may_hang: list[str] = []
+        """The commands that a time limit would stop, and that nothing runs beside."""
         self.declarations: Lines = []
 
     def chance(self, probability: float) -> bool:
@@ -100,6 +111,8 @@ class Steps:
         self.budget -= 1
         name = self.name(f"{self.rng.choice(VERBS)}-")
         self.commands[name] = place.axes
+        if place.limited and not place.parallel:
+            self.may_hang.append(name)
         if effects:
             self.effects[name] = effects
         return " ".join([name, *(f"${axis}" for axis in place.axes)])
@@ -113,20 +126,24 @@ class Steps:
         on_agent, known, groovy = bool(place.workspace), place.known, place.scripted
         weights: dict[Callable[[Place], Lines], float] = {
             self.shell: 9 * on_agent,
-            self.node: 0.7 if on_agent else 12,
-            self.produce: 2.5 * (on_agent and not place.axes),
+            self.node: 0.7 * (not place.in_container) if on_agent else 12,
+            self.produce: 2.5 * on_agent,
             self.consume: 5 * any(file[:2] == (place.workspace, place.folder) for file in known.files),
             self.unstash: 6 * (on_agent and bool(known.stashes) and not place.parallel),
             self.folder: 1.2 * on_agent,
             self.with_env: 1.2,
-            self.retry: 1.5,
+            self.retry: 1.2,
+            self.time_limit: 1.5,
+            self.with_credentials: 1.2 * on_agent,
+            self.container: 1.2 * (groovy and on_agent and not place.in_container),
             self.catch_error: 1.5 * place.sets_result,
             self.set_result: 0.6 * place.sets_result,
             self.script: 4 * (not groovy),
-            self.capture: 3.5 * (groovy and on_agent and not place.axes),
+            self.capture: 3.5 * (groovy and on_agent),
             self.branch: 3 * groovy,
             self.attempt: 2.5 * groovy,
             self.loop: 0.4 * groovy,
+            self.fan_out: 0.7 * (groovy and not place.parallel and not place.in_container),
             self.parallel: 1.5 * (groovy and not place.parallel),
         }
         return self.rng.choices(list(weights), list(weights.values()))[0](place)
@@ -150,8 +167,10 @@ class Steps:
         place.known.files.append((place.workspace, place.folder, path))
         lines = [f"sh '{self.command(place, creates={path: 'made'})}'"]
         if self.chance(0.6):
-            place.known.stashes.append((name := self.name("stash"), path))
-            lines.append(f"stash name: '{name}', includes: '{path}'")
+            computed = self.rng.choice(["", "", "-${env.BUILD_NUMBER}", "-${params.TARGET}"])
+            name = self.name("stash") + ("".join(f"-${{{axis}}}" for axis in place.axes) or computed)
+            place.known.stashes.append((name, path))
+            lines.append(f"stash name: \"{name}\", includes: '{path}'")
         return lines
 
     def consume(self, place: Place) -> Lines:
@@ -160,7 +179,7 @@ class Steps:
 
     def unstash(self, place: Place) -> Lines:
         name, path = self.rng.choice(place.known.stashes)
-        return [f"unstash '{name}'", f"sh '{self.command(place, requires=[path])}'"]
+        return [f'unstash "{name}"', f"sh '{self.command(place, requires=[path])}'"]
 
     def folder(self, place: Place) -> Lines:
         name = self.rng.choice(["app", "lib/core", "my docs"])
@@ -177,8 +196,19 @@ class Steps:
         return block(f'withEnv(["{name}={value}"])', self.steps(place.inner()))
 
     def retry(self, place: Place) -> Lines:
-        head = self.rng.choice(["retry(2)", "retry(2)", "retry(3)", "timeout(time: 10, unit: 'MINUTES')"])
-        return block(head, self.steps(place.inner()))
+        return block(self.rng.choice(["retry(2)", "retry(2)", "retry(3)"]), self.steps(place.inner()))
+
+    def limit(self) -> str:
+        return f"timeout(time: {self.rng.choice([10, 30, 90])}, unit: 'MINUTES')"
+
+    def time_limit(self, place: Place) -> Lines:
+        return block(self.limit(), self.steps(place.inner(limited=True)))
+
+    def with_credentials(self, place: Place) -> Lines:
+        return block(f"withCredentials([{self.rng.choice(BINDINGS)}])", self.steps(place.inner()))
+
+    def container(self, place: Place) -> Lines:
+        return block(f"docker.image('{self.rng.choice(IMAGES)}').inside", self.steps(place.inner(in_container=True)))
 
     def catch_error(self, place: Place) -> Lines:
         heads = ["catchError", "warnError('It went wrong')"]
@@ -195,8 +225,11 @@ class Steps:
 
     def capture(self, place: Place) -> Lines:
         command = self.command(place)
-        self.printers.append(command)
+        self.printers.append(command.partition(" ")[0])
         value = f"sh(script: '{command}', returnStdout: true).trim()"
+        if place.axes:  # Each cell needs a variable of its own.
+            name, user = self.name("own"), self.command(place).replace("$", "\\$")
+            return [f"def {name} = {value}", f"sh \"{user} '${{{name}}}'\""]
         if place.known.values and not place.parallel and self.chance(0.25):
             return [f"{self.rng.choice(place.known.values)} = {value}"]
         if not place.parallel and self.chance(0.3):
@@ -247,6 +280,24 @@ class Steps:
             place.known.add(inside.known)
         return branches
 
+    def cell(self, place: Place, axes: tuple[str, ...], may_set: bool = True) -> Place:
+        sets = place.sets_result and may_set and self.chance(0.5)
+        return place.inner(known=place.known.copy(), parallel=True, axes=axes, sets_result=sets, reads_result=not sets)
+
+    def keep_stashes(self, place: Place, cell: Place) -> None:
+        """Those of the first cell, which no matrix excludes."""
+        for name, path in cell.known.stashes[len(place.known.stashes) :]:
+            first = Template(name).safe_substitute({axis: values[0] for axis, values in AXES.items()})
+            place.known.stashes.append((first, path))
+
+    def fan_out(self, place: Place) -> Lines:
+        """A matrix as a scripted pipeline writes it."""
+        cell = self.cell(place, ("ARCH",))
+        body = block('withEnv(["ARCH=${ARCH}"])', self.node(cell))
+        self.keep_stashes(place, cell)
+        branch = [f"    {line}" for line in ("[ARCH, {", *(f"    {line}" for line in body), "}]")]
+        return [f"parallel({list(AXES['ARCH'])}.collectEntries {{ ARCH ->", *branch, "})"]
+
     def parallel(self, place: Place) -> Lines:
         def branch(inside: Place) -> Lines:
             body = self.node(inside) if self.chance(0.4) else self.steps(inside)
@@ -291,23 +342,29 @@ class Declarative(Steps):
             "booleanParam(name: 'FULL', defaultValue: true)",
             "string(name: 'TARGET', defaultValue: 'staging')",
         ]
+        options = ["skipStagesAfterUnstable()"] * self.skips_unstable + [self.limit()] * self.chance(0.15)
+        inside = replace(place, limited=len(options) > self.skips_unstable)
         pipeline = block(
             "pipeline",
             agent,
             block("parameters", parameters),
-            ["options { skipStagesAfterUnstable() }"] * self.skips_unstable,
+            block("options", options) if options else [],
             self.environment(place),
-            self.stages(place, self.rng.randint(2, 4)),
+            self.stages(inside, self.rng.randint(2, 4)),
             self.post(place) if self.chance(0.5) else [],
         )
         return [*self.declarations, *[""] * bool(self.declarations), *pipeline]
 
     def agent(self, place: Place) -> tuple[Place, Lines]:
         lines = ["agent any" if self.chance(0.2) else f"agent {{ label '{self.rng.choice(LABELS)}' }}"]
-        return replace(place, workspace=next(self.numbers)), lines
+        if in_container := self.chance(0.2):
+            lines = [f"agent {{ docker {{ image '{self.rng.choice(IMAGES)}' }} }}"]
+        return replace(place, workspace=next(self.numbers), in_container=in_container), lines
 
     def environment(self, place: Place) -> Lines:
         name, value = self.setting(place)
+        if place.workspace and self.chance(0.08):
+            return ["environment { T_KEY = credentials('deploy-key') }"]
         return [f'environment {{ {name} = "{value}" }}'] if self.chance(0.25) else []
 
     def stages(self, place: Place, number: int) -> Lines:
@@ -326,6 +383,9 @@ class Declarative(Steps):
             place = replace(place.uncertain(), depth=place.depth)
         if not fans_out and self.chance(0.1):
             directives.append("options { retry(2) }")
+        elif self.chance(0.15):
+            directives.append(f"options {{ {self.limit()} }}")
+            place = replace(place, limited=True)
         if fans_out and self.chance(0.35):
             body = self.matrix(place)
         elif fans_out:
@@ -350,15 +410,16 @@ class Declarative(Steps):
             return block("axis", [f"name '{name}'", "values " + ", ".join(f"'{value}'" for value in values)])
 
         axes = tuple(AXES)[: self.rng.randint(1, 2)]
-        sets = not self.skips_unstable and self.chance(0.5)
-        cell = place.inner(known=place.known.copy(), parallel=True, axes=axes, sets_result=sets, reads_result=not sets)
+        cell = self.cell(place, axes, not self.skips_unstable)
         directives = block("axes", *(axis(name, AXES[name]) for name in axes))
         if len(axes) > 1 and self.chance(0.5):
             directives += block("excludes", block("exclude", *(axis(name, AXES[name][1:]) for name in axes)))
         if not place.workspace or self.chance(0.6):
             cell, agent = self.agent(cell)
             directives += agent
-        return block("matrix", directives, self.stages(cell, self.rng.randint(1, 2)))
+        stages = self.stages(cell, self.rng.randint(1, 2))
+        self.keep_stashes(place, cell)
+        return block("matrix", directives, stages)
 
     def post(self, place: Place) -> Lines:
         conditions = self.rng.sample(POST_CONDITIONS[: None if place.reads_result else 2], self.rng.randint(1, 2))
@@ -375,7 +436,7 @@ def _table(header: str, values: dict[str, Any]) -> Lines:
     return [header, *(f"{key} = {_toml(value)}" for key, value in values.items())]
 
 
-def _scenario(made: Steps, name: str, failures: int) -> Lines:
+def _scenario(made: Steps, name: str, failures: int, hangs: bool = False) -> Lines:
     rng = made.rng
     flipped = {"event": "manual", "params": {"FULL": False, "TARGET": "production"}}
     starts: list[dict[str, Any]] = [{}, {"branch": "release/2.0"}, {"event": "pull_request", "branch": "fix"}, flipped]
@@ -384,6 +445,8 @@ def _scenario(made: Steps, name: str, failures: int) -> Lines:
         cell = "".join(f" {rng.choice(AXES[axis])}" for axis in made.commands[command])
         once = {"times": 1} if made.chance(0.3) else {}
         lines += _table("[[scenario.on]]", {"match": f"^{command}{cell}( |$)", "exit": rng.choice([1, 2]), **once})
+    if hangs:
+        lines += _table("[[scenario.on]]", {"match": f"^{rng.choice(made.may_hang)}( |$)", "hangs": True})
     outputs = {command: {"stdout": f"{rng.choice(OUTPUTS)}\n"} for command in made.printers}
     for command, effects in {**made.effects, **outputs}.items():
         lines += _table("[[scenario.on]]", {"match": f"^{command}( |$)", **effects})
@@ -397,6 +460,7 @@ def generate(seed: int, number: int) -> dict[str, str]:
     jenkinsfile = made.jenkinsfile()
     case = [f'about = "Random pipeline {number} of seed {seed}"']
     case += _scenario(made, "none-fails", 0) + _scenario(made, "one-fails", 1) + _scenario(made, "several-fail", 3)
+    case += _scenario(made, "one-hangs", 0, hangs=True) if made.may_hang else []
     return {"Jenkinsfile": "\n".join(jenkinsfile) + "\n", "case.toml": "\n".join(case) + "\n"}
 
 

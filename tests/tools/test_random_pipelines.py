@@ -16,6 +16,8 @@ def test_a_case_depends_only_on_its_seed_and_number(tmp_path):
 def test_the_cases_cover_the_constructs():
     text = "".join(generate(1, number)["Jenkinsfile"] for number in range(60))
     words = "matrix parallel post retry catchError unstable finally unstash withEnv dir when returnStdout returnStatus"
+    words += " timeout aborted inside docker withCredentials credentials collectEntries"
+    assert re.search(r'stash name: "stash\d+-\$\{ARCH\}', text)
     assert set(words.split()) <= set(re.findall(r"\w+", text))
 
 
