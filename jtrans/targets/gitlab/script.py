@@ -41,7 +41,8 @@ from jtrans.targets.job_script import JobScript
 
 HANDOVER = ".handover"
 TAKE_HANDOVER = f'mkdir -p {HANDOVER} "$WORKSPACE_TMP" && mv {HANDOVER} "$WORKSPACE_TMP"'
-RETURN_HANDOVER = f'mv "$WORKSPACE_TMP/{HANDOVER}" .'
+# gitlab-ci-local fetches the artifacts again before `after_script`.
+RETURN_HANDOVER = f'rm -rf {HANDOVER} && mv "$WORKSPACE_TMP/{HANDOVER}" .'
 MAKE_TEMP = 'mkdir -p "$WORKSPACE_TMP"'
 REMOVE_TEMP = 'rm -rf "$WORKSPACE_TMP"'
 ARTIFACTS = f"{HANDOVER}/artifacts"
