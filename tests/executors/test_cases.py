@@ -6,7 +6,7 @@ from tests.behaviour.cases import passes
 from tests.behaviour.test_several_jobs import CASES
 from tests.executors import act
 
-ON_BOTH = ["values cross jobs", "a stash keeps modes and hidden files", "a workspace outlasts a nested node"]
+ON_BOTH = ["values cross jobs", "a stash keeps modes and hidden files"]
 # gitlab-ci-local starts no job after one that was skipped, and checks out in spite of `GIT_STRATEGY: empty`.
 ONLY_ON_ACT = [
     "nothing to catch",
@@ -16,6 +16,7 @@ ONLY_ON_ACT = [
     "a run-time list of branches",
     "a value made before a failure reaches the finally",
     "a job for each stage",
+    "a workspace outlasts a nested node",
 ]
 
 
