@@ -7,13 +7,16 @@ from dataclasses import fields, replace
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, concat, op
-from jtrans.ir.expr import Context, Expr, Lit, Op, Secret, SecretFile, Var
+from jtrans.ir.expr import Context, Env, Expr, Lit, Op, Secret, SecretFile, Var
 from jtrans.ir.machine import Container, Scope, Variables
 from jtrans.ir.steps import Assign, Block, Parallel, Run, Statement, Step, Try
 from jtrans.ir.walk import blocks, find, find_all, map_blocks, rewrite, substitute_all, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import is_notice
 from jtrans.plan.machines import docker_words
+from jtrans.plan.machines.arguments import DOCKER_SOCKET, flags_of
+from jtrans.plan.machines.images import shares_docker
+from jtrans.plan.machines.rules import RUNNER_VARIABLE
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.plan.planning import Planning
@@ -95,6 +98,11 @@ def start_containers(job: Job, shared: tuple[str, ...], names: Names, findings: 
         variable = names.claim(f"{slug(container.name, '_')}_container".lstrip("_0123456789"))
         message = "the platform cannot start this container for the whole job, so the job uses `docker run`"
         findings.append(rules.OWN_CONTAINER.at(container.span, message, "give the job a runner that has Docker"))
+        for value in find(tuple(docker_words(container, first.scope.env)), Env):
+            if value.name not in ("HOME", "PATH", "PWD", "USER"):
+                message = f"this container's options take `{value.name}` from the runner, as they did from the agent"
+                advice = "define it in each runner's environment; where it is unset, the container gets an empty value"
+                findings.append(RUNNER_VARIABLE.at(container.span, message, advice, subject=value.name))
         body = _in_own_container(body, container, first.scope.env, variable, shared)
     return replace(job, body=body)
 
@@ -126,6 +134,9 @@ def _start(container: Container, env: Variables, variable: str) -> Block:
     for word in docker_words(container, env):
         words.append(word.args[0] if isinstance(word, Op) and word.name == "tokenize" else quoted(word))
     words += [concat("-e ", quoted(concat(name, "=", value))) for name, value in container.env]
+    if not container.name and shares_docker(flags_of(container, env)):
+        # The agent's user could reach the socket, and the runner's does so through a group.
+        words.append(f'--group-add "$(stat -c %g {DOCKER_SOCKET} 2>/dev/null || echo 0)"')
     words += ["--pull always"] if container.always_pull and not container.built_here else []
     mounts = concat("-v ", quoted(concat(_WORKSPACE, ":", _WORKSPACE)), " -v ", quoted(concat(_TEMP, ":", _TEMP)))
     options = concat(*(part for word in words for part in (" ", word)))

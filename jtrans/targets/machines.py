@@ -20,6 +20,7 @@ from jtrans.plan.machines.cache_kinds import CacheKind
 from jtrans.plan.machines.caches import Caches, FolderCache, cache_mounts, caches_of, movable, moved_variables
 from jtrans.plan.machines.commands import containers_in, host_runs, host_summaries
 from jtrans.plan.machines.gpus import asks_for_gpu
+from jtrans.plan.machines.images import shares_docker
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
 from jtrans.plan.machines.runners import HOSTED, Machine, entered_names, machine_for, system_of_job, used_containers
 from jtrans.plan.machines.tools import configured_image, conflicts, from_runner, image_for, installed_tools, tools_of
@@ -241,11 +242,13 @@ def container_variables(container: Container, flags: list[Flag], unless_in: Vari
 
 
 def can_pull(job: Job, container: Container, site: Site) -> bool:
-    """The platform can get the image before any step has run."""
+    """The platform can get the image before any step has run, and its container would do as Jenkins' does."""
     logins = (run for run in host_runs(job.body) if run.purpose == "registry-sign-in")
     # Such a registry takes a token that a step has to fetch, as Amazon's does.
     needs_token = container.registry is not None and not container.registry.credential and any(logins)
     if container.built_here or needs_token or is_on_machine(container.image):
+        return False
+    if not container.name and shares_docker(job_flags(job, container)):
         return False
     return site.native(container.image) is not None and system_of_job(job, site.options.config) == "linux"
 

@@ -35,6 +35,7 @@ class Placement:
     is_self_hosted: bool = False
     steps: list[dict[str, Any]] = field(default_factory=list)
     """GitHub steps that follow the checkout."""
+    last_steps: list[dict[str, Any]] = field(default_factory=list)
     env: Variables = ()
     """Variables for all of the job's steps. Those that the pipeline sets win over them."""
     before: list[str] = field(default_factory=list)

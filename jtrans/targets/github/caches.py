@@ -36,6 +36,9 @@ def add_caches(
     names = variables_of(job)
     placement.env += tuple((name, Lit(text)) for kind in paths for name, text in kind.switches if name not in names)
     replaced = _replace_mounts(job, site, paths)
+    for flag, kind in cache_mounts(job, job.container):
+        if is_own and flag not in replaced:  # The runner's folder keeps it.
+            paths.pop(kind, None)
     if paths:
         patterns, files = lock_files(job, list(paths), site.options.root)
         site.translation.files_read += files + caches.files_read

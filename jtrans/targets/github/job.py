@@ -39,7 +39,7 @@ _SET_ENV = (
 )
 _TRUST_CHECKOUT = {
     "name": "Let git use a checkout that another user owns",
-    "run": 'git config --global --add safe.directory "$GITHUB_WORKSPACE" || true',
+    "run": 'git config --system --add safe.directory "$GITHUB_WORKSPACE" || true',
 }
 _KEY_ORDER = (
     "name",
@@ -99,12 +99,13 @@ class JobWriter:
         self.in_files |= crossing & self.reader.in_files
         steps = [self.step(draft, crossing, body) for draft in planner.drafts]
         opening = self.opening(checkout, wiping, exports)
-        closing = [self.actions.upload(stash) for stash in job.uploads]
+        closing: list[Any] = [self.actions.upload(stash) for stash in job.uploads]
         closing += [self.actions.upload_collected()] if self.actions.collects else []
         if planner.comments and (steps or opening):
             last = (steps or opening).pop()
             value, comments = (last.value, last.comments) if isinstance(last, Noted) else (last, ())
             (steps if planner.drafts else opening).append(Noted(value, comments + planner.comments))
+        closing += [Shared(step, "clean_up") for step in self.placement.last_steps]
         return [*opening, *steps, *closing] or [{"run": "true"}]
 
     def opening(self, checkout: Checkout | None, wiping: Block, exports: Block) -> list[Any]:

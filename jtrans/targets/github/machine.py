@@ -10,15 +10,19 @@ from typing import Any
 from jtrans.config.model import Config
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Secret
-from jtrans.ir.labels import known_text
+from jtrans.ir.labels import cases, known_text
 from jtrans.ir.machine import Container
+from jtrans.ir.steps import Checkout
+from jtrans.ir.walk import contains
+from jtrans.plan.machines import images, rules
 from jtrans.plan.machines.arguments import DOCKER_SOCKET, Flag, job_flags, mount_of, variable_of
 from jtrans.plan.machines.caches import cache_mounts
 from jtrans.plan.machines.commands import containers_in
 from jtrans.plan.machines.pods import PodContainer, device_flags, pod_of
-from jtrans.plan.machines.runners import Machine, entered_names
+from jtrans.plan.machines.runners import Machine, entered_names, machine_for
 from jtrans.plan.machines.tools import configured_image, tools_of
 from jtrans.plan.model import Job
+from jtrans.plan.repository import CommittedFiles
 from jtrans.targets import machines
 from jtrans.targets.github.caches import add_caches
 from jtrans.targets.github.tools import add_tools
@@ -26,11 +30,12 @@ from jtrans.targets.layout import Inline
 from jtrans.targets.site import Placement, Site
 
 _HOSTED = {"linux": "ubuntu-latest", "windows": "windows-latest", "macos": "macos-latest"}
-_OLD_SYSTEM = re.compile(
-    r"(centos|rhel|ubi|oraclelinux)[:-]?[5-7](?!\d)|ubuntu[:-]?1[2-8]\.?\d\d|debian:[7-9](?!\d)|amazonlinux:[12](?!\d)"
-    r"|manylinux(1|201\d)|\b(wheezy|jessie|stretch|trusty|xenial|bionic)\b"
-)
-_ROOT = re.compile(r"(root|0)(:\w+)?")
+_GIVE_BACK = {
+    "name": "Give the workspace back to the runner's user",
+    "if": "always()",
+    "run": 'chown -hR "$(stat -c %u:%g "$RUNNER_TEMP")" "$GITHUB_WORKSPACE"',
+}
+_ARM = re.compile(r"(?i)aarch64|graviton|(?<![a-z])arm")
 # The runner sets these itself, or reads the file before anything is checked out.
 _REFUSED = frozenset({"", "--cidfile", "--env-file", "--link", "--name", "--network", "--read-only", "--volumes-from"})
 
@@ -38,11 +43,21 @@ _REFUSED = frozenset({"", "--cidfile", "--env-file", "--link", "--name", "--netw
 def can_host(job: Job, container: Container, site: Site) -> bool:
     if not machines.can_pull(job, container, site):
         return False
-    # Actions run in the container too, and their Node.js needs a newer C library than these have.
-    if _OLD_SYSTEM.search(known_text(container.image)):
+    # Actions run in the container too, the checkout among them.
+    if not images.runs_actions(container, _may_be_on_arm(job, site.options.config)):
+        return False
+    if not container.name and not images.can_check_out(job, container, CommittedFiles(site.options.root)):
         return False
     cached = [flag for flag, _ in cache_mounts(job, container)]
     return all(flag in cached or _can_take(flag, site) for flag in job_flags(job, container))
+
+
+def _may_be_on_arm(job: Job, config: Config) -> bool:
+    texts = [value for cell in (job.matrix.cells if job.matrix else ()) for value in cell]
+    for _, label in cases(job.agent.label if job.agent else EMPTY):
+        labels = _labels(machine_for(job, label, config, "github"), config)
+        texts += [known_text(name, "…") for name in (label, *labels.values())]
+    return any(map(_ARM.search, texts))
 
 
 def _can_take(flag: Flag, site: Site) -> bool:
@@ -52,7 +67,7 @@ def _can_take(flag: Flag, site: Site) -> bool:
         return flag.value == EMPTY
     if flag.name == "--user":
         # The checkout runs in the container too, in folders that belong to the runner's user.
-        return bool(_ROOT.fullmatch(flag.text))
+        return images.is_root(flag)
     return flag.name not in _REFUSED and (flag.value is None or _known_before(flag.value, site))
 
 
@@ -80,6 +95,8 @@ def place(job: Job, site: Site) -> Placement:
         placement.keys["container"] = _container(job, job.container, site, placement, replaced)
     elif image:
         placement.keys["container"] = machines.literal(site, image)
+    if "container" in placement.keys and placement.is_self_hosted:
+        placement.last_steps.append(dict(_GIVE_BACK))
     _add_pod(job, site, placement)
     return placement
 
@@ -115,13 +132,22 @@ def _container(job: Job, container: Container, site: Site, placement: Placement,
             keys["env"][name] = site.native(value)
         elif name not in dict(job.env):
             placement.env += ((name, value),)
+    # The runner sets HOME to a folder of its own.
+    if (home := images.home_of(flags)) and "HOME" not in dict((*job.env, *placement.env)):
+        placement.env += (("HOME", Lit(home)),)
+    if images.lacks_git(container) and contains(job.body, Checkout):
+        message = "the checkout runs in this image, and unless that has git, it gives the files without `.git`"
+        advice = "if a tool reads the history, choose an image with git, or install git in the step"
+        machines.say(site, rules.NO_GIT.at(container.span, message, advice))
     if container.registry and (credential := container.registry.credential):
         username, password = site.secret(Secret(credential, "username")), site.secret(Secret(credential, "password"))
         keys["credentials"] = {
             "username": f"${{{{ secrets.{username} }}}}",
             "password": f"${{{{ secrets.{password} }}}}",
         }
-    options = []
+    # An image's own user could not write to the runner's folders.
+    has_user = any(flag.name == "--user" for flag in flags)
+    options = ["--user root"] * (images.may_name_a_user(container) and not has_user)
     for flag in flags:
         if variable_of(flag) or _is_implied(flag):
             continue
