@@ -103,8 +103,12 @@ def _tool(use: Use) -> Value:
     setting = build.config.tools.get(tool.name)
     if setting and setting.home:
         return setting.home
-    home = op("tool_home", _KINDS[tool.kind].command if tool.kind in _KINDS else tool.kind or tool.name)
-    build.tools_by_home.setdefault(home, tool)
+    program = _KINDS[tool.kind].command if tool.kind in _KINDS else tool.kind or tool.name
+    home = op("tool_home", program)
+    if build.tools_by_home.setdefault(home, tool).name != tool.name:
+        # A step sets up the tool whose folder it is given, so each version needs a value of its own.
+        home = op("tool_home", program, tool.name)
+        build.tools_by_home.setdefault(home, tool)
     return text_value(home)
 
 

@@ -35,6 +35,7 @@ _VENDORS = {
 }
 # These also name other things, so alone they are no evidence.
 _AMBIGUOUS_MODEL = re.compile(r"[lt]4|a[134]0|h20|b[12]00|vega|s\d000")
+_WITHOUT_GPU = re.compile(r"(?<![a-z])(no|non|without)[-_]?gpu")
 _NO_GPU = re.compile(r"(?<![a-z])(no|non|without)[-_]?(gpu|cuda|rocm)|(?<![a-z])cpu(?![a-z])(?!.*gpu)")
 _FLAGS = {
     "nvidia": r"--gpus[= ]+[^\s\\]+|--runtime[= ]+[\"']?nvidia|--device[= ]+[\"']?(/dev/nvidia\w*|nvidia\.com/gpu\S*)"
@@ -100,7 +101,15 @@ def gpus_in_choice(choice: Choice) -> list[Gpu]:
     return [gpu for name in choice.required if (gpu := gpu_in_label(known_text(name, "*")))]
 
 
+def _says_no_gpu(choice: Choice) -> bool:
+    is_said = any(_WITHOUT_GPU.search(known_text(name).lower()) for name in choice.required)
+    return (is_said or Lit("gpu") in choice.excluded) and not gpus_in_choice(choice)
+
+
 def _evidence(agent: Agent, pod: Pod | None, body: Block) -> Iterator[Gpu]:
+    # A helper may give every container the same devices, and the label knows better.
+    if all(_says_no_gpu(choice) for _, label in cases(agent.label) for choice in choices(label)):
+        return
     for _, label in cases(agent.label):
         alternatives = [gpus_in_choice(choice) for choice in choices(label)]
         if all(alternatives):

@@ -14,10 +14,15 @@ _URL = Env("BUILDKITE_BUILD_URL")
 _BASE = Env("BUILDKITE_PULL_REQUEST_BASE_BRANCH")
 _BY_HAND = any_of(op("equals", SOURCE, "ui"), op("equals", SOURCE, "api"))
 _BY_OTHER = choose(op("equals", SOURCE, "trigger_job"), "upstream", "push")
-_OTHER_REPOSITORY = negate(op("equals", Env("BUILDKITE_PULL_REQUEST_REPO"), Env("BUILDKITE_REPO")))
 PUSHED_FROM = Env("pushed_from")
 """No variable says where a push began. The job reads it from the webhook, if that has it."""
 _BEFORE_PUSH = choose(op("equals", SOURCE, "webhook"), op("default", PUSHED_FROM, "HEAD~1"), EMPTY)
+# One repository can be given as `git@host:owner/name.git`, and as `git://host/owner/name.git`.
+_OWN, _HEAD = (
+    op("regex_replace", op("regex_replace", Env(name), r"\.git$", ""), "^[^ ]*[:/]([^:/]+/[^/]+)", "$1")
+    for name in ("BUILDKITE_REPO", "BUILDKITE_PULL_REQUEST_REPO")
+)
+_HOST = op("regex_group", Env("BUILDKITE_REPO"), r"[^@/:]+\.[^@/:]+", 0)
 
 FACTS: dict[str, Expr] = {
     "BRANCH_NAME": choose(IS_REQUEST, concat("PR-", REQUEST), BRANCH),
@@ -26,12 +31,10 @@ FACTS: dict[str, Expr] = {
     "CHANGE_ID": choose(IS_REQUEST, REQUEST, EMPTY),
     "CHANGE_TARGET": _BASE,
     "CHANGE_BRANCH": choose(IS_REQUEST, BRANCH, EMPTY),
-    "CHANGE_URL": choose(
-        IS_REQUEST, concat(op("regex_replace", Env("BUILDKITE_REPO"), r"\.git$", ""), "/pull/", REQUEST), EMPTY
-    ),
+    "CHANGE_URL": choose(IS_REQUEST, concat("https://", _HOST, "/", _OWN, "/pull/", REQUEST), EMPTY),
     "CHANGE_TITLE": choose(IS_REQUEST, Env("BUILDKITE_MESSAGE"), EMPTY),
     "CHANGE_AUTHOR": choose(IS_REQUEST, Env("BUILDKITE_BUILD_AUTHOR"), EMPTY),
-    "CHANGE_FORK": choose(_OTHER_REPOSITORY, Env("BUILDKITE_PULL_REQUEST_REPO"), EMPTY),
+    "CHANGE_FORK": choose(op("equals", _HEAD, _OWN), EMPTY, _HEAD),
     "BUILD_NUMBER": Env("BUILDKITE_BUILD_NUMBER"),
     "BUILD_URL": concat(_URL, "/"),
     "BUILD_USER": Env("BUILDKITE_BUILD_CREATOR"),

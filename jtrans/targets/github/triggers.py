@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from jtrans.findings import Rule
 from jtrans.ir.steps import Parameter
 from jtrans.targets import rules
 from jtrans.targets.github.context import MOST_INPUTS, GitHub, identifier
 from jtrans.targets.github.crons import cron_of
 from jtrans.targets.layout import Inline, InlineMap
 from jtrans.targets.triggers import events
+
+_OTHER_BRANCH = Rule("schedule-branch", "review", "A schedule is for a branch that GitHub cannot run one on.")
 
 
 def on(dialect: GitHub) -> Any:
@@ -24,8 +27,8 @@ def on(dialect: GitHub) -> Any:
         dialect.report(
             rules.TRIGGERS.at(dialect.start, message, "list the long-lived branches under `branches` in jtrans.yml")
         )
-    if "schedule" in wanted and dialect.pipeline.schedules:
-        found["schedule"] = _schedules(dialect)
+    if "schedule" in wanted and (schedules := _schedules(dialect)):
+        found["schedule"] = schedules
     if "manual" in wanted or not found:
         inputs = {identifier(name): _input(dialect.parameters[name]) for name in dialect.inputs}
         found["workflow_dispatch"] = {"inputs": inputs} if inputs else None
@@ -40,7 +43,14 @@ def on(dialect: GitHub) -> Any:
 def _schedules(dialect: GitHub) -> list[dict[str, str]]:
     entries = []
     parameters: dict[str, dict[str, str]] = {}
+    default = [dialect.config.default_branch] if dialect.config.default_branch else ["main", "master"]
     for schedule in dialect.pipeline.schedules:
+        if schedule.branch not in ("", *default):
+            message = f"GitHub schedules only the default branch, so the schedule for `{schedule.branch}` is left out"
+            advice = "if that is the default branch, set `default_branch` in jtrans.yml; otherwise have a scheduled"
+            advice += f" workflow run `gh workflow run --ref {schedule.branch}` for this one"
+            dialect.report(_OTHER_BRANCH.at(schedule.span, message, advice, subject=schedule.branch))
+            continue
         zone = "" if schedule.timezone in ("", "UTC") else schedule.timezone
         cron, notes = cron_of(schedule), ["GitHub runs a schedule on the default branch only"]
         if parameters.setdefault(cron, dict(schedule.parameters)) != dict(schedule.parameters):
