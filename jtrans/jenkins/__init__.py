@@ -6,12 +6,14 @@ Its layers, each built on those before: `evaluator`, `stdlib`, `language`, `step
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from jtrans.config.model import Config
 from jtrans.groovy import ast, parse
 from jtrans.ir.pipeline import Pipeline
+from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.language.functions import TooManyCalls
 from jtrans.jenkins.language.interpreter import Interpreter
 from jtrans.jenkins.language.loader import load_library, run_script
@@ -25,12 +27,12 @@ def evaluate(text: str, file: str, *, root: Path | None, config: Config, librari
     """The pipeline that `text` describes. `file` names it in spans; without a `root` no side file is read."""
     tree = parse(text, file)
     validate(tree)
-    first, second = (Interpreter(file, root, config, libraries) for _ in range(2))
-    try:
-        return _run(first, tree)
-    except TooManyCalls:
-        second.budget.steps, second.program.follows_libraries = first.budget.steps, False
-    return _run(second, tree)
+    with suppress(TooManyCalls):
+        return _run(Interpreter(file, root, config, libraries), tree)
+    m = Interpreter(file, root, config, libraries)
+    m.program.follows_libraries = False
+    m.budget.spend(limits.MAX_STEPS - limits.MAX_STEPS_WITHOUT_LIBRARIES)
+    return _run(m, tree)
 
 
 def _run(m: Interpreter, tree: ast.Script) -> Pipeline:

@@ -2,8 +2,9 @@
 
 MAX_STEPS = 700_000
 """An expression costs one step; a branch, an emitted statement and an operation on a large value cost more."""
-MAX_STEPS_IN_LIBRARIES = 640_000
-"""Past this many steps, evaluation starts again with the steps that are left, and enters no function of a library."""
+MAX_STEPS_IN_LIBRARIES = 680_000
+"""Past this many steps, evaluation starts again and enters no function of a library."""
+MAX_STEPS_WITHOUT_LIBRARIES = 100_000
 MAX_CALL_DEPTH = 100
 MAX_UNDECIDED_RECURSION = 4
 """How often a function may call itself under a condition that is known only at run time."""

@@ -127,10 +127,11 @@ def _too_many_calls(m: Evaluator) -> Finding:
 def run_method(
     m: Evaluator, method: ast.Method, args: Sequence[Value], owner: Frame, span: Span, name: str = ""
 ) -> Value:
+    if not m.program.follows_libraries and m.files.is_in_library(method.span):
+        return m.out.untranslated(_too_many_calls(m), span)
     if m.budget.steps > limits.MAX_STEPS_IN_LIBRARIES and m.files.is_in_library(method.span):
-        if not m.program.follows_libraries:
-            return m.out.untranslated(_too_many_calls(m), span)
-        if all(body is not method.body for body, _ in m.program.active):  # Recursion may never end.
+        is_recursive = any(body is method.body for body, _ in m.program.active)  # That may never end.
+        if not is_recursive:
             raise TooManyCalls
     frame = owner.inner()
     arguments: list[steps.Argument] = []
