@@ -66,15 +66,6 @@ class Summary:
             command for command in self.commands if command.path not in self.functions and not _is_known(command)
         )
 
-    @property
-    def is_whole(self) -> bool:
-        """The script was read in full, and starts nothing unknown."""
-        return self.is_parsed and not self.unknown
-
-    @cached_property
-    def may_delete(self) -> bool:
-        return not self.is_whole or any(map(programs.deletes, self.commands))
-
     @cached_property
     def acts_outside(self) -> bool:
         """Its text shows a push, a deployment or a message. An unknown command may do so unseen."""

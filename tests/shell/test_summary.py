@@ -2,12 +2,16 @@ import pytest
 
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Lit, Param
-from jtrans.shell.programs import state_left, state_needed
+from jtrans.shell.programs import deletes, state_left, state_needed
 from jtrans.shell.summary import file_run_by, summary_of
 
 
 def read(text, is_sh=True):
     return summary_of(Lit(text), is_sh)
+
+
+def is_whole(text):
+    return read(text).is_parsed and not read(text).unknown
 
 
 def test_finds_commands_wherever_they_stand():
@@ -58,14 +62,14 @@ def test_the_file_that_a_command_runs(script, file):
 
 @pytest.mark.parametrize("script", ["ls | sed s/a/b/ > c", "sudo sh -c 'mkdir x'", "git log", "python3 --version"])
 def test_a_script_that_is_read_in_full_and_deletes_nothing(script):
-    assert read(script).is_whole
-    assert not read(script).may_delete
+    assert is_whole(script)
+    assert not any(map(deletes, read(script).commands))
 
 
 @pytest.mark.parametrize("script", ["rm x", "find . -delete", "ls | xargs -n 1 rm", "git -C x clean -f", "gzip log"])
 def test_a_script_that_deletes(script):
-    assert read(script).is_whole
-    assert read(script).may_delete
+    assert is_whole(script)
+    assert any(map(deletes, read(script).commands))
 
 
 @pytest.mark.parametrize(
@@ -82,8 +86,7 @@ def test_a_script_that_deletes(script):
     ],
 )
 def test_an_unknown_command_may_do_anything(script):
-    assert not read(script).is_whole
-    assert read(script).may_delete
+    assert not is_whole(script)
 
 
 @pytest.mark.parametrize(
