@@ -258,7 +258,7 @@ class _Trial:
 
     def announced(self, step: Run | StartJob | PlatformStep, reason: str) -> Echo:
         text = _shown(step)
-        title = known_text(text, "...").strip().partition("\n")[0][:60]
+        title = re.sub(r"\A(\s*#.*)*\s*", "", known_text(text, "...")).partition("\n")[0][:60]
         advice = "to run it all the same, add to `released_stages` or `released_credentials` in jtrans.yml"
         message = f"the trial holds back `{title}`, which {reason}"
         self.planning.report(rules.HELD_BACK.at(step.span, message, advice, subject=title))
