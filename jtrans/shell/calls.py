@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple
@@ -80,13 +80,13 @@ class Program:
 class Definitions:
     """The functions of a pipeline, and their names."""
 
-    def __init__(self, programs: Iterable[Program]) -> None:
+    def __init__(self, programs: Sequence[Program]) -> None:
         self.calls: dict[Place, Invoke] = {}
         self.depths: dict[Function, int] = {}
         self._names: dict[tuple[Function, str], str] = {}
         self._defined: dict[tuple[Function, Leaves], str] = {}
         self._variables: set[str] = set()
-        texts = [helper.definition for helper in catalogue().values()]
+        texts = [*(helper.definition for helper in catalogue().values()), *programs[0].leaves.values.facts.variables]
         for program in programs:
             texts += [*program.helpers.values(), *in_sequence(program.commands), *program.leaves.exported]
         self._taken = set(re.findall(r"\w+", "\n".join(texts)))
@@ -98,8 +98,9 @@ class Definitions:
         self.depths[function] = max(site.place.depth for site, _ in calls)
         site = calls[0][0]
         inside = Program(site.program.leaves, site.program.heading, site.program.warning)
-        inside.reads = self._printer(function, inside, None).reads
-        self._printer(function, inside, None).block(function.body, Position(site.place.at.chained))
+        printer = self._printer(function, inside, None)
+        inside.reads = printer.reads.copy()
+        printer.block(function.body, Position(site.place.at.chained))
         return inside.sites
 
     def replaces(self, site: Site | None) -> bool:

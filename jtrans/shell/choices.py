@@ -9,6 +9,7 @@ from jtrans.ir.build import parts_of
 from jtrans.ir.expr import Concat, Expr, Lit, Op
 from jtrans.ir.walk import subexpressions
 from jtrans.shell import conditions
+from jtrans.shell.code import indent
 from jtrans.shell.quoting import WIDTH, Compound, Lines, lines_of, quote
 from jtrans.shell.spelling import Spelling
 
@@ -87,12 +88,8 @@ def _compact(words: Spelling, name: str, arms: list[_Arm], last: str, last_is_in
 
 
 def _if_lines(arms: list[_Arm], last: Lines) -> str:
-    lines = [line for arm in arms for line in (f"elif {arm.test}; then", *_indented(arm.body))]
-    return Compound.of([lines[0].removeprefix("el"), *lines[1:], "else", *_indented(last), "fi"])
-
-
-def _indented(lines: Lines) -> Lines:
-    return [f"  {line}" for line in lines]
+    lines = [line for arm in arms for line in (f"elif {arm.test}; then", *indent(arm.body))]
+    return Compound.of([lines[0].removeprefix("el"), *lines[1:], "else", *indent(last), "fi"])
 
 
 def _is_inert(value: Expr) -> bool:

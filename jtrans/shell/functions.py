@@ -57,9 +57,10 @@ def share_functions(programs: Sequence[Program], has_anchors: bool = True) -> No
 
 def _alike(sites: list[Site], assignments: Counter[str]) -> list[list[_Use]]:
     """The calls, by the function that each is an instance of."""
-    sites = [site for site in sites if len(site.lines) > 1]
-    if len(sites) < 2:
-        return []
+    # Taking a call apart takes time, which is lost on one that no other has the statements of.
+    kinds = {site: tuple(map(type, walk(site.place.call.body))) for site in sites if len(site.lines) > 1}
+    counts = Counter(kinds.values())
+    sites = [site for site, kind in kinds.items() if counts[kind] > 1]
     scopes = [common_scope(site.place.call.body) for site in sites]
     groups: defaultdict[Hashable, list[_Use]] = defaultdict(list)
     patterns, is_one_scope = patterns_of(site.place.call for site in sites), len(set(scopes)) == 1
@@ -120,7 +121,8 @@ def _as_calls(uses: list[_Use], definitions: Definitions) -> list[Invoke]:
     span = first.site.place.call.span
     columns = list(zip(*(use.instance.holes for use in uses), strict=True))
     varying = {_values(column): column for column in reversed(columns) if len({x.value for x in column}) > 1}
-    if len(varying) > _MOST_PARAMETERS or not all(map(_suits_any_job, {"\n".join(use.site.lines) for use in uses})):
+    texts = {use.site.program.leaves.in_bash: "\n".join(use.site.lines) for use in uses}
+    if len(varying) > _MOST_PARAMETERS or not all(map(_suits_any_job, texts.values())):
         return []
     if any(x.value != unquoted(x.value) and not _is_one_word(column) for column in columns for x in column):
         return []

@@ -1,6 +1,7 @@
 """Expressions in a short form: `"deploy ${params.TARGET}"`, `BRANCH_NAME == "main" && !nonempty($tag)`."""
 
 from jtrans.ir import expr as ir
+from jtrans.ir.build import parts_of
 from jtrans.views.text import printable, quoted
 
 _OPERATORS = {
@@ -15,7 +16,7 @@ def infix(value: ir.Expr, around: int = 0) -> str:
     """`around` is the precedence of the operator that `value` is an operand of."""
     match value:
         case ir.Lit() | ir.Concat():
-            return '"' + "".join(_interpolated(part) for part in _parts(value)) + '"'
+            return '"' + "".join(_interpolated(part) for part in parts_of(value)) + '"'
         case ir.Op():
             text, precedence = _operation(value)
             return f"({text})" if precedence <= around else text
@@ -24,19 +25,15 @@ def infix(value: ir.Expr, around: int = 0) -> str:
 
 def as_name(value: ir.Expr) -> str:
     """A stage's name or an agent's label: the text as it is, with `${...}` for what is not known yet."""
-    return "".join(printable(part.text) if isinstance(part, ir.Lit) else _interpolated(part) for part in _parts(value))
+    return "".join(printable(part.text) if isinstance(part, ir.Lit) else _interpolated(part) for part in parts_of(value))
 
 
 def script_lines(value: ir.Expr) -> list[str]:
     """The lines of a text of several, with no quotes."""
     text = "".join(
-        part.text.replace("${", "\\${") if isinstance(part, ir.Lit) else _interpolated(part) for part in _parts(value)
+        part.text.replace("${", "\\${") if isinstance(part, ir.Lit) else _interpolated(part) for part in parts_of(value)
     )
     return [printable(line) for line in text.split("\n")]
-
-
-def _parts(value: ir.Expr) -> tuple[ir.Expr, ...]:
-    return value.parts if isinstance(value, ir.Concat) else (value,)
 
 
 def _interpolated(part: ir.Expr) -> str:
