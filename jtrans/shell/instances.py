@@ -125,7 +125,9 @@ class _Maker:
             statement = updated(statement, scope=self.scope(scope_of(statement)))
         match statement:
             case steps.Run() if statement.shell != "sh":
-                return statement
+                return updated(statement, label="")
+            case steps.Run():
+                statement = updated(statement, label="")
             case steps.Untranslated(finding=finding):
                 return replace(statement, finding=replace(finding, calls=()))
             case Command(pieces):

@@ -25,7 +25,9 @@ def infix(value: ir.Expr, around: int = 0) -> str:
 
 def as_name(value: ir.Expr) -> str:
     """A stage's name or an agent's label: the text as it is, with `${...}` for what is not known yet."""
-    return "".join(printable(part.text) if isinstance(part, ir.Lit) else _interpolated(part) for part in parts_of(value))
+    return "".join(
+        printable(part.text) if isinstance(part, ir.Lit) else _interpolated(part) for part in parts_of(value)
+    )
 
 
 def script_lines(value: ir.Expr) -> list[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect, bisect_left
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -38,7 +37,6 @@ from jtrans.ir.steps import (
 from jtrans.ir.walk import find, find_all, map_blocks, read, rewrite, substitute, substitute_all, walk
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.environment import definition_of
-from jtrans.jenkins.steps.functions import FunctionCall
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT
 from jtrans.jenkins.steps.operations import triggers_of
 from jtrans.jenkins.steps.state import Build
@@ -47,8 +45,6 @@ from jtrans.jenkins.steps.unarchive import stash_archives
 from jtrans.span import Span
 
 _OUT_OF_ORDER = (Retry, While, ForEach, Parallel, Matrix, ParallelEach)
-_WORTH_A_FUNCTION = 3
-"""With fewer calls, the definition makes the output longer."""
 
 
 def finish(build: Build, body: Block) -> Pipeline:
@@ -60,7 +56,6 @@ def finish(build: Build, body: Block) -> Pipeline:
     body = rewrite(body, lambda statement: _settle_notices(build, statement))
     wanted = set(read(body))
     body = rewrite(body, lambda statement: _prune(build, statement, wanted))
-    body = _share_functions(build, body)
     if build.unarchives:
         body = stash_archives(build, body)
     if build.open_stages:
@@ -164,25 +159,6 @@ def _prune(build: Build, statement: Statement, wanted: set[str]) -> Statement | 
         case TestReport():
             return replace(statement, counts=tuple(count for count in statement.counts if count[1] in wanted))
     return statement
-
-
-def _share_functions(build: Build, body: Block) -> Block:
-    """A plugin's script that comes up again and again becomes a call. A container's shell would lack the function."""
-
-    def call_for(statement: Statement) -> FunctionCall | None:
-        if isinstance(statement, Run) and statement.role == "plugin" and statement.scope.container is None:
-            return build.function_calls.get(statement.script)
-        return None
-
-    def shorten(statement: Statement) -> Statement:
-        if isinstance(statement, Run) and (call := call_for(statement)) and uses[call.helpers] >= _WORTH_A_FUNCTION:
-            return replace(statement, script=call.script, helpers=call.helpers)
-        return statement
-
-    if not build.function_calls:
-        return body
-    uses = Counter(call.helpers for call in map(call_for, walk(body)) if call)
-    return rewrite(body, shorten)
 
 
 def _close_stages(block: Block, open_stages: Collection[Span]) -> Block:

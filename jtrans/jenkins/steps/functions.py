@@ -54,10 +54,3 @@ SEND_MAIL = r"""send_mail() { # TO SUBJECT BODY [TYPE [FROM]]
       curl -fsS --ssl-reqd --crlf "$SMTP_URL" ${5:+--mail-from "$5"} --mail-rcpt "$_to" -T -
   done
 }"""
-
-GIT_CHECKOUT = r"""git_checkout() { # URL REF [LOCAL_BRANCH]
-  git init -q && git config remote.origin.url "$1" &&
-    git config remote.origin.fetch '+refs/heads/*:refs/remotes/origin/*' &&
-    git fetch --force --tags -- "$1" '+refs/heads/*:refs/remotes/origin/*' &&
-    { git checkout -qf ${3:+-B "$3"} "origin/$2" -- 2> /dev/null || git checkout -qf ${3:+-B "$3"} "$2" --; }
-}"""

@@ -9,10 +9,10 @@ from typing import Literal
 from jtrans.ir.build import EMPTY, concat, op
 from jtrans.ir.expr import Context, Expr, Lit
 from jtrans.ir.machine import Variables
-from jtrans.ir.steps import Checkout, Delete
+from jtrans.ir.steps import Argument, Call, Checkout, Delete
 from jtrans.ir.variables import jenkins_variable
 from jtrans.jenkins.evaluator.values import MISSING, Dynamic, HostObject, Value, text_value
-from jtrans.jenkins.steps import functions, rules
+from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step, unknown_step
 from jtrans.jenkins.steps.credentials import git_login
 from jtrans.jenkins.steps.environment import GIT_VARIABLES, LAST_GOOD_COMMIT
@@ -204,10 +204,12 @@ def _fetch(use: Use, git: _Git) -> Value:
     )
     login = git_login(use.build, git.credential, over_ssh, use.span) if git.credential else ()
     name = url.rstrip("/").rpartition("/")[2].removesuffix(".git")
-    script = _git_script(git)
-    if script == _git_script(_Git(git.url, git.ref, local_branch=git.local_branch)):
-        use.build.function_calls[script] = functions.call_of(functions.GIT_CHECKOUT, git.url, git.ref, git.local_branch)
-    use.run(script, f"Check out {name if name and '$' not in name else 'a repository'}", login, purpose="checkout")
+    label = f"Check out {name if name and '$' not in name else 'a repository'}"
+    arguments = Argument("url", git.url), Argument("ref", git.ref), Argument("branch", git.local_branch)
+    use.host.out.nest(
+        lambda: use.run(_git_script(git), label, login, purpose="checkout"),
+        lambda block: Call("git_checkout", block, arguments, span=use.span),
+    )
     commit = use.output("git rev-parse HEAD", "Read the commit", "commit", on_demand=True, purpose="checkout")
     variables: dict[str, Value] = {
         "GIT_COMMIT": Dynamic(op("trim", commit)),
