@@ -3,11 +3,14 @@
 import base64
 import itertools
 import os
+import re
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import pytest
 import yaml
 
 from tests.behaviour.harness import clock
@@ -94,6 +97,9 @@ class Outcome(NamedTuple):
 
 class World:
     def __init__(self, folder, converted, build):
+        for name in set(re.findall(r"\b(jq|openssl) ", "".join(converted.files.values()))) - set(build.programs):
+            if not shutil.which(name):
+                pytest.skip(f"needs {name}")
         self.folder, self.converted, self.build = folder, converted, build
         self.secrets = {
             use.name: build.secrets.get(use.credential, f"secret-{use.credential}-{use.part}")
