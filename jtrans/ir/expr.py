@@ -24,6 +24,7 @@ Fact = Literal[
     "REPOSITORY_NAME",
     "CAUSE",  # `schedule`, `manual`, `upstream` or `push`, which includes tags and pull requests
     "CANCELLED",  # not empty once somebody has cancelled the run
+    "TIMED_OUT",  # not empty while the pending error is that of a `Timeout`
 ]  # fmt: skip
 
 ConditionName = Literal[
@@ -35,6 +36,7 @@ ConditionName = Literal[
     "matches", "finds",  # (text, Java regex): the whole text; any part of it
     "list_contains",  # (list, item)
     "list_glob",  # (list, Ant pattern): `glob` holds for an item
+    "past",  # (deadline)
     "file_exists",  # (path)
     "changed",  # (Ant pattern): a file that the run's commits changed matches
 ]  # fmt: skip
@@ -70,6 +72,7 @@ OperationName = Literal[
     "count_in_files",  # (folder, Ant patterns, POSIX extended regex): its matches; a match may span lines
     "changed_files", "commit_messages",  # (): lists, over the run's commits
     "now",  # (SimpleDateFormat pattern[, time zone]); the empty pattern gives milliseconds since 1970
+    "deadline", "time_left",  # (seconds from now); (*deadlines): the seconds until the first
     "uuid",  # ()
     "seal", "unseal",  # (text, key): encrypted as one word, and back; the empty text stays. Only planning makes these
     "tool_home",  # (command): the installation folder of a program on PATH

@@ -8,9 +8,14 @@ from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Context, Expr, Fact, Lit
 
 _NUMBER, _URL = Context("BUILD_NUMBER"), Context("BUILD_URL")
+_NO_VARIABLE = ("REPOSITORY_NAME", "CAUSE", "CANCELLED", "TIMED_OUT")
 
 _VARIABLES: dict[str, Expr] = {
-    **{fact: Context(fact) for fact in get_args(Fact) if fact not in ("REPOSITORY_NAME", "CAUSE", "CANCELLED")},
+    **{
+        fact: Context(fact)
+        for fact in get_args(Fact)
+        if fact not in ("REPOSITORY_NAME", "CAUSE", "CANCELLED", "TIMED_OUT")
+    },
     "BUILD_ID": _NUMBER,
     "BUILD_DISPLAY_NAME": concat("#", _NUMBER),
     "BUILD_TAG": concat("jenkins-", op("replace", Context("JOB_NAME"), "/", "-"), "-", _NUMBER),

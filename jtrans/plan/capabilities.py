@@ -13,6 +13,8 @@ class Capabilities:
     """A job can wait for all that comes before it without naming each job."""
     sees_cancellation: bool = False
     """Steps and jobs can still run once a run is cancelled."""
+    limits_steps: bool = False
+    """A step can have a time limit of its own."""
     masks_every_secret: bool = True
     """Its log hides a stored secret of any form, and a job can add texts to hide."""
     runs_actions: bool = False

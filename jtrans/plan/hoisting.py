@@ -3,30 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from math import ceil
 
 from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Lit
 from jtrans.ir.steps import (
-    Assign,
     Block,
     Call,
     Checkout,
     Delete,
-    Echo,
     Lock,
     Parallel,
-    Remark,
     Retry,
     Run,
     Statement,
     Step,
-    Timeout,
     Try,
 )
 from jtrans.ir.walk import rewrite, walk
 from jtrans.plan import rules
-from jtrans.plan.effects import WRAPPERS, is_notice, is_portable, needs_agent
+from jtrans.plan.effects import WRAPPERS, is_portable, needs_agent
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
@@ -72,7 +66,7 @@ def _only_signs_in(statement: Statement) -> bool:
 
 
 def hoist_limits(job: Job, planning: Planning) -> Job:
-    """A lock is held for the whole job. A timeout is the job's own if all the work is inside it."""
+    """A lock is held for the whole job."""
     locks = [statement for statement in walk(job.body) if isinstance(statement, Lock)]
     for lock in locks:
         if is_portable(lock.resource):
@@ -87,33 +81,8 @@ def hoist_limits(job: Job, planning: Planning) -> Job:
             )
     held = tuple(dict.fromkeys([*job.locks, *(lock.resource for lock in locks if is_portable(lock.resource))]))
     job = replace(job, locks=held, body=rewrite(job.body, lambda s: s.body if isinstance(s, Lock) else s))
-    while (whole := _covering_timeout(job.body)) and isinstance(whole.seconds, Lit):
-        seconds = ceil(float(whole.seconds.text))
-        body = rewrite(job.body, lambda s, whole=whole: whole.body if s is whole else s)  # type: ignore[misc]
-        job = replace(job, timeout=min(seconds, job.timeout or seconds), body=body)
-    job = replace(job, body=rewrite(job.body, lambda s: s.body if isinstance(s, Timeout) and _outlasts(s, job) else s))
     for statement in walk(job.body):
-        if isinstance(statement, Timeout) and sum(isinstance(s, Run) for s in walk(statement.body)) > 1:
-            message = (
-                "this limit holds for each command inside it, and a run that exceeds it fails instead of being aborted"
-            )
-            planning.report(rules.TIMEOUT.at(statement.span, message, "check that the limit suits you"))
-        elif isinstance(statement, Parallel) and statement.fail_fast:
+        if isinstance(statement, Parallel) and statement.fail_fast:
             message = "these branches share one job, where a failure does not stop the others early"
             planning.report(rules.FAIL_FAST.at(statement.span, message))
     return job
-
-
-def _outlasts(timeout: Timeout, job: Job) -> bool:
-    return isinstance(timeout.seconds, Lit) and 0 < job.timeout <= float(timeout.seconds.text)
-
-
-def _covering_timeout(block: Block) -> Timeout | None:
-    def is_quick(statement: Statement) -> bool:
-        return is_notice(statement) or isinstance(statement, Checkout | Delete | Remark | Echo | Assign)
-
-    active = [statement for statement in block if not is_quick(statement)]
-    if len(active) != 1:
-        return None
-    only = active[0]
-    return only if isinstance(only, Timeout) else _covering_timeout(only.body) if isinstance(only, WRAPPERS) else None

@@ -33,6 +33,7 @@ from jtrans.plan.secrecy import mark_private_variables
 from jtrans.plan.soften import soften_caught_errors
 from jtrans.plan.stashes import pair_stashes
 from jtrans.plan.stays import cut_into_stays, refuse_too_many_jobs
+from jtrans.plan.time_limits import keep_time_limits
 from jtrans.plan.trial import hold_back
 from jtrans.plan.values import apply_fact_settings, mark_unquotable_values
 from jtrans.plan.variables import keep_variables_apart, reserve_names
@@ -84,6 +85,7 @@ PASSES = (
     # It is cut into jobs.
     on_flow(cut_into_stays),
     on_flow(refuse_too_many_jobs),
+    on_flow(keep_time_limits),
     on_flow(soften_caught_errors),
     on_plan(schedule),
     # Values and files cross between the jobs.

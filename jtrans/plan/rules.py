@@ -32,10 +32,9 @@ SCRIPT_VALUE = Rule("script-value", "manual", "A run-time value stands where a s
 DECLINED_GATE = Rule(
     "declined-gate", "review", "Jenkins goes on after a declined `input` here. The platform's gate stays shut instead."
 )
-TIMEOUT = Rule(
-    "timeout",
-    "review",
-    "A `timeout` ends as a failure, not as an abort, and one around several jobs or commands holds for each of them.",
+TIMEOUT = Rule("timeout", "review", "A `timeout` around several jobs or steps holds for each of them.")
+GATE_FALLBACK = Rule(
+    "gate-fallback", "manual", "Jenkins goes on when nobody answers an `input` in time. A platform's gate cannot."
 )
 FAIL_FAST = Rule("fail-fast", "review", "After a failure, sibling branches run to their end. The result is the same.")
 LOCK = Rule("lock", "note", "A lock is held for a whole job.")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from math import ceil
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, concat, negate, op, terms_of
@@ -30,7 +29,6 @@ from jtrans.ir.steps import (
     SetResult,
     Stage,
     Statement,
-    Timeout,
     Try,
 )
 from jtrans.ir.walk import contains, find, substitute, substitute_all, walk, written
@@ -53,7 +51,6 @@ class Place:
 
     stages: tuple[Expr, ...] = ()
     condition: Expr = TRUE
-    timeout: int = 0
     locks: tuple[Expr, ...] = ()
     fail_fast: bool = False
     matrix: JobMatrix | None = None
@@ -148,15 +145,21 @@ class _Scheduler:
         known = resolve(statement, progress.values)
         match known:
             case Stay():
-                self.add(known.agent, known.body, place, progress, known.span, workspace=known.workspace)
+                self.add(
+                    known.agent,
+                    known.body,
+                    place,
+                    progress,
+                    known.span,
+                    workspace=known.workspace,
+                    timeout=known.timeout,
+                )
             case Input():
                 self.add(None, (), place, progress, known.span, gate=known)
             case Stage():
                 self.block(known.body, replace(place, stages=(*place.stages, known.name)), progress)
             case Call():
                 self.block(known.body, place, progress)
-            case Timeout():
-                self.timeout(known, place, progress)
             case Lock():
                 before = len(self.jobs)
                 self.block(known.body, replace(place, locks=(*place.locks, known.resource)), progress)
@@ -175,23 +178,6 @@ class _Scheduler:
             case ParallelEach():
                 matrix = JobMatrix((known.axis,), (), known.fail_fast, known.items)
                 self.block(known.body, replace(place, matrix=matrix), progress)
-
-    def timeout(self, statement: Timeout, place: Place, progress: Progress) -> None:
-        seconds = ceil(float(statement.seconds.text)) if isinstance(statement.seconds, Lit) else 0
-        before = len(self.jobs)
-        self.block(
-            statement.body, replace(place, timeout=min(filter(None, (seconds, place.timeout)), default=0)), progress
-        )
-        inside = list(self.jobs.values())[before:]
-        if any(job.gate for job in inside):
-            message = "a gate has no time limit of its own, so it waits until the platform gives up"
-        elif not seconds:
-            message = "this limit is only known at run time, so the jobs inside it have none"
-        elif any(need in self.jobs and self.jobs[need] in inside for job in inside for need in job.needs):
-            message = "this limit holds for each of the jobs inside it, not for all of them together"
-        else:
-            return
-        self.findings.append(rules.TIMEOUT.at(statement.span, message, "check that the limits suit you"))
 
     def branch(self, statement: If, place: Place, progress: Progress) -> None:
         condition = assuming(statement.condition, place.condition)
@@ -321,6 +307,7 @@ class _Scheduler:
         progress: Progress,
         span: Span,
         workspace: int = 0,
+        timeout: int = 0,
         gate: Input | None = None,
     ) -> None:
         if progress.pending and not gate:
@@ -332,7 +319,7 @@ class _Scheduler:
         condition = all_of(place.condition, passed(progress.watched) if progress.tolerant else TRUE)
         job = Job(
             name, title, span, agent, body, tuple(map(known_text, place.stages)), progress.frontier,
-            progress.tolerant, condition, place.matrix, gate, timeout=0 if gate else place.timeout,
+            progress.tolerant, condition, place.matrix, gate, timeout=timeout,
             locks=place.locks, fail_fast=place.fail_fast, comments=progress.comments, workspace=workspace,
             imports=tuple(progress.values.items()),
         )  # fmt: skip

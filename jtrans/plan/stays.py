@@ -45,6 +45,8 @@ _MOST_UNROLLED_ATTEMPTS = 5
 class Stay(Node):
     workspace: int = 0
     """Equal for the stays that one `Node` was cut into."""
+    timeout: int = 0
+    """The seconds after which the platform stops the job."""
 
 
 def unrolled(matrix: Matrix) -> Parallel:
@@ -101,7 +103,7 @@ class _Cutter:
         match statement:
             case Node():
                 own = Stay(statement.agent, (), next(self.workspaces), span=statement.span)
-                return _with_comments(self.cut(statement.body, own), statement.comments)
+                return with_comments(self.cut(statement.body, own), statement.comments)
             case Stage() if not any(map(self.is_boundary, statement.body)):
                 return (replace(statement, body=self.stay(statement.body, host)),)
             case Parallel():
@@ -201,5 +203,5 @@ def _leads_to(block: Block, node: Node) -> bool:
     return any(s is node or (isinstance(s, (*WRAPPERS, Try)) and _leads_to(s.body, node)) for s in block)
 
 
-def _with_comments(block: Block, comments: tuple[str, ...]) -> Block:
+def with_comments(block: Block, comments: tuple[str, ...]) -> Block:
     return (replace(block[0], comments=comments + block[0].comments), *block[1:]) if block and comments else block

@@ -34,8 +34,9 @@ def _table(**names: str) -> dict[str, Shape]:
 
 _CONTEXTS = _table(NUMBER="BUILD_NUMBER", LINE="CHANGE_TITLE CHANGE_AUTHOR BUILD_USER JOB_NAME JOB_BASE_NAME NODE_NAME")
 _RESULTS = _table(
-    NUMBER="length index_of last_index_of add subtract multiply divide modulo size range json_size count_in_files",
-    WORD="seal base64 uuid tool_home",
+    NUMBER="length index_of last_index_of add subtract multiply divide modulo size range json_size count_in_files"
+    " deadline",
+    WORD="time_left seal base64 uuid tool_home",
     LINE="url_encode json_string lines find_files changed_files now",
     TEXT="yaml_to_json pom property property_text commit_messages json_keys",
     RAW="unseal json json_items",

@@ -97,7 +97,8 @@ class Flow:
                 return [Code([], (statement.text,))]
             case Sleep():
                 seconds = self.values.word(statement.seconds)
-                return code([*seconds.setup, f"sleep {seconds.text}"])
+                first, limit = self.leaves.limit(at)
+                return first + code([*seconds.setup, f"{limit}sleep {seconds.text}"])
             case SetResult():
                 return self.block(self.warning(statement), replace(at, last=False))
             case Fail():
@@ -199,7 +200,7 @@ class Flow:
     @staticmethod
     def can_fail(block: Block) -> bool:
         return any(
-            isinstance(s, Fail | Untranslated) or (isinstance(s, Step) and getattr(s, "role", "") != "notice")
+            isinstance(s, Fail | Untranslated | Timeout) or (isinstance(s, Step) and getattr(s, "role", "") != "notice")
             for s in walk(block)
         )
 
@@ -277,18 +278,13 @@ class Flow:
             opening, closing = self.values.each(statement.variable, statement.items)
             commands = self.saving(statement.variable) + self.block(statement.body, at)
             return [Code([*opening, *as_body(commands), *closing])]
-        first: list[Code] = []
         rounds = self.block(statement.before, at)
-        if at.limit != EMPTY:
-            limit, deadline = self.values.word(at.limit), f"deadline_{next(self.numbers)}"
-            first = code([*limit.setup, f"{deadline}=$(($(date +%s) + {limit.text.strip(chr(34))}))"])
-            rounds.insert(0, Code([f'[ "$(date +%s)" -le "${deadline}" ] || {{ echo \'Timed out\' >&2; exit 1; }}']))
         test = self.values.test(statement.condition)
         body = self.block(statement.body, at)
         if not rounds and not test.setup:
             return [Code([f"while {test.text}; do", *as_body(body), "done"])]
         ending = code([*test.setup, f"{test.text} || break"] if statement.condition != TRUE else [])
-        return [*first, Code(["while true; do", *as_body(rounds + ending + body), "done"])]
+        return [Code(["while true; do", *as_body(rounds + ending + body), "done"])]
 
     def parallel(self, statement: Parallel | ParallelEach, at: Position) -> list[Code]:
         self.values.helpers["wait_all"] = _WAIT

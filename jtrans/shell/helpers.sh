@@ -258,6 +258,14 @@ pom_get() {
     ).text or "").strip())' "$2"
 }
 
+deadline_in() { echo $(($(date +%s) + ${1%.*})); }
+
+# DEADLINES. Once one has passed, it prints what `timeout` refuses, so that no further command starts.
+time_left() {
+  _left=$(($(printf '%s\n' "$@" | sort -n | head -n 1) - $(date +%s)))
+  if [ "$_left" -gt 0 ]; then echo "$_left"; else echo 'expired'; fi
+}
+
 new_uuid() { { uuidgen 2>/dev/null || cat /proc/sys/kernel/random/uuid; } | tr A-F a-f; }
 
 tool_home() {

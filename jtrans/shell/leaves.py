@@ -254,7 +254,10 @@ class Leaves:
         return code([f"export {' '.join(names)}"] if names else [])
 
     def prefix(self, step: Run, at: Position) -> tuple[list[Code], str]:
-        if at.limit == EMPTY or (step.shell != "sh" and not self.in_bash) or step.role == "notice":
+        return ([], "") if (step.shell != "sh" and not self.in_bash) or step.role == "notice" else self.limit(at)
+
+    def limit(self, at: Position) -> tuple[list[Code], str]:
+        if at.limit == EMPTY:
             return [], ""
         if isinstance(at.limit, Lit) and at.limit.text.isdigit():
             seconds = int(at.limit.text)

@@ -26,6 +26,7 @@ _HELPERS = {
     "lower": "to_lower", "upper": "to_upper", "capitalize": "capitalize", "length": "length_of",
     "url_encode": "url_encode", "json_string": "json_quote", "index_of": "index_of", "last_index_of": "last_index_of",
     "replace": "replace_all", "replace_first": "replace_first", "property": "properties_get", "uuid": "new_uuid",
+    "deadline": "deadline_in", "time_left": "time_left",
     "property_text": "properties_text",
     "lines": "list_lines", "tokenize": "list_tokenize", "size": "list_size", "join": "list_join", "sort": "list_sort",
     "unique": "list_unique", "reverse": "list_reverse",

@@ -12,7 +12,7 @@ from jtrans.jenkins.declarative.directive import Directive
 from jtrans.jenkins.evaluator.store import Cell
 from jtrans.jenkins.evaluator.values import Action, Value
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT, earlier
-from jtrans.jenkins.steps.results import RESULTS, at_least, recorded_result, worst_is
+from jtrans.jenkins.steps.results import RESULTS, at_least, recorded_result, timed_out, worst_is
 
 _ORDER = (
     "always", "changed", "fixed", "regression", "aborted", "success", "unsuccessful", "unstable", "failure", "notBuilt",
@@ -52,7 +52,9 @@ def _run_condition(post: Directive, block: Directive, stage_result: Cell, failed
         flagged = choose(seen, flagged, "")
     pending = choose(failed, "FAILURE", flagged)
     excused = at_least("FAILURE", result, pending)
-    run = partial(host.out.nest, lambda: build.within(block.run, pending=pending), partial(_lenient_archives, excused))
+    exact = choose(failed, choose(timed_out(build), "ABORTED", "FAILURE"), flagged)
+    pending = exact if block.name in ("aborted", "failure") else pending
+    run = partial(host.out.nest, lambda: build.within(block.run, pending=exact), partial(_lenient_archives, excused))
     host.flow.branch(_holds(post, block, result, pending), run, None, block.span)
 
 

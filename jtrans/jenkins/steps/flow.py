@@ -16,7 +16,7 @@ from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
 from jtrans.jenkins.steps.internals import cancel_earlier_builds, keep_builds_in_order
 from jtrans.jenkins.steps.parameters import read_parameter, stored_password
-from jtrans.jenkins.steps.results import RESULTS, mark_stage, result_named, set_result
+from jtrans.jenkins.steps.results import RESULTS, mark_stage, result_named, set_result, timed_out
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import after, joined, leading
 from jtrans.jenkins.steps.use import Use
@@ -105,7 +105,7 @@ def _unstable(use: Use) -> Value:
     return None
 
 
-@step("catchError", "message buildResult stageResult", "catchInterruptions")
+@step("catchError", "message buildResult stageResult catchInterruptions")
 def _catch_error(use: Use) -> Value:
     """Catches a failure of its block, and sets the result."""
     for key in ("buildResult", "stageResult"):
@@ -118,7 +118,7 @@ def _catch_error(use: Use) -> Value:
     return _catching(use, result, result_named(use.known("stageResult", "SUCCESS")))
 
 
-@step("warnError", "message", "catchInterruptions")
+@step("warnError", "message catchInterruptions")
 def _warn_error(use: Use) -> Value:
     """Catches a failure of its block, and makes the build UNSTABLE."""
     _message(use)
@@ -132,7 +132,13 @@ def _message(use: Use) -> Expr:
 
 
 def _catching(use: Use, result: Result, stage_result: Result) -> Value:
-    def handler(_: Value) -> Value:
+    def interrupted(error: Value) -> None:
+        if use.value("catchInterruptions") is False:
+            use.host.errors.throw(error, use.span)
+        set_result(use.build, "ABORTED", use.span)
+
+    def handler(error: Value) -> Value:
+        use.host.flow.branch(timed_out(use.build), partial(interrupted, error), None, use.span)
         if result != "SUCCESS":
             set_result(use.build, result, use.span, use.text("message"))
         if RESULTS.index(stage_result) > RESULTS.index(result):
@@ -177,6 +183,7 @@ def _timeout(use: Use) -> Value:
         message = "no target limits the time without output, so this limit is left out"
         use.report(rules.IGNORED_OPTION, message, "give the block a limit on its whole time")
         return use.body()
+    use.build.has_time_limit = True
     return use.wrap(lambda block: Timeout(seconds, block, span=use.span))
 
 

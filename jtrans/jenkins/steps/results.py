@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import get_args
 
-from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, choose, negate, op
-from jtrans.ir.expr import BuildResult, Expr, Lit, Var
+from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, negate, op
+from jtrans.ir.expr import BuildResult, Context, Expr, Lit, Var
 from jtrans.ir.steps import Assign, Result, SetResult
 from jtrans.jenkins.evaluator.values import text_value
 from jtrans.jenkins.steps.state import Build
@@ -27,6 +27,11 @@ def recorded_result(build: Build, span: Span) -> Expr:
     build.host.out.emit(Assign(variable.name, BuildResult(), span=span))
     build.host.path.declare_options(variable, ("", *RESULTS))
     return variable
+
+
+def timed_out(build: Build) -> Expr:
+    """The condition that the pending error is a time limit's."""
+    return op("nonempty", Context("TIMED_OUT")) if build.has_time_limit else FALSE
 
 
 def visible_result(build: Build, span: Span) -> Expr:

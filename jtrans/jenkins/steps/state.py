@@ -77,6 +77,7 @@ class Build(Record):
         self.unarchives: Table[Span, None] = Table(store)
         self.keyed_caches: Table[tuple[Span, Span, Expr], tuple[Expr, ...]] = Table(store)
         """For each agent, `cache` step and folder: the key that it saves under, and those that it also restores."""
+        self.has_time_limit = False
         self.sonar_token: Expr | None = None
         self._cells: dict[str, Cell] = {}
 

@@ -18,7 +18,7 @@ from jtrans.records import record
 WORKSPACE = Context("WORKSPACE")
 DOCKER_SOCKET = "/var/run/docker.sock"
 
-_FACTS: dict[str, Any] = {name: name for name in get_args(Fact) if name not in ("CAUSE", "CANCELLED")}
+_FACTS: dict[str, Any] = {name: name for name in get_args(Fact) if name not in ("CAUSE", "CANCELLED", "TIMED_OUT")}
 _VARIABLE = re.compile(r"\$(?:(\$)|(\w+)|\{([\w.]+)\})")
 _LONG_NAMES = {
     "-c": "--cpu-shares", "-d": "--detach", "-e": "--env", "-h": "--hostname", "-i": "--interactive",

@@ -63,7 +63,7 @@ def _distinct(parameters: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class GitHub(Dialect):
-    capabilities = Capabilities(most_cells=256, sees_cancellation=True, runs_actions=True)
+    capabilities = Capabilities(most_cells=256, sees_cancellation=True, limits_steps=True, runs_actions=True)
     reserved_prefixes = ("GITHUB_", "RUNNER_")
     facts = FACTS
 

@@ -312,25 +312,21 @@ class Steps:
 
 
 def _needs_steps(block: Block) -> bool:
-    """One step would lose a stage's name, an action, or the limits on who sees a secret."""
+    """One step would lose a stage's name, an action, the limits on who sees a secret, or a clean-up after a cancel."""
     steps = [s for s in walk(block) if isinstance(s, Run) or (isinstance(s, Stash | Unstash) and s.key != EMPTY)]
     secrets = {frozenset(find(step, Secret)) for step in steps}
-    return len(secrets) > 1 or any(isinstance(s, Stage) or is_own_step(s) or secret_work(s) for s in walk(block))
+    return len(secrets) > 1 or any(
+        isinstance(s, Stage) or is_own_step(s) or secret_work(s) or _cleans_up(s) for s in walk(block)
+    )
+
+
+def _cleans_up(statement: Statement) -> bool:
+    return isinstance(statement, Try) and statement.handler is None and contains(statement.cleanup, Run)
 
 
 def _is_whole_minutes(timeout: Timeout) -> bool:
     seconds = timeout.seconds.text if isinstance(timeout.seconds, Lit) else ""
-    return (
-        seconds.isdigit()
-        and int(seconds) % 60 == 0
-        and 0 < int(seconds) <= 360 * 60
-        and all(_only_tries_again(inner) for inner in walk(timeout.body) if isinstance(inner, Try))
-    )
-
-
-def _only_tries_again(statement: Try) -> bool:
-    """After a timeout Jenkins gives a handler one minute, which is no time to do the same work again."""
-    return not statement.cleanup and bool(statement.body) and (statement.handler or ())[-1:] == statement.body[-1:]
+    return seconds.isdigit() and int(seconds) % 60 == 0 and 0 < int(seconds) <= 360 * 60
 
 
 def _own_name(statement: Statement) -> str:

@@ -1,0 +1,283 @@
+"""Time limits that end as on Jenkins: the running command is stopped, and whatever handles that still runs.
+
+A platform's own limit kills the whole job. So it is used only where nothing would notice, and otherwise the job keeps
+a deadline itself.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+from jtrans.ir.build import EMPTY, TRUE, all_of, op
+from jtrans.ir.expr import Context, Lit, Op, Var
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    Checkout,
+    Delete,
+    Echo,
+    Fail,
+    ForEach,
+    If,
+    Input,
+    Parallel,
+    Remark,
+    Retry,
+    Run,
+    SetResult,
+    Sleep,
+    Statement,
+    Timeout,
+    Try,
+    While,
+)
+from jtrans.ir.walk import blocks, contains, find, map_blocks, rewrite, substitute_all, walk
+from jtrans.plan import rules
+from jtrans.plan.effects import WRAPPERS, is_notice, needs_agent, swallows
+from jtrans.plan.planning import Planning
+from jtrans.plan.stays import Stay, with_comments
+
+_TIMED_OUT, _CANCELLED = Context("TIMED_OUT"), Context("CANCELLED")
+_TO_CLEAN_UP = 300
+"""The seconds that a job may go on after its deadline."""
+
+
+def keep_time_limits(flow: Block, planning: Planning) -> Block:
+    """Afterwards a `Timeout` is inside a job, and limits each command or step in it."""
+    timeouts = [statement for statement in walk(flow) if isinstance(statement, Timeout)]
+    flag = ""
+    if timeouts and any(map(_acts_on_time_out, walk(flow))):
+        if planning.target.sees_cancellation and _is_one_limited_job(flow, timeouts):
+            return _Limits(planning, "").around_jobs(substitute_all(flow, {_TIMED_OUT: _CANCELLED}), _Outside())
+        flag = planning.names.claim("timed_out")
+    flow = substitute_all(flow, {_TIMED_OUT: Var(flag) if flag else EMPTY})
+    return _Limits(planning, flag).around_jobs(flow, _Outside()) if timeouts else flow
+
+
+def _is_one_limited_job(flow: Block, timeouts: list[Timeout]) -> bool:
+    """The platform's cancelling of that job is the only time-out that there can be."""
+    match flow, timeouts:
+        case (Stay(body=body), *rest), [only] if _covering_timeout(body) is only:
+            asked_later = contains(rest, Stay, Input) or any(map(_acts_on_time_out, walk(rest)))
+            return not asked_later and _is_whole_minutes(only) and _cleans_up_in_steps(only.body)
+    return False
+
+
+def _covering_timeout(block: Block) -> Timeout | None:
+    """The limit that all of a job's work is inside."""
+
+    def is_quick(statement: Statement) -> bool:
+        return is_notice(statement) or isinstance(statement, Checkout | Delete | Remark | Echo | Assign)
+
+    active = [statement for statement in block if not is_quick(statement)]
+    if len(active) != 1:
+        return None
+    only = active[0]
+    return only if isinstance(only, Timeout) else _covering_timeout(only.body) if isinstance(only, WRAPPERS) else None
+
+
+def _is_whole_minutes(timeout: Timeout) -> bool:
+    return _length(timeout) > 0 and _length(timeout) % 60 == 0
+
+
+def _jobs_in_a_row(block: Block) -> int:
+    def count(statement: Statement) -> int:
+        if isinstance(statement, Parallel):
+            return max(map(count, statement.branches), default=0)
+        return 1 if isinstance(statement, Stay) else sum(map(_jobs_in_a_row, blocks(statement)))
+
+    return sum(map(count, block))
+
+
+def _acts_on_time_out(statement: Statement) -> bool:
+    """More than a message depends on whether a failure was a time-out."""
+    return _TIMED_OUT in find(statement, Context) and (
+        needs_agent((statement,)) or contains((statement,), Assign, Fail, SetResult)
+    )
+
+
+def _handling(statement: Try) -> Block:
+    return (*(statement.handler or ()), *statement.cleanup)
+
+
+@dataclass(frozen=True, slots=True)
+class _Outside:
+    """What stands around a job."""
+
+    limit: Timeout | None = None
+    deadline: str = ""
+    """That of the gates."""
+    is_caught: bool = False
+    resumed: frozenset[int] = frozenset()
+    """The workspaces that are used again after a failure."""
+
+
+class _Limits:
+    def __init__(self, planning: Planning, flag: str) -> None:
+        self.planning, self.flag = planning, flag
+
+    def around_jobs(self, block: Block, outside: _Outside) -> Block:
+        return tuple(new for statement in block for new in self.between(statement, outside))
+
+    def between(self, statement: Statement, outside: _Outside) -> Block:
+        match statement:
+            case Stay():
+                return (self.stay(statement, outside),)
+            case Input() if outside.deadline:
+                return self.gate(statement, outside)
+            case Timeout() if contains(statement.body, Stay, Input):
+                start: Block = ()
+                if contains(statement.body, Input):
+                    outside = replace(outside, deadline=self.planning.names.claim("deadline"))
+                    start = (Assign(outside.deadline, op("deadline", statement.seconds), span=statement.span),)
+                if _jobs_in_a_row(statement.body) > 1:
+                    message = "this limit holds for each of the jobs inside it, not for all of them together"
+                    self.planning.report(rules.TIMEOUT.at(statement.span, message, "check that the limits suit you"))
+                limit = min(filter(None, (outside.limit, statement)), key=_length)
+                inside = self.around_jobs(statement.body, replace(outside, limit=limit))
+                return with_comments((*start, *inside), statement.comments)
+            case Timeout():
+                return self.in_job((statement,))
+            case Try():
+                stays = {inner.workspace for inner in walk(_handling(statement)) if isinstance(inner, Stay)}
+                is_caught = outside.is_caught or swallows(statement)
+                trying = replace(outside, is_caught=is_caught, resumed=outside.resumed | stays)
+                tried = replace(statement, body=())
+                tried = map_blocks(tried, lambda inner: self.around_jobs(inner, outside))
+                return (self.forgetting(replace(tried, body=self.around_jobs(statement.body, trying))),)
+        return (map_blocks(statement, lambda inner: self.around_jobs(inner, outside)),)
+
+    def gate(self, gate: Input, outside: _Outside) -> Block:
+        """No platform closes a gate after a time, so an approval that comes too late fails the run."""
+        gap: Block = ()
+        if outside.is_caught:
+            message = "if nobody answers in time, Jenkins goes on with the `catch`; a platform's gate goes on waiting"
+            gap = self.planning.gap(rules.GATE_FALLBACK.at(gate.span, message, "decide with a parameter instead"))
+        return (*gap, gate, self.stop_if_late(outside.deadline, gate, "The approval came after the time limit"))
+
+    def stay(self, stay: Stay, outside: _Outside) -> Stay:
+        body = (replace(outside.limit, body=stay.body, comments=()),) if outside.limit else stay.body
+        if not (whole := _covering_timeout(body)):
+            return replace(stay, body=self.in_job(body))
+        while (inner := _covering_timeout(whole.body)) and _length(inner) and _length(whole):
+            seconds = min(whole, inner, key=_length).seconds
+            merged = replace(whole, seconds=seconds, body=_replacing(whole.body, inner, inner.body))
+            body, whole = _replacing(body, whole, (merged,)), merged
+        length = _length(whole)
+        inside = rewrite(whole.body, lambda s: s.body if isinstance(s, Timeout) and 0 < length <= _length(s) else s)
+        if outside.is_caught or stay.workspace in outside.resumed or not self.suits_job(whole):
+            inside = self.with_deadline(replace(whole, body=inside), is_job_limited=length > 0)
+            length += _TO_CLEAN_UP if length else 0
+        else:
+            inside = self.in_job(inside)
+        return replace(stay, body=_replacing(body, whole, with_comments(inside, whole.comments)), timeout=ceil(length))
+
+    def suits_job(self, timeout: Timeout) -> bool:
+        if self.flag or not _is_whole_minutes(timeout):
+            return False
+        if self.planning.target.sees_cancellation:
+            return _cleans_up_in_steps(timeout.body)
+        return not any(isinstance(s, Try) and (swallows(s) or needs_agent(_handling(s))) for s in walk(timeout.body))
+
+    def suits_commands(self, timeout: Timeout) -> bool:
+        """A limit for each command does, or for each step where the platform has that."""
+        inside = list(walk(timeout.body))
+        if self.flag or any(isinstance(s, Retry | While | ForEach | Timeout) or _status_of(s) for s in inside):
+            return False
+        if sum(map(_takes_time, inside)) <= 1:
+            return True
+        if not self.planning.target.limits_steps or not _is_whole_minutes(timeout) or contains(timeout.body, Try):
+            return False
+        message = "this limit holds for each step inside it, not for all of them together"
+        self.planning.report(rules.TIMEOUT.at(timeout.span, message, "check that the limit suits you"))
+        return True
+
+    def in_job(self, block: Block, is_nested: bool = False) -> Block:
+        def lower(statement: Statement) -> Block:
+            if isinstance(statement, Timeout) and (is_nested or not self.suits_commands(statement)):
+                return with_comments(self.with_deadline(statement), statement.comments)
+            return (self.forgetting(map_blocks(statement, lambda inner: self.in_job(inner, is_nested))),)
+
+        return tuple(new for statement in block for new in lower(statement))
+
+    def with_deadline(self, timeout: Timeout, is_job_limited: bool = False) -> Block:
+        span, deadline = timeout.span, self.planning.names.claim("deadline")
+
+        def limited(block: Block) -> Block:
+            return tuple(new for statement in block for new in limit(statement))
+
+        def noting(block: Block) -> Block:
+            """Raises the flag as soon as the block has failed, since cleaning up takes time too."""
+            if not self.flag or (len(block) == 1 and isinstance(block[0], Try)):
+                return limited(block)
+            failed = self.planning.names.claim("failed")
+            late = all_of(op("nonempty", Var(failed)), op("past", Var(deadline)))
+            return (Try(limited(block), None, (If(late, self.raising(timeout), span=span),), failed, span=span),)
+
+        def limit(statement: Statement) -> Block:
+            if isinstance(statement, Timeout) and isinstance(inner := statement.seconds, Op):
+                return (replace(statement, seconds=op("time_left", *inner.args, Var(deadline))),)
+            if _takes_time(statement):
+                own = Timeout(op("time_left", Var(deadline)), (statement,), span=statement.span)
+                return (own, self.stop_if_late(deadline, statement)) if _status_of(statement) else (own,)
+            if isinstance(statement, While) and not any(map(_takes_time, walk((statement,)))):
+                return (replace(statement, before=(self.stop_if_late(deadline, statement), *statement.before)),)
+            if not isinstance(statement, Try):
+                return (map_blocks(statement, limited),)
+            cleanup = statement.cleanup
+            if not is_job_limited and any(map(_takes_time, walk(cleanup))):
+                cleanup = (replace(timeout, body=cleanup, comments=()),)
+            handler = statement.handler
+            if handler is not None and (swallows(statement) or any(map(_takes_time, walk(handler)))):
+                # Jenkins stops whatever goes on for a minute more.
+                more = Assign(deadline, op("deadline", 60), span=span)
+                handler = (If(op("past", Var(deadline)), (more,), span=span), *limited(handler))
+            return (replace(statement, body=noting(statement.body), handler=handler, cleanup=cleanup),)
+
+        start = Assign(deadline, op("deadline", timeout.seconds), span=span)
+        return (start, *noting(self.in_job(timeout.body, is_nested=True)))
+
+    def raising(self, at: Statement) -> Block:
+        return (Assign(self.flag, TRUE, span=at.span),) if self.flag else ()
+
+    def stop_if_late(self, deadline: str, at: Statement, message: str = "The time limit has passed") -> Statement:
+        return If(op("past", Var(deadline)), (*self.raising(at), Fail(Lit(message), span=at.span)), span=at.span)
+
+    def forgetting(self, statement: Statement) -> Statement:
+        """A time-out that is caught, or tried again, is not the cause of a later failure."""
+        if not self.flag or not any(isinstance(s, Assign) and s.variable == self.flag for s in walk((statement,))):
+            return statement
+        clearing = Assign(self.flag, EMPTY, span=statement.span)
+        if isinstance(statement, Try) and swallows(statement):
+            return replace(statement, handler=(*(statement.handler or ()), clearing))
+        return replace(statement, body=(clearing, *statement.body)) if isinstance(statement, Retry) else statement
+
+
+def _replacing(block: Block, old: Statement, new: Block) -> Block:
+    return rewrite(block, lambda statement: new if statement is old else statement)
+
+
+def _length(timeout: Timeout) -> float:
+    """One that is only known at run time counts as the shortest, since no job has it as its own."""
+    return float(timeout.seconds.text) if isinstance(timeout.seconds, Lit) else 0
+
+
+def _takes_time(statement: Statement) -> bool:
+    return isinstance(statement, Run | Sleep) and not is_notice(statement)
+
+
+def _status_of(statement: Statement) -> str:
+    return statement.status if isinstance(statement, Run) else ""
+
+
+def _cleans_up_in_steps(block: Block) -> bool:
+    """Steps of their own still run in a job that was cancelled, but the rest of a script does not."""
+    for statement in block:
+        if isinstance(statement, Try) and swallows(statement):
+            return False
+        if not isinstance(statement, (*WRAPPERS, Try, If)) and contains((statement,), Try):
+            return False
+        if not all(map(_cleans_up_in_steps, blocks(statement))):
+            return False
+    return True
