@@ -15,6 +15,7 @@ from jtrans.plan import rules
 from jtrans.plan.effects import is_notice
 from jtrans.plan.machines import docker_words
 from jtrans.plan.machines.arguments import DOCKER_SOCKET, flags_of
+from jtrans.plan.machines.hosting import can_host
 from jtrans.plan.machines.images import shares_docker
 from jtrans.plan.machines.rules import RUNNER_VARIABLE
 from jtrans.plan.model import Job
@@ -54,7 +55,7 @@ def with_git_on_host(job: Job, planning: Planning) -> Job:
 def place_containers(job: Job, planning: Planning) -> Job:
     """The platform starts the container of a whole job if it can, and the job starts any other itself."""
     container = only_container(job)
-    if container and planning.can_host(job, container):
+    if container and can_host(job, container, planning):
         return hosted(job, container)
     return start_containers(job, tuple(name for name, _ in job.implied), planning.names.copy(), planning.findings)
 

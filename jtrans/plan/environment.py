@@ -11,7 +11,6 @@ from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Assign, PlatformStep, Run, Statement, Step, TestReport
 from jtrans.ir.walk import contains, find, has, map_all, rewrite, substitute, walk
 from jtrans.plan.effects import is_notice, is_pure
-from jtrans.plan.machines.runners import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.windows_path import prepended_folders
@@ -27,7 +26,7 @@ def hoist_environment(job: Job, planning: Planning) -> Job:
     implied, names, runs_actions = job.implied, planning.names.copy(), planning.target.runs_actions
     has_tools = any(step.scope.tools for step in walk(job.body) if isinstance(step, Step))
     is_shared = runs_actions and (has_tools or contains(job.body, TestReport, PlatformStep))
-    keeps_own_path = runs_actions and system_of_job(job, planning.config) == "windows"
+    keeps_own_path = runs_actions and job.system == "windows"
 
     def can_hoist(name: str, value: Expr) -> bool:
         if keeps_own_path and name == "PATH" and prepended_folders(value) is None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from jtrans.errors import LimitError
 from jtrans.ir.build import TRUE, terms_of
 from jtrans.ir.expr import Expr, Output, Passed
-from jtrans.ir.walk import find, find_all, map_values, rewrite
+from jtrans.ir.walk import find, find_all, map_all, map_values
 from jtrans.plan import rules
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
@@ -70,9 +70,18 @@ def settings_of(job: Job) -> tuple[object, ...]:
         job.agent,
         job.locks,
         job.gate,
+        job.checkout,
         job.container,
         job.env,
         job.matrix and job.matrix.items,
+    )
+
+
+def with_values(job: Job, change: Callable[[Expr], Expr], *kinds: type) -> Job:
+    """`map_values` for all of a job."""
+    gate, checkout = map_values((job.gate, job.checkout), change, *kinds)
+    return replace(
+        map_values(job, change, *kinds), gate=gate, checkout=checkout, body=map_all(job.body, change, *kinds)
     )
 
 
@@ -141,12 +150,4 @@ def replacing(
             return value
         return Passed(names) if (names := renamed(value.jobs, standing_for if results is None else results)) else TRUE
 
-    return [
-        replace(
-            job,
-            needs=renamed(job.needs),
-            condition=map_values(job.condition, change),
-            body=rewrite(job.body, lambda statement: map_values(statement, change, Passed)),
-        )
-        for job in jobs
-    ]
+    return [replace(with_values(job, change, Passed), needs=renamed(job.needs)) for job in jobs]

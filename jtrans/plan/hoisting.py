@@ -24,10 +24,11 @@ from jtrans.plan.effects import WRAPPERS, is_portable, needs_agent
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
+from jtrans.shell.scripts import shows_bash
 
 
 def hoist_checkout(job: Job, planning: Planning) -> Job:
-    """A checkout that nothing comes before becomes the job's first statement, which the platform does itself."""
+    """A checkout that nothing comes before becomes the job's first statement, for the platform to do itself."""
     leading: list[Step] = []
     _lead(job.body, leading)
     checkouts = [step for step in leading if isinstance(step, Checkout)]
@@ -42,6 +43,15 @@ def hoist_checkout(job: Job, planning: Planning) -> Job:
         # The platform's own would not land in this one's folder.
         body = (Call("checkout", body[:1], span=body[0].span), *body[1:])
     return replace(job, body=(*checkouts[-1:], *body))
+
+
+def record_opening(job: Job, planning: Planning) -> Job:
+    """Nothing is put before a first checkout any more, and the scripts are as they will be."""
+    job = replace(job, sh_is_bash=shows_bash(job.body))
+    match job.body:
+        case (Checkout() as checkout, *rest):
+            return replace(job, checkout=checkout, body=tuple(rest))
+    return job
 
 
 def _lead(block: Block, leading: list[Step]) -> bool:

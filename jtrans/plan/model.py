@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from math import ceil
 from typing import Literal
 
+from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, TRUE
-from jtrans.ir.expr import Expr
-from jtrans.ir.machine import Agent, Container, Variables
-from jtrans.ir.steps import Block, Input
+from jtrans.ir.expr import Axis, Expr, Lit
+from jtrans.ir.machine import Agent, Container, Gpu, System, Variables
+from jtrans.ir.steps import Block, Checkout, Input
 from jtrans.records import record
 from jtrans.span import Span
 
@@ -38,6 +40,30 @@ class Transfer:
 
 
 @record
+class Machine:
+    labels: tuple[Expr, ...] = ()
+    """Empty for the platform's default machine."""
+    kept: bool = False
+    """Some of the labels are not from `jtrans.yml`, so a runner has to be registered with them."""
+    system: System = "linux"
+    arm: bool = False
+    gpu: Gpu | None = None
+    image: str = ""
+    findings: tuple[Finding, ...] = ()
+
+
+@record
+class RunnerChoice:
+    labels: Variables
+    """As the target spells them, each under a key that says where it goes."""
+    machine: Machine
+    """The usual one."""
+    possible: tuple[tuple[Machine, Variables], ...]
+    """Each machine that the job can get, with its labels."""
+    findings: tuple[Finding, ...] = ()
+
+
+@record
 class Job:
     id: str
     title: Expr
@@ -51,8 +77,22 @@ class Job:
     after_failure: bool = False
     """It starts however its needs ended, and `condition` alone decides."""
     condition: Expr = TRUE
+    rule: Expr = TRUE
+    """What was taken out of `condition` for a platform to decide when a run is created. The job tests the rest."""
+    starts_when: Literal["", "passed", "failed"] = ""
+    """What was taken out of `condition` for a platform that can test how all the earlier jobs ended."""
+    tells_result: bool = False
+    """It leaves a file for later jobs if it passes."""
     matrix: JobMatrix | None = None
     gate: Input | None = None
+    checkout: Checkout | None = None
+    """The platform does it before `body`."""
+    system: System = "linux"
+    cell_systems: frozenset[System] = frozenset()
+    """Where the cells of its matrix differ, all of their systems."""
+    runner: RunnerChoice | None = None
+    sh_is_bash: bool = False
+    """Its scripts show that `sh` was bash on the Jenkins agent."""
     container: Container | None = None
     """The platform starts this one for the whole job, so it is no longer in the steps' scopes."""
     env: Variables = ()
@@ -70,11 +110,38 @@ class Job:
     timeout: int = 0
     """In seconds."""
     locks: tuple[Expr, ...] = ()
+    queued: bool = False
+    """It waits for the same job in earlier runs of the branch."""
     fail_fast: bool = False
     """Its failure should stop the jobs that run beside it."""
     comments: tuple[str, ...] = ()
     workspace: int = 0
     """Equal, and not 0, for the jobs that one stay on an agent was cut into."""
+
+    @property
+    def statements(self) -> Block:
+        return (self.checkout, *self.body) if self.checkout else self.body
+
+    @property
+    def cells(self) -> list[dict[Expr, Expr]]:
+        """The values of the axes in each cell that is known. A plain job is one cell."""
+        if not self.matrix or not self.matrix.cells:
+            return [{}]
+        axes = [Axis(axis) for axis in self.matrix.axes]
+        return [dict(zip(axes, map(Lit, cell), strict=True)) for cell in self.matrix.cells]
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Its cells are only known at run time."""
+        return self.matrix is not None and not self.matrix.cells
+
+    @property
+    def may_be_on_windows(self) -> bool:
+        return "windows" in (self.system, *self.cell_systems)
+
+    @property
+    def minutes(self) -> int:
+        return ceil(self.timeout / 60)
 
 
 @record

@@ -17,9 +17,12 @@ from jtrans.plan.environment import hoist_environment, read_trimmed_parameters_o
 from jtrans.plan.factoring import factor_conditions
 from jtrans.plan.gaps import mark_gaps
 from jtrans.plan.graph import refuse_too_many_needs, without_redundant_needs
-from jtrans.plan.hoisting import hoist_checkout, hoist_limits
+from jtrans.plan.hoisting import hoist_checkout, hoist_limits, record_opening
 from jtrans.plan.interpreted import keep_values_as_data
 from jtrans.plan.jenkins_variables import bind_step_variables, imply_variables
+from jtrans.plan.limits import settle_fail_fast, settle_locks
+from jtrans.plan.machines.choice import choose_runner
+from jtrans.plan.machines.runners import record_system
 from jtrans.plan.masks import place_masks
 from jtrans.plan.merging import merge_similar_jobs
 from jtrans.plan.model import Job, Plan
@@ -97,6 +100,7 @@ PASSES = (
     on_jobs(refuse_too_many_needs),
     # Each job gets what the platform does for a whole job.
     on_each_job(with_each_remark_once),
+    on_each_job(record_system),
     on_each_job(hoist_checkout),
     on_each_job(hoist_limits),
     on_jobs(imply_variables),
@@ -112,12 +116,23 @@ PASSES = (
     on_each_job(factor_conditions),
     on_each_job(apply_fact_settings),
     on_jobs(mark_unquotable_values),
+    on_each_job(record_opening),
+)
+# A target's own passes come here. They may add jobs.
+LAST_PASSES = (
+    on_jobs(settle_locks),
+    on_jobs(settle_fail_fast),
+    on_each_job(choose_runner),
 )
 
 
+def passes(own: Sequence[Pass]) -> tuple[Pass, ...]:
+    """`own` are those that only this target needs."""
+    return *PASSES, *own, *LAST_PASSES
+
+
 def plan(planning: Planning, own: Sequence[Pass] = ()) -> Plan:
-    """`own` are the passes that only this target needs."""
     planned = Plan(planning.pipeline.body)
-    for step in (*PASSES, *own):
+    for step in passes(own):
         planned = step.run(planned, planning)
     return planned

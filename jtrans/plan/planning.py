@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from jtrans.config.model import Config
 from jtrans.findings import Finding
-from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, Untranslated
-from jtrans.plan.capabilities import Capabilities
-from jtrans.plan.model import Job, JobsMode
+from jtrans.plan.capabilities import Capabilities, Language
+from jtrans.plan.model import JobsMode
 from jtrans.plan.names import Names
 from jtrans.span import Span
 
@@ -22,8 +20,7 @@ class Planning:
     pipeline: Pipeline
     """As the front end left it."""
     target: Capabilities
-    holds_matrix: Callable[[Job], bool]
-    can_host: Callable[[Job, Container], bool]
+    language: Language
     config: Config = field(default_factory=Config)
     mode: JobsMode = "per-agent"
     trial: bool = False

@@ -57,3 +57,4 @@ UNSET_VARIABLE = Rule(
     "A variable that only Jenkins has is printed or tested, or named in a file. It is unset.",
 )
 UNREAD_SCRIPT = Rule("unread-script", "note", "A script that could not be read gets Jenkins' common variables only.")
+CONCURRENCY = Rule("concurrency", "review", "The platform orders or cancels runs of one branch differently.")

@@ -319,7 +319,7 @@ class _Scheduler:
         condition = all_of(place.condition, passed(progress.watched) if progress.tolerant else TRUE)
         job = Job(
             name, title, span, agent, body, tuple(map(known_text, place.stages)), progress.frontier,
-            progress.tolerant, condition, place.matrix, gate, timeout=timeout,
+            progress.tolerant, condition, matrix=place.matrix, gate=gate, timeout=timeout,
             locks=place.locks, fail_fast=place.fail_fast, comments=progress.comments, workspace=workspace,
             imports=tuple(progress.values.items()),
         )  # fmt: skip

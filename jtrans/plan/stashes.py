@@ -81,21 +81,14 @@ def _surely_makes(job: Job, stash: Stash) -> bool:
 
 
 def names_in_cells(name: Expr, job: Job) -> list[Expr]:
-    return [substitute(name, cell) for cell in _cells(job)] if find(name, Axis) else [name]
-
-
-def _cells(job: Job) -> list[dict[Expr, Expr]]:
-    if not job.matrix or not job.matrix.cells:
-        return [{}]
-    axes = [Axis(axis) for axis in job.matrix.axes]
-    return [dict(zip(axes, map(Lit, cell), strict=True)) for cell in job.matrix.cells]
+    return [substitute(name, cell) for cell in job.cells] if find(name, Axis) else [name]
 
 
 def count_makers(jobs: Iterable[Job]) -> Counter[Expr]:
     """For each stash that is uploaded, how many jobs or cells may make it. A run-time matrix counts as two."""
     makers: Counter[Expr] = Counter()
     for job in (job for job in jobs if job.uploads):
-        for cell in _cells(job) * (2 if job.matrix and not job.matrix.cells else 1):
+        for cell in job.cells * (2 if job.is_dynamic else 1):
             makers.update(set(_stashes_in(job.body, cell)))
     return makers
 

@@ -5,12 +5,11 @@ Afterwards every `Node` is one job, and the flow around the nodes is what the pl
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import count, groupby
 
 from jtrans.errors import LimitError
-from jtrans.findings import Finding, Rule
+from jtrans.findings import Rule
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Axis, Expr, Lit, Var
 from jtrans.ir.steps import (
@@ -33,7 +32,8 @@ from jtrans.ir.steps import (
 from jtrans.ir.walk import blocks, contains, find, map_blocks, read, rewrite, substitute_all, walk, written
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, flags, needs_agent
-from jtrans.plan.model import Job, JobMatrix, JobsMode
+from jtrans.plan.machines.choice import holds_matrix
+from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.planning import Planning
 from jtrans.records import record
 
@@ -64,7 +64,7 @@ def unrolled(matrix: Matrix) -> Parallel:
 
 
 def cut_into_stays(block: Block, planning: Planning) -> Block:
-    return _Cutter(block, planning.mode, planning.holds_matrix, planning.findings).cut(block, None)
+    return _Cutter(block, planning).cut(block, None)
 
 
 def refuse_too_many_jobs(body: Block, planning: Planning) -> Block:
@@ -76,10 +76,8 @@ def refuse_too_many_jobs(body: Block, planning: Planning) -> Block:
 
 
 class _Cutter:
-    def __init__(
-        self, whole: Block, mode: JobsMode, holds_matrix: Callable[[Job], bool], findings: list[Finding]
-    ) -> None:
-        self.whole, self.mode, self.holds_matrix, self.findings = whole, mode, holds_matrix, findings
+    def __init__(self, whole: Block, planning: Planning) -> None:
+        self.whole, self.planning, self.mode = whole, planning, planning.mode
         self.workspaces = count(1)
 
     def is_boundary(self, statement: Statement) -> bool:
@@ -124,7 +122,7 @@ class _Cutter:
         return (map_blocks(statement, lambda inner: self.cut(inner, host)),)
 
     def gap(self, rule: Rule, statement: Statement, message: str, advice: str) -> Untranslated:
-        self.findings.append(finding := rule.at(statement.span, message, advice))
+        self.planning.report(finding := rule.at(statement.span, message, advice))
         return Untranslated(message, finding, span=statement.span)
 
     def parallel(self, statement: Parallel, host: Stay | None) -> Parallel:
@@ -144,7 +142,7 @@ class _Cutter:
         node = _only_node(statement.body)
         if node and self.stays_whole(node, statement):
             own = Stay(node.agent, _without(node, statement.body), next(self.workspaces), span=node.span)
-            if isinstance(statement, ParallelEach) or self.holds_matrix(_as_job(statement, own)):
+            if isinstance(statement, ParallelEach) or holds_matrix(_as_job(statement, own), self.planning):
                 return (replace(statement, body=self.stay(own.body, own) if needs_agent(own.body) else (own,)),)
         if isinstance(statement, Matrix):
             return self.divide(unrolled(statement), host)

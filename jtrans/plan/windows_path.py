@@ -9,7 +9,6 @@ from jtrans.ir.build import concat, parts_of
 from jtrans.ir.expr import Env, Expr, Lit, Op, Var
 from jtrans.ir.steps import Statement, Step
 from jtrans.ir.walk import find, has, rewrite, updated
-from jtrans.plan.machines.runners import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text
 from jtrans.plan.planning import Planning
@@ -19,7 +18,7 @@ _PATH = Env("PATH")
 
 def with_windows_paths(job: Job, planning: Planning) -> Job:
     """Windows ignores the case of `Path`. The machine's folders stay at its end, since Bash starts cmd through them."""
-    if system_of_job(job, planning.config) != "windows":
+    if job.system != "windows":
         return job
 
     def entry(name: str, value: Expr) -> tuple[str, Expr]:

@@ -27,7 +27,7 @@ def translate(pipeline: Pipeline, options: Options) -> Translation:
     backend = BACKENDS[options.target](pipeline, options)
     dialect, made = backend.dialect, backend.dialect.translation
     planning = Planning(
-        pipeline, dialect.capabilities, dialect.holds_matrix, dialect.can_host, options.config,
+        pipeline, dialect.capabilities, dialect, options.config,
         options.jobs, options.trial, options.root, made.findings, made.files_read,
     )  # fmt: skip
     backend.write(list(plan(planning, backend.passes).jobs))

@@ -5,17 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from jtrans.ir.build import FALSE, TRUE, all_of, ant_regex, choose, op, terms_of
+from jtrans.ir.build import FALSE, TRUE, ant_regex, choose, op
 from jtrans.ir.expr import Concat, Expr, Lit, Op
 
 _RE2 = re.compile(r"(?:\\[dwsDWS\W]|\((?!\?)|\(\?:|[^\\(&])*")
 _POSSESSIVE = re.compile(r"[*+?}]\+")
-
-
-def split(condition: Expr, printer: Callable[[Expr], str | None]) -> tuple[Expr, Expr]:
-    """The part of a condition that the platform can decide, and the rest."""
-    terms = terms_of(condition)
-    return all_of(*(t for t in terms if printer(t) is not None)), all_of(*(t for t in terms if printer(t) is None))
 
 
 def as_regex(test: Op) -> str | None:

@@ -11,8 +11,7 @@ from typing import Self
 
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, TRUE, concat, op
-from jtrans.ir.expr import Axis, Context, Expr, Lit, Secret, Var
-from jtrans.ir.machine import Container
+from jtrans.ir.expr import Context, Expr, Lit, Secret, Var
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import (
     Assign,
@@ -22,15 +21,13 @@ from jtrans.ir.steps import (
     If,
     Run,
     Stage,
-    Stash,
     Statement,
     Step,
     TestReport,
     Try,
-    Unstash,
     Untranslated,
 )
-from jtrans.ir.walk import find, map_blocks, map_values, read, rewrite, walk, writes
+from jtrans.ir.walk import map_blocks, map_values, read, rewrite, walk, writes
 from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
@@ -61,24 +58,10 @@ class Dialect(ABC):
         self._secrets: dict[Secret, str] = {}
 
     @abstractmethod
-    def can_host(self, job: Job, container: Container) -> bool: ...
-
-    @abstractmethod
-    def can_place(self, job: Job) -> bool: ...
-
-    def holds_matrix(self, job: Job) -> bool:
-        axes, cells = (job.matrix.axes, job.matrix.cells) if job.matrix else ((), ())
-        named = {a.name for s in walk(job.body) if isinstance(s, Stash | Unstash) for a in find(s.name, Axis)}
-        in_file_names = (value for cell in cells for axis, value in zip(axes, cell, strict=True) if axis in named)
-        fit_for_files = all(re.fullmatch(r"[\w.+-]+", value, re.A) for value in in_file_names)
-        return len(cells) <= self.capabilities.most_cells and fit_for_files and self.can_place(job)
-
-    @abstractmethod
     def native(self, value: Expr, /) -> str | None: ...
 
     @abstractmethod
-    def rule(self, condition: Expr, /) -> str | None:
-        """The condition for a job's own key; None if the platform cannot decide it."""
+    def rule(self, condition: Expr, /) -> str | None: ...
 
     def lowering(self, run: Callable[[list[Job], Self], list[Job]]) -> Pass:
         """A pass that only this platform needs."""

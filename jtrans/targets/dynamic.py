@@ -8,10 +8,6 @@ from jtrans.plan.model import Job
 from jtrans.plan.names import known_text
 
 
-def is_dynamic(job: Job) -> bool:
-    return job.matrix is not None and not job.matrix.cells
-
-
 def helper_job(job: Job, suffix: str, body: Block) -> Job:
     """A small job that starts when `job` would."""
     return Job(

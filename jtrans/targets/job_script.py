@@ -15,7 +15,6 @@ from jtrans.ir.machine import Scope, Variables
 from jtrans.ir.steps import (
     Block,
     Call,
-    Checkout,
     If,
     PlatformStep,
     SetResult,
@@ -26,7 +25,6 @@ from jtrans.ir.variables import COMMON_VARIABLES
 from jtrans.ir.walk import rewrite, walk, written
 from jtrans.plan.artifacts import kept_until_the_end
 from jtrans.plan.graph import outputs_read
-from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import slug
 from jtrans.shell.calls import Program
@@ -37,7 +35,6 @@ from jtrans.shell.functions import share_functions
 from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import command
 from jtrans.shell.scopes import entering, is_identifier
-from jtrans.shell.scripts import shows_bash
 from jtrans.shell.values import Values
 from jtrans.span import Span
 from jtrans.targets import rules
@@ -55,10 +52,10 @@ class JobScript(ABC):
 
     def __init__(self, dialect: Dialect, job: Job, facts: Facts, in_bash: bool = True) -> None:
         self.dialect, self.job = dialect, job
-        self.on_windows = bool(job.agent) and system_of_job(job, dialect.config) == "windows"
+        self.on_windows = job.system == "windows"
         self.values = Values(self.variable, facts, self.on_windows)
         self.leaves = Leaves(self.values, dialect.config.shell == "bash", in_bash, self.stash_file)
-        self.leaves.sh_is_bash = shows_bash(job.body)
+        self.leaves.sh_is_bash = job.sh_is_bash
         self.program = Program(self.leaves, self.heading, self.warning)
         self.prologue: list[Code] = []
         self.names: dict[Atom, str] = {}
@@ -130,8 +127,7 @@ class JobScript(ABC):
     def commands(self, env: Variables, guard: Expr, first: Block = (), last: Block = ()) -> list[Code]:
         """`env` is what the platform cannot set. The job ends at once, after `last`, unless `guard` holds."""
         job, span = self.job, self.job.span
-        body = job.body[1:] if job.body and isinstance(job.body[0], Checkout) else job.body
-        body = after_writes(_without_lone_heading(body), job.outputs, self.publish)
+        body = after_writes(_without_lone_heading(job.body), job.outputs, self.publish)
         body = rewrite((*first, *body), self.lower)
         skip = (If(negate(guard), (*last, command(span, "exit 0")), span=span),) if guard != TRUE else ()
         flow = Flow(skip, self.leaves, self.heading, self.warning)

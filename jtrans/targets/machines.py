@@ -3,38 +3,26 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 
-from jtrans.config.model import Config
 from jtrans.findings import Finding
-from jtrans.ir.build import EMPTY, TRUE, all_of, choose, op
-from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, SecretFile
-from jtrans.ir.labels import cases, choices, known_text
+from jtrans.ir.expr import Env, Expr, Lit
+from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container, Gpu, Variables
-from jtrans.ir.walk import find, map_values, substitute
+from jtrans.ir.walk import find, substitute
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.arguments import Flag, job_flags, variable_of
 from jtrans.plan.machines.cache_kinds import CacheKind
 from jtrans.plan.machines.caches import Caches, FolderCache, cache_mounts, caches_of, movable, moved_variables
 from jtrans.plan.machines.commands import containers_in, host_runs, host_summaries
 from jtrans.plan.machines.gpus import asks_for_gpu
-from jtrans.plan.machines.images import shares_docker
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
-from jtrans.plan.machines.runners import HOSTED, Machine, entered_names, machine_for, system_of_job, used_containers
+from jtrans.plan.machines.runners import HOSTED, entered_names, used_containers
 from jtrans.plan.machines.tools import configured_image, conflicts, from_runner, image_for, installed_tools, tools_of
-from jtrans.plan.model import Job
+from jtrans.plan.model import Job, Machine
 from jtrans.targets.forks import FORK_SETTINGS
 from jtrans.targets.site import Placement, Site
 from jtrans.targets.translation import RunnerUse
-
-Labels = Mapping[str, Expr]
-"""A platform's labels for a machine, each under a key that says where it goes."""
-Render = Callable[[Machine, Config], Labels]
-Absent = Callable[[str, Mapping[str, Expr]], Expr | None]
-"""The value of a key in a case that does not have it; None if the platform has no such value."""
-Cases = list[tuple[Expr, Machine]]
 
 
 def say(site: Site, finding: Finding) -> None:
@@ -53,147 +41,24 @@ def compact(data: object) -> str:
     return json.dumps(data, ensure_ascii=False)
 
 
-def place_on_runner(
-    job: Job, site: Site, placement: Placement, render: Render, absent: Absent
-) -> tuple[dict[str, str], Machine]:
-    """The job's labels as the platform's text."""
-    config = site.options.config
-    found = _cases(job, site, config, render)
-    texts = _native(found, site, render, absent)
-    is_mapped = texts is not None
-    if texts is None and config.runners:
-        unmapped = _cases(job, site, replace(config, runners={}), render)
-        if (texts := _native(unmapped, site, render, absent)) is not None:
-            found = unmapped
-            message = "this job's label is only known at run time, so `runners` in jtrans.yml is not applied to it"
-            site.translation.findings.append(
-                rules.LABEL_UNMAPPED.at(job.span, message, "keep Jenkins' labels on its runners")
-            )
-    if texts is None:
-        found = [(TRUE, machine_for(job, EMPTY, config, site.options.target))]
-        texts = _native(found, site, render, absent) or {}
-        placement.problems.append(
-            rules.DYNAMIC_LABEL.at(
-                job.span,
-                f"this job's label is not known when the platform picks its runner{_possible_labels(job)}",
-                "give its stage a runner under `stage_runners` in jtrans.yml, or write one stage for each label",
-            )
-        )
-    for machine, labels in _with_labels(job, site, found, render, by_cell=is_mapped):
+def labels_of(job: Job, site: Site, placement: Placement) -> tuple[dict[str, str], Machine]:
+    """The job's labels as the platform's text. What its runners need is reported."""
+    assert job.runner
+    for finding in job.runner.findings:
+        (placement.problems if finding.level == "manual" else site.translation.findings).append(finding)
+    for machine, labels in job.runner.possible:
         placement.problems += [finding for finding in machine.findings if finding.level == "manual"]
         _report(job, site, machine, labels)
-    return texts, found[-1][1]
+    return {key: str(site.native(value)) for key, value in job.runner.labels}, job.runner.machine
 
 
-def _with_labels(job: Job, site: Site, found: Cases, render: Render, by_cell: bool) -> list[tuple[Machine, Labels]]:
-    """The machines to set up. A matrix has one for each value of its label."""
-    config, label = site.options.config, job.agent.label if job.agent else EMPTY
-    rendered = [(machine, render(machine, config)) for _, machine in found]
-    values, exhaustive = _known_values(job, label, config)
-    if not by_cell or not exhaustive or len(rendered) > 1:
-        return rendered
-    return [
-        (
-            machine_for(job, _given(label, given), config, site.options.target),
-            {key: _given(value, given) for key, value in rendered[0][1].items()},
-        )
-        for given in values
-    ]
-
-
-def has_mixed_systems(job: Job, config: Config) -> bool:
-    """Some cells of its matrix run on Windows, and others do not."""
-    label = job.agent.label if job.agent else EMPTY
-    values, exhaustive = _known_values(job, label, config)
-    jobs = (replace(job, agent=substitute(job.agent, given)) for given in values if exhaustive)
-    return len({system_of_job(cell, config) == "windows" for cell in jobs}) > 1
-
-
-def has_native_labels(job: Job, site: Site, render: Render, absent: Absent) -> bool:
-    found = _cases(job, site, site.options.config, render)
-    return len({machine.system for _, machine in found}) == 1 and _native(found, site, render, absent) is not None
-
-
-def _possible_labels(job: Job) -> str:
-    labels = [known_text(label, "…") for _, label in cases(job.agent.label if job.agent else EMPTY)]
-    known = [f"`{label}`" for label in dict.fromkeys(labels) if label.strip("… ")]
-    return f" (it can be {' or '.join(known)})" if known else ""
-
-
-def _cases(job: Job, site: Site, config: Config, render: Render) -> Cases:
-    """The machines that the job can get, each with its condition. The last one needs none."""
-    found: Cases = []
-    for condition, label in cases(job.agent.label if job.agent else EMPTY):
-        general = machine_for(job, label, config, site.options.target)
-        values, exhaustive = _known_values(job, label, config)
-        special: Cases = []
-        for given in values:
-            machine = machine_for(job, _given(label, given), config, site.options.target)
-            usual = {key: _given(value, given) for key, value in render(general, config).items()}
-            if not _same_labels(render(machine, config), usual):
-                special.append((all_of(condition, *(op("equals", *pair) for pair in given.items())), machine))
-            elif machine.gpu and not general.gpu:
-                general = replace(general, gpu=machine.gpu)
-        found += special if exhaustive and len(special) == len(values) else [*special, (condition, general)]
-    return found
-
-
-def _same_labels(one: Mapping[str, Expr], other: Mapping[str, Expr]) -> bool:
-    """A label may be a key that is `true`, as well as a value."""
-    first, second = ({Lit(key) if value == TRUE else value for key, value in side.items()} for side in (one, other))
-    return first == second
-
-
-def _given(value: Expr, given: Mapping[Expr, Expr]) -> Expr:
-    return given.get(value) or substitute(value, given)
-
-
-def _known_values(job: Job, label: Expr, config: Config) -> tuple[list[dict[Expr, Expr]], bool]:
-    """Values of the label's run-time parts that may need other labels, and whether those are all that they can have."""
-    axes = [axis for axis in find(label, Axis) if job.matrix and axis.name in job.matrix.axes]
-    if axes and job.matrix and job.matrix.cells:
-        columns = {axis: job.matrix.axes.index(axis.name) for axis in axes}
-        rows = dict.fromkeys(tuple(cell[column] for column in columns.values()) for cell in job.matrix.cells)
-        return [{axis: Lit(text) for axis, text in zip(columns, row, strict=True)} for row in rows], True
-    values: list[dict[Expr, Expr]] = []
-    for name in (name for name in choices(label)[0].required if not isinstance(name, Lit)):
-        shape = ".*".join(map(re.escape, known_text(name, "\0").split("\0")))
-        values += [{name: Lit(key)} for key in config.runners if re.fullmatch(shape, key)]
-    return [given for given in values if _given(label, given) != label], False
-
-
-def _native(found: Cases, site: Site, render: Render, absent: Absent) -> dict[str, str] | None:
-    rendered = [(condition, render(machine, site.options.config)) for condition, machine in found]
-    texts = {}
-    for key in dict.fromkeys(key for _, labels in reversed(rendered) for key in labels):
-        values = [(condition, one) for condition, labels in rendered if (one := labels.get(key) or absent(key, labels))]
-        if len(values) < len(rendered):
-            return None
-        *others, (_, value) = values
-        for condition, other in reversed(others):
-            value = choose(condition, other, value)
-        if (text := site.native(value) or site.native(map_values(value, _without_null, Op))) is None:
-            return None
-        texts[key] = text
-    return texts
-
-
-def _without_null(value: Expr) -> Expr:
-    """For a platform that has no fallbacks. No runner has the empty label, as no agent had the label `null`."""
-    return (
-        value.args[0]
-        if isinstance(value, Op) and (value.name, value.args[1:]) == ("default", (Lit("null"),))
-        else value
-    )
-
-
-def _report(job: Job, site: Site, machine: Machine, rendered: Labels) -> None:
+def _report(job: Job, site: Site, machine: Machine, rendered: Variables) -> None:
     config, target = site.options.config, site.options.target
     for finding in (finding for finding in machine.findings if finding.level != "manual"):
         say(site, finding)
     if job.agent is None:
         return
-    shown = {key: _shown(value, site) for key, value in rendered.items()}
+    shown = {key: _shown(value, site) for key, value in rendered}
     labels = tuple(text if key.isdigit() else f"{key}={text}" for key, text in shown.items())
     listed = f"`{', '.join(labels)}`" if labels else "the default runner"
     if is_own := not all(map(HOSTED.fullmatch, labels)):
@@ -239,29 +104,6 @@ def container_variables(container: Container, flags: list[Flag], unless_in: Vari
     """What the container gives its steps."""
     variables = dict(container.env) | dict(filter(None, map(variable_of, flags)))
     return tuple((name, value) for name, value in variables.items() if name not in dict(unless_in))
-
-
-def can_pull(job: Job, container: Container, site: Site) -> bool:
-    """The platform can get the image before any step has run, and its container would do as Jenkins' does."""
-    logins = (run for run in host_runs(job.body) if run.purpose == "registry-sign-in")
-    # Such a registry takes a token that a step has to fetch, as Amazon's does.
-    needs_token = container.registry is not None and not container.registry.credential and any(logins)
-    if container.built_here or needs_token or is_on_machine(container.image):
-        return False
-    if not container.name and shares_docker(job_flags(job, container)):
-        return False
-    return site.native(container.image) is not None and system_of_job(job, site.options.config) == "linux"
-
-
-def is_portable(value: Expr) -> bool:
-    """It means the same inside the container as on the machine that starts it."""
-    return not find(value, Env) and Context("WORKSPACE_TMP") not in find(value, Context)
-
-
-def is_on_machine(value: Expr) -> bool:
-    """Only the machine that runs the job knows it."""
-    facts = {fact.name for fact in find(value, Context)}
-    return bool(find(value, Env) or find(value, SecretFile) or facts & {"WORKSPACE", "WORKSPACE_TMP", "NODE_NAME"})
 
 
 def image_of(job: Job, site: Site, machine: Machine, placement: Placement) -> str:

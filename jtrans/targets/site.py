@@ -6,20 +6,18 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from jtrans.findings import Finding
-from jtrans.ir.expr import Expr, Secret
+from jtrans.ir.expr import Secret
 from jtrans.ir.machine import Variables
+from jtrans.plan.capabilities import Language
 from jtrans.targets.translation import Options, Translation
 
 
-class Site(Protocol):
+class Site(Language, Protocol):
     @property
     def options(self) -> Options: ...
 
     @property
     def translation(self) -> Translation: ...
-
-    def native(self, value: Expr, /) -> str | None:
-        """The value for a key that the platform expands before the job starts; None if it is not known by then."""
 
     def secret(self, secret: Secret, /) -> str:
         """Registers a secret, and gives its name on the platform."""
@@ -36,6 +34,10 @@ class Placement:
     steps: list[dict[str, Any]] = field(default_factory=list)
     """GitHub steps that follow the checkout."""
     last_steps: list[dict[str, Any]] = field(default_factory=list)
+    in_container: bool = False
+    """The job's commands run in a container that the platform starts."""
+    docker: dict[str, Any] = field(default_factory=dict)
+    """The settings of Buildkite's docker plugin, as they stand in `keys`."""
     env: Variables = ()
     """Variables for all of the job's steps. Those that the pipeline sets win over them."""
     before: list[str] = field(default_factory=list)

@@ -1,5 +1,7 @@
 import random
 import subprocess
+from dataclasses import replace
+from functools import reduce
 
 import pytest
 from ruamel.yaml import YAML
@@ -9,11 +11,13 @@ from jtrans.config.model import Config, Runner
 from jtrans.ir.expr import Axis
 from jtrans.ir.steps import If, Run
 from jtrans.ir.walk import find, walk
-from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.graph import outputs_read
 from jtrans.plan.merging.diffs import diff_line, express
-from jtrans.plan.planner import plan
+from jtrans.plan.model import Plan
+from jtrans.plan.planner import PASSES
 from jtrans.plan.planning import Planning
+from jtrans.targets.github.context import GitHub
+from jtrans.targets.translation import Options
 
 NAMES = ("red", "green", "blue")
 
@@ -32,13 +36,10 @@ def running(*scripts, step="sh"):
 
 
 def jobs_of(source, most_cells=256, config=None):
-    pipeline, target = (
-        jtrans.convert(source, "github").pipeline,
-        Capabilities(most_cells=most_cells, sees_cancellation=True),
-    )
-    return plan(
-        Planning(pipeline, target, lambda job: len(job.matrix.cells) <= most_cells, lambda *_: True, config or Config())
-    ).jobs
+    pipeline = jtrans.convert(source, "github").pipeline
+    target, language = replace(GitHub.capabilities, most_cells=most_cells), GitHub(pipeline, Options("github"))
+    planning = Planning(pipeline, target, language, config or Config())
+    return reduce(lambda plan, step: step.run(plan, planning), PASSES, Plan(pipeline.body)).jobs
 
 
 def columns(job):

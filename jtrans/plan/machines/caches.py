@@ -136,7 +136,7 @@ def variables_of(job: Job) -> dict[str, Expr]:
     found = dict(job.env)
     if job.container:
         found |= dict(job.container.env) | dict(filter(None, map(variable_of, job_flags(job, job.container))))
-    for scope, _ in groupby(step.scope for step in steps_in(job.body)):
+    for scope, _ in groupby(step.scope for step in steps_in(job.statements)):
         found.update(scope.env)
     return found
 
@@ -150,7 +150,7 @@ def cache_mounts(job: Job, container: Container | None) -> list[tuple[Flag, Cach
 
 def _folders(job: Job, config: Config) -> list[FolderCache]:
     found: dict[Expr, FolderCache] = {}
-    for step in steps_in(job.body):
+    for step in steps_in(job.statements):
         for cache in step.scope.caches:
             path = tidy_path(cache.path)
             found.setdefault(path, FolderCache(path, _patterns(cache.key_files), step.span))
@@ -186,7 +186,7 @@ def lock_files(job: Job, kinds: list[CacheKind], root: Path | None) -> tuple[lis
 
 def _lock_searches(job: Job, kinds: list[CacheKind], root: Path | None) -> Iterator[list[tuple[str, list[str]]]]:
     """For each tool and folder: the patterns up to the first that matches, with their files."""
-    if not kinds or not (job.needs or contains(job.body, Checkout)):
+    if not kinds or not (job.needs or contains(job.statements, Checkout)):
         return
     repository = CommittedFiles(root)
     for kind in (kind for kind in kinds if kind.lock_files):
@@ -220,7 +220,7 @@ def movable(job: Job, kinds: list[CacheKind], clean_home: bool) -> list[CacheKin
     """
     scripts = _scripts(job)
     kinds = [kind for kind in kinds if not re.search(kind.marks, scripts, re.M | re.I)]
-    if not kinds or _SEES_WHOLE_WORKSPACE.search(scripts) or any(map(_sees_moved_folder, steps_in(job.body))):
+    if not kinds or _SEES_WHOLE_WORKSPACE.search(scripts) or any(map(_sees_moved_folder, steps_in(job.statements))):
         return []
     names = {name.upper() for name in variables_of(job)}
     return [kind for kind in kinds if (clean_home or not kind.stateful) and kind.variable.upper() not in names]

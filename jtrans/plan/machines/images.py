@@ -15,6 +15,7 @@ from jtrans.plan.model import Job
 from jtrans.plan.reach import reach_of
 from jtrans.plan.repository import CommittedFiles
 
+ROOT = re.compile(r"(root|0)(:\w+)?")
 _OLD_SYSTEM = re.compile(
     r"(centos|rhel|ubi|oraclelinux)[:-]?[5-7](?!\d)|ubuntu[:-]?1[2-8]\.?\d\d|debian:[7-9](?!\d)|amazonlinux:[12](?!\d)"
     r"|manylinux(1|201\d)|\b(wheezy|jessie|stretch|trusty|xenial|bionic)\b"
@@ -35,7 +36,7 @@ def _name(container: Container) -> str:
 
 
 def is_root(flag: Flag) -> bool:
-    return flag.name == "--user" and bool(re.fullmatch(r"(root|0)(:\w+)?", flag.text))
+    return flag.name == "--user" and bool(ROOT.fullmatch(flag.text))
 
 
 def may_name_a_user(container: Container) -> bool:

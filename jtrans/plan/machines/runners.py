@@ -3,40 +3,37 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from jtrans.config.model import Config, Runner, Target
+from jtrans.config.model import Config, Runner
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.labels import Choice, choices, known_text, mapped_runner, system_named, system_of
 from jtrans.ir.machine import Gpu, System
 from jtrans.ir.steps import Block, Run, Stage
-from jtrans.ir.walk import walk
+from jtrans.ir.walk import substitute, walk
+from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.commands import containers_in, host_summaries
 from jtrans.plan.machines.gpus import gpu_in_label, gpus_in_choice, merged
 from jtrans.plan.machines.pods import AGENT_CONTAINER, Pod, PodContainer, pod_of
-from jtrans.plan.model import Job
+from jtrans.plan.model import Job, Machine
 from jtrans.plan.names import slug
+from jtrans.plan.planning import Planning
 
 HOSTED = re.compile(r"(ubuntu|windows|macos)-(latest|slim|\d[\d.]*)(-arm|-intel|-x?large)?|saas-(?!.*gpu).*")
 """The labels of the platforms' own runners that have no GPU."""
 _GPU_HINT = re.compile(r"(CUDA|HIP|ROCR|MUSA)_VISIBLE_DEVICES|nvidia-smi|rocm-smi")
 
 
-@dataclass(frozen=True, slots=True)
-class Machine:
-    labels: tuple[Expr, ...] = ()
-    """Empty for the platform's default machine."""
-    kept: bool = False
-    """Some of the labels are not from `jtrans.yml`, so a runner has to be registered with them."""
-    system: System = "linux"
-    arm: bool = False
-    gpu: Gpu | None = None
-    image: str = ""
-    findings: tuple[Finding, ...] = ()
+def record_system(job: Job, planning: Planning) -> Job:
+    agents = {substitute(job.agent, cell) for cell in job.cells}
+    systems = frozenset(system_of_job(replace(job, agent=agent), planning.config) for agent in agents)
+    if len(systems) > 1:
+        return replace(job, system=system_of_job(job, planning.config), cell_systems=systems)
+    return replace(job, system=min(systems))
 
 
 def system_of_job(job: Job, config: Config) -> System:
@@ -94,12 +91,12 @@ def used_containers(job: Job, pod: Pod) -> list[PodContainer]:
     return [*map(pod.container, entered), *pod.sidecars(entered)]
 
 
-def stays_in_pod(job: Job, target: Target) -> bool:
+def stays_in_pod(job: Job, target: Capabilities) -> bool:
     """The platform's own Kubernetes runner can hold the job's pod."""
-    return target != "github" and pod_of(job.agent) is not None and not containers_in(job.body)
+    return target.runs_pods and pod_of(job.agent) is not None and not containers_in(job.body)
 
 
-def machine_for(job: Job, label: Expr, config: Config, target: Target) -> Machine:
+def machine_for(job: Job, label: Expr, config: Config, target: Capabilities) -> Machine:
     """The machine for a job, when its agent's label is `label`."""
     if job.agent is None:
         small = config.default_runner
@@ -132,16 +129,16 @@ def machine_for(job: Job, label: Expr, config: Config, target: Target) -> Machin
     return machine
 
 
-def labels_of(runner: Runner, target: Target) -> tuple[Expr, ...]:
-    return tuple(map(Lit, runner.targets.get(target, runner.labels)))
+def labels_of(runner: Runner, target: Capabilities) -> tuple[Expr, ...]:
+    return tuple(map(Lit, runner.targets.get(target.name, runner.labels)))
 
 
-def _configured(machine: Machine, runner: Runner, target: Target) -> Machine:
+def _configured(machine: Machine, runner: Runner, target: Capabilities) -> Machine:
     return replace(machine, labels=labels_of(runner, target), kept=False, image=machine.image or runner.image)
 
 
-def _needs_own_machine(job: Job, pod: Pod, target: Target) -> bool:
-    if stays_in_pod(job, target) and (target == "buildkite" or pod.sidecars(entered_names(job))):
+def _needs_own_machine(job: Job, pod: Pod, target: Capabilities) -> bool:
+    if stays_in_pod(job, target) and (target.pods_need_own_runner or pod.sidecars(entered_names(job))):
         return True
     return bool(pod.from_cluster(used_containers(job, pod)))
 
@@ -154,7 +151,7 @@ def _chosen(label: Expr, config: Config) -> Choice:
     )
 
 
-def _labelled(machine: Machine, job: Job, choice: Choice, config: Config, target: Target) -> Machine:
+def _labelled(machine: Machine, job: Job, choice: Choice, config: Config, target: Capabilities) -> Machine:
     mapped = {n: labels_of(r, target) if (r := mapped_runner(n, config)) else () for n in choice.required}
     if len({label for name, labels in mapped.items() for label in labels or (name,)}) > 1:
         # A hosted runner has no other labels, so such a mapping only holds for a name on its own.
@@ -198,7 +195,7 @@ def _gpu_hints(job: Job) -> list[Finding]:
 
 
 def _with_gpu(
-    machine: Machine, job: Job, choice: Choice, runners: list[Runner], config: Config, target: Target
+    machine: Machine, job: Job, choice: Choice, runners: list[Runner], config: Config, target: Capabilities
 ) -> Machine:
     by_label = gpus_in_choice(choice)
     recorded = job.agent.gpu if job.agent else None

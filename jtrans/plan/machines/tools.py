@@ -63,7 +63,7 @@ def version_in(kind: str, name: str) -> str:
 
 def _all_tools(job: Job, config: Config) -> list[Tool]:
     found: dict[tuple[str, str], Tool] = {}
-    for tool in dict.fromkeys(tool for step in steps_in(job.body) for tool in step.scope.tools):
+    for tool in dict.fromkeys(tool for step in steps_in(job.statements) for tool in step.scope.tools):
         setting = config.tools.get(tool.name, ToolSetting())
         kind = setting.kind or tool.kind
         version = setting.version or tool.version or version_in(kind, tool.name)

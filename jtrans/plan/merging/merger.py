@@ -7,9 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import get_args
 
-from jtrans.config.model import Target
 from jtrans.ir.build import EMPTY
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.pipeline import Pipeline
@@ -19,7 +17,9 @@ from jtrans.ir.walk import contains, walk
 from jtrans.plan.effects import flags
 from jtrans.plan.graph import ancestors
 from jtrans.plan.machines.cache_kinds import KINDS
+from jtrans.plan.machines.choice import holds_matrix
 from jtrans.plan.machines.commands import host_summaries
+from jtrans.plan.machines.hosting import can_host
 from jtrans.plan.machines.runners import machine_for
 from jtrans.plan.merging.diffs import common_start
 from jtrans.plan.merging.extras import lines_in
@@ -77,7 +77,7 @@ class _Merger:
         self.jobs, self.pipeline, self.config, self.names = jobs, planning.pipeline, planning.config, planning.names
         self.by_id = {job.id: job for job in jobs}
         self.makers = Counter(stash.name for job in jobs for stash in job.uploads)
-        self.holds_matrix, self.can_host = planning.holds_matrix, planning.can_host
+        self.planning = planning
         self.reserved = {
             *JENKINS_VARIABLES,
             *(parameter.name for parameter in self.pipeline.parameters),
@@ -98,7 +98,7 @@ class _Merger:
         patterns = [*self.config.stage_runners, *(name for cache in self.config.caches for name in cache.stages)]
         stages = stage_names(job) if patterns else []
         matched = tuple(any(name == pattern or fnmatchcase(name, pattern) for name in stages) for pattern in patterns)
-        machine = machine_for(job, _label(job), self.config, "github")
+        machine = machine_for(job, _label(job), self.config, self.planning.target)
         gpu = machine.gpu and replace(machine.gpu, evidence=())
         return matched, machine.system, machine.arm, machine.image, gpu, _cached_tools(job)
 
@@ -120,7 +120,7 @@ class _Merger:
             yield from self.merged(part) if part[1:] else ()
 
     def is_faithful(self, job: Job, members: list[Job]) -> bool:
-        if not self.holds_matrix(job) or (job.container and not self.can_host(job, job.container)):
+        if not holds_matrix(job, self.planning) or (job.container and not can_host(job, job.container, self.planning)):
             return False
         # Nothing can ask for the stash of one cell but by its name.
         is_ambiguous = any(self.makers[stash.name] > 1 for member in members for stash in member.uploads)
@@ -131,11 +131,8 @@ class _Merger:
     def has_same_machine(self, job: Job, member: Job) -> bool:
         # The names of all the branches are read for each only where they matter, since that takes quadratic time.
         own = replace(job, stages=job.stages if self.config.stage_runners else member.stages)
-        for target in get_args(Target) if self.config.stage_runners else ("github",):
-            before, after = (machine_for(one, _label(member), self.config, target) for one in (member, own))
-            if before.labels != after.labels or len(before.findings) > len(after.findings):
-                return False
-        return True
+        before, after = (machine_for(one, _label(member), self.config, self.planning.target) for one in (member, own))
+        return before.labels == after.labels and len(before.findings) <= len(after.findings)
 
     def with_fail_fast(self, job: Job, members: list[Job]) -> Job:
         if not job.fail_fast or not job.matrix or _waits_inside_fail_fast(self.pipeline):

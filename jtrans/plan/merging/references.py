@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from jtrans.ir.build import op
 from jtrans.ir.expr import Expr, Op, Output, Passed
-from jtrans.ir.walk import find, find_all, map_values, rewrite
-from jtrans.plan.graph import outputs_read, settings_of
+from jtrans.ir.walk import find, find_all
+from jtrans.plan.graph import outputs_read, settings_of, with_values
 from jtrans.plan.model import Job, Transfer
 
 
@@ -50,13 +50,8 @@ def redirected(jobs: Sequence[Job], standing_for: dict[str, str]) -> list[Job]:
 
     return [
         replace(
-            job,
-            title=map_values(job.title, change),
+            with_values(job, change, Passed, Output),
             needs=renamed(job.needs),
-            condition=map_values(job.condition, change),
-            env=map_values(job.env, change),
-            gate=map_values(job.gate, change),
-            body=rewrite(job.body, lambda statement: map_values(statement, change)),
             downloads=transfers(job.downloads),
             uploads=transfers(job.uploads),
         )

@@ -8,8 +8,7 @@ from jtrans.ir.expr import Secret
 from jtrans.ir.walk import find, find_all
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.caches import cache_mounts, caches_of, lock_files, moved_paths, moved_variables
-from jtrans.plan.machines.runners import Machine
-from jtrans.plan.model import Job
+from jtrans.plan.model import Job, Machine
 from jtrans.targets import machines
 from jtrans.targets.layout import Inline, InlineMap
 from jtrans.targets.site import Placement, Site

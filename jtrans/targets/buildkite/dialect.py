@@ -7,11 +7,8 @@ from functools import partial
 
 from jtrans.ir.build import parts_of
 from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Param
-from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
-from jtrans.plan.capabilities import Capabilities
-from jtrans.plan.model import Job
-from jtrans.targets.buildkite import machine
+from jtrans.targets.buildkite.capabilities import CAPABILITIES
 from jtrans.targets.buildkite.conditions import comparison
 from jtrans.targets.buildkite.facts import FACTS, KNOWN_AT_UPLOAD, escape
 from jtrans.targets.buildkite.matrix import placeholder
@@ -21,7 +18,7 @@ from jtrans.targets.translation import Options
 
 
 class Buildkite(Dialect):
-    capabilities = Capabilities(most_cells=200)
+    capabilities = CAPABILITIES
     # The upload cannot expand a name that starts with an underscore.
     reserved_prefixes = ("BUILDKITE", "_", "BK")
     facts = FACTS
@@ -29,12 +26,6 @@ class Buildkite(Dialect):
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
         super().__init__(pipeline, options)
         self.condition = Printer(partial(comparison, self), Op("nonempty", (Env("BUILDKITE_BRANCH"),)))
-
-    def can_host(self, job: Job, container: Container) -> bool:
-        return machine.can_host(job, container, self)
-
-    def can_place(self, job: Job) -> bool:
-        return machine.can_place(job, self)
 
     def native(self, value: Expr, /) -> str | None:
         text = ""

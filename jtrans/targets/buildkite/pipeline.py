@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
-from math import ceil
 from typing import Any, NamedTuple
 
-from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, negate, op
-from jtrans.ir.expr import Axis, Env, Expr, Lit, Output, Param, Passed, Secret, Var
+from jtrans.ir.build import EMPTY, TRUE, all_of
+from jtrans.ir.expr import Axis, Env, Expr, Lit, Param, Secret, Var
 from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
-from jtrans.ir.steps import Assign, Checkout, Fail, ForEach, Try
-from jtrans.ir.walk import has, map_values, rewrite, walk
+from jtrans.ir.steps import Checkout, ForEach
+from jtrans.ir.walk import has, walk
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.effects import flags, reads_commits
-from jtrans.plan.graph import ancestors, results_read
+from jtrans.plan.machines.choice import runner_for
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text
+from jtrans.plan.planner import on_each_job, on_jobs
+from jtrans.plan.starts import results_as_outputs, split_condition
 from jtrans.plan.values import shapes_in
 from jtrans.shell.code import code, in_sequence
 from jtrans.shell.facts import Facts
@@ -27,21 +28,19 @@ from jtrans.targets import rules, windows
 from jtrans.targets.buildkite import machine
 from jtrans.targets.buildkite.conditions import trigger_condition
 from jtrans.targets.buildkite.dialect import Buildkite
+from jtrans.targets.buildkite.docker_plugin import let_in
 from jtrans.targets.buildkite.facts import escape
 from jtrans.targets.buildkite.gates import block_step
 from jtrans.targets.buildkite.matrix import map_texts, placeholder, with_cells
 from jtrans.targets.buildkite.script import AGENT, BuildkiteScript
-from jtrans.targets.conditions import split
-from jtrans.targets.dynamic import is_dynamic
 from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.job_script import as_items, repeated_helpers, share_helpers
-from jtrans.targets.layout import Inline, InlineMap, Noted, Shared, plain
+from jtrans.targets.layout import Inline, InlineMap, Noted, Shared
 from jtrans.targets.sharing import as_shared, take_common
-from jtrans.targets.translation import Document, Options, Translation
+from jtrans.targets.translation import Document, Options
 from jtrans.targets.triggers import report_schedules
 
 DEFAULT_PATH = ".buildkite/pipeline.yml"
-_CELL_FAILED = "cell_failed"
 _PAGING = frozenset({"blame", "branch", "config", "diff", "grep", "log", "shortlog", "show", "tag"})
 """A job has a terminal, on which these git commands would wait in a pager."""
 _HELPERS = "\0helpers"
@@ -62,7 +61,7 @@ class _Draft(NamedTuple):
 class BuildkiteBackend:
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
         self.dialect = Buildkite(pipeline, options)
-        self.passes = (self.dialect.lowering(_telling_failures),)
+        self.passes = (on_each_job(split_condition), on_jobs(results_as_outputs))
         self.helpers: dict[str, str] = {}
         self.reports: list[str] = []
         self.jobs: dict[str, Job] = {}
@@ -92,12 +91,10 @@ class BuildkiteBackend:
         shapes = shapes_in(jobs, self.dialect.pipeline.parameters)
         gates, drafts, uploaded = {}, {}, {}
         for job in jobs:
-            rule, guard = split(all_of(trigger_condition(self.dialect), job.condition), self.dialect.rule)
-            job = self.with_outcomes(replace(job, condition=guard))
-            start = self.start_keys(job, rule)
+            start = self.start_keys(job)
             if job.gate:
                 gates[job.id] = block_step(self.dialect, job, job.gate, start)
-            elif is_dynamic(job):
+            elif job.is_dynamic:
                 uploaded[job.id] = self.draft(replace(job, condition=TRUE), {}, shapes)
                 drafts[job.id] = self.draft(self.uploader(job), start, shapes, calls_agent=True)
             else:
@@ -122,47 +119,34 @@ class BuildkiteBackend:
         text = escape("".join(f"{definition}\n" for definition in self.helpers.values()))
         return map_texts(data, lambda old: text if old == _HELPERS else old)
 
-    def with_outcomes(self, job: Job) -> Job:
-        def passed(name: str) -> Expr:
-            other = self.jobs[name]
-            if other.gate:
-                return all_of(*map(passed, other.needs))
-            rule = split(other.condition, self.dialect.rule)[0]
-            cells = negate(op("nonempty", Output(name, _CELL_FAILED))) if is_dynamic(other) else TRUE
-            return any_of(negate(rule), all_of(op("equals", Output(name, "outcome"), "passed"), cells))
-
-        def change(value: Expr) -> Expr:
-            return all_of(*map(passed, value.jobs)) if isinstance(value, Passed) else value
-
-        body = rewrite(job.body, lambda statement: map_values(statement, change))
-        return replace(job, condition=map_values(job.condition, change), body=body, env=map_values(job.env, change))
-
-    def start_keys(self, job: Job, rule: Expr) -> dict[str, Any]:
+    def start_keys(self, job: Job) -> dict[str, Any]:
         keys: dict[str, Any] = {"key": job.id}
         if job.needs or job.gate:
             keys["depends_on"] = job.needs[0] if len(job.needs) == 1 else Inline(job.needs)
         keys |= {"allow_dependency_failure": True} if job.after_failure and job.needs else {}
-        return keys | ({"if": escape(str(self.dialect.rule(rule)))} if rule != TRUE else {})
+        return keys | self.only_if(job.rule)
+
+    def only_if(self, rule: Expr) -> dict[str, Any]:
+        rule = all_of(trigger_condition(self.dialect), rule)
+        return {"if": escape(str(self.dialect.rule(rule)))} if rule != TRUE else {}
 
     def draft(self, job: Job, start: dict[str, Any], shapes: Facts, calls_agent: bool = False) -> _Draft:
-        early = machine.place(job, _Rehearsal(self.dialect), [])
-        native, secrets, exported = self.split_env(tuple((dict(early.env) | dict(job.env)).items()))
-        plugins = (name for plugin in plain(early.keys.get("plugins", [])) for name in plugin)
-        on_host = not any(name.startswith(("docker#", "kubernetes")) for name in plugins)
-        writer = BuildkiteScript(self.dialect, job, shapes, self.jobs, self.flags, on_host)
+        placement, checkout = machine.place(job, self.dialect), job.checkout
+        native, secrets, exported = self.split_env(tuple((dict(placement.env) | dict(job.env)).items()))
+        writer = BuildkiteScript(self.dialect, job, shapes, self.jobs, self.flags, not placement.in_container)
         if calls_agent:
             writer.agent()
-        checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
-        first = self.dialect.gaps(early.problems)
+        first = self.dialect.gaps(placement.problems)
         if checkout and (checkout.lfs or checkout.local_branch != EMPTY):
             first += after_checkout(checkout, submodules=True)
-        writer.program.commands = code(early.before) + writer.commands(exported, job.condition, first)
+        writer.program.commands = code(placement.before) + writer.commands(exported, job.condition, first)
         read = [self.dialect.parameter_name(atom.name) for atom in writer.names if isinstance(atom, Axis)]
         native = {axis: placeholder(axis) for axis in read} | native
         shared = (atom for atom in writer.names if isinstance(atom, Secret) and atom in writer.shared_secrets)
         secrets |= {name: name for name in map(self.dialect.secret, shared)}
-        passed = list(dict.fromkeys([*native, *secrets, *self.variables_read(writer)]))
-        step = {"label": self.label(job), **start, **machine.place(job, self.dialect, passed).keys, **self.limits(job)}
+        if placement.docker:
+            let_in(placement, [*native, *secrets, *self.variables_read(writer)])
+        step = {"label": self.label(job), **start, **placement.keys, **self.limits(job)}
         step |= {"secrets": secrets, "env": native, "artifact_paths": Inline(dict.fromkeys(writer.artifacts))}
         step["plugins"] = [*step.get("plugins", ()), *writer.plugins]
         step |= {} if checkout else {"checkout": InlineMap(skip=True)}
@@ -239,45 +223,25 @@ class BuildkiteBackend:
         return env
 
     def limits(self, job: Job) -> dict[str, Any]:
-        keys: dict[str, Any] = {"timeout_in_minutes": ceil(job.timeout / 60)} if job.timeout else {}
-        groups = [f"jenkins-lock/{text}" for lock in job.locks if (text := self.dialect.native(lock))]
-        if len(job.locks) > len(groups[:1]):
-            message = f"Buildkite gives `{job.id}` one lock at most, named when the pipeline is uploaded"
-            self.dialect.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
-        if self.dialect.pipeline.concurrency == "queue" and job.agent:
-            cell = "".join(f"/{self.dialect.native(Axis(axis))}" for axis in job.matrix.axes) if job.matrix else ""
+        groups = [f"jenkins-lock/{self.dialect.native(lock)}" for lock in job.locks]
+        if job.queued:
+            cell = "".join(f"/{placeholder(axis)}" for axis in self.axes(job))
             groups.append(f"${{BUILDKITE_PIPELINE_SLUG}}/${{BUILDKITE_BRANCH}}/{job.id}{cell}")
-            if len(self.jobs) > 1 or job.locks or job.matrix:
-                message = (
-                    "Buildkite queues jobs, not builds: two builds of a branch can overlap, but not in the same step"
-                )
-                self.dialect.report(rules.CONCURRENCY.at(self.dialect.start, message))
-        if job.fail_fast or (job.matrix and job.matrix.fail_fast):
-            if self.may_cancel(job):
-                keys["cancel_on_build_failing"] = True
-            else:
-                message = "Buildkite would cancel on any failure in the build, so the siblings of a failed job go on"
-                self.dialect.report(plan_rules.FAIL_FAST.at(job.span, message))
+        keys = {"timeout_in_minutes": job.minutes, "cancel_on_build_failing": job.fail_fast}
         return keys | ({"concurrency": 1, "concurrency_group": groups[0]} if groups else {})
-
-    def may_cancel(self, job: Job) -> bool:
-        """Only its siblings can fail while it runs, and nothing has to run after it is cancelled."""
-        before = ancestors(list(self.jobs.values()))
-        beside = (
-            o
-            for o in self.jobs.values()
-            if o.id not in before[job.id] and job.id not in before[o.id] and o.id != job.id
-        )
-        cleans_up = any(isinstance(s, Try) for s in walk(job.body)) or any(o.after_failure for o in self.jobs.values())
-        return not cleans_up and all(other.fail_fast for other in beside)
 
     def uploader(self, job: Job) -> Job:
         """Uploads the step once for each item. Whatever depends on this step waits for those too."""
         assert job.matrix
         axis, span = self.dialect.parameter_name(job.matrix.axes[0]), job.span
         upload = command(span, f"{axis}=", Var("item"), f" {AGENT} pipeline upload {self.template_path(job)}")
-        body = (Checkout(span=span), ForEach("item", job.matrix.items, (upload,), span=span))
-        return Job(job.id, Lit(known_text(job.title) or job.id), span, None, body, job.stages, condition=job.condition)
+        body, title = (ForEach("item", job.matrix.items, (upload,), span=span),), Lit(known_text(job.title) or job.id)
+        uploader = Job(
+            job.id, title, span, None, body, job.stages, condition=job.condition, checkout=Checkout(span=span)
+        )
+        return replace(
+            uploader, runner=runner_for(uploader, self.dialect.config, self.dialect.capabilities, self.dialect)
+        )
 
     def template_path(self, job: Job) -> str:
         return f".buildkite/{self.dialect.options.name}.{job.id}.yml"
@@ -306,8 +270,7 @@ class BuildkiteBackend:
         message = "the step `Test results` runs a container, and the build waits for an agent of the default queue"
         advice = "give that queue a Linux agent with Docker, or give the step `agents` under `overrides` in jtrans.yml"
         self.dialect.report(rules.PROGRAM.at(self.dialect.start, message, advice, subject="docker"))
-        rule = trigger_condition(self.dialect)
-        return [Noted(step | ({"if": escape(str(self.dialect.rule(rule)))} if rule != TRUE else {}), spaced=True)]
+        return [Noted(step | self.only_if(TRUE), spaced=True)]
 
     def report_settings(self, jobs: list[Job]) -> None:
         report_schedules(self.dialect, "under the pipeline's Settings > Schedules")
@@ -320,20 +283,12 @@ class BuildkiteBackend:
             message = "cancelling the earlier builds of a branch is a setting of the pipeline"
             only = ", filtered to the branches of pull requests" * (self.dialect.pipeline.concurrency != "cancel")
             self.dialect.report(
-                rules.CONCURRENCY.at(self.dialect.start, message, f"turn on Cancel Intermediate Builds{only}")
+                plan_rules.CONCURRENCY.at(self.dialect.start, message, f"turn on Cancel Intermediate Builds{only}")
             )
         if any(reads_commits(statement) for job in jobs for statement in walk(job.body)):
             message = "a push's changes start at the `before` of its webhook, which GitHub and GitLab send"
             advice = "elsewhere they are the last commit's, so merge with squash or merge commits"
             self.dialect.report(rules.CHANGES.at(self.dialect.start, message, advice))
-
-
-class _Rehearsal:
-    """A site that keeps nothing, for learning what a placement will need before its script is written."""
-
-    def __init__(self, dialect: Buildkite) -> None:
-        self.options, self.translation = dialect.options, Translation()
-        self.native, self.secret, self.uses = dialect.native, dialect.secret, dialect.uses
 
 
 def _take_common_env(steps: list[dict[str, Any]]) -> dict[str, Any]:
@@ -345,16 +300,3 @@ def _take_common_env(steps: list[dict[str, Any]]) -> dict[str, Any]:
         if step.get("env") == {}:
             del step["env"]
     return common
-
-
-def _telling_failures(jobs: list[Job], dialect: Buildkite) -> list[Job]:
-    asked = {name for job in jobs for name in results_read(job)}
-    return [_telling_failure(job) if is_dynamic(job) and job.id in asked else job for job in jobs]
-
-
-def _telling_failure(job: Job) -> Job:
-    """An uploaded step has no key to ask its outcome by."""
-    raising = (Assign(_CELL_FAILED, TRUE, span=job.span), Fail(rethrows=True, span=job.span))
-    start = 1 if job.body and isinstance(job.body[0], Checkout) else 0
-    body = (*job.body[:start], Try(job.body[start:], raising, span=job.span))
-    return replace(job, body=body, outputs=(*job.outputs, _CELL_FAILED))

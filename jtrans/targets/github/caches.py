@@ -12,6 +12,7 @@ from jtrans.plan.machines.arguments import Flag, mount_of, under
 from jtrans.plan.machines.cache_kinds import CacheKind
 from jtrans.plan.machines.caches import cache_mounts, caches_of, lock_files, variables_of
 from jtrans.plan.machines.commands import containers_in
+from jtrans.plan.machines.hosting import is_early
 from jtrans.plan.model import Job
 from jtrans.targets import machines
 from jtrans.targets.site import Placement, Site
@@ -70,11 +71,7 @@ def _replace_mounts(job: Job, site: Site, paths: dict[CacheKind, list[str]]) -> 
                 kept = _kept_under(machines.literal(site, f"~{rest.text}"), kind)
                 paths[kind] = list(dict.fromkeys(paths.get(kind, []) + kept))
     found = [(flag, kind) for flag, kind in cache_mounts(job, job.container) if flag.value is not None]
-    lost = [
-        kind
-        for flag, kind in found
-        if flag.value and (machines.is_on_machine(flag.value) or not site.native(flag.value))
-    ]
+    lost = [kind for flag, kind in found if flag.value and not is_early(flag.value, site)]
     return machines.replaced_mounts(job, site, lost, _mount_setting)
 
 

@@ -9,17 +9,15 @@ from typing import Literal
 
 from jtrans.ir.build import all_of, is_condition, negate, op
 from jtrans.ir.expr import Atom, Axis, Context, Env, Expr, Lit, Op, Output, Param, Passed, Secret, Var
-from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, PlatformStep, TestReport
 from jtrans.ir.walk import map_values, variables, walk, writes
-from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names
 from jtrans.shell.facts import Facts
 from jtrans.targets import rules
 from jtrans.targets.dialect import Dialect
-from jtrans.targets.github import machine
+from jtrans.targets.github.capabilities import CAPABILITIES
 from jtrans.targets.github.crons import cron_of, started_by
 from jtrans.targets.github.expressions import Expressions, Inexact, Printed, Text, either, literal
 from jtrans.targets.github.facts import FACTS
@@ -63,7 +61,7 @@ def _distinct(parameters: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class GitHub(Dialect):
-    capabilities = Capabilities(most_cells=256, sees_cancellation=True, limits_steps=True, runs_actions=True)
+    capabilities = CAPABILITIES
     reserved_prefixes = ("GITHUB_", "RUNNER_")
     facts = FACTS
 
@@ -80,18 +78,10 @@ class GitHub(Dialect):
         self.permissions: dict[str, dict[str, str]] = {}
         self.reads: set[Atom] = set()
         """What the expressions of the job that is being written read."""
-        self.written_here: set[str] = set()
-        self.in_container = False
 
     @property
     def inputs(self) -> list[str]:
         return list(_distinct(tuple(self.parameters))[: 10 if self.config.enterprise_server else MOST_INPUTS])
-
-    def can_host(self, job: Job, container: Container) -> bool:
-        return machine.can_host(job, container, self)
-
-    def can_place(self, job: Job) -> bool:
-        return machine.can_place(job, self)
 
     def learn(self, jobs: list[Job]) -> None:
         self.jobs, self.known_values = {job.id: job for job in jobs}, _known_values(jobs)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, is_condition, op
 from jtrans.ir.expr import Axis, Expr, Lit, Output, Param, Passed, Var
-from jtrans.ir.steps import Assign, Block, Call, Checkout, If, Input, Statement
+from jtrans.ir.steps import Assign, Block, Call, If, Input, Statement
 from jtrans.ir.walk import find, has, substitute, written
 from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors
@@ -14,11 +14,11 @@ from jtrans.plan.machines.runners import machine_for
 from jtrans.plan.machines.tools import tools_of
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
+from jtrans.plan.starts import split
 from jtrans.shell.nodes import ToJson
 from jtrans.span import Span
 from jtrans.targets import rules
-from jtrans.targets.conditions import split
-from jtrans.targets.dynamic import helper_job, is_dynamic
+from jtrans.targets.dynamic import helper_job
 from jtrans.targets.github.context import GitHub
 
 _FIRST = "conditions"
@@ -66,7 +66,7 @@ def with_deciding_jobs(jobs: list[Job], dialect: GitHub) -> list[Job]:
         ):
             new = replace(new, agent=replace(job.agent, label=computed(label, f"{name}_label")))
         lists: list[Statement] = []
-        if job.matrix and is_dynamic(job):
+        if job.matrix and job.is_dynamic:
             lists = [ToJson("cells", job.matrix.items, span=job.span), Assign("items", Var("cells"), span=job.span)]
             items = Output(f"{job.id}-inputs", "items")
             new = replace(
@@ -96,15 +96,14 @@ def _decided_on_the_way(decider: Job, jobs: list[Job], dialect: GitHub) -> list[
     if not is_plain or set(decider.outputs) & set(written(host.body)):
         return None
     before = ancestors([decider, *jobs])
-    machine = machine_for(host, host.agent.label if host.agent else EMPTY, dialect.config, "github")
+    machine = machine_for(host, host.agent.label if host.agent else EMPTY, dialect.config, dialect.capabilities)
     if machine.system != "linux" or any(host.id not in before[job.id] for job in asking):
         return None
-    at = int(bool(host.body) and isinstance(host.body[0], Checkout))
-    may_fail_first = at or host.container or machine.image or tools_of(host, dialect.config)
+    may_fail_first = host.checkout or host.container or machine.image or tools_of(host, dialect.config)
     if may_fail_first and any(job.after_failure for job in asking):
         return None
     deciding = Call("Check conditions", decider.body, span=decider.span)
-    host = replace(host, body=(*host.body[:at], deciding, *host.body[at:]), outputs=host.outputs + decider.outputs)
+    host = replace(host, body=(deciding, *host.body), outputs=host.outputs + decider.outputs)
     moved: dict[Expr, Expr] = {Output(decider.id, name): Output(host.id, name) for name in decider.outputs}
 
     def redirected(job: Job) -> Job:

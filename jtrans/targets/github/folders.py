@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from jtrans.ir.expr import Expr, Lit
-from jtrans.ir.steps import Checkout, Delete, Run
+from jtrans.ir.steps import Delete, Run
 from jtrans.ir.walk import contains, walk
 from jtrans.plan.model import Job
 from jtrans.plan.reach import reach_of
@@ -19,7 +19,7 @@ from jtrans.shell.programs import deletes
 
 class Folders:
     def __init__(self, job: Job, root: Path | None) -> None:
-        self._body, self._root, self._repository = job.body, root, CommittedFiles(root)
+        self._job, self._root, self._repository = job, root, CommittedFiles(root)
         self._known: dict[Expr, bool] = {}
 
     def exists(self, folder: Expr) -> bool:
@@ -29,14 +29,14 @@ class Folders:
         if path.startswith(("/", "..")) or not os.path.isdir(self._root / path):
             return False
         if folder not in self._known:
-            runs = [step for step in walk(self._body) if isinstance(step, Run)]
+            runs = [step for step in walk(self._job.body) if isinstance(step, Run)]
             last = max((at for at, step in enumerate(runs) if step.scope.folder == folder), default=len(runs))
             self._known[folder] = not any(self._may_remove(step, path.partition("/")[0]) for step in runs[:last])
         return self._known[folder]
 
     @cached_property
     def _keeps_checkout(self) -> bool:
-        return bool(self._body) and isinstance(self._body[0], Checkout) and not contains(self._body, Delete)
+        return bool(self._job.checkout) and not contains(self._job.body, Delete)
 
     def _may_remove(self, step: Run, name: str) -> bool:
         """A build tool is trusted to leave the committed folders alone."""

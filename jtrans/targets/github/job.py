@@ -10,14 +10,12 @@ from jtrans.ir.expr import Atom, Context, Env, Expr, Lit, Var
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Block, Call, Checkout, Run, Statement
 from jtrans.ir.walk import contains, map_values, read, rewrite, written
-from jtrans.plan.machines import system_of_job
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
 from jtrans.plan.variables import environment_names
 from jtrans.plan.windows_path import prepended_folders
 from jtrans.shell.facts import Shape
 from jtrans.shell.nodes import Mask, command
-from jtrans.shell.scripts import shows_bash
 from jtrans.span import Span
 from jtrans.targets.dialect import TEMP, after_writes
 from jtrans.targets.git import after_checkout, git_verbs
@@ -31,7 +29,6 @@ from jtrans.targets.github.steps import FAILING, Draft, Path, Steps, outcome_of
 from jtrans.targets.github.variables import crossing_steps, kept_in_files
 from jtrans.targets.github.workspace import wipe_first
 from jtrans.targets.layout import Noted, Shared, unmarked
-from jtrans.targets.machines import has_mixed_systems
 from jtrans.targets.site import Placement
 
 _SET_ENV = (
@@ -65,9 +62,7 @@ class JobWriter:
     def __init__(self, dialect: GitHub, job: Job, placement: Placement) -> None:
         self.dialect, self.job, self.placement = dialect, job, placement
         self.reader, self.actions = Reader(dialect, "step", job), Actions(dialect, job)
-        self.system = system_of_job(job, dialect.config) if job.agent else "linux"
-        self.may_be_on_windows = self.system == "windows" or has_mixed_systems(job, dialect.config)
-        self.sh_is_bash, self.folders = shows_bash(job.body), Folders(job, dialect.options.root)
+        self.folders = Folders(job, dialect.options.root)
         self.env: dict[str, Text] = {}
         self.shell_steps: list[ShellStep] = []
         self.outputs: dict[str, str] = {}
@@ -78,19 +73,18 @@ class JobWriter:
 
     def steps(self) -> list[Any]:
         job, dialect = self.job, self.dialect
-        checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
+        checkout = job.checkout
         first = (
             *dialect.gaps(self.placement.problems),
             *(after_checkout(checkout, submodules=False) if checkout else ()),
         )
-        body = rewrite((*first, *job.body[bool(checkout) :]), self.prepared)
+        body = rewrite((*first, *job.body), self.prepared)
         exports = self.set_variables(tuple((dict(self.placement.env) | dict(job.env)).items()))
         names = Names([*environment_names(body, dialect.pipeline.parameters), *written(body)], "_")
-        together = not dialect.config.enterprise_server and not self.may_be_on_windows
+        together = not dialect.config.enterprise_server and not self.job.may_be_on_windows
         planner = Steps(self.reader, names, self.actions, together)
         planner.block(body, Path())
         wiping = () if checkout else wipe_first(job, planner.drafts, self.placement)
-        dialect.written_here = set(written(body))
         self.outputs = {
             name: str(self.reader.template(planner.known.get(Var(name), Var(name)))) for name in job.outputs
         }
@@ -115,7 +109,7 @@ class JobWriter:
             steps.append(Shared(self.actions.checkout(checkout), "checkout"))
         if wiping:
             steps.append(Shared(self.named("Empty the workspace", wiping), "empty_workspace"))
-        if self.dialect.in_container and (checkout or git_verbs(self.job.body) or contains(self.job.body, Checkout)):
+        if self.placement.in_container and (git_verbs(self.job.body) or contains(self.job.statements, Checkout)):
             steps.append(Shared(dict(_TRUST_CHECKOUT), "trust_checkout"))
         if exports:
             steps.append(Shared(self.named("Set variables", exports), "variables"))
@@ -151,7 +145,7 @@ class JobWriter:
         if name in self.job.private:
             setting = command(span, "set_env ", Lit(name), " ", value, helpers={"set_env": _SET_ENV})
             return Call("", (Mask(value, span=span), setting), span=span)
-        if name == "PATH" and self.system == "windows" and (folders := prepended_folders(value)):
+        if name == "PATH" and self.job.system == "windows" and (folders := prepended_folders(value)):
             return command(span, "printf '%s\\n' ", folders, ' >>"$GITHUB_PATH"')
         if self.dialect.shapes_of_variables.shape(value) <= Shape.LINE or _is_path_list(value):
             line = concat(name, "=", value)
@@ -196,10 +190,9 @@ class JobWriter:
         return keys
 
     def run_step(self, body: Block, whole: Block) -> dict[str, Any]:
-        writer = RunStep(self.dialect, self.job, whole, self.env, self.system, self.folders)
-        writer.leaves.sh_is_bash, writer.may_be_on_windows = self.sh_is_bash, self.may_be_on_windows
+        writer = RunStep(self.dialect, self.job, whole, self.env, self.folders, self.placement.in_container)
         keys = writer.keys(body)
-        self.shell_steps.append(ShellStep(keys, writer.program, body[0].span, self.may_be_on_windows))
+        self.shell_steps.append(ShellStep(keys, writer.program, body[0].span, self.job.may_be_on_windows))
         return keys
 
     def condition(self, draft: Draft) -> str:

@@ -4,85 +4,37 @@ from __future__ import annotations
 
 import re
 import subprocess
-from collections.abc import Mapping
 from typing import Any
 
-from jtrans.config.model import Config
-from jtrans.ir.build import EMPTY, concat, parts_of
+from jtrans.ir.build import concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Secret
-from jtrans.ir.labels import cases, known_text
 from jtrans.ir.machine import Container
 from jtrans.ir.steps import Checkout
 from jtrans.ir.walk import contains
 from jtrans.plan.machines import images, rules
 from jtrans.plan.machines.arguments import DOCKER_SOCKET, Flag, job_flags, mount_of, variable_of
-from jtrans.plan.machines.caches import cache_mounts
 from jtrans.plan.machines.commands import containers_in
+from jtrans.plan.machines.hosting import is_early
 from jtrans.plan.machines.pods import PodContainer, device_flags, pod_of
-from jtrans.plan.machines.runners import Machine, entered_names, machine_for
+from jtrans.plan.machines.runners import entered_names
 from jtrans.plan.machines.tools import configured_image, tools_of
 from jtrans.plan.model import Job
-from jtrans.plan.repository import CommittedFiles
 from jtrans.targets import machines
 from jtrans.targets.github.caches import add_caches
 from jtrans.targets.github.tools import add_tools
 from jtrans.targets.layout import Inline
 from jtrans.targets.site import Placement, Site
 
-_HOSTED = {"linux": "ubuntu-latest", "windows": "windows-latest", "macos": "macos-latest"}
 _GIVE_BACK = {
     "name": "Give the workspace back to the runner's user",
     "if": "always()",
     "run": 'chown -hR "$(stat -c %u:%g "$RUNNER_TEMP")" "$GITHUB_WORKSPACE"',
 }
-_ARM = re.compile(r"(?i)aarch64|graviton|(?<![a-z])arm")
-# The runner sets these itself, or reads the file before anything is checked out.
-_REFUSED = frozenset({"", "--cidfile", "--env-file", "--link", "--name", "--network", "--read-only", "--volumes-from"})
-
-
-def can_host(job: Job, container: Container, site: Site) -> bool:
-    if not machines.can_pull(job, container, site):
-        return False
-    # Actions run in the container too, the checkout among them.
-    if not images.runs_actions(container, _may_be_on_arm(job, site.options.config)):
-        return False
-    if not container.name and not images.can_check_out(job, container, CommittedFiles(site.options.root)):
-        return False
-    cached = [flag for flag, _ in cache_mounts(job, container)]
-    return all(flag in cached or _can_take(flag, site) for flag in job_flags(job, container))
-
-
-def _may_be_on_arm(job: Job, config: Config) -> bool:
-    texts = [value for cell in (job.matrix.cells if job.matrix else ()) for value in cell]
-    for _, label in cases(job.agent.label if job.agent else EMPTY):
-        labels = _labels(machine_for(job, label, config, "github"), config)
-        texts += [known_text(name, "…") for name in (label, *labels.values())]
-    return any(map(_ARM.search, texts))
-
-
-def _can_take(flag: Flag, site: Site) -> bool:
-    if variable := variable_of(flag):
-        return machines.is_portable(variable[1]) and variable[0] != "PATH"
-    if flag.name == "--entrypoint":
-        return flag.value == EMPTY
-    if flag.name == "--user":
-        # The checkout runs in the container too, in folders that belong to the runner's user.
-        return images.is_root(flag)
-    return flag.name not in _REFUSED and (flag.value is None or _known_before(flag.value, site))
-
-
-def _known_before(value: Expr, site: Site) -> bool:
-    return not machines.is_on_machine(value) and site.native(value) is not None
-
-
-def can_place(job: Job, site: Site) -> bool:
-    """One job can have the labels of all of its matrix's cells, or of all the values of its label."""
-    return machines.has_native_labels(job, site, _labels, _repeated)
 
 
 def place(job: Job, site: Site) -> Placement:
     placement = Placement()
-    texts, machine = machines.place_on_runner(job, site, placement, _labels, _repeated)
+    texts, machine = machines.labels_of(job, site, placement)
     labels = list(dict.fromkeys(texts[key] for key in sorted(texts, key=int)))
     placement.keys["runs-on"] = labels[0] if len(labels) == 1 else Inline(labels)
     placement.is_self_hosted = "self-hosted" in labels
@@ -97,24 +49,9 @@ def place(job: Job, site: Site) -> Placement:
         placement.keys["container"] = machines.literal(site, image)
     if "container" in placement.keys and placement.is_self_hosted:
         placement.last_steps.append(dict(_GIVE_BACK))
+    placement.in_container = "container" in placement.keys
     _add_pod(job, site, placement)
     return placement
-
-
-def _labels(machine: Machine, config: Config) -> dict[str, Expr]:
-    labels = list(machine.labels)
-    if not labels and config.enterprise_server:
-        labels = [Lit("self-hosted"), Lit(machine.system), *([Lit("arm64")] if machine.arm else [])]
-    elif not labels:
-        labels = [Lit("ubuntu-24.04-arm" if machine.arm else _HOSTED[machine.system])]
-    elif machine.kept and not (len(labels) == 1 and known_text(labels[0]) in _HOSTED.values()):
-        labels = list(dict.fromkeys([Lit("self-hosted"), *labels]))
-    return {str(index): label for index, label in enumerate(labels)}
-
-
-def _repeated(key: str, labels: Mapping[str, Expr]) -> Expr:
-    """An empty label matches no runner, and a repeated one does no harm."""
-    return labels["0"]
 
 
 def _container(job: Job, container: Container, site: Site, placement: Placement, replaced: list[Flag]) -> Any:
@@ -128,14 +65,14 @@ def _container(job: Job, container: Container, site: Site, placement: Placement,
     }
     # Some are read as the container is made, such as NVIDIA_VISIBLE_DEVICES. The runner would replace HOME there.
     for name, value in machines.container_variables(container, flags):
-        if name != "HOME" and _known_before(value, site):
+        if name != "HOME" and is_early(value, site):
             keys["env"][name] = site.native(value)
         elif name not in dict(job.env):
             placement.env += ((name, value),)
     # The runner sets HOME to a folder of its own.
     if (home := images.home_of(flags)) and "HOME" not in dict((*job.env, *placement.env)):
         placement.env += (("HOME", Lit(home)),)
-    if images.lacks_git(container) and contains(job.body, Checkout):
+    if images.lacks_git(container) and contains(job.statements, Checkout):
         message = "the checkout runs in this image, and unless that has git, it gives the files without `.git`"
         advice = "if a tool reads the history, choose an image with git, or install git in the step"
         machines.say(site, rules.NO_GIT.at(container.span, message, advice))

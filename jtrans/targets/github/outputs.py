@@ -26,7 +26,7 @@ def _without_last_output(job: Job, told_by_result: dict[Expr, Expr]) -> Job:
     if not isinstance(last, Assign) or not isinstance(last.value, Lit) or last.variable not in job.outputs:
         return job
     may_upload = job.uploads or contains(rest, Archive, TestReport)
-    if job.matrix or may_upload or not rest or last.comments or last.variable in written(rest):
+    if job.matrix or may_upload or not (rest or job.checkout) or last.comments or last.variable in written(rest):
         return job
     told_by_result[Output(job.id, last.variable)] = choose(
         op("equals", result_of(job.id), "success"), last.value, EMPTY

@@ -9,7 +9,7 @@ from jtrans.ir.build import EMPTY, concat
 from jtrans.ir.expr import Atom, Axis, Context, Env, Output, Param, Passed, Secret, Var
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Block, Run, SetResult, Step
-from jtrans.ir.walk import walk
+from jtrans.ir.walk import walk, written
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.shell.calls import Program
@@ -46,27 +46,25 @@ class RunStep:
         job: Job,
         whole: Block,
         shared: dict[str, Text],
-        system: str,
         folders: Folders,
+        in_container: bool,
     ) -> None:
         """`shared` are the variables of the job, to which the step may add."""
-        self.dialect, self.job, self.whole, self.shared, self.system = dialect, job, whole, shared, system
-        self.reader = Reader(dialect, "step", job)
-        self.folders = folders
-        self.may_be_on_windows = system == "windows"
+        self.dialect, self.job, self.whole, self.shared = dialect, job, whole, shared
+        self.reader, self.folders = Reader(dialect, "step", job), folders
         self.env: dict[str, Text] = {}
         self.names: dict[Atom, str] = {}
         self.hidden: set[str] = set()
         """Names that the step's own scopes set."""
-        self.values = Values(self.variable, dialect.shapes_of_variables, system == "windows")
-        in_bash = system == "windows" or not dialect.in_container
+        self.values = Values(self.variable, dialect.shapes_of_variables, job.system == "windows")
+        in_bash = job.system == "windows" or not in_container
         self.leaves = Leaves(
             self.values,
             dialect.config.shell == "bash",
             in_bash,
             lambda name: concat(TEMP, "/", name, ".tar"),
         )
-        self.leaves.add_mask = _ADD_MASK
+        self.leaves.add_mask, self.leaves.sh_is_bash = _ADD_MASK, job.sh_is_bash
         self.program = Program(self.leaves, "--- ", warning)
 
     def variable(self, atom: Atom) -> str:
@@ -108,7 +106,7 @@ class RunStep:
             case Context(name):
                 return name
             case Output(job, name):
-                return f"{slug(job, '_')}_{name}" if name in self.dialect.written_here else name
+                return f"{slug(job, '_')}_{name}" if name in written(self.job.body) else name
             case Env(name):
                 return slug(name.removeprefix("github.event.").removeprefix("steps."), "_").upper()
             case Passed((job,)) if job[:1].isalpha():
@@ -155,7 +153,7 @@ class RunStep:
             return None
         if step.shell != "sh":
             foreign = windows_script(step.script, step.shell, self.values)
-            if foreign.setup or (step.shell != "pwsh" and not self.may_be_on_windows):
+            if foreign.setup or (step.shell != "pwsh" and not self.job.may_be_on_windows):
                 return None
             # GitHub makes PowerShell stop at any error, and Jenkins does not.
             return (
@@ -166,6 +164,6 @@ class RunStep:
         text = self.leaves.text_of(step)
         usual = text.isolation != "process"
         program = text.interpreter.split()[0].rpartition("/")[2]
-        if usual or text.setup or program not in _OWN_SHELLS or self.system == "windows" or "'" in text.interpreter:
+        if usual or text.setup or program not in _OWN_SHELLS or self.job.system == "windows" or "'" in text.interpreter:
             return None
         return f"{text.interpreter} {{0}}", text.lines

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from itertools import product
-from math import ceil, prod
+from math import prod
 from typing import Any
 
 from jtrans.ir.build import TRUE, all_of, negate, op, terms_of
@@ -59,7 +59,7 @@ class GitHubBackend:
             writers[job.id] = JobWriter(self.dialect, job, machine.place(job, self.dialect))
             entries[job.id] = self.job(writers[job.id], before[job.id])
         helpers = define_helpers([step for writer in writers.values() for step in writer.shell_steps], self.dialect)
-        on_windows = [entries[name] for name, writer in writers.items() if writer.may_be_on_windows]
+        on_windows = [entries[name] for name, writer in writers.items() if writer.job.may_be_on_windows]
         if choose_default_shells(on_windows):
             windows.report_git_bash(
                 self.dialect, "put the `bin` folder of Git for Windows on each runner's PATH, before System32"
@@ -111,12 +111,11 @@ class GitHubBackend:
         if not self.dialect.config.enterprise_server:
             return {"queue": "max"}
         message = "GitHub keeps one waiting run in a group, and cancels an older one that is still waiting"
-        self.dialect.report(rules.CONCURRENCY.at(self.dialect.start, message))
+        self.dialect.report(plan_rules.CONCURRENCY.at(self.dialect.start, message))
         return {}
 
     def job(self, writer: JobWriter, before: set[str]) -> dict[str, Any]:
         job = writer.job
-        self.dialect.in_container = "container" in writer.placement.keys
         title = self.dialect.native(job.title) or escape(known_text(job.title))
         self.dialect.record_stages(job, title or job.id)
         is_made_up = not job.stages and not contains(job.body, Stage) and slug(title) == job.id
@@ -127,7 +126,8 @@ class GitHubBackend:
         }
         entry |= {"outputs": writer.outputs, "if": self.condition(job, before)}
         entry |= {"strategy": self.strategy(job.matrix)} if job.matrix else {}
-        entry |= self.limits(job)
+        entry["timeout-minutes"] = job.minutes
+        entry |= {"concurrency": {"group": self.dialect.native(job.locks[0]), **self.queue()}} if job.locks else {}
         if job.gate:
             self.add_gate(job, job.gate, entry)
         elif has(tuple(self.dialect.reads), Secret) and not self.dialect.config.enterprise_server:
@@ -186,20 +186,6 @@ class GitHubBackend:
             excluded = [_cell(axes, cell) for cell in product(*columns) if cell not in cells]
             values = dict(zip(axes, map(Inline, columns), strict=True)) | ({"exclude": excluded} if excluded else {})
         return {"fail-fast": matrix.fail_fast, "matrix": values}
-
-    def limits(self, job: Job) -> dict[str, Any]:
-        keys: dict[str, Any] = {"timeout-minutes": ceil(job.timeout / 60)} if job.timeout else {}
-        groups = [text for lock in job.locks if (text := self.dialect.native(lock))]
-        if len(job.locks) > len(groups[:1]):
-            message = f"GitHub gives `{job.id}` one lock at most, named by an expression"
-            self.dialect.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
-        if job.fail_fast:
-            self.dialect.report(
-                plan_rules.FAIL_FAST.at(
-                    job.span, "GitHub stops siblings only inside a matrix, so after a failure they go on"
-                )
-            )
-        return keys | ({"concurrency": {"group": groups[0], **self.queue()}} if groups else {})
 
     def add_gate(self, job: Job, gate: Input, entry: dict[str, Any]) -> None:
         """GitHub creates an unknown environment unprotected, so the job checks that somebody had to approve it."""

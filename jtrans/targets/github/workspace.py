@@ -15,10 +15,12 @@ from jtrans.targets.site import Placement
 
 def wipe_first(job: Job, drafts: list[Draft], placement: Placement) -> Block:
     """Has the first step empty the folder, if other jobs' files would matter. Gives what needs a step of its own."""
-    takes_files = contains(job.body, Checkout, Stash, Unstash, Archive, TestReport) or "init" in git_verbs(job.body)
+    takes_files = contains(job.statements, Checkout, Stash, Unstash, Archive, TestReport) or "init" in git_verbs(
+        job.statements
+    )
     if not placement.is_self_hosted or not takes_files:
         return ()
-    work = next((step for step in walk(job.body) if isinstance(step, Step) and not is_notice(step)), None)
+    work = next((step for step in walk(job.statements) if isinstance(step, Step) and not is_notice(step)), None)
     if isinstance(work, Delete) and (work.includes, work.excludes, work.scope.folder) == (EMPTY, EMPTY, EMPTY):
         return ()
     wipe = (Delete(span=job.span),)

@@ -6,8 +6,7 @@ from typing import Any
 
 from jtrans.plan.machines.cache_kinds import CacheKind
 from jtrans.plan.machines.caches import lock_files, moved_paths
-from jtrans.plan.machines.runners import Machine
-from jtrans.plan.model import Job
+from jtrans.plan.model import Job, Machine
 from jtrans.targets import machines
 from jtrans.targets.layout import Inline, InlineMap
 from jtrans.targets.site import Placement, Site

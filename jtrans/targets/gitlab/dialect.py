@@ -6,13 +6,10 @@ import re
 
 from jtrans.ir.build import EMPTY, parts_of
 from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Param, Secret
-from jtrans.ir.machine import Container
 from jtrans.ir.pipeline import Pipeline
-from jtrans.plan.capabilities import Capabilities
-from jtrans.plan.model import Job
 from jtrans.targets.conditions import Printer, as_regex
 from jtrans.targets.dialect import Dialect
-from jtrans.targets.gitlab import machine
+from jtrans.targets.gitlab.capabilities import CAPABILITIES
 from jtrans.targets.gitlab.facts import BRANCH, facts
 from jtrans.targets.translation import Options
 
@@ -20,7 +17,7 @@ DEFAULT_PATH = ".gitlab-ci.yml"
 
 
 class GitLab(Dialect):
-    capabilities = Capabilities(masks_every_secret=False, most_cells=200, has_stages=True)
+    capabilities = CAPABILITIES
     reserved_prefixes = ("CI_", "GITLAB_")
 
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
@@ -30,12 +27,6 @@ class GitLab(Dialect):
         self.condition = Printer(self.comparison, Op("nonempty", (Env("CI_PIPELINE_SOURCE"),)))
         self.branch_name = ""
         """The variable that holds Jenkins' name for the branch, once something has read it."""
-
-    def can_host(self, job: Job, container: Container) -> bool:
-        return machine.can_host(job, container, self)
-
-    def can_place(self, job: Job) -> bool:
-        return machine.can_place(job, self)
 
     def branch_variable(self) -> str:
         self.branch_name = "JENKINS_BRANCH_NAME" if self.is_overridden("BRANCH_NAME", BRANCH) else "BRANCH_NAME"

@@ -14,7 +14,7 @@ from jtrans.plan.graph import replacing, results_read, sources
 from jtrans.plan.model import Job
 from jtrans.shell.nodes import ToJson, command
 from jtrans.targets.dialect import Dialect
-from jtrans.targets.dynamic import helper_job, is_dynamic
+from jtrans.targets.dynamic import helper_job
 from jtrans.targets.gitlab.script import HANDOVER, handover
 from jtrans.targets.layout import plain
 from jtrans.targets.translation import Document
@@ -29,7 +29,7 @@ def with_list_jobs(jobs: list[Job], dialect: Dialect) -> list[Job]:
     joins: dict[str, tuple[str, ...]] = {}
     for job in jobs:
         job = replacing([job], joins)[0] if joins else job
-        if not job.matrix or not is_dynamic(job):
+        if not job.matrix or not job.is_dynamic:
             result.append(job)
             continue
         span, axis, listed = job.span, dialect.parameter_name(job.matrix.axes[0]), job.matrix.items

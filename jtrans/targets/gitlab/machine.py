@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
-from jtrans.config.model import Config
-from jtrans.ir.build import EMPTY
-from jtrans.ir.expr import Context, Expr, Lit
 from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container
 from jtrans.ir.steps import Archive, Stash, TestReport, Unstash
-from jtrans.ir.walk import contains, find
+from jtrans.ir.walk import contains
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.arguments import Flag, job_flags, variable_of
 from jtrans.plan.machines.commands import containers_in, host_summaries
 from jtrans.plan.machines.pods import Pod, PodContainer, pod_of
-from jtrans.plan.machines.runners import Machine, entered_names, stays_in_pod
-from jtrans.plan.model import Job
+from jtrans.plan.machines.runners import entered_names, stays_in_pod
+from jtrans.plan.model import Job, Machine
 from jtrans.shell.programs import BASICS
 from jtrans.targets import machines
 from jtrans.targets.gitlab import runner_settings
 from jtrans.targets.gitlab.caches import add_caches
+from jtrans.targets.gitlab.capabilities import CAPABILITIES
 from jtrans.targets.layout import Inline
 from jtrans.targets.site import Placement, Site
 
@@ -29,34 +26,9 @@ DOCKER_IMAGE = "docker:28"
 _IMAGE_FLAGS = ("--entrypoint", "--platform", "--user")
 
 
-def can_host(job: Job, container: Container, site: Site) -> bool:
-    if not machines.can_pull(job, container, site):
-        return False
-    if container.name and (pod := pod_of(job.agent)):
-        return not pod.container(container.name).is_docker_daemon
-    return all(_can_take(flag, site) for flag in job_flags(job, container))
-
-
-def _can_take(flag: Flag, site: Site) -> bool:
-    if variable := variable_of(flag):
-        return machines.is_portable(variable[1]) and variable[0] != "PATH"
-    if flag.name == "--entrypoint":
-        return flag.value == EMPTY
-    if flag.name in _IMAGE_FLAGS:
-        return flag.value is not None and not machines.is_on_machine(flag.value) and bool(site.native(flag.value))
-    # A runner's setting is the same for every job.
-    return runner_settings.can_set(flag) and not find(flag.value, Context) and "…" not in machines.spelled(flag)
-
-
-def can_place(job: Job, site: Site) -> bool:
-    """One job can have the tags of all of its matrix's cells, or of all the values of its label."""
-    is_mixed = machines.has_mixed_systems(job, site.options.config)
-    return not is_mixed and machines.has_native_labels(job, site, _tags, _repeated)
-
-
 def place(job: Job, site: Site) -> Placement:
     placement = Placement()
-    texts, machine = machines.place_on_runner(job, site, placement, _tags, _repeated)
+    texts, machine = machines.labels_of(job, site, placement)
     if texts:
         placement.keys["tags"] = Inline(dict.fromkeys(texts[key] for key in sorted(texts, key=int)))
     image = machines.image_of(job, site, machine, placement)
@@ -71,23 +43,13 @@ def place(job: Job, site: Site) -> Placement:
     if job.container:
         replaced = [] if pod else machines.replaced_mounts(job, site, kinds, runner_settings.advice)
         placement.keys["image"] = _image(job, job.container, site, placement, replaced)
-    if pod and stays_in_pod(job, "gitlab"):
+    if pod and stays_in_pod(job, CAPABILITIES):
         _add_pod(job, pod, site, placement)
     else:
         machines.report_pod_without_cluster(job, site, placement, "", starts_sidecars=False)
     order = ("tags", "image", "services", "variables", "cache")
     placement.keys = {key: placement.keys[key] for key in order if key in placement.keys}
     return placement
-
-
-def _tags(machine: Machine, config: Config) -> dict[str, Expr]:
-    default = [machine.system] if machine.system != "linux" else ["arm64"] if machine.arm else []
-    return {str(index): label for index, label in enumerate(machine.labels or map(Lit, default))}
-
-
-def _repeated(key: str, tags: Mapping[str, Expr]) -> Expr:
-    """GitLab drops an empty tag."""
-    return EMPTY
 
 
 def _image(job: Job, container: Container, site: Site, placement: Placement, replaced: list[Flag]) -> Any:

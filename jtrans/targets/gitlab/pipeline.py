@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from itertools import groupby
-from math import ceil, prod
+from math import prod
 from typing import Any
 
 from jtrans.findings import Finding
@@ -15,10 +15,11 @@ from jtrans.ir.expr import Axis, Lit, Secret
 from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Block, Checkout, Echo
-from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import sources
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, slug
+from jtrans.plan.planner import on_each_job, on_jobs
+from jtrans.plan.starts import results_as_outputs, split_condition
 from jtrans.plan.values import shapes_in
 from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.scopes import is_identifier
@@ -28,7 +29,7 @@ from jtrans.targets.git import after_checkout
 from jtrans.targets.gitlab import machine, script
 from jtrans.targets.gitlab.dialect import DEFAULT_PATH, GitLab
 from jtrans.targets.gitlab.dynamic import child_document, trigger_keys, with_list_jobs
-from jtrans.targets.gitlab.order import Order
+from jtrans.targets.gitlab.order import StageOrder, start_by_stages
 from jtrans.targets.gitlab.script import HANDOVER, GitLabScript
 from jtrans.targets.gitlab.triggers import parameter_variables, workflow_rules
 from jtrans.targets.job_script import as_items, repeated_helpers, share_helpers
@@ -50,33 +51,35 @@ _KEY_ORDER = (
 class GitLabBackend:
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
         self.dialect = GitLab(pipeline, options)
-        self.passes = (self.dialect.lowering(with_list_jobs),)
+        self.passes = (
+            self.dialect.lowering(with_list_jobs),
+            on_each_job(split_condition),
+            self.dialect.lowering(start_by_stages),
+            on_jobs(results_as_outputs),
+        )
         self.helpers: dict[str, str] = {}
         self.needs_temp = self.needs_handover = self.has_pipes = False
 
     def write(self, jobs: list[Job]) -> None:
-        order, repeated, shapes = (
-            Order(jobs, self.dialect.rule),
-            repeated_helpers(jobs),
-            shapes_in(jobs, self.dialect.pipeline.parameters),
-        )
-        feeding = {name for job in order.jobs for name in sources(job)}
-        scripts = {job.id: GitLabScript(self.dialect, _as_work(job), shapes, job.id in feeding) for job in order.jobs}
-        entries = {job.id: self.job(scripts[job.id], order) for job in order.jobs}
+        order, repeated = StageOrder(jobs), repeated_helpers(jobs)
+        shapes = shapes_in(jobs, self.dialect.pipeline.parameters)
+        feeding = {name for job in jobs for name in sources(job)}
+        scripts = {job.id: GitLabScript(self.dialect, _as_work(job), shapes, job.id in feeding) for job in jobs}
+        entries = {job.id: self.job(scripts[job.id], order) for job in jobs}
         share_helpers(scripts.values())
         entries = {name: self.with_script(entry, scripts[name], repeated) for name, entry in entries.items()}
         with_files = {name for name, entry in entries.items() if "paths" in entry.get("artifacts", ())}
         children = {}
-        for job in order.jobs:
-            if job.matrix and not job.matrix.cells:
+        for job in jobs:
+            if job.is_dynamic:
                 children[job.id] = entries[job.id]
                 entries[job.id] = trigger_keys(job, self.dialect)
-            entries[job.id] |= self.start_keys(job, order) | order.keys(job, with_files)
+            entries[job.id] |= self.start_keys(job) | order.keys(job, with_files)
             if len(order.stages) > 1:
                 entries[job.id]["stage"] = order.stages[order.depths[job.id]]
         document = self.head(order, [entry for entry in entries.values() if "script" in entry] if not children else [])
         document |= _hidden_jobs(entries)
-        for job in order.jobs:
+        for job in jobs:
             entry = as_shared(entries[job.id], ("variables", "cache", "services", "image", "needs", "artifacts"))
             document[job.id] = Noted({key: entry[key] for key in _KEY_ORDER if key in entry}, job.comments, spaced=True)
         self.dialect.translation.documents.append(Document(self.dialect.path, document, "gitlab"))
@@ -84,7 +87,7 @@ class GitLabBackend:
             child_document(order.by_id[n], e, document, self.dialect) for n, e in children.items()
         ]
 
-    def head(self, order: Order, entries: list[dict[str, Any]]) -> dict[str, Any]:
+    def head(self, order: StageOrder, entries: list[dict[str, Any]]) -> dict[str, Any]:
         workflow: dict[str, Any] = {}
         default = take_common(entries, ("tags", "image", "services", "cache")) if len(entries) > 1 else {}
         variables = self.take_variables(entries)
@@ -137,13 +140,14 @@ class GitLabBackend:
     def closing(self) -> list[str]:
         return [script.RETURN_HANDOVER] * self.needs_handover + [script.REMOVE_TEMP] * self.needs_temp
 
-    def start_keys(self, job: Job, order: Order) -> dict[str, Any]:
-        start = order.starts[job.id]
-        keys: dict[str, Any] = {} if start.when == "on_success" else {"when": start.when}
+    def start_keys(self, job: Job) -> dict[str, Any]:
+        keys: dict[str, Any] = {}
+        if job.after_failure and job.starts_when != "passed":
+            keys = {"when": "on_failure" if job.starts_when else "always"}
         if job.gate:
             keys = {"when": "manual"}
-        if start.rule != TRUE:
-            keys = {"rules": [{"if": self.dialect.rule(start.rule), **keys}]}
+        if job.rule != TRUE:
+            keys = {"rules": [{"if": self.dialect.rule(job.rule), **keys}]}
         if job.gate:
             keys |= {
                 "manual_confirmation": labels.known_text(job.gate.message, "…").strip() or "Proceed?",
@@ -152,28 +156,26 @@ class GitLabBackend:
             keys |= {"environment": job.id} if job.gate.submitters else {}
         return keys
 
-    def job(self, writer: GitLabScript, order: Order) -> dict[str, Any]:
+    def job(self, writer: GitLabScript, order: StageOrder) -> dict[str, Any]:
         job = writer.job
         self.dialect.record_stages(job, job.id)
         placement = machine.place(job, self.dialect)
         entry = dict(placement.keys)
         native, exported = self.split_env(tuple((dict(placement.env) | dict(job.env)).items()))
-        checkout = job.body[0] if job.body and isinstance(job.body[0], Checkout) else None
-        entry["variables"] = (
-            _git_variables(checkout) | entry.get("variables", {}) | native | self.gate_variables(job, order)
-        )
+        checkout = job.checkout
+        entry["variables"] = _git_variables(checkout) | entry.get("variables", {}) | native | self.gate_variables(job)
         first: Block = (
             *self.dialect.gaps(placement.problems + self.order_problems(job, order) + _open_gate(job)),
             *(after_checkout(checkout, False) if checkout else ()),
         )
-        last = (writer.passing(),) if job.id in order.asked else ()
+        last = (writer.passing(),) if job.tells_result else ()
         writer.program.commands = code(placement.before) + writer.commands(exported, job.condition, first, last)
         files = [f"{job.id}.{name}" for name in job.outputs] + [f"{job.id}.passed*"] * bool(last)
         files += [f"{self.dialect.native(stash.name)}.tar" for stash in job.uploads]
         self.needs_temp |= TEMP in writer.names
         self.needs_handover |= writer.uses_handover or bool(files)
         entry |= {"parallel": {"matrix": self.matrix(job.matrix)}} if job.matrix and job.matrix.cells else {}
-        return entry | self.limits(job, len(order.jobs)) | self.artifacts(writer, files)
+        return entry | self.limits(job) | self.artifacts(writer, files)
 
     def with_script(self, entry: dict[str, Any], writer: GitLabScript, repeated: set[str]) -> dict[str, Any]:
         commands = writer.program.commands
@@ -202,13 +204,13 @@ class GitLabBackend:
                 native[name] = text
         return native, tuple(exported)
 
-    def gate_variables(self, job: Job, order: Order) -> dict[str, str]:
+    def gate_variables(self, job: Job) -> dict[str, str]:
         if not job.gate:
             return {}
         self.dialect.report(
             rules.GATE.at(job.span, f"the `input` is the blocking manual job `{job.id}`", subject=job.id)
         )
-        if order.starts[job.id].guard != TRUE:
+        if job.condition != TRUE:
             message = "whether this `input` is reached is only known at run time, so the pipeline always waits here"
             self.dialect.report(
                 rules.GATE_CONDITION.at(job.span, message, "play the job; what follows still checks the condition")
@@ -222,7 +224,7 @@ class GitLabBackend:
             self.dialect.parameter_name(asked.name): asked.default.replace("$", "$$") for _, asked in job.gate.answers
         }
 
-    def order_problems(self, job: Job, order: Order) -> list[Finding]:
+    def order_problems(self, job: Job, order: StageOrder) -> list[Finding]:
         if job in order.too_wide:
             return [rules.LIMIT.at(job.span, f"`{job.id}` waits for more than 50 jobs", "group them into a matrix")]
         if job.gate and job.after_failure:
@@ -232,24 +234,13 @@ class GitLabBackend:
             return [rules.LIMIT.at(job.span, message, "move the `input` out of the failure handling")]
         return []
 
-    def limits(self, job: Job, jobs: int) -> dict[str, Any]:
-        keys: dict[str, Any] = (
-            {"timeout": f"{ceil(job.timeout / 60)}m" if job.timeout else _NO_LIMIT} if job.agent else {}
-        )
-        groups = [text for lock in job.locks if (text := self.dialect.native(lock))]
-        if len(job.locks) > len(groups[:1]):
-            message = f"GitLab gives `{job.id}` one lock at most, named by plain variables"
-            self.dialect.report(plan_rules.LOCK_SCOPE.at(job.span, message, "merge the locks into one"))
-        if self.dialect.pipeline.concurrency == "queue" and job.agent:
-            groups.append("${CI_JOB_NAME_SLUG}-$CI_COMMIT_REF_SLUG" if job.matrix else f"{job.id}-$CI_COMMIT_REF_SLUG")
-            if jobs > 1 or job.locks or job.matrix:
-                message = "GitLab queues jobs, not pipelines: two runs of a branch can overlap, but not in the same job"
-                self.dialect.report(rules.CONCURRENCY.at(self.dialect.start, message))
-        if job.fail_fast or (job.matrix and job.matrix.fail_fast):
-            self.dialect.report(
-                plan_rules.FAIL_FAST.at(job.span, "GitLab cannot stop only the siblings of a failed job, so they go on")
-            )
-        return keys | ({"resource_group": re.sub(r"[^\w /${}.-]", "-", groups[0], flags=re.A)} if groups else {})
+    def limits(self, job: Job) -> dict[str, Any]:
+        keys = {"timeout": f"{job.minutes}m" if job.timeout else _NO_LIMIT} if job.agent else {}
+        if job.queued:
+            keys["resource_group"] = f"{'${CI_JOB_NAME_SLUG}' if job.matrix else job.id}-$CI_COMMIT_REF_SLUG"
+        for lock in job.locks:
+            keys["resource_group"] = re.sub(r"[^\w /${}.-]", "-", str(self.dialect.native(lock)), flags=re.A)
+        return keys
 
     def matrix(self, matrix: JobMatrix) -> list[dict[str, Any]]:
         """There is no `exclude`, so a matrix with gaps is listed row by row."""

@@ -33,6 +33,7 @@ _TABLES = {
     "--tmpfs": ("tmpfs", ":"),
     "--ulimit": ("ulimit", "="),
 }
+RUNNER_FLAGS = (*_SINGLE, *_LISTS, *_TABLES)
 _SIZES = {"REQUEST": "requests", "LIMIT": "limits"}
 
 
@@ -42,13 +43,6 @@ def _bytes(text: str) -> int | str:
 
 
 _CONVERSIONS: dict[str, Callable[[str], Any]] = {"--shm-size": _bytes, "--cpu-shares": _bytes}
-
-
-def can_set(flag: Flag) -> bool:
-    """A network that a step has made, or another container's, does not exist yet when the job starts."""
-    if flag.name == "--network":
-        return flag.text in ("host", "bridge", "none")
-    return flag.name in _SINGLE or flag.name in _LISTS or flag.name in _TABLES
 
 
 def _toml(flags: list[Flag]) -> str:

@@ -12,9 +12,14 @@ from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Checkout, Node, Run
 from jtrans.plan.containers import start_containers
 from jtrans.plan.machines import with_gpus
+from jtrans.plan.machines.choice import choose_runner, holds_matrix
+from jtrans.plan.machines.hosting import can_host
+from jtrans.plan.machines.runners import record_system
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names
+from jtrans.plan.planning import Planning
 from jtrans.span import Span
+from jtrans.targets.buildkite.docker_plugin import let_in
 from jtrans.targets.translation import Options, Translation
 from jtrans.targets.versions import pinned
 
@@ -50,20 +55,25 @@ class Placed:
         scope=None, shell="sh", also=(), parameters=(), variables=(), **fields,
     ):  # fmt: skip
         module = import_module(f"jtrans.targets.{target}.machine")
+        capabilities = import_module(f"jtrans.targets.{target}.capabilities").CAPABILITIES
         site = PlainSite(Options(target, config=config or Config(), root=root), Translation())
         inside = Container(lift(image), AT, lift(args), **container or {}) if image else None
         run = Run(lift(script), shell, scope=replace(scope or Scope(), container=inside), span=AT)
         node = Node(Agent(lift(label), json.dumps(pod) if pod else ""), (Checkout(span=AT), run, *also), span=AT)
         (node,) = with_gpus(Pipeline("Jenkinsfile", (node,), parameters)).body
         job = replace(Job("job", Lit("Job"), AT, node.agent, node.body), **fields)
+        planning = Planning(Pipeline("Jenkinsfile", ()), capabilities, site, site.options.config)
+        job = record_system(job, planning)
         inside = node.body[1].scope.container
-        self.hosted = bool(inside) and module.can_host(job, inside, site)
+        self.hosted = bool(inside) and can_host(job, inside, planning)
         if self.hosted:
             job = replace(job, container=inside, body=(node.body[0], replace(run, scope=scope or Scope()), *also))
         elif inside:
             job = start_containers(job, (), Names([], "_"), [])
-        self.fits = module.can_place(job, site)
-        placement = module.place(job, site, *([list(variables)] if target == "buildkite" else []))
+        self.fits = holds_matrix(job, planning)
+        placement = module.place(choose_runner(job, planning), site)
+        if placement.docker:
+            let_in(placement, list(variables))
         self.keys, self.steps, self.env = placement.keys, placement.steps, dict(placement.env)
         self.problems = [finding.code for finding in placement.problems]
         self.said = {f.code: f"{f.message}\n{f.help}" for f in site.translation.findings}
