@@ -74,6 +74,7 @@ OperationName = Literal[
     "now",  # (SimpleDateFormat pattern[, time zone]); the empty pattern gives milliseconds since 1970
     "deadline", "time_left",  # (seconds from now); (*deadlines): the seconds until the first
     "uuid",  # ()
+    "spread", "unspread",  # (text): with a mark after each character, and back. Only planning makes these
     "seal", "unseal",  # (text, key): encrypted as one word, and back; the empty text stays. Only planning makes these
     "tool_home",  # (command): the installation folder of a program on PATH
 ]  # fmt: skip

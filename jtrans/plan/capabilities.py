@@ -52,6 +52,8 @@ class Capabilities:
     """Steps and jobs can still run once a run is cancelled."""
     limits_steps: bool = False
     """A step can have a time limit of its own."""
+    drops_masked_outputs: bool = False
+    """A job's output arrives empty if the text of one of the job's secrets, even a user name, occurs in it."""
     masks_every_secret: bool = True
     """Its log hides a stored secret of any form, and a job can add texts to hide."""
     runs_actions: bool = False

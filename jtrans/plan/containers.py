@@ -22,6 +22,7 @@ from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
+from jtrans.shell.helpers import catalogue
 from jtrans.shell.nodes import Command, Exec, command
 from jtrans.shell.quoting import quote
 
@@ -164,6 +165,10 @@ def report_keystores(block: Block, planning: Planning) -> Block:
         if credential.kind == "certificate":
             message = f"the keystore of `{credential.id}` is binary, and a secret holds text"
             planning.report(rules.KEYSTORE.at(credential.span, message, "store it as Base64", subject=credential.id))
+        elif credential.kind == "file":
+            message = f"a secret holds text, which the file of `{credential.id}` may not be"
+            advice = "if it is binary, or must not end in a newline, store `base64:` followed by its Base64"
+            planning.report(rules.KEYSTORE.at(credential.span, message, advice, subject=credential.id))
     return block
 
 
@@ -176,8 +181,9 @@ def write_secret_files(job: Job, planning: Planning) -> Job:
 
         def wrap(inner: Block, file: SecretFile = file, path: Expr = path) -> Block:
             span = inner[0].span
-            decoding = " | base64 -d" * (file.secret.credential in binary)
-            write = command(span, "(umask 077 && printf '%s\\n' ", file.secret, f"{decoding} >", path, ")")
+            text = concat("base64:" * (file.secret.credential in binary), file.secret)
+            helpers = {"write_secret": catalogue()["write_secret"].definition}
+            write = command(span, "write_secret ", path, " ", text, helpers=helpers)
             return (write, Try(substitute_all(inner, {file: path}), None, (command(span, "rm -f ", path),), span=span))
 
         body = _around_uses(body, lambda statement, file=file: file in find(statement, SecretFile), wrap)  # type: ignore[misc]

@@ -31,6 +31,9 @@ def hoist_environment(job: Job, planning: Planning) -> Job:
     def can_hoist(name: str, value: Expr) -> bool:
         if keeps_own_path and name == "PATH" and prepended_folders(value) is None:
             return False
+        # Actions would run with these options, and GITHUB_ENV refuses them.
+        if runs_actions and name.upper() == "NODE_OPTIONS":
+            return False
         # A runner that prints the job's variables masks a secret in them, but not what was made from one.
         is_disguised = runs_actions and any(has(part, Secret) for part in find(value, Op))
         return not (is_shared and has(value, Secret)) and not is_disguised

@@ -46,12 +46,12 @@ def place_masks(job: Job, planning: Planning) -> Job:
     return replace(job, body=place(job.body, frozenset()))
 
 
-def _is_call(value: Expr, name: str) -> bool:
-    return isinstance(value, Op) and value.name == name
+def _is_call(value: Expr, *names: str) -> bool:
+    return isinstance(value, Op) and value.name in names
 
 
 def _is_opaque(output: str, body: Block) -> bool:
-    sealed = (s.variable for s in walk(body) if isinstance(s, Assign) and _is_call(s.value, "seal"))
+    sealed = (s.variable for s in walk(body) if isinstance(s, Assign) and _is_call(s.value, "seal", "spread"))
     return output in sealed or output in flags(body)
 
 

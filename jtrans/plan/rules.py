@@ -43,7 +43,9 @@ OWN_CONTAINER = Rule(
     "docker-on-runner", "note", "The job starts a container itself, so its runner needs Docker and a local workspace."
 )
 CANCELLED = Rule("after-cancel", "review", "A block for aborted builds does not run when a run is cancelled.")
-KEYSTORE = Rule("binary-secret", "note", "A certificate's keystore has to be stored as Base64; the job decodes it.")
+KEYSTORE = Rule(
+    "binary-secret", "note", "A keystore or another binary file has to be stored as Base64; the job decodes it."
+)
 WEEKDAYS = Rule("schedule-weekdays", "review", "Schedules that name both days and weekdays may start extra runs.")
 TOO_MANY_JOBS = Rule("job-limit", "error", "The pipeline would have more jobs than jtrans writes.")
 NO_SUCH_RESULT = Rule("result-as-failure", "review", "A build that sets ABORTED or NOT_BUILT ends as a failed run.")

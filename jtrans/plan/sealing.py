@@ -1,6 +1,7 @@
 """Encrypts the values and stashes that cross jobs and may hold a secret, since anyone who can read a run can get them.
 
-The key is a credential that the secret came from, so there is nothing more to set up.
+The key is a credential that the secret came from, so there is nothing more to set up. A value that a
+platform might only take for a secret, and drop, is spread out instead, which needs no key.
 """
 
 from __future__ import annotations
@@ -10,18 +11,47 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, choose, concat, is_condition, negate, op, parts_of, terms_of
-from jtrans.ir.expr import Axis, Concat, Expr, Lit, Op, Output, Passed, Secret, Var
-from jtrans.ir.steps import Assign, Block, Lock, Stash, Statement, Step, Try, Unstash, Untranslated
-from jtrans.ir.walk import find, has, map_all, map_values, rewrite, substitute, substitute_all, updated, walk, written
+from jtrans.ir.expr import Axis, Concat, Expr, Lit, Op, Output, Passed, Secret, SecretFile, Var
+from jtrans.ir.steps import (
+    Assign,
+    Block,
+    FetchArtifacts,
+    ForEach,
+    Lock,
+    ReadFile,
+    Run,
+    StartJob,
+    Stash,
+    Statement,
+    Step,
+    Try,
+    Unstash,
+    Untranslated,
+)
+from jtrans.ir.walk import (
+    find,
+    find_all,
+    has,
+    map_all,
+    map_values,
+    rewrite,
+    substitute,
+    substitute_all,
+    updated,
+    walk,
+    written,
+)
 from jtrans.plan import rules
 from jtrans.plan.effects import is_portable
-from jtrans.plan.graph import ancestors, outputs_read, replacing
+from jtrans.plan.graph import ancestors, outputs_read, replacing, settings_of
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, known_text
 from jtrans.plan.planning import Planning
 from jtrans.plan.secrecy import NO_CREDENTIAL, Secrecy, Sources
 from jtrans.plan.stashes import names_in_cells
 
+Keys = dict[Output, Secret | None]
+"""For each output that does not cross as it is."""
 _STRONGEST_FIRST = ("key", "file", "text", "password", "passphrase")
 
 
@@ -31,12 +61,37 @@ def seal_secrets(jobs: list[Job], planning: Planning) -> list[Job]:
     secrecy = Secrecy(jobs)
     shown = {output for job in jobs for output in _shown(job) if output.name not in secrecy.certain}
     outputs = (Output(job.id, name) for job in jobs for name in job.outputs)
-    keys = {o: _key(sources) for o in outputs if o not in shown and (sources := secrecy.of(o, o.job))}
+    keys: Keys = {o: _key(sources) for o in outputs if o not in shown and (sources := secrecy.of(o, o.job))}
     jobs = _with_sealed_stashes(jobs, secrecy, planning)
+    if planning.target.drops_masked_outputs:
+        at_risk = (Output(job.id, name) for job in jobs if _masks_something(job, keys) for name in _free_texts(job))
+        keys = dict.fromkeys(at_risk) | keys
     if not keys:
         return jobs
     jobs = _Deciders(_tested_at_the_source(jobs, keys, planning), keys, secrecy, planning).jobs()
     return _with_sealed_values(jobs, keys, planning)
+
+
+def _masks_something(job: Job, keys: Keys) -> bool:
+    def has_secret(step: Statement) -> bool:
+        registry = step.scope.container.registry if isinstance(step, Step) and step.scope.container else None
+        is_given = has(step, Secret, SecretFile) or isinstance(step, StartJob | FetchArtifacts)
+        return is_given or bool(registry and registry.credential) or bool(getattr(step, "masks", ()))
+
+    crossing = (*outputs_read(job), *(Output(job.id, name) for name in job.outputs))
+    return not keys.keys().isdisjoint(crossing) or any(map(has_secret, walk(job.body)))
+
+
+def _free_texts(job: Job) -> list[str]:
+    """The outputs that are more than a test's answer or a number."""
+    texts = set()
+    for statement in walk(job.body):
+        match statement:
+            case Assign(variable=name, value=value) if not is_condition(value) and value != EMPTY:
+                texts.add(name)
+            case Run(stdout=name) | ReadFile(variable=name) | ForEach(variable=name):
+                texts.add(name)
+    return [name for name in job.outputs if name in texts]
 
 
 def _key(sources: Sources) -> Secret:
@@ -78,7 +133,7 @@ def _with_sealed_stashes(jobs: list[Job], secrecy: Secrecy, planning: Planning) 
     return list(map(change, jobs)) if keys else jobs
 
 
-def _tested_at_the_source(jobs: list[Job], keys: dict[Output, Secret], planning: Planning) -> list[Job]:
+def _tested_at_the_source(jobs: list[Job], keys: Keys, planning: Planning) -> list[Job]:
     """A later job that only tests a value gets the answer, and needs neither the value nor the key."""
     answers: dict[Expr, Output] = {}
 
@@ -116,26 +171,33 @@ def _ending_with(body: Block, last: Block, always: bool) -> Block:
     return (Try(body, None, last, span=last[0].span),) if always else body + last
 
 
-def _with_sealed_values(jobs: list[Job], keys: dict[Output, Secret], planning: Planning) -> list[Job]:
-    sealed = {output: Output(output.job, planning.names.claim(f"{output.name}_sealed")) for output in keys}
-    after_failure = {output for job in jobs if job.after_failure for output in outputs_read(job)}
+def _with_sealed_values(jobs: list[Job], keys: Keys, planning: Planning) -> list[Job]:
+    in_steps = {job.id: [output for output in find_all(job.body, Output) if output in keys] for job in jobs}
+    wanted = dict.fromkeys(output for outputs in in_steps.values() for output in outputs)
+    sealed = {output: Output(output.job, planning.names.claim(f"{output.name}_sealed")) for output in wanted}
+    after_failure = {output for job in jobs if job.after_failure for output in in_steps[job.id]}
+    in_names = {output for job in jobs for output in find(settings_of(job), Output)}
     result = []
     for job in jobs:
         span, own = job.span, set(written(job.body))
         opened: dict[Expr, Expr] = {}
         opening: Block = ()
-        for output in (output for output in outputs_read(job) if output in keys):
+        for output in in_steps[job.id]:
             own.add(name := planning.names.claim(f"{output.name}_before") if output.name in own else output.name)
-            opened[output] = Var(name)
-            opening += (Assign(name, op("unseal", sealed[output], keys[output]), span=span),)
-        body = substitute_all(job.body, opened)
-        leaving = [output for name in job.outputs if (output := Output(job.id, name)) in keys]
-        sealing = tuple(Assign(sealed[o].name, op("seal", Var(o.name), keys[o]), span=span) for o in leaving)
-        body = _ending_with(body, sealing, always=not after_failure.isdisjoint(leaving))
-        for output in leaving:
-            _report(planning, job, f"`{output.name}`", output.name, keys[output])
-        outputs = tuple(sealed.get(output := Output(job.id, name), output).name for name in job.outputs)
-        result.append(replace(job, body=opening + body, outputs=outputs))
+            opened[output], key = Var(name), keys[output]
+            value = op("unseal", sealed[output], key) if key else op("unspread", sealed[output])
+            opening += (Assign(name, value, span=span),)
+        outputs = [Output(job.id, name) for name in job.outputs]
+        sealing: Block = ()
+        for output in (output for output in outputs if output in sealed):
+            local, key = Var(output.name), keys[output]
+            sealing += (Assign(sealed[output].name, op("seal", local, key) if key else op("spread", local), span=span),)
+            if key:
+                _report(planning, job, f"`{output.name}`", output.name, key)
+        always = not after_failure.isdisjoint(outputs)
+        body = opening + _ending_with(substitute_all(job.body, opened), sealing, always)
+        kept = [o.name for o in outputs if o not in keys or o in in_names]
+        result.append(replace(job, body=body, outputs=(*kept, *written(sealing))))
     return result
 
 
@@ -153,7 +215,7 @@ def _shown(job: Job) -> Iterator[Output]:
 class _Deciders:
     """A platform cannot decrypt, so what it needs to know of a sealed value is worked out by a small job before."""
 
-    def __init__(self, jobs: list[Job], keys: dict[Output, Secret], secrecy: Secrecy, planning: Planning) -> None:
+    def __init__(self, jobs: list[Job], keys: Keys, secrecy: Secrecy, planning: Planning) -> None:
         self.given, self.keys, self.secrecy, self.planning = jobs, keys, secrecy, planning
         self.ids, self.before = Names(job.id for job in jobs), ancestors(jobs)
         self.made: dict[tuple[Expr, Expr, bool], tuple[Job, Job]] = {}
@@ -190,13 +252,17 @@ class _Deciders:
                 return op("equals", self.answer(value, job, rest), TRUE)
             return self.answer(value, job, rest) if self.may_show(value, job) else Lit("hidden")
 
+        def label(text: Expr) -> Expr:
+            """Nothing depends on it, so it is worth no job unless it has a secret."""
+            return clear(text) if any(map(self.keys.get, find(text, Output))) else text
+
         return replace(
             job,
             condition=all_of(*map(clear, terms_of(job.condition))),
-            title=clear(job.title),
+            title=label(job.title),
             locks=tuple(map(clear, job.locks)),
             agent=job.agent and replace(job.agent, label=clear(job.agent.label)),
-            gate=job.gate and replace(job.gate, message=clear(job.gate.message)),
+            gate=job.gate and replace(job.gate, message=label(job.gate.message)),
             matrix=job.matrix and replace(job.matrix, items=clear(job.matrix.items)),
         )
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from jtrans.ir.build import FALSE, TRUE, concat, parts_of
-from jtrans.ir.expr import Axis, Expr, Lit, Var
+from jtrans.ir.expr import Axis, Expr, Lit, Op, Var
 from jtrans.ir.steps import Block, If, Stash, Statement, Unstash, Untranslated
 from jtrans.ir.walk import blocks, find, has, rewrite, subexpressions, substitute, walk
 from jtrans.plan import rules
@@ -122,7 +122,8 @@ class _FileNames:
         return replace(statement, name=self.names[statement.name])
 
     def is_doubtful(self, name: Expr, found: bool) -> bool:
-        return has(name, Var) or (not found and (bool(self.dynamic) or has(tuple(self.names.values()), Axis)))
+        is_worked_out = has(name, Var) or has(tuple(find(name, Op)), Axis)
+        return is_worked_out or (not found and (bool(self.dynamic) or has(tuple(self.names.values()), Axis)))
 
 
 def _file_part(part: Expr) -> Expr:

@@ -13,7 +13,7 @@ from jtrans.plan.planning import Planning
 from jtrans.plan.results import FLAGS, TESTS_FAILED
 from jtrans.shell.summary import summaries
 
-_SHELL_NAMES = frozenset({"attempt", "deadline", "error", "path", "ci", "home", "ifs", "pwd", "user"})
+_SHELL_NAMES = frozenset({"attempt", "deadline", "error", "path", "ci", "home", "ifs", "node_options", "pwd", "user"})
 
 
 def environment_names(block: Block, parameters: Collection[Parameter]) -> set[str]:

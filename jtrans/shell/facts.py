@@ -145,9 +145,9 @@ def learn(
     for statement, following in _with_following(block):
         for name, source in _writes(statement):
             match source:
-                case Op("seal", (ir.Var(original), _)):
+                case Op("seal" | "spread", (ir.Var(original), *_)):
                     originals[name] = original
-                case Op("unseal", (ir.Output(job, sealed), _)):
+                case Op("unseal" | "unspread", (ir.Output(job, sealed), *_)):
                     source = ir.Output(job, originals[sealed])
             if isinstance(source, ir.Output):
                 facts.imported.add(name)

@@ -54,6 +54,8 @@ def command(words: Spelling, value: Op) -> Command:
             if picked := _pick(words, how, text, separator, index):
                 return picked
             return Command(" ".join([words.call("list_item", args[0]), words.number_word(args[1])]))
+        case "spread" | "unspread", _:
+            return Command(words.call(name, *args), adds_newline=True)
         case "base64", (text,):
             return Command(f"printf %s {words.word(text)} | base64 | tr -d '\\n'")
         case "substring", (Context("GIT_COMMIT" | "GIT_PREVIOUS_COMMIT"), Lit("0"), Lit(end)) if end.isdecimal():

@@ -8,10 +8,23 @@ cipher() (
   openssl enc -aes-256-cbc -pbkdf2 -iter 100000 -pass env:_key "$@"
 )
 
-# TEXT KEY
-seal() { [ -z "$1" ] || { _part=$(printf %s "$1" | cipher "$2" -a) && printf %s "$_part" | tr -d '\n'; }; }
+# With a mark after each character, a text holds no other text that a platform masks.
+spread() { printf '%s\n' "$1" | LC_ALL=C sed 's/[ -~]/&~/g'; }
 
-unseal() { [ -z "$1" ] || printf '%s\n' "$1" | fold -w 64 | cipher "$2" -d -a; }
+unspread() { printf '%s\n' "$1" | LC_ALL=C sed 's/\([ -~]\)~/\1/g'; }
+
+# TEXT KEY. Base64 may happen to hold a short user name, so it is spread too.
+seal() {
+  [ -z "$1" ] || { _part=$(printf %s "$1" | cipher "$2" -a) && echo "$_part" | sed 's/./&~/g' | tr -d '\n'; }
+}
+
+unseal() { [ -z "$1" ] || echo "$1" | tr -d '~' | fold -w 64 | cipher "$2" -d -a; }
+
+# FILE TEXT. A variable cannot hold a binary file, so that is stored as `base64:` and its Base64.
+write_secret() (
+  umask 077
+  case $2 in base64:*) printf %s "${2#*:}" | base64 -d ;; *) printf '%s\n' "$2" ;; esac >"$1"
+)
 
 # FILE KEY. What is not encrypted yet never has the name that is uploaded.
 seal_file() { cipher "$2" <"$1.clear" >"$1" && rm "$1.clear"; }

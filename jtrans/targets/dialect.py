@@ -54,6 +54,8 @@ class Dialect(ABC):
         self.start = Span.point(pipeline.source)
         self.parameters = {p.name: p for p in pipeline.parameters if p.kind != "password"}
         self.programs: set[str] = set()
+        self.read_only: Collection[str] = ()
+        """In lower case: the variables that some job's shell would fail to take from the platform."""
         self._renamed: dict[str, str] = {}
         self._secrets: dict[Secret, str] = {}
 
@@ -97,6 +99,7 @@ class Dialect(ABC):
         return (
             name in ("PATH", "HOME", "USER", "CI", "ENV", "IFS", "PWD")
             or name in self.parameters
+            or name.lower() in self.read_only
             or any(value != secret for value in self.assigned.get(name, ()))
         )
 
@@ -121,6 +124,7 @@ class Dialect(ABC):
         """The parameter's name as a variable of the platform."""
         valid = re.sub(r"\W", "_", name, flags=re.A)
         reserved = valid.upper().startswith(self.reserved_prefixes[:2]) or valid in ("CI", "PATH", "HOME")
+        reserved |= valid.lower() in self.read_only
         if valid == name and is_identifier(name) and not reserved:
             return name
         if name not in self._renamed:

@@ -25,5 +25,6 @@ PROGRAM = Rule("needs-program", "note", "The generated shell uses a program that
 GIT_BASH = Rule("windows-bash", "note", "A Windows job's own flow runs in the Bash that comes with Git for Windows.")
 LIMIT = Rule("platform-limit", "manual", "The pipeline exceeds a limit of the platform.")
 OTHER_PIPELINE = Rule("other-pipeline", "note", "Starting another pipeline, or reading its artifacts, needs a token.")
+GIT_PUSH = Rule("git-push", "note", "GitLab has to allow a job to push to its own repository.")
 UNMAPPED = Rule("unmapped-on-target", "manual", "A mapped step has no form on this platform in this position.")
 CHANGES = Rule("changes", "review", "The platform compares with another commit than Jenkins to tell what changed.")

@@ -47,7 +47,11 @@ def runner_for(job: Job, config: Config, target: Capabilities, language: Languag
 def holds_matrix(job: Job, planning: Planning) -> bool:
     """One job of the platform can have all the cells, with their labels and their stashes."""
     config, target = planning.config, planning.target
-    named = {axis for s in walk(job.body) if isinstance(s, Stash | Unstash) for axis in find(s.name, Axis)}
+    names = tuple(step.name for step in walk(job.body) if isinstance(step, Stash | Unstash))
+    # The platform names a job's artifacts, and can only put a cell's values in as they are.
+    if find(tuple(find(names, Op)), Axis):
+        return False
+    named = set(find(names, Axis))
     in_file_names = (known_text(value) for cell in job.cells for axis, value in cell.items() if axis in named)
     if len(job.cells) > target.most_cells or not all(re.fullmatch(r"[\w.+-]+", text, re.A) for text in in_file_names):
         return False

@@ -10,7 +10,7 @@ from jtrans.ir.expr import Axis, Env, Expr, Lit, Op, Param
 from jtrans.ir.pipeline import Pipeline
 from jtrans.targets.buildkite.capabilities import CAPABILITIES
 from jtrans.targets.buildkite.conditions import comparison
-from jtrans.targets.buildkite.facts import FACTS, KNOWN_AT_UPLOAD, escape
+from jtrans.targets.buildkite.facts import FACTS, KNOWN_AT_UPLOAD, escape, looks_secret
 from jtrans.targets.buildkite.matrix import placeholder
 from jtrans.targets.conditions import Printer
 from jtrans.targets.dialect import Dialect
@@ -27,6 +27,11 @@ class Buildkite(Dialect):
         super().__init__(pipeline, options)
         self.condition = Printer(partial(comparison, self), Op("nonempty", (Env("BUILDKITE_BRANCH"),)))
 
+    def parameter_name(self, name: str) -> str:
+        """A matrix's value can only reach its cell through `env`."""
+        own = super().parameter_name(name)
+        return f"{own}_VALUE" if looks_secret(own) and name not in self.parameters else own
+
     def native(self, value: Expr, /) -> str | None:
         text = ""
         for part in parts_of(self.expanded(value)):
@@ -34,6 +39,8 @@ class Buildkite(Dialect):
                 case Lit():
                     text += escape(part.text)
                 case _ if text.endswith("\\"):
+                    return None
+                case Param(name) | Op("default", (Param(name), _)) if looks_secret(self.parameter_name(name)):
                     return None
                 case Axis(name):
                     text += placeholder(self.parameter_name(name))

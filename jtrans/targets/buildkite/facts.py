@@ -62,9 +62,18 @@ FIELDS = {
     "BUILDKITE_PIPELINE_SLUG": "pipeline.slug",
 }
 """The names that conditions have for the variables."""
+_SECRET_ENDINGS = (
+    "_PASSWORD", "_SECRET", "_TOKEN", "_PRIVATE_KEY", "_SSH_KEY", "_ACCESS_KEY", "_SECRET_KEY", "_API_KEY",
+    "_CONNECTION_STRING",
+)  # fmt: skip
 KNOWN_AT_UPLOAD = frozenset(
     {*FIELDS, "BUILDKITE_BUILD_NUMBER", "BUILDKITE_BUILD_URL", "BUILDKITE_ORGANIZATION_SLUG", "BUILDKITE_REPO"}
 )
+
+
+def looks_secret(name: str) -> bool:
+    """The agent refuses an upload that holds the value of such a variable."""
+    return name.endswith(_SECRET_ENDINGS)
 
 
 def escape(text: str) -> str:

@@ -29,7 +29,7 @@ from jtrans.targets.buildkite import machine
 from jtrans.targets.buildkite.conditions import trigger_condition
 from jtrans.targets.buildkite.dialect import Buildkite
 from jtrans.targets.buildkite.docker_plugin import let_in
-from jtrans.targets.buildkite.facts import escape
+from jtrans.targets.buildkite.facts import escape, looks_secret
 from jtrans.targets.buildkite.gates import block_step
 from jtrans.targets.buildkite.matrix import map_texts, placeholder, with_cells
 from jtrans.targets.buildkite.script import AGENT, BuildkiteScript
@@ -204,6 +204,8 @@ class BuildkiteBackend:
             text = self.dialect.native(value)
             if isinstance(value, Secret) and is_identifier(name):
                 secrets[name] = self.dialect.secret(value)
+            elif looks_secret(name):
+                exported.append((name, value))
             elif text is None or not is_identifier(name) or name in self.dialect.parameters or name in ("PATH", "HOME"):
                 exported += [] if text == f"${{{name}}}" else [(name, value)]
             else:
@@ -216,6 +218,8 @@ class BuildkiteBackend:
         env = {}
         for parameter in self.dialect.parameters.values():
             name = self.dialect.parameter_name(parameter.name)
+            if looks_secret(name):
+                continue
             default = escape(parameter.default)
             if "}" in default or "{" in default or default.endswith("\\"):
                 env[f"{name}_DEFAULT"], default = default, f"${name}_DEFAULT"

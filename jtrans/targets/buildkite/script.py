@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from jtrans.ir.build import EMPTY, concat
-from jtrans.ir.expr import Atom, Context, Env, Expr, Lit, Output, Secret
+from jtrans.ir.expr import Atom, Context, Env, Expr, Lit, Output, Param, Secret
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import (
     Archive,
@@ -32,7 +32,7 @@ from jtrans.shell.nodes import Collect, Command, Mask, command
 from jtrans.shell.scopes import PLAIN
 from jtrans.span import Span
 from jtrans.targets.buildkite.docker_plugin import AGENT_TOKEN
-from jtrans.targets.buildkite.facts import PUSHED_FROM
+from jtrans.targets.buildkite.facts import PUSHED_FROM, looks_secret
 from jtrans.targets.buildkite.remote import ORGANIZATION, fetch_artifacts, start_job
 from jtrans.targets.dialect import TEMP, Dialect
 from jtrans.targets.git import checkout_commands
@@ -84,6 +84,9 @@ class BuildkiteScript(JobScript):
             self.exported_at_once.add(name)
             self.leaves.exported.add(name)
             return name
+        if isinstance(atom, Param) and looks_secret(name := self.dialect.parameter_name(atom.name)):
+            default = self.values.word(Lit(self.dialect.parameters[atom.name].default)).text
+            self.prologue += code([f'[ -n "${{{name}+given}}" ] || export {name}={default}'])
         if isinstance(atom, Secret) and atom in self.shared_secrets:
             return self.variable(Env(self.dialect.secret(atom)))
         return super().define(atom)

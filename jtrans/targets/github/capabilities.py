@@ -31,6 +31,7 @@ def _repeated(key: str, labels: Labels) -> Expr:
 
 
 CAPABILITIES = Capabilities(
+    drops_masked_outputs=True,
     name="github",
     title="GitHub",
     queues_runs=True,

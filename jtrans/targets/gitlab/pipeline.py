@@ -15,6 +15,7 @@ from jtrans.ir.expr import Axis, Lit, Secret
 from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Block, Checkout, Echo
+from jtrans.ir.walk import contains
 from jtrans.plan.graph import sources
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, slug
@@ -25,7 +26,7 @@ from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.scopes import is_identifier
 from jtrans.targets import rules, windows
 from jtrans.targets.dialect import TEMP
-from jtrans.targets.git import after_checkout
+from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.gitlab import machine, script
 from jtrans.targets.gitlab.dialect import DEFAULT_PATH, GitLab
 from jtrans.targets.gitlab.dynamic import child_document, trigger_keys, with_list_jobs
@@ -41,6 +42,12 @@ _OF_MACHINE = ("tags", "image", "services", "timeout", "variables", "cache", "be
 _NO_LIMIT = "24h"
 _NO_PIPEFAIL = Noted("set +o pipefail", ("As on Jenkins, only the last command of a pipe decides",))
 _WHY_PRIVATE = "GitLab gives every job these secrets. Only the commands that had them on Jenkins get them"
+_OF_POWERSHELL = frozenset({
+    "consolefilename", "enabledexperimentalfeatures", "error", "executioncontext", "false", "home", "host", "iscoreclr",
+    "islinux", "ismacos", "iswindows", "null", "pid", "psculture", "psedition", "pshome", "psstyle", "psuiculture",
+    "psversiontable", "shellid", "true",
+})  # fmt: skip
+"""A Windows runner assigns each of a job's variables in PowerShell, where these are read-only."""
 _KEY_ORDER = (
     "extends", "stage", "needs", "dependencies", "rules", "when", "manual_confirmation", "allow_failure", "environment",
     "parallel", "tags", "image", "services", "resource_group", "timeout", "variables", "cache", "before_script",
@@ -61,6 +68,8 @@ class GitLabBackend:
         self.needs_temp = self.needs_handover = self.has_pipes = False
 
     def write(self, jobs: list[Job]) -> None:
+        if any(job.may_be_on_windows for job in jobs):
+            self.dialect.read_only = _OF_POWERSHELL
         order, repeated = StageOrder(jobs), repeated_helpers(jobs)
         shapes = shapes_in(jobs, self.dialect.pipeline.parameters)
         feeding = {name for job in jobs for name in sources(job)}
@@ -159,6 +168,10 @@ class GitLabBackend:
     def job(self, writer: GitLabScript, order: StageOrder) -> dict[str, Any]:
         job = writer.job
         self.dialect.record_stages(job, job.id)
+        if "push" in git_verbs(job.body) and (job.checkout or contains(job.body, Checkout)):
+            message = "`origin` is GitLab's address with the job's token, so a push to it uses no key of yours"
+            advice = "allow Git push requests under Settings > CI/CD > Job token permissions, or push to a URL"
+            self.dialect.report(rules.GIT_PUSH.at(job.span, message, advice))
         placement = machine.place(job, self.dialect)
         entry = dict(placement.keys)
         native, exported = self.split_env(tuple((dict(placement.env) | dict(job.env)).items()))
@@ -197,6 +210,7 @@ class GitLabBackend:
                 name in self.dialect.parameters
                 or name.startswith(self.dialect.reserved_prefixes)
                 or name in _OWN_VARIABLES
+                or name.lower() in self.dialect.read_only
             )
             if text is None or outranked or not is_identifier(name) or name in reads:
                 exported.append((name, value))

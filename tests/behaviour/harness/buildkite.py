@@ -85,6 +85,8 @@ class _Build:
 
     def upload(self, path, env):
         document, env = self.world.document(path), dict(env)
+        named = [name for holder in (document, *document["steps"]) for name in holder.get("env", ())]
+        assert not any(name.endswith(("_PASSWORD", "_SECRET", "_TOKEN")) for name in named), "the upload is refused"
         for name, text in document.get("env", {}).items():
             self.env[name] = env[name] = interpolate(text, env)
         statuses = []

@@ -15,7 +15,7 @@ from tests.behaviour.harness.world import base64_forms, combinations, listed, re
 _EXPRESSION = re.compile(r"\$\{\{((?:'[^']*'|[^'])*?)\}\}")
 _ENTRY = re.compile(r"([^=<\n]+)(?:=(.*)|<<(.+)\n((?s:.*?))\n\3)\n")
 _STATUS = re.compile(r"\b(success|failure|always|cancelled)\(")
-_SHELLS = {None: "bash -e {0}", "sh": "sh -e {0}", "bash": "bash -eo pipefail {0}"}
+_SHELLS = {"pwsh": "pwsh {0}", None: "bash -e {0}", "sh": "sh -e {0}", "bash": "bash -eo pipefail {0}"}
 
 
 def _text(value):
@@ -213,6 +213,7 @@ class _Job:
             command, context.text(step["run"]), self.workspace, env, folder, self.masks, watch
         )
         record["env"], record["outputs"] = map(_entries, files.values())
+        assert "NODE_OPTIONS" not in map(str.upper, record["env"]), "GITHUB_ENV refuses this name"
         record["stopped by"] = watch.fired
         return passed and not watch.fired
 
