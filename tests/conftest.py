@@ -1,5 +1,15 @@
 import pytest
 
+from jtrans.plan.check import checked_plan
+from jtrans.targets import backends
+
+
+@pytest.fixture(scope="session", autouse=True)
+def check_every_pass():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(backends, "plan", checked_plan)
+        yield
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")

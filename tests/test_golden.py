@@ -1,4 +1,4 @@
-"""Each folder of `fixtures/` with its IR, three outputs and findings, one file for each in its `expected/`.
+"""Each folder of `fixtures/` with its IR, plan, three outputs and findings, one file for each in its `expected/`.
 
 After a change, run `pytest tests/test_golden.py --snapshot-update` and read the diff.
 """
@@ -15,6 +15,7 @@ from jtrans.cli.terminal import Terminal
 from jtrans.config.model import TARGETS
 from jtrans.project import header
 from jtrans.views import tree
+from tools.show_plan import plans
 
 pytestmark = pytest.mark.filterwarnings("ignore:\\s*Can not relate snapshot name")
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -55,6 +56,12 @@ def results(name):
 @every_fixture
 def test_ir(name, snapshot):
     assert tree.render(results(name)["github"].pipeline) == snapshot(extension_class=TextFile)
+
+
+@every_fixture
+def test_plan(name, snapshot):
+    *_, last = plans(FIXTURES / name / "Jenkinsfile", "gitlab").values()
+    assert last == snapshot(extension_class=TextFile)
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -12,6 +12,8 @@ from jtrans.records import record
 
 Target = Literal["github", "gitlab", "buildkite"]
 TARGETS: tuple[Target, ...] = ("github", "gitlab", "buildkite")
+PIPELINE_PATHS = (".github/workflows/", ".github/actions/", ".buildkite/", ".gitlab")
+"""How the paths of the targets' own files start."""
 Event = Literal["push", "tag", "pull_request", "schedule", "manual"]
 
 

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
+from jtrans.config.model import PIPELINE_PATHS
 from jtrans.decoding import to_text
 
 MAX_FILES = 200
@@ -194,4 +195,4 @@ def _may_be_called(word: str) -> bool:
 
 def _is_pipeline(path: str) -> bool:
     """Generated files must not shape the next translation."""
-    return path.startswith((".git/", ".github/workflows/", ".github/actions/", ".buildkite/", ".gitlab"))
+    return path.startswith((".git/", *PIPELINE_PATHS))

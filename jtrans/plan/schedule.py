@@ -46,7 +46,7 @@ RESERVED_IDS = ("image", "services", "stages", "variables", "cache", "include", 
 
 
 @dataclass(frozen=True)
-class Place:
+class Surroundings:
     """What the blocks around a job mean for it."""
 
     stages: tuple[Expr, ...] = ()
@@ -99,9 +99,9 @@ def _at_failure(throws: list[tuple[Expr, Values]], otherwise: Values) -> Values:
 
 def schedule(plan: Plan, planning: Planning) -> Plan:
     scheduler, span = _Scheduler(planning.names, planning.findings), planning.start
-    progress = scheduler.complete(plan.flow, Place(), Progress())
+    progress = scheduler.complete(plan.flow, Surroundings(), Progress())
     if not scheduler.jobs:
-        scheduler.add(None, (*progress.pending, Echo(Lit("Nothing to do"), span=span)), Place(), progress, span)
+        scheduler.add(None, (*progress.pending, Echo(Lit("Nothing to do"), span=span)), Surroundings(), progress, span)
     return Plan(jobs=tuple(scheduler.jobs.values()))
 
 
@@ -110,12 +110,12 @@ class _Scheduler:
         self.jobs: dict[str, Job] = {}
         self.ids, self.variables, self.findings = Names(RESERVED_IDS), variables, findings
 
-    def complete(self, block: Block, place: Place, progress: Progress) -> Progress:
+    def complete(self, block: Block, place: Surroundings, progress: Progress) -> Progress:
         self.block(block, place, progress)
         self.flush(place, progress)
         return progress
 
-    def block(self, block: Block, place: Place, progress: Progress) -> None:
+    def block(self, block: Block, place: Surroundings, progress: Progress) -> None:
         groups = [(jobs, tuple(group)) for jobs, group in groupby(block, lambda s: contains((s,), Node, Input))]
         carried: Block = ()
         for at, (has_jobs, group) in enumerate(groups):
@@ -131,14 +131,14 @@ class _Scheduler:
             else:
                 self.add(None, group, place, progress, group[0].span)
 
-    def keep_unwieldy_values(self, after: Statement, place: Place, progress: Progress) -> None:
+    def keep_unwieldy_values(self, after: Statement, place: Surroundings, progress: Progress) -> None:
         """A small job works out a value that many jobs have built on, and later jobs read only its output."""
         values = {name: progress.values.get(name, EMPTY) for name in written((after,))}
         body = tuple(Assign(name, value, span=after.span) for name, value in values.items() if is_unwieldy(value))
         if body and not place.matrix:
             self.add(None, body, place, progress, after.span)
 
-    def statement(self, statement: Statement, place: Place, progress: Progress) -> None:
+    def statement(self, statement: Statement, place: Surroundings, progress: Progress) -> None:
         progress.comments += statement.comments
         if not isinstance(statement, (*WRAPPERS, Stay)) and not only_logs(progress.pending):
             self.flush(place, progress)
@@ -179,7 +179,7 @@ class _Scheduler:
                 matrix = JobMatrix((known.axis,), (), known.fail_fast, known.items)
                 self.block(known.body, replace(place, matrix=matrix), progress)
 
-    def branch(self, statement: If, place: Place, progress: Progress) -> None:
+    def branch(self, statement: If, place: Surroundings, progress: Progress) -> None:
         condition = assuming(statement.condition, place.condition)
         if isinstance(condition, Lit):
             return self.block(statement.then if condition == TRUE else statement.otherwise, place, progress)
@@ -221,7 +221,7 @@ class _Scheduler:
         progress.watched = _union(*(side.watched for side in moved)) or progress.watched
         progress.tolerant = any(side.tolerant for side in sides)
 
-    def parallel(self, statement: Parallel, place: Place, progress: Progress) -> None:
+    def parallel(self, statement: Parallel, place: Surroundings, progress: Progress) -> None:
         inner = replace(place, fail_fast=place.fail_fast or statement.fail_fast)
         sides = [progress.fork() for _ in statement.branches]
         for branch, side in zip(statement.branches, sides, strict=True):
@@ -238,7 +238,7 @@ class _Scheduler:
         progress.values = _gathered(progress.values, [side.values for side in sides], raised)
         progress.throws.append((all_of(place.condition, negate(passed(progress.watched))), failing))
 
-    def attempt(self, statement: Try, place: Place, progress: Progress) -> None:
+    def attempt(self, statement: Try, place: Surroundings, progress: Progress) -> None:
         entered, before, outer = all_of(place.condition, passed(progress.watched)), progress.watched, progress.throws
         progress.throws, progress.open = [], ""
         self.complete(statement.body, place, progress)
@@ -265,7 +265,7 @@ class _Scheduler:
             failing = _at_failure(cleaned.throws, cleaned.values)
         progress.throws = [*outer, (all_of(entered, negate(passed(progress.watched))), failing)]
 
-    def flush(self, place: Place, progress: Progress) -> None:
+    def flush(self, place: Surroundings, progress: Progress) -> None:
         """Finds a job for the pending code: the one just before it if that is the same thing, else a small new one."""
         pending, progress.pending = progress.pending, ()
         if not pending:
@@ -282,7 +282,7 @@ class _Scheduler:
         else:
             self.add(None, pending, place, progress, pending[0].span)
 
-    def ends_with(self, last: Job, pending: Block, place: Place, progress: Progress) -> bool:
+    def ends_with(self, last: Job, pending: Block, place: Surroundings, progress: Progress) -> bool:
         """The pending code runs exactly when `last` ends well, and nothing else waits for that job."""
         if (
             last.gate
@@ -303,7 +303,7 @@ class _Scheduler:
         self,
         agent: Agent | None,
         body: Block,
-        place: Place,
+        place: Surroundings,
         progress: Progress,
         span: Span,
         workspace: int = 0,
@@ -335,7 +335,7 @@ class _Scheduler:
         if gate or can_fail(body):
             progress.throws.append((all_of(condition, negate(Passed((name,)))), dict(progress.values)))
 
-    def name(self, place: Place, body: Block, gate: Input | None, agent: Agent | None) -> tuple[Expr, str]:
+    def name(self, place: Surroundings, body: Block, gate: Input | None, agent: Agent | None) -> tuple[Expr, str]:
         inner = [s.name for s in _top_stages(body)]
         titles = [*place.stages, *(inner if len(inner) == 1 else ())]
         words = [word for title in titles if (word := slug(known_text(title)))]

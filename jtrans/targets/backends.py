@@ -15,14 +15,15 @@ from jtrans.targets.github.workflow import GitHubBackend
 from jtrans.targets.gitlab.pipeline import GitLabBackend
 from jtrans.targets.translation import Options, Translation
 
-BACKENDS: dict[str, type[GitHubBackend | GitLabBackend | BuildkiteBackend]] = {
+Backend = GitHubBackend | GitLabBackend | BuildkiteBackend
+BACKENDS: dict[str, type[Backend]] = {
     "github": GitHubBackend,
     "gitlab": GitLabBackend,
     "buildkite": BuildkiteBackend,
 }
 
 
-def translate(pipeline: Pipeline, options: Options) -> Translation:
+def prepare(pipeline: Pipeline, options: Options) -> tuple[Backend, Planning]:
     options = replace(options, config=_with_own_triggers(options.config, pipeline))
     backend = BACKENDS[options.target](pipeline, options)
     dialect, made = backend.dialect, backend.dialect.translation
@@ -30,13 +31,19 @@ def translate(pipeline: Pipeline, options: Options) -> Translation:
         pipeline, dialect.capabilities, dialect, options.config,
         options.jobs, options.trial, options.root, made.findings, made.files_read,
     )  # fmt: skip
+    return backend, planning
+
+
+def translate(pipeline: Pipeline, options: Options) -> Translation:
+    backend, planning = prepare(pipeline, options)
+    made = backend.dialect.translation
     backend.write(list(plan(planning, backend.passes).jobs))
     if options.trial:
         # What a trial holds back may need manual work, which has to show before the cut-over.
         real = translate(pipeline, replace(options, trial=False))
         made.findings += [finding for finding in real.findings if finding.level == "manual"]
         made.files_read += real.files_read
-    _report_set_up(dialect)
+    _report_set_up(backend.dialect)
     return made
 
 

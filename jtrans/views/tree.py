@@ -27,13 +27,17 @@ _WORD = re.compile(r"[\w./-]+")
 
 
 def render(pipeline: Pipeline) -> str:
-    lines = [f"Pipeline {_value(pipeline.source)}", *_comments(pipeline.comments, _INDENT)]
-    for field, value in _set_fields(pipeline):
+    lines = [f"Pipeline {render_value(pipeline.source)}", *_comments(pipeline.comments, _INDENT)]
+    for field, value in set_fields(pipeline):
         if field.name not in ("source", "body", "inputs", "findings"):
             lines += _header(field.name, value)
     lines += _Tree().block(pipeline.body, _INDENT)
     lines += [f"{_INDENT}! {_finding(finding)}" for finding in pipeline.findings]
     return "".join(f"{line}\n" for line in lines)
+
+
+def render_block(block: Iterable[Statement]) -> str:
+    return "".join(f"{line}\n" for line in _Tree().block(block, ""))
 
 
 class _Tree:
@@ -56,14 +60,14 @@ class _Tree:
     def _statement(self, statement: Statement, indent: str) -> Iterator[str]:
         words, blocks = [type(statement).__name__], []
         texts: list[str] = []
-        for field, value in _set_fields(statement):
+        for field, value in set_fields(statement):
             if field.name in block_fields(type(statement)):
                 blocks.append((field.name, value))
             elif type(value) in EXPR_TYPES and not texts and len(lines := script_lines(value)) > 1:
                 words.append(f"{_prefix(field)}|")
                 texts = lines
             else:
-                words.append(_prefix(field) + _value(value))
+                words.append(_prefix(field) + render_value(value))
         yield indent + " ".join(words)
         yield from (f"{indent}{_INDENT}|{' ' if line else ''}{line}" for line in texts)
         for position, (name, block) in enumerate(pair for pair in blocks if pair[1] or pair[0] != "before"):
@@ -72,7 +76,7 @@ class _Tree:
             yield from self.block(block, indent + _INDENT)
 
 
-def _set_fields(item: Any) -> Iterator[tuple[dataclasses.Field[Any], Any]]:
+def set_fields(item: Any) -> Iterator[tuple[dataclasses.Field[Any], Any]]:
     for field in dataclasses.fields(item):
         if field.name not in _NOT_INLINE and (value := getattr(item, field.name)) != field.default:
             yield field, value
@@ -85,14 +89,14 @@ def _prefix(field: dataclasses.Field[Any]) -> str:
 def _header(name: str, value: Any) -> list[str]:
     if isinstance(value, tuple) and dataclasses.is_dataclass(value[0]):
         return [f"{_INDENT}{type(item).__name__} {' '.join(_arguments(item))}" for item in value]
-    return [f"{_INDENT}{name}={_value(value)}"]
+    return [f"{_INDENT}{name}={render_value(value)}"]
 
 
 def _arguments(item: Any) -> list[str]:
-    return [_prefix(field) + _value(value) for field, value in _set_fields(item)]
+    return [_prefix(field) + render_value(value) for field, value in set_fields(item)]
 
 
-def _value(value: Any) -> str:
+def render_value(value: Any) -> str:
     if type(value) in EXPR_TYPES:
         return infix(value)
     if isinstance(value, str):
@@ -100,25 +104,29 @@ def _value(value: Any) -> str:
     if isinstance(value, Finding):
         return f"<{value.code}>"
     if isinstance(value, Argument):
-        return _value((value.name, value.value))
+        return render_value((value.name, value.value))
     if dataclasses.is_dataclass(value):
         return f"{type(value).__name__}({', '.join(_arguments(value))})"
+    if isinstance(value, frozenset):
+        return render_value(tuple(sorted(value)))
     if isinstance(value, tuple):
         if len(value) == 2 and isinstance(value[0], str) and type(value[1]) in EXPR_TYPES:
-            return f"{_value(value[0])}={_value(value[1])}"
-        return f"[{', '.join(map(_value, value))}]"
+            return f"{render_value(value[0])}={render_value(value[1])}"
+        return f"[{', '.join(map(render_value, value))}]"
     return str(value).lower()
 
 
 def _scope_changes(old: Scope, new: Scope) -> Iterator[str]:
     before, after = dict(old.env), dict(new.env)
-    yield from (f"-env.{_value(name)}" for name in before if name not in after)
-    yield from (f"env.{_value(name)}={infix(value)}" for name, value in after.items() if before.get(name) != value)
+    yield from (f"-env.{render_value(name)}" for name in before if name not in after)
+    yield from (
+        f"env.{render_value(name)}={infix(value)}" for name, value in after.items() if before.get(name) != value
+    )
     if old.env != new.env and before == after:
         yield "env reordered"
     for field in dataclasses.fields(new):
         if field.name != "env" and (value := getattr(new, field.name)) != getattr(old, field.name):
-            yield f"-{field.name}" if value in (None, (), EMPTY) else f"{field.name}={_value(value)}"
+            yield f"-{field.name}" if value in (None, (), EMPTY) else f"{field.name}={render_value(value)}"
 
 
 def _comments(comments: tuple[str, ...], indent: str) -> list[str]:

@@ -24,7 +24,7 @@ from jtrans.shell.places import Column, Hole, holes_in, is_fit, means_the_same, 
 
 MOST_AXES = 4
 LONGEST_CELL = 180
-"""GitLab puts a cell's values into the job's name, which has 255 characters at most."""
+"""A platform may put a cell's values into the job's name, which has 255 characters at most."""
 _STEP_WEIGHT = 12
 """What a statement counts for beside its text, in characters."""
 
