@@ -83,8 +83,6 @@ def _use(site: Site, scope: Scope, patterns: Patterns, assignments: Counter[str]
         or (around & {Retry, While, ForEach} and not read_unassigned(call.body, results).isdisjoint(own))
         # Variables leave a subshell through files, which two calls would share.
         or (around & {Parallel, ParallelEach} and inside and contains(call.body, Try, Retry, Parallel, ParallelEach))
-        # Both loops would keep their deadline in one variable.
-        or (While in around and contains(call.body, While))
         or ((at.chained or leaving is not None) and _may_fail_after(call.body, results))
     ):
         return None

@@ -17,7 +17,6 @@ from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Record, Store, Table
 from jtrans.jenkins.evaluator.values import Call, Value
 from jtrans.jenkins.steps.environment import Environment
-from jtrans.jenkins.steps.functions import FunctionCall
 from jtrans.jenkins.steps.place import Place
 from jtrans.jenkins.steps.text import absolute, outline, resolve
 from jtrans.span import Span
@@ -72,8 +71,6 @@ class Build(Record):
         self.workspaces: Table[Span, Expr] = Table(store)
         self.custom_workspaces: Table[tuple[Expr, Expr], Span] = Table(store)
         """For a label and a relative path, the first agent that names them."""
-        self.function_calls: Table[Expr, FunctionCall] = Table(store)
-        """For a plugin's script, the call that does the same. It is used if the function would be called often."""
         self.unarchives: Table[Span, None] = Table(store)
         self.keyed_caches: Table[tuple[Span, Span, Expr], tuple[Expr, ...]] = Table(store)
         """For each agent, `cache` step and folder: the key that it saves under, and those that it also restores."""

@@ -91,7 +91,7 @@ class JobWriter:
         crossing = crossing_steps(planner.drafts, job.outputs)
         self.in_files = kept_in_files(planner.drafts, crossing.difference(job.outputs))
         self.in_files |= crossing & self.reader.in_files
-        steps = [self.step(draft, crossing, body) for draft in planner.drafts]
+        steps = [self.step(draft, crossing) for draft in planner.drafts]
         opening = self.opening(checkout, wiping, exports)
         closing: list[Any] = [self.actions.upload(stash) for stash in job.uploads]
         closing += [self.actions.upload_collected()] if self.actions.collects else []
@@ -162,20 +162,18 @@ class JobWriter:
         is_raw = name in self.job.private and self.dialect.shapes_of_variables.shape(Var(name)) == Shape.RAW
         return command(span, *reading, f"; echo .) && {name}=${{{name}%.}}" if is_raw else ")")
 
-    def step(self, draft: Draft, crossing: set[str], whole: Block) -> Any:
+    def step(self, draft: Draft, crossing: set[str]) -> Any:
         if draft.members:
-            members = [self.step(member, crossing, whole) for member in draft.members]
+            members = [self.step(member, crossing) for member in draft.members]
             return Noted({"parallel": members}, draft.comments)
         if len(draft.body) == 1 and not isinstance(draft.body[0], Run) and self.actions.can_do(draft.body[0]):
             keys = self.actions.step(draft.body[0])
         else:
             body = after_writes(draft.body, crossing, self.publish)
             wanted = (name for name in read(draft.body) if name in self.in_files and name in self.saved)
-            loading = tuple(self.load(name, whole[0].span) for name in wanted)
+            loading = tuple(self.load(name, self.job.span) for name in wanted)
             self.saved.update(written(draft.body))
-            # Who else reads a variable matters only to a step that assigns one.
-            readers = whole + body if written(body) else body
-            keys = self.run_step(loading + rewrite(body, self.actions.in_shell), readers)
+            keys = self.run_step(loading + rewrite(body, self.actions.in_shell))
         keys["id"] = draft.id
         if draft.name != EMPTY:
             keys["name"] = self.reader.template(draft.name) or escape(known_text(draft.name))
@@ -185,12 +183,12 @@ class JobWriter:
         return Noted(Shared(keys, draft.origin or draft.id), draft.comments)
 
     def named(self, name: str, body: Block) -> dict[str, Any]:
-        keys = self.run_step(body, body)
+        keys = self.run_step(body)
         keys["name"] = name
         return keys
 
-    def run_step(self, body: Block, whole: Block) -> dict[str, Any]:
-        writer = RunStep(self.dialect, self.job, whole, self.env, self.folders, self.placement.in_container)
+    def run_step(self, body: Block) -> dict[str, Any]:
+        writer = RunStep(self.dialect, self.job, self.env, self.folders, self.placement.in_container)
         keys = writer.keys(body)
         self.shell_steps.append(ShellStep(keys, writer.program, body[0].span, self.job.may_be_on_windows))
         return keys

@@ -44,13 +44,12 @@ class RunStep:
         self,
         dialect: GitHub,
         job: Job,
-        whole: Block,
         shared: dict[str, Text],
         folders: Folders,
         in_container: bool,
     ) -> None:
         """`shared` are the variables of the job, to which the step may add."""
-        self.dialect, self.job, self.whole, self.shared = dialect, job, whole, shared
+        self.dialect, self.job, self.shared = dialect, job, shared
         self.reader, self.folders = Reader(dialect, "step", job), folders
         self.env: dict[str, Text] = {}
         self.names: dict[Atom, str] = {}
