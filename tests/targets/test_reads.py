@@ -48,3 +48,10 @@ def test_a_child_pipeline_reads_its_parents_number_and_keeps_the_scripts():
         node { sh "echo CI_PIPELINE_IID ${name} ${BUILD_NUMBER}" } }] }"""
     *_, child = jtrans.convert(source, "gitlab").files.values()
     assert "echo CI_PIPELINE_IID" in child and "$PARENT_PIPELINE_IID" in child and "$CI_PIPELINE_IID" not in child
+
+
+def test_a_step_that_only_marks_a_place_keeps_its_id():
+    source = """node { sh 'make'
+      try { if (env.TAG_NAME) { stage('Ship') { sh 'ship' } } } finally { stage('Tidy') { sh 'tidy' } } }"""
+    (job,) = converted(source, "github")["jobs"].values()
+    assert {"name": "Note that the job got this far", "id": "reached", "run": "true"} in job["steps"]

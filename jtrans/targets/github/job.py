@@ -190,7 +190,8 @@ class JobWriter:
     def run_step(self, body: Block) -> dict[str, Any]:
         writer = RunStep(self.dialect, self.job, self.env, self.folders, self.placement.in_container)
         keys = writer.keys(body)
-        self.shell_steps.append(ShellStep(keys, writer.program, body[0].span, self.job.may_be_on_windows))
+        span = body[0].span if body else self.job.span
+        self.shell_steps.append(ShellStep(keys, writer.program, span, self.job.may_be_on_windows))
         return keys
 
     def condition(self, draft: Draft) -> str:
