@@ -10,7 +10,7 @@ from jtrans.ir.build import EMPTY, concat, op
 from jtrans.ir.expr import Context, Env, Expr, Lit, Op, Secret, SecretFile, Var
 from jtrans.ir.machine import Container, Scope, Variables
 from jtrans.ir.steps import Assign, Block, Parallel, Run, Statement, Step, Try
-from jtrans.ir.walk import blocks, find, find_all, map_blocks, rewrite, substitute_all, walk
+from jtrans.ir.walk import blocks, find, find_all, map_blocks, read, rewrite, substitute_all, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import is_notice
 from jtrans.plan.machines import docker_words
@@ -27,6 +27,7 @@ from jtrans.shell.nodes import Command, Exec, command
 from jtrans.shell.quoting import quote
 
 _WORKSPACE, _TEMP = Context("WORKSPACE"), Context("WORKSPACE_TMP")
+_LIST = "/containers"
 
 
 def _around_uses(block: Block, uses: Callable[[Statement], bool], wrap: Callable[[Block], Block]) -> Block:
@@ -126,6 +127,30 @@ def _in_own_container(body: Block, container: Container, env: Variables, name: s
         return (*_start(container, env, name), Try(rewrite(inner, enter), None, (stop,), span=container.span))
 
     return _around_uses(body, uses, wrap)
+
+
+def list_containers(job: Job, planning: Planning) -> Job:
+    """Notes each container that a clean-up stops, since a cancelled job never gets to that clean-up."""
+    started = _stopped_by_clean_ups(job.body)
+
+    def noted(statement: Statement) -> Statement:
+        if not isinstance(statement, Try) or not (names := sorted(started.intersection(read(statement.cleanup)))):
+            return statement
+        notes = (command(statement.span, "echo ", Var(name), " >>", concat(_TEMP, _LIST)) for name in names)
+        return replace(statement, body=(*notes, *statement.body))
+
+    return replace(job, body=rewrite(job.body, noted)) if started else job
+
+
+def _stopped_by_clean_ups(body: Block) -> set[str]:
+    ids = {step.stdout for step in walk(body) if isinstance(step, Run) and step.purpose == "identifier"}
+    return ids and ids.intersection(read(s for each in walk(body) if isinstance(each, Try) for s in each.cleanup))
+
+
+def stopping(job: Job, temporary: str) -> str:
+    """The command for a cancelled job, if it has containers. `temporary` is the variable with its temporary folder."""
+    listed = f'"${temporary}{_LIST}"'
+    return f"[ ! -s {listed} ] || xargs docker rm -f <{listed} || true" if _stopped_by_clean_ups(job.body) else ""
 
 
 def _start(container: Container, env: Variables, variable: str) -> Block:

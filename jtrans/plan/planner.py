@@ -11,7 +11,13 @@ from dataclasses import replace
 
 from jtrans.ir.steps import Block
 from jtrans.plan.changes import find_changes_first
-from jtrans.plan.containers import place_containers, report_keystores, with_git_on_host, write_secret_files
+from jtrans.plan.containers import (
+    list_containers,
+    place_containers,
+    report_keystores,
+    with_git_on_host,
+    write_secret_files,
+)
 from jtrans.plan.crossing import connect
 from jtrans.plan.environment import hoist_environment, read_trimmed_parameters_once
 from jtrans.plan.factoring import factor_conditions
@@ -106,6 +112,7 @@ PASSES = (
     on_jobs(imply_variables),
     on_each_job(with_git_on_host),
     on_each_job(place_containers),
+    on_each_job(list_containers),
     on_each_job(with_windows_paths),
     on_each_job(write_secret_files),
     on_each_job(hoist_environment),

@@ -56,6 +56,8 @@ class Dialect(ABC):
         self.programs: set[str] = set()
         self.read_only: Collection[str] = ()
         """In lower case: the variables that some job's shell would fail to take from the platform."""
+        self.variable_functions: dict[str, str] = {}
+        """The names of the shell functions that set Jenkins' variables, by their bodies."""
         self._renamed: dict[str, str] = {}
         self._secrets: dict[Secret, str] = {}
 

@@ -21,14 +21,14 @@ from jtrans.ir.steps import (
     Stage,
     Statement,
 )
-from jtrans.ir.variables import COMMON_VARIABLES
+from jtrans.ir.variables import COMMON_VARIABLES, jenkins_variable
 from jtrans.ir.walk import rewrite, walk, written
 from jtrans.plan.artifacts import kept_until_the_end
 from jtrans.plan.graph import outputs_read
 from jtrans.plan.model import Job
 from jtrans.plan.names import slug
 from jtrans.shell.calls import Program
-from jtrans.shell.code import Code, code, in_sequence
+from jtrans.shell.code import Code, as_body, code, in_sequence
 from jtrans.shell.facts import Facts
 from jtrans.shell.flow import Flow
 from jtrans.shell.functions import share_functions
@@ -42,8 +42,6 @@ from jtrans.targets.dialect import Dialect, after_writes
 from jtrans.targets.layout import Noted, Shared
 
 _SHARED_FROM_LINES = 3
-_VARIABLES = "jenkins_variables"
-"""The anchor of the commands that set them."""
 
 
 class JobScript(ABC):
@@ -126,7 +124,7 @@ class JobScript(ABC):
 
     def commands(self, env: Variables, guard: Expr, first: Block = (), last: Block = ()) -> list[Code]:
         """`env` is what the platform cannot set. The job ends at once, after `last`, unless `guard` holds."""
-        job, span = self.job, self.job.span
+        job, span, env = self.job, self.job.span, self.with_common_variables(env)
         body = after_writes(_without_lone_heading(job.body), job.outputs, self.publish)
         body = rewrite((*first, *body), self.lower)
         skip = (If(negate(guard), (*last, command(span, "exit 0")), span=span),) if guard != TRUE else ()
@@ -135,10 +133,22 @@ class JobScript(ABC):
         guarding, exporting = flow.block(skip, Position()), self.exports(env)
         commands = self.program.print((*body, *last), Position(last=not self.has_exit_trap))
         self.dialect.programs |= self.values.programs
-        opening = [*self.prologue, *guarding, *exporting]
-        if _has_common_variables(job) and not guarding:
-            opening = [replace(each, origin=_VARIABLES) for each in opening]
-        return [*opening, *commands]
+        return [*self.prologue, *guarding, *exporting, *commands]
+
+    def with_common_variables(self, env: Variables) -> Variables:
+        """Sets those of Jenkins through a function that the jobs share, and gives the rest."""
+        if not dict(self.job.env).keys() >= {*COMMON_VARIABLES}:
+            return env
+        common = tuple(
+            entry for entry in env if entry[0] in COMMON_VARIABLES and entry[1] == jenkins_variable(entry[0])
+        )
+        start = len(self.prologue)
+        exporting = self.exports(common)
+        body, known = "\n".join(as_body(self.prologue[start:] + exporting)), self.dialect.variable_functions
+        name = known.setdefault(body, "set_jenkins_variables" + f"_{len(known) + 1}" * bool(known))
+        self.values.helpers[name] = f"{name}() {{\n{body or '  :'}\n}}"
+        self.prologue[start:] = code([name])
+        return tuple(entry for entry in env if entry not in common)
 
     def exports(self, env: Variables) -> list[Code]:
         env = tuple(entry for entry in env if is_identifier(entry[0]))
@@ -208,9 +218,4 @@ def share_helpers(scripts: Collection[JobScript]) -> None:
 
 def repeated_helpers(jobs: list[Job]) -> set[str]:
     calls = Counter(s.name for job in jobs for s in walk(job.body) if isinstance(s, Call))
-    calls[_VARIABLES] += sum(map(_has_common_variables, jobs))
     return {name for name, number in calls.items() if number > 1}
-
-
-def _has_common_variables(job: Job) -> bool:
-    return dict(job.implied).keys() >= {*COMMON_VARIABLES}

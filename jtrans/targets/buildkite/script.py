@@ -25,6 +25,7 @@ from jtrans.ir.steps import (
 )
 from jtrans.ir.walk import find
 from jtrans.plan.artifacts import exact_globs, globs_in_workspace
+from jtrans.plan.containers import stopping
 from jtrans.plan.model import Job
 from jtrans.shell.code import Code, code
 from jtrans.shell.facts import Facts, Shape
@@ -71,7 +72,8 @@ class BuildkiteScript(JobScript):
 
     def define(self, atom: Atom) -> str:
         if atom == TEMP:
-            self.prologue += code([_MAKE_TEMP])
+            stop = stopping(self.job, "WORKSPACE_TMP")
+            self.prologue += code([_MAKE_TEMP, *[f"trap '{stop}; exit 143' INT TERM"] * bool(stop)])
             return "WORKSPACE_TMP"
         if atom == PUSHED_FROM:
             self.agent()

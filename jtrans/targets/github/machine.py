@@ -11,6 +11,7 @@ from jtrans.ir.expr import Expr, Lit, Secret
 from jtrans.ir.machine import Container
 from jtrans.ir.steps import Checkout
 from jtrans.ir.walk import contains
+from jtrans.plan.containers import stopping
 from jtrans.plan.machines import images, rules
 from jtrans.plan.machines.arguments import DOCKER_SOCKET, Flag, job_flags, mount_of, variable_of
 from jtrans.plan.machines.commands import containers_in
@@ -47,6 +48,8 @@ def place(job: Job, site: Site) -> Placement:
         placement.keys["container"] = _container(job, job.container, site, placement, replaced)
     elif image:
         placement.keys["container"] = machines.literal(site, image)
+    if stop := stopping(job, "RUNNER_TEMP"):
+        placement.last_steps.append({"name": "Remove the containers", "if": "cancelled()", "run": stop})
     if "container" in placement.keys and placement.is_self_hosted:
         placement.last_steps.append(dict(_GIVE_BACK))
     placement.in_container = "container" in placement.keys

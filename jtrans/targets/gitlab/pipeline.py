@@ -16,6 +16,7 @@ from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Assign, Block, Checkout, Echo
 from jtrans.ir.walk import contains
+from jtrans.plan.containers import stopping
 from jtrans.plan.graph import sources
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.names import Names, slug
@@ -66,6 +67,7 @@ class GitLabBackend:
         )
         self.helpers: dict[str, str] = {}
         self.needs_temp = self.needs_handover = self.has_pipes = False
+        self.stopping = ""
 
     def write(self, jobs: list[Job]) -> None:
         if any(job.may_be_on_windows for job in jobs):
@@ -147,7 +149,8 @@ class GitLabBackend:
         return [script.TAKE_HANDOVER] if self.needs_handover else [script.MAKE_TEMP] * self.needs_temp
 
     def closing(self) -> list[str]:
-        return [script.RETURN_HANDOVER] * self.needs_handover + [script.REMOVE_TEMP] * self.needs_temp
+        stop = [f"case $CI_JOB_STATUS in success | failed) ;; *) {self.stopping} ;; esac"] * bool(self.stopping)
+        return stop + [script.RETURN_HANDOVER] * self.needs_handover + [script.REMOVE_TEMP] * self.needs_temp
 
     def start_keys(self, job: Job) -> dict[str, Any]:
         keys: dict[str, Any] = {}
@@ -186,6 +189,7 @@ class GitLabBackend:
         files = [f"{job.id}.{name}" for name in job.outputs] + [f"{job.id}.passed*"] * bool(last)
         files += [f"{self.dialect.native(stash.name)}.tar" for stash in job.uploads]
         self.needs_temp |= TEMP in writer.names
+        self.stopping = self.stopping or stopping(job, "WORKSPACE_TMP")
         self.needs_handover |= writer.uses_handover or bool(files)
         entry |= {"parallel": {"matrix": self.matrix(job.matrix)}} if job.matrix and job.matrix.cells else {}
         return entry | self.limits(job) | self.artifacts(writer, files)
