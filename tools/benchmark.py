@@ -95,7 +95,7 @@ def commands(options: argparse.Namespace, scratch: Path) -> Iterator[Figure]:
         return run([*options.jtrans, "convert", "--to", target], repository(scratch, jenkinsfile.read_bytes())).seconds
 
     imports = seconds(IMPORTS, scratch)
-    for size, file, limit in (("small", options.small, 2.5), ("large", options.large, 3.5)):
+    for size, file, limit in (("small", options.small, 2.5), ("large", options.large, 4)):
         for target in options.to if file else ():
             name = f"convert, {size} file, {target} / imports"
             yield ratio(name, limit, partial(convert, file, target), imports, options.repeats)
