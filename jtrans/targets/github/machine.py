@@ -29,7 +29,7 @@ from jtrans.targets.site import Placement, Site
 _GIVE_BACK = {
     "name": "Give the workspace back to the runner's user",
     "if": "always()",
-    "run": 'chown -hR "$(stat -c %u:%g "$RUNNER_TEMP")" "$GITHUB_WORKSPACE"',
+    "run": '[ -O "$RUNNER_TEMP" ] || chown -hR "$(stat -c %u:%g "$RUNNER_TEMP")" "$GITHUB_WORKSPACE"',
 }
 
 

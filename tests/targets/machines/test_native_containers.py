@@ -61,7 +61,7 @@ def test_an_images_own_user_gives_way(image, options):
 @pytest.mark.parametrize(("label", "gives_back"), [("own", True), ("", False)])
 def test_a_lasting_runner_gets_its_files_back(label, gives_back):
     last = job_of("golang:1.23", label=label)["steps"][-1]
-    assert (last.get("if") == "always()" and last["run"].startswith("chown")) == gives_back
+    assert (last.get("if") == "always()" and "chown" in last["run"]) == gives_back
 
 
 @pytest.mark.parametrize(
