@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from math import ceil
 
-from jtrans.ir.build import EMPTY, TRUE, all_of, op
+from jtrans.ir.build import EMPTY, TRUE, op
 from jtrans.ir.expr import Context, Lit, Op, Var
 from jtrans.ir.steps import (
     Assign,
@@ -167,7 +167,7 @@ class _Limits:
         length = _length(whole)
         inside = rewrite(whole.body, lambda s: s.body if isinstance(s, Timeout) and 0 < length <= _length(s) else s)
         if outside.is_caught or stay.workspace in outside.resumed or not self.suits_job(whole):
-            inside = self.with_deadline(replace(whole, body=inside), is_job_limited=length > 0)
+            inside = self.with_deadline(replace(whole, body=inside))
             length += _TO_CLEAN_UP if length else 0
         else:
             inside = self.in_job(inside)
@@ -201,19 +201,18 @@ class _Limits:
 
         return tuple(new for statement in block for new in lower(statement))
 
-    def with_deadline(self, timeout: Timeout, is_job_limited: bool = False) -> Block:
+    def with_deadline(self, timeout: Timeout) -> Block:
         span, deadline = timeout.span, self.planning.names.claim("deadline")
 
         def limited(block: Block) -> Block:
             return tuple(new for statement in block for new in limit(statement))
 
-        def noting(block: Block) -> Block:
-            """Raises the flag as soon as the block has failed, since cleaning up takes time too."""
-            if not self.flag or (len(block) == 1 and isinstance(block[0], Try)):
-                return limited(block)
-            failed = self.planning.names.claim("failed")
-            late = all_of(op("nonempty", Var(failed)), op("past", Var(deadline)))
-            return (Try(limited(block), None, (If(late, self.raising(timeout), span=span),), failed, span=span),)
+        def recovering(block: Block, goes_on: bool = False) -> Block:
+            """Jenkins gives whatever runs after the interruption one more minute."""
+            if not goes_on and not any(_takes_time(s) or Var(self.flag) in find(s, Var) for s in walk(block)):
+                return block
+            more = (*self.raising(timeout), Assign(deadline, op("deadline", 60), span=span))
+            return (If(op("past", Var(deadline)), more, span=span), *limited(block))
 
         def limit(statement: Statement) -> Block:
             if isinstance(statement, Timeout) and isinstance(inner := statement.seconds, Op):
@@ -225,18 +224,14 @@ class _Limits:
                 return (replace(statement, before=(self.stop_if_late(deadline, statement), *statement.before)),)
             if not isinstance(statement, Try):
                 return (map_blocks(statement, limited),)
-            cleanup = statement.cleanup
-            if not is_job_limited and any(map(_takes_time, walk(cleanup))):
-                cleanup = (replace(timeout, body=cleanup, comments=()),)
-            handler = statement.handler
-            if handler is not None and (swallows(statement) or any(map(_takes_time, walk(handler)))):
-                # Jenkins stops whatever goes on for a minute more.
-                more = Assign(deadline, op("deadline", 60), span=span)
-                handler = (If(op("past", Var(deadline)), (more,), span=span), *limited(handler))
-            return (replace(statement, body=noting(statement.body), handler=handler, cleanup=cleanup),)
+            handler = None if statement.handler is None else recovering(statement.handler, swallows(statement))
+            body, cleanup = limited(statement.body), recovering(statement.cleanup)
+            return (replace(statement, body=body, handler=handler, cleanup=cleanup),)
 
-        start = Assign(deadline, op("deadline", timeout.seconds), span=span)
-        return (start, *noting(self.in_job(timeout.body, is_nested=True)))
+        body = limited(self.in_job(timeout.body, is_nested=True))
+        if self.flag:
+            body = (Try(body, None, (If(op("past", Var(deadline)), self.raising(timeout), span=span),), span=span),)
+        return (Assign(deadline, op("deadline", timeout.seconds), span=span), *body)
 
     def raising(self, at: Statement) -> Block:
         return (Assign(self.flag, TRUE, span=at.span),) if self.flag else ()

@@ -34,6 +34,10 @@ CASES = {
     "a stage's limit": fails(
         declarative(stage("stall", rest=LIMIT), POST), "stall", "work always", "work aborted", "work cleanup"
     ),
+    "a stage's post": fails(
+        declarative(stage("work", rest="post { success { sh 'stall' } }"), f"{LIMIT}\n{POST}"),
+        "work", "stall", "work always", "work aborted", "work cleanup",
+    ),
     "a failure in time": fails(
         declarative(stage("fail", rest=LIMIT), POST), "fail", "work always", "work failure", "work cleanup"
     ),
