@@ -170,6 +170,21 @@ def test_calls(case, target):
     case.check(target)
 
 
+@every_target
+def test_a_step_that_one_branch_adds_keeps_its_time_limit(target):
+    steps = "sh 'work mix C'; sh 'work coat C'; sh 'work dry C'; sh 'work sand C'"
+    bodies = {name: steps.replace("C", name) for name in ("red", "green", "blue")}
+    bodies["blue"] += "; sh 'hang'; "
+    branches = (
+        f"'Paint {name}': {{ node {{ sh 'work'; timeout(time: 3, unit: 'SECONDS') {{ {body} }} }} }}"
+        for name, body in bodies.items()
+    )
+    source = f"parallel({', '.join(branches)})"
+    outcome = run(source, target)
+    assert text_of(source, target).count("work mix") == 1
+    assert (outcome.result, outcome.commands.count("hang")) == ("failed", 1)
+
+
 @each_case(ONCE)
 def test_it_is_written_once(case, target):
     assert text_of(case.source, target).count("in the helper") == 1

@@ -10,7 +10,7 @@ import jtrans
 from jtrans.config.model import Config, Runner
 from jtrans.ir.expr import Axis
 from jtrans.ir.steps import If, Run
-from jtrans.ir.walk import find, walk
+from jtrans.ir.walk import find, read, walk, written
 from jtrans.plan.graph import outputs_read
 from jtrans.plan.merging.diffs import diff_line, express
 from jtrans.plan.model import Plan
@@ -188,6 +188,14 @@ def test_a_step_that_one_branch_adds_runs_in_its_cell_alone():
     (test,) = (statement for statement in walk(job.body) if isinstance(statement, If))
     assert [run.script.text for run in test.then if isinstance(run, Run)] == ["varnish"]
     assert (test is job.body[-1], test.condition.args[1].text) == (True, "blue")
+
+
+def test_an_added_step_reads_the_variables_of_the_merged_job():
+    start = "def id = sh(script: 'new-id', returnStdout: true).trim(); sh \"mark ${id}\"; "
+    bodies = {f"Paint {c}": start + "; ".join(f"sh '{tool} {c}'" for tool in ("mix", "coat", "dry")) for c in NAMES}
+    bodies["Paint blue"] += '; sh "varnish ${id}"'
+    (job,) = jobs_of(branches(bodies))
+    assert isinstance(job.body[-1], If) and read(job.body[-1].then) == written(job.body)
 
 
 def test_more_branches_than_a_matrix_holds_make_several():

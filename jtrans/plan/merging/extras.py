@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from jtrans.ir.build import any_of, op
-from jtrans.ir.expr import Axis, Expr, Var
-from jtrans.ir.steps import Block, If, Run, Stash, Statement, Step, Unstash
-from jtrans.ir.walk import blocks, find, map_blocks, walk
+from jtrans.ir.expr import Axis, Expr
+from jtrans.ir.functions import renamed
+from jtrans.ir.steps import Block, If, Run, Stash, Statement, Step, Timeout, Unstash
+from jtrans.ir.walk import blocks, map_blocks, walk, written
 from jtrans.plan.merging.slots import Extra, Parts, take_apart
 from jtrans.plan.model import Job, Transfer
 from jtrans.plan.names import known_text
@@ -25,11 +26,12 @@ def set_aside(job: Job, number: int, group: str) -> Parts | None:
     """The job without its statement of that number, if that is a small step which nothing else depends on."""
     statements = list(walk(job.body))
     step = statements[number]
-    if not isinstance(step, Run | Stash | Unstash) or find(step, Var) or sum(s is step for s in statements) > 1:
+    inner = step.body[0] if isinstance(step, Timeout) and len(step.body) == 1 else step
+    if not isinstance(inner, Run | Stash | Unstash) or sum(s is step for s in statements) > 1:
         return None
-    if isinstance(step, Run) and (step.stdout or step.status):
+    if written((step,)):
         return None
-    name = None if isinstance(step, Run) else step.name
+    name = None if isinstance(inner, Run) else inner.name
     if sum(isinstance(s, Stash | Unstash) and s.name == name for s in statements) > 1:
         return None
     siblings = (block for statement in statements for block in blocks(statement))
@@ -49,8 +51,13 @@ def set_aside(job: Job, number: int, group: str) -> Parts | None:
         for body, own in ((without(job.body), False), ((step,), True))
     )
     after = number - len(list(walk(block[at - 1 : at])))
-    alone = replace(alone, agent=None, container=None, env=(), comments=())
+    alone = replace(alone, agent=None, container=None, env=(), comments=(), body=renamed((step,), _numbers(job)))
     return replace(take_apart(rest), extra=Extra(group, after, take_apart(alone)))
+
+
+def _numbers(job: Job) -> dict[str, str]:
+    """Each cell has its own names for the same variables."""
+    return {name: f"@{at}" for at, name in enumerate(written(job.body))}
 
 
 def telling_axis(axes: list[Column], cells: list[int]) -> Column | None:
@@ -70,6 +77,8 @@ def is_one_of(axis: Axis, values: list[str]) -> Expr:
 
 def with_extras(job: Job, extras: list[tuple[int, Expr, Job]]) -> Job:
     """Each extra is the number of the statement that it follows, its condition, and a job of that step alone."""
+    names = {number: name for name, number in _numbers(job).items()}
+    extras = [(after, test, replace(one, body=renamed(one.body, names))) for after, test, one in extras]
     numbers = iter(range(len(list(walk(job.body)))))
 
     def change(block: Block) -> Block:

@@ -65,14 +65,16 @@ def _with_a_step_aside(first: list[Parts], second: list[Parts]) -> Iterator[list
     longer, shorter = sorted((first, second), key=lambda group: -len(_kinds(group)))
     kinds, others = _kinds(longer), _kinds(shorter)
     is_long = first[0].shape == second[0].shape and lines_in(first[0].job.body) >= _LONG_JOB
-    if len(kinds) != len(others) + 1 and not is_long:
+    # A step may have its time limit around it.
+    added = len(kinds) - len(others)
+    if added not in (1, 2) and not is_long:
         return
     # Of several steps in a row, the last is the likeliest to have been added.
     for number in reversed(range(len(kinds))):
         if is_long:
             if (one := _aside(first, number)) and (other := _aside(second, number)):
                 yield one + other
-        elif kinds[:number] + kinds[number + 1 :] == others and (one := _aside(longer, number)):
+        elif kinds[:number] + kinds[number + added :] == others and (one := _aside(longer, number)):
             yield one + shorter
 
 
