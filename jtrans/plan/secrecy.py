@@ -10,7 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import chain, pairwise, zip_longest
 
 from jtrans.ir.build import is_condition
 from jtrans.ir.expr import Concat, Expr, Op, Output, Secret, SecretFile, Var
@@ -35,13 +35,14 @@ from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.stashes import names_in_cells
 from jtrans.shell.nodes import Exec
+from jtrans.shell.programs import fetches_a_secret
 from jtrans.shell.summary import summary
 
 Sources = frozenset[Secret]
 """The credentials that something may come from. Empty if it holds no secret."""
 
 NO_CREDENTIAL = Secret("handover-key", "text")
-"""The source of a value that is secret because the Jenkinsfile masks it."""
+"""The source of a value that the Jenkinsfile masks, or gets without a credential of Jenkins'."""
 
 _NONE: Sources = frozenset()
 _TELLS_NOTHING = ("length", "size", "json_size", "seal")
@@ -51,6 +52,10 @@ _ABOUT_THE_BUILD = re.compile(
 )
 """A command that prints a fact about the commit or the machine."""
 _FILTERS = ("head", "tail", "cut", "tr", "wc", "sort", "uniq")
+_NAMED_AS_SECRET = re.compile(
+    r"(?i)(passw(or)?d|passphrase|secret|token|credentials?|(api|access|private)_?key|(\b|_)(pw|pass|creds))"
+    r"(_value|_text|_json|_\d+)*\Z"
+)
 _GIT_LOGIN = ("GIT_USERNAME", "GIT_PASSWORD", "GIT_SSH_KEY")
 
 
@@ -106,11 +111,11 @@ class Secrecy:
                     given, *(self.stashes.get((m, n), _NONE) for m in makers for n in names)
                 )
             case ReadFile(variable=name):
-                self._files |= self._assign(job, name, self._files)
+                self._files |= self._assign(job, name, self._files or _by_name(name))
             case Run(stdout=name) if not is_notice(statement) and not _only_clones(statement):
-                self._files |= given
+                self._files |= given or _fetched(statement)
                 if name and not _prints_no_secret(statement):
-                    self._files |= self._assign(job, name, self._files)
+                    self._files |= self._assign(job, name, self._files or _by_name(name))
             case Step() if not isinstance(statement, Run):
                 self._files |= given
 
@@ -155,6 +160,18 @@ def _carried(holder: object) -> Iterator[Expr]:
 def _credentials_in(holder: object) -> Sources:
     secrets = (*find(holder, Secret), *(file.secret for file in find(holder, SecretFile)))
     return frozenset(secret for secret in secrets if secret.part != "username")
+
+
+def _fetched(step: Run) -> Sources:
+    """What goes straight into a `login` is kept outside the workspace."""
+    commands = summary(step).commands
+    kept = (c for c, after in zip_longest(commands, commands[1:]) if not after or "login" not in after.arguments)
+    return frozenset({NO_CREDENTIAL}) if any(map(fetches_a_secret, kept)) else _NONE
+
+
+def _by_name(variable: str) -> Sources:
+    """Only its name may show what a program of the team's own has printed."""
+    return frozenset({NO_CREDENTIAL}) if _NAMED_AS_SECRET.search(variable) else _NONE
 
 
 def _known_to_be_secret(jobs: list[Job]) -> set[str]:

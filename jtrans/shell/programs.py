@@ -89,6 +89,24 @@ _PRINTS_A_WORD = re.compile(
     r"|git log .*(format|pretty)[=:]+%[hH]( -\S+)*"
     r"|(date|id|pwd|whoami|hostname|nproc|uname|mktemp)( [^\0$]*)?|(cut|head|tr)( -\S+( [^ ./]+)?)*) "
 )
+_FETCHES_A_SECRET = re.compile(
+    r"(vault|bao) .*\b(read|kv get|write|login|token create|unwrap) "
+    r"|(op|pass|gopass|lpass|doppler) .*\b(read|show|get) "
+    r"|(aws|az|gcloud|gh|kubectl|oc) .*(get-secret-value|--with-decryption|get-login|assume-role|secret show|secrets "
+    r"versions access|get secrets?\b|\b(print|get|create|auth)[- ][\w-]*token\b|whoami (-t|--show-token)|kms decrypt)"
+    r"|(sops|gpg2?|age|ansible-vault) (.* )?(-d|--decrypt|decrypt|view) ",
+    re.S,
+)
+_CONTROLS_A_SERVICE = re.compile(
+    r"(?i)(systemctl|service|supervisorctl|pm2|launchctl|sc|net|\w*apachectl|nginx) (.* )?((re)?start|stop|reload) "
+    r"|(iisreset|reboot|shutdown|(Start|Stop|Restart)-Service) |docker run .*--restart[ =](?!no )"
+)
+_WRITES_TO = {
+    "rm rmdir chmod chown tee touch mv del rd": slice(None),
+    "cp rsync ln install copy xcopy": slice(-1, None),
+}
+"""Which operands these programs change."""
+_LASTING_PATH = re.compile(r"(?i)/(?!(tmp|dev|proc|usr|etc/apt|var/(tmp|cache|lib/apt))\b)\w{2}|[a-z]:[/\\](?!temp\b)")
 _LEAVES_STATE = (
     ("builds or starts something in Docker", r"docker\S* .*\b(build|load|login|tag|up|run .*-d)\b", r".*\bdocker"),
     ("installs into Maven's local repository", r"mvnw? .*\binstall ", r"mvnw? "),
@@ -124,6 +142,26 @@ def prints_a_word(command: Invocation) -> bool:
 
 def deletes(command: Invocation) -> bool:
     return bool(_DELETING.match(command.line))
+
+
+def fetches_a_secret(command: Invocation) -> bool:
+    """It gets one from a store, for which the machine's own identity may be enough."""
+    return bool(_FETCHES_A_SECRET.match(command.line))
+
+
+def is_lasting(path: str) -> bool:
+    """It is outside the workspace, and not where builds put scratch files or install their tools."""
+    return bool(_LASTING_PATH.match(path))
+
+
+def changes_the_machine(command: Invocation) -> bool:
+    """It does what a deployment to the agent itself would: it controls a service, or changes lasting files."""
+    operands = [command.arguments[at - 1] for at in command.operands()]
+    changed = [
+        path for names, part in _WRITES_TO.items() if command.program in names.split() for path in operands[part]
+    ]
+    is_change = bool(_CONTROLS_A_SERVICE.match(command.line)) or any(map(is_lasting, (*changed, *command.outputs)))
+    return is_change and not command.elsewhere
 
 
 def acts_outside(command: Invocation) -> bool:

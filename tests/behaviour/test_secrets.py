@@ -230,3 +230,29 @@ def test_a_password_is_not_sent_to_another_pipeline(target):
     result = jtrans.convert(source, target, config=jtrans.Config(jobs={"other": JobSetting()}))
     assert "hunter2" not in "".join(result.files.values())
     assert "password-parameter" in {finding.code for finding in result.findings}
+
+
+STORES = dict.fromkeys(("vault", "aws", "kubectl", "sops", "fetch"), f"echo {FETCHED}")
+WITHOUT_CREDENTIAL = {
+    "vault": "env.FOUND = sh(script: 'vault kv get -field=x db', returnStdout: true).trim()",
+    "cloud": "env.FOUND = sh(script: 'aws --region r ssm get-parameter --with-decryption', returnStdout: true).trim()",
+    "cluster": "env.FOUND = sh(script: 'kubectl -n a get secret/db | cat', returnStdout: true).trim()",
+    "file": "sh 'sops -d db.yml > f'; env.FOUND = readFile('f').trim()",
+    "named variable": f"def apiToken = {FETCH}; env.FOUND = apiToken",
+    "named environment": f"env.DB_PASSWORD = {FETCH}; env.FOUND = env.DB_PASSWORD",
+    "named file": "sh 'fetch > f'; def secret = readFile('f').trim(); env.FOUND = secret",
+}
+
+
+@every_target
+@pytest.mark.parametrize("name", WITHOUT_CREDENTIAL)
+def test_a_secret_that_the_machine_itself_may_fetch_is_stored_nowhere(target, name):
+    source = f"node('a') {{ {WITHOUT_CREDENTIAL[name]}; stage('next') {{ sh 'true' }} }}\n"
+    outcome = run(source + "node('b') { sh 'work $FOUND' }", target, programs=STORES)
+    assert (outcome.commands, outcome.result) == ([f"work {FETCHED}"], "passed"), outcome.log
+    assert outcome.places_of(FETCHED) == []
+
+
+def test_a_sign_in_with_the_machines_identity_needs_no_key():
+    source = "node('a') { sh 'aws ecr get-login-password | docker login --password-stdin r'; stash 'all' }\n"
+    assert jtrans.convert(source + "node('b') { unstash 'all'; sh 'work' }", "gitlab").secrets == ()
