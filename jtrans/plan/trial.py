@@ -10,7 +10,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from jtrans.ir.build import FALSE, TRUE, all_of, any_of, concat, negate, parts_of
-from jtrans.ir.expr import Axis, Context, Expr, Lit, Op, Param, Secret, SecretFile, Var
+from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, Param, Secret, SecretFile, Var
 from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import (
@@ -54,6 +54,8 @@ _SIGNS_IN = ("sign-in", "registry-sign-in")
 _SIGNS_OUT = ("sign-out", "registry-sign-out")
 _DEPENDS = "depends on what was held back"
 _GATED = "lies behind a gate"
+_LASTS = "works in a folder that Jenkins may use too"
+_DEPLOYING_STAGE = re.compile(r"(?i)\A\W*(deploy(ment|ing)?|promote|roll ?out)(?![a-z])|(?<![a-z])deploy(ment)?\Z")
 
 
 def hold_back(body: Block, planning: Planning) -> Block:
@@ -65,6 +67,8 @@ def hold_back(body: Block, planning: Planning) -> Block:
 @record
 class _Place:
     is_released: bool = False
+    deploys: bool = False
+    """The name of a stage around it says so."""
     condition: Expr = TRUE
     """What is known at a run's start of whether it gets here."""
     runs_anyway: Expr | None = None
@@ -121,6 +125,8 @@ class _Trial:
             statement = map_values(statement, lambda value: Lit("...") if self.lacks(value, place) else value)
         if self.lacks(statement, place) or (isinstance(statement, ReadFile) and self.lacks_files):
             return self.held(statement, _DEPENDS)
+        if _in_lasting_folder(statement) and not place.is_released:
+            return self.held(statement, _LASTS)
         return self.flow(statement, place) if not isinstance(statement, Step) else self.file_step(statement)
 
     def file_step(self, step: Step) -> Block:
@@ -140,11 +146,14 @@ class _Trial:
                 self.gated = any_of(self.gated, place.condition)
             case Stage():
                 name, patterns = known_text(statement.name), self.planning.config.released_stages
-                place = replace(place, is_released=place.is_released or any(fnmatchcase(name, p) for p in patterns))
+                is_released = place.is_released or any(fnmatchcase(name, pattern) for pattern in patterns)
+                deploys = place.deploys or bool(_DEPLOYING_STAGE.search(name))
+                place = replace(place, is_released=is_released, deploys=deploys)
             case If(condition=test):
                 is_known = is_portable(test) and not find(test, Axis) and not _credentials(test)
+                inside = replace(place, runs_anyway=None)
                 then, otherwise = (
-                    self.block(side, _Place(place.is_released, all_of(place.condition, term if is_known else TRUE)))
+                    self.block(side, replace(inside, condition=all_of(place.condition, term if is_known else TRUE)))
                     for side, term in ((statement.then, test), (statement.otherwise, negate(test)))
                 )
                 return (replace(statement, then=then, otherwise=otherwise),)
@@ -199,13 +208,21 @@ class _Trial:
             return f"has the credential `{withheld[0]}`"
         if isinstance(step, PlatformStep) and "secrets." in " ".join(text.text for text in find(step.uses, Lit)):
             return "has a secret of the platform"
+        if _in_lasting_folder(step):
+            return _LASTS
         # Releasing a credential that is there for one stage releases what it is there for.
         if not withheld and set(self.credentials(step)) - self.shared:
             return ""
         reached = [reach_of(run, self.repository) for run in runs]
         self.planning.files_read += [file for reach in reached for file in reach.files]
         shows_it = any(found.acts_outside for reach in reached for found in reach.summaries)
-        return "acts on the outside" if shows_it or any(run.purpose == "outward" for run in runs) else ""
+        if shows_it or any(run.purpose == "outward" for run in runs):
+            return "acts on the outside"
+        commands = [command for reach in reached for found in reach.summaries for command in found.commands]
+        if not step.scope.container and any(map(programs.changes_the_machine, commands)):
+            return "changes the machine"
+        is_plain = _only_fetches(step) and not any(command.program == "docker" for command in commands)
+        return "is part of a deployment" if place.deploys and not is_plain else ""
 
     def without_pull_session(self, step: Step) -> Step:
         """A sign-in around a container is for its image, unless the container can reach Docker."""
@@ -281,6 +298,11 @@ def _named(step: Run) -> Variables:
 def _sessions(step: Run) -> list[Expr]:
     """The temporary files of a sign-in. A step that is given one of them is signed in."""
     return [value for _, value in _named(step) if Context("WORKSPACE_TMP") in parts_of(value)]
+
+
+def _in_lasting_folder(step: Statement) -> bool:
+    folder = step.scope.folder if isinstance(step, Step) else Lit("")
+    return parts_of(folder)[:1] == (Env("HOME"),) or programs.is_lasting(known_text(folder, HOLE))
 
 
 def _reads_files(value: Op) -> bool:

@@ -174,3 +174,51 @@ def test_the_settings_are_read_from_the_file(tmp_path):
     (tmp_path / "jtrans.yml").write_text("trial: true\nreleased_credentials: [live]\n")
     result = jtrans.convert(f"node {{ {TOKEN} {{ sh 'work a' }}; sh 'git push' }}", "gitlab", root=tmp_path)
     assert [f.subject for f in result.findings if f.code == "held-back"] == ["git push"]
+
+
+def held_back(source, **settings):
+    result = jtrans.convert(source, "gitlab", trial=True, config=jtrans.Config(**settings))
+    return [finding.subject for finding in result.findings if finding.code == "held-back"]
+
+
+@pytest.mark.parametrize(
+    ("script", "is_held"),
+    [
+        ("sudo systemctl restart shop", True),
+        ("pm2 reload all", True),
+        ("cp -r site/. /var/www/html", True),
+        ("rm -rf /srv/shop/current", True),
+        ("echo 1 > /opt/shop/version", True),
+        ("docker run -d --restart always shop", True),
+        ("cp /opt/keys/public.pem .", False),
+        ("rm -rf /tmp/scratch > /dev/null", False),
+        ("sudo mv tool /usr/local/bin", False),
+        ("docker run image rm -rf /data/old", False),
+        ("systemctl status shop", False),
+    ],
+)
+def test_a_deployment_to_the_agent_itself_is_held_back(script, is_held):
+    assert held_back(f"node('shop') {{ sh '{script}' }}") == [script] * is_held
+    assert held_back(f"node('shop') {{ docker.image('a').inside {{ sh '{script}' }} }}") == []
+
+
+@every_target
+@pytest.mark.parametrize("block", ["dir('/srv/shop')", "ws('/data/shop')", 'dir("${env.HOME}/shop")'])
+def test_a_folder_that_jenkins_uses_too_is_left_alone(target, block):
+    source = (
+        f"node {{ sh 'work a'; {block} {{ deleteDir(); checkout scm; writeFile file: 'f', text: ''; sh 'work' }} }}"
+    )
+    output = "".join(jtrans.convert(source, target, trial=True).files.values())
+    assert ("work a" in output, "cd " in output, "rm -rf ./" in output) == (True, False, False)
+
+
+def test_a_stage_that_is_named_as_a_deployment_is_held_back_until_it_is_released():
+    stages = {
+        "Build": "./a",
+        "Deploy to staging": "./b",
+        "Prod deploy": "docker compose up -d",
+        "Deployer tests": "./d",
+    }
+    source = "node { " + "\n".join(f"stage('{name}') {{ sh 'ls'; sh '{run}' }}" for name, run in stages.items()) + " }"
+    assert held_back(source) == ["./b", "docker compose up -d"]
+    assert held_back(source, released_stages=("Deploy*",)) == ["docker compose up -d"]
