@@ -60,3 +60,12 @@ def test_setting_up_java_keeps_the_runners_maven_settings():
     (job,) = yaml.safe_load(jtrans.convert(source, "github").files[".github/workflows/ci.yml"])["jobs"].values()
     (set_up,) = (step for step in job["steps"] if "setup-java" in step.get("uses", ""))
     assert set_up["with"]["overwrite-settings"] is False
+
+
+def test_a_deployment_after_a_caught_failure_can_be_cancelled_on_github():
+    source = """try { parallel a: { node('a') { sh 'work a' } }, b: { node('b') { sh 'work b' } } }
+      catch (e) { currentBuild.result = 'FAILURE' }
+      if (currentBuild.result == null) { node('c') { sh 'work deploy' } }"""
+    assert "always()" not in "".join(jtrans.convert(source, "github").files.values())
+    assert run(source, "github").commands[-1] == "work deploy"
+    assert "work deploy" not in run(source.replace("work b", "fail"), "github").commands

@@ -145,7 +145,11 @@ class GitHubBackend:
         """A skipped job skips all that follow it, unless they use a status function."""
         terms, status = terms_of(job.condition), ""
         if job.after_failure:
-            status = "always()"
+            # A job that needs all others to have passed is no clean-up, and `always()` could not be cancelled.
+            passed = {
+                name for term in terms if isinstance(term, Passed) for name in implied_by(term, self.dialect.jobs)
+            }
+            status = "!cancelled()" if passed and passed == before else "always()"
             # A job that runs out of time is cancelled, which neither status function sees.
             limited = any(self.dialect.jobs[name].timeout for name in before)
             for term in () if limited else terms:
