@@ -46,7 +46,7 @@ def run_matrix(matrix: Directive, cell_body: Callable[[], Value], fail_fast: boo
     return translate(matrix.build, call, lambda use: _run(use, matrix, cell_body, fail_fast))
 
 
-def _run(use: Use, matrix: Directive, cell_body: Callable[[], Value], fail_fast: bool) -> Value:
+def _run(use: Use, matrix: Directive, cell_body: Callable[[], Value], fail_fast: bool) -> None:
     build, host = use.build, use.host
     axes = {_name(use, axis): _values(use, axis, "values") for axis in matrix.inside("axes")}
     if prod(map(len, axes.values())) > _MAX_CELLS:
@@ -66,11 +66,10 @@ def _run(use: Use, matrix: Directive, cell_body: Callable[[], Value], fail_fast:
             host.path.declare_options(Axis(axis), list(dict.fromkeys(cell[at] for cell in cells)))
         if (body := _if_exact(use, lambda: run_cell([Axis(axis) for axis in axes]))) is not None:
             host.out.emit(Matrix(tuple(axes), tuple(cells), body, fail_fast, span=use.span))
-            return None
+            return
     known: list[list[Expr]] = [[Lit(value) for value in cell] for cell in cells]
     branches = [Branch(text_value(name(cell)), partial(run_cell, cell), use.span) for cell in known]
     host.concurrent.parallel(branches, fail_fast, use.span)
-    return None
 
 
 def _name(use: Use, axis: Directive) -> str:

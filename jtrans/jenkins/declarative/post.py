@@ -31,21 +31,17 @@ def with_post(owner: Directive, body: Action, is_stage: bool = True) -> Value:
     guarded: Action = partial(build.within, body, stage_results=stage_results)
     for name in _ORDER:
         if (block := post.child(name)) and block.block and block.block.body:
-            cleanup = partial(_run_in_stage, post, block, stage_result, stage_results)
+            cleanup = partial(_run_condition, post, block, stage_result, stage_results)
             guarded = partial(build.host.errors.attempt, guarded, block.span, None, cleanup)
     return guarded()
 
 
-def _run_in_stage(post: Directive, block: Directive, own: Cell, results: tuple[Cell, ...], failed: Expr) -> None:
+def _run_condition(post: Directive, block: Directive, own: Cell, results: tuple[Cell, ...], failed: Expr) -> None:
     """A `catchError` in one block marks the stage for the blocks after it."""
-    post.build.within(partial(_run_condition, post, block, own, failed), stage_results=results)
-
-
-def _run_condition(post: Directive, block: Directive, stage_result: Cell, failed: Expr) -> None:
     build, host = post.build, post.build.host
     result = recorded_result(build, block.span) if block.name not in ("always", "cleanup") else EMPTY
     error = choose(failed, "FAILURE", "")
-    flagged = host.convert.text(stage_result.get())
+    flagged = host.convert.text(own.get())
     if flagged != EMPTY:
         # Jenkins heeds the stage's own result only if some condition holds without it.
         seen = any_of(*(_holds(post, other, result, error) for other in post.children))
@@ -54,7 +50,8 @@ def _run_condition(post: Directive, block: Directive, stage_result: Cell, failed
     excused = at_least("FAILURE", result, pending)
     exact = choose(failed, choose(timed_out(build), "ABORTED", "FAILURE"), flagged)
     pending = exact if block.name in ("aborted", "failure") else pending
-    run = partial(host.out.nest, lambda: build.within(block.run, pending=exact), partial(_lenient_archives, excused))
+    body = partial(build.within, block.run, pending=exact, stage_results=results)
+    run = partial(host.out.nest, body, partial(_lenient_archives, excused))
     host.flow.branch(_holds(post, block, result, pending), run, None, block.span)
 
 

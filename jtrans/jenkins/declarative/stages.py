@@ -105,7 +105,7 @@ class _Pipeline:
             if option.name not in _OWN_OPTIONS + _JOB_OPTIONS
         ]
 
-    def _sequence(self, parent: Directive) -> Value:
+    def _sequence(self, parent: Directive) -> None:
         for at, stage in enumerate(parent.inside("stages")):
             run = partial(
                 run_stage, self._build, self._name(stage), partial(self._stage, stage), stage.span, stage.comments
@@ -115,7 +115,6 @@ class _Pipeline:
                 self._host.flow.branch(negate(unstable), run, None, stage.span)
             else:
                 run()
-        return None
 
     def _name(self, stage: Directive) -> Expr:
         return Use(self._build, stage.call()).expect("name", "*").text("name")
@@ -174,7 +173,7 @@ class _Pipeline:
             return on_agent(self._root, stage, body)
         return self._host.out.nest(lambda: on_agent(self._root, stage, body), _test_before_agent)
 
-    def _contents(self, stage: Directive) -> Value:
+    def _contents(self, stage: Directive) -> None:
         fail_fast = stage.is_on("failFast") or self._options.is_on("parallelsAlwaysFailFast")
         if steps := stage.child("steps"):
             steps.run()
@@ -187,7 +186,6 @@ class _Pipeline:
             )
         else:
             self._sequence(stage)
-        return None
 
     def _branch(self, stage: Directive) -> Branch:
         name = self._name(stage)

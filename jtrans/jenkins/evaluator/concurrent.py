@@ -81,10 +81,9 @@ class Concurrent:
         """A branch that goes on, and whose writes count, even if another fails."""
         self.out.mark_writes()
 
-        def whole() -> Value:
+        def whole() -> None:
             body()
             self.out.mark_writes()
-            return None
 
         return self.out.collect(whole)
 

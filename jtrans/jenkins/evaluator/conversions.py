@@ -11,11 +11,8 @@ from jtrans.ir.expr import Expr, Lit, Op, Param
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.assumptions import Assumptions
 from jtrans.jenkins.evaluator.budget import Budget
-from jtrans.jenkins.evaluator.cursor import Cursor
 from jtrans.jenkins.evaluator.findings import Findings
 from jtrans.jenkins.evaluator.joins import Joins, choose_text, scalar_text
-from jtrans.jenkins.evaluator.names import VariableNames
-from jtrans.jenkins.evaluator.output import Emitter
 from jtrans.jenkins.evaluator.printing import full_name, json_string
 from jtrans.jenkins.evaluator.values import (
     MISSING,
@@ -24,16 +21,13 @@ from jtrans.jenkins.evaluator.values import (
     Entry,
     ErrorValue,
     HostObject,
-    Kind,
     ListValue,
     MapValue,
     Value,
     is_number,
     is_unknown,
     kind_of,
-    typed,
 )
-from jtrans.span import Span
 
 _FALSE_IN_JSON = ("false", "0", "[]", "{}")
 _TEXTS = ("text", "field", "file")
@@ -41,12 +35,9 @@ _TEXTS = ("text", "field", "file")
 
 @dataclass(eq=False)
 class Conversions:
-    at: Cursor
     budget: Budget
     findings: Findings
     path: Assumptions
-    names: VariableNames
-    out: Emitter
     values: Joins
 
     def text(self, value: Value) -> Expr:
@@ -215,16 +206,6 @@ class Conversions:
         else:
             tests = (self._equal(item, other) for (_, item), (_, other) in zip(ours, theirs, strict=True))
         return negate(self.any_holds(map(negate, tests)))
-
-    def capture(self, expr: Expr, kind: Kind, hint: str, span: Span, nullable: bool = False) -> Value:
-        """Assigns an impure expression to a new variable, here and now, and gives that."""
-        self.at.span = span
-        variable = self.out.assign(self.names.variable(hint), expr)
-        if kind == "list":
-            return self.values.run_time_list(
-                variable, "file" if isinstance(expr, Op) and expr.name == "find_files" else "text"
-            )
-        return typed(variable, kind, nullable)
 
     def from_python(self, data: object) -> Value:
         self.budget.spend(1)

@@ -99,7 +99,7 @@ class Evaluator(ABC):
         self.names = names = VariableNames(store)
         self.out = out = Emitter(at, budget, store, findings, path, names)
         self.values = values = Joins(budget, store, findings, path, names, out)
-        self.convert = convert = Conversions(at, budget, findings, path, names, out, values)
+        self.convert = convert = Conversions(budget, findings, path, values)
         self.flow = flow = Branches(at, budget, store, path, out, values)
         self.errors = Failures(config, at, budget, store, findings, path, names, out, values, convert, flow)
         encoder = Encoder(at, findings, values, convert, self.errors)

@@ -81,6 +81,11 @@ class Emitter:
         self.emit(steps.Assign(name, value, span=self.at.span))
         return Var(name)
 
+    def capture(self, expr: Expr, hint: str, span: Span) -> Var:
+        """Assigns an impure expression to a new variable, here and now."""
+        self.at.span = span
+        return self.assign(self.names.variable(hint), expr)
+
     def untranslated(self, finding: Finding, span: Span | None = None) -> Dynamic:
         """Reports it, emits a placeholder for its source, and gives an unknown value."""
         self.findings.report(finding)

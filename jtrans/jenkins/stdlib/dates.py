@@ -9,7 +9,7 @@ from jtrans.findings import Finding
 from jtrans.ir.build import op
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.core import Evaluator
-from jtrans.jenkins.evaluator.values import MISSING, Value
+from jtrans.jenkins.evaluator.values import MISSING, Dynamic, Value
 from jtrans.jenkins.stdlib.registry import Native, define
 
 _DEFAULT_FORMATS = {
@@ -29,9 +29,7 @@ class Now(Native):
 
     def formatted(self, pattern: Value, zone: Value = None) -> Value:
         m, zones = self.m, [given for given in (zone or self.zone,) if given]
-        return m.convert.capture(
-            op("now", m.convert.text(pattern), *map(m.convert.text, zones)), "text", "date", m.at.span
-        )
+        return Dynamic(m.out.capture(op("now", *map(m.convert.text, (pattern, *zones))), "date", m.at.span))
 
     def text(self) -> Value:
         return self.formatted(_DEFAULT_FORMATS.get(self.type_name, _DEFAULT_FORMATS["Date"]))
@@ -80,7 +78,7 @@ class DateFormat(Native):
 
 
 def milliseconds(m: Evaluator) -> Value:
-    return m.convert.capture(op("now", ""), "integer", "milliseconds", m.at.span)
+    return Dynamic(m.out.capture(op("now", ""), "milliseconds", m.at.span), "integer")
 
 
 define("Date.new", "", Now)

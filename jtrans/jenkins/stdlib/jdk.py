@@ -333,7 +333,7 @@ define(
 define("SimpleEntry.new SimpleImmutableEntry.new", "any any", lambda m, key, value: maps.MapEntry(key, value))
 define("System.currentTimeMillis", "", dates.milliseconds)
 define("System.lineSeparator", "", lambda m: "\n")
-define("UUID.randomUUID", "", lambda m: m.convert.capture(op("uuid"), "text", "uuid", m.at.span))
+define("UUID.randomUUID", "", lambda m: Dynamic(m.out.capture(op("uuid"), "uuid", m.at.span)))
 define("URLEncoder.encode", "text any?", _url_encode)
 define("Pattern.compile", "text int?", _compile)
 define("Pattern.quote", "str", lambda m, text: re.sub(r"([^\w\s/=:,@-])", r"\\\1", text))

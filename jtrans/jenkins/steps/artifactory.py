@@ -49,10 +49,9 @@ def _jf(use: Use, label: str, *arguments: Expr | str) -> Value:
 
 
 @step("rtServer", "id url credentialsId username password", "timeout bypassProxy retry")
-def _server(use: Use) -> Value:
+def _server(use: Use) -> None:
     """Names a server for the steps below."""
     use.build.cell(f"artifactory {use.known('id')}").set(use.host.values.new_map(use.arguments))
-    return None
 
 
 @step("rtUpload rtDownload", f"spec buildInfo specPath failNoOp {_SERVER}", "module", "workspace")

@@ -6,7 +6,6 @@ import re
 
 from jtrans.ir.build import EMPTY, concat, op
 from jtrans.ir.expr import Expr, Lit
-from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps.catalogue import step
 from jtrans.jenkins.steps.text import lines, option, outline, quote, words
 from jtrans.jenkins.steps.use import Use
@@ -26,20 +25,19 @@ _DOTNET_OPTIONS = {
 _DOTNET_FLAGS = {"noRestore": "--no-restore", "noBuild": "--no-build", "force": "--force", "noLogo": "--nologo"}
 
 
-def _run_in(use: Use, folder: Expr, script: Expr, program: str) -> Value:
+def _run_in(use: Use, folder: Expr, script: Expr, program: str) -> None:
     use.needs(program)
     use.build.within(lambda: use.run(script, f"Run {program}"), folder=use.build.path_to(folder))
-    return None
 
 
 @step("cmake ctest cpack", "arguments workingDir", "installation", "workspace")
-def _cmake_tool(use: Use) -> Value:
+def _cmake_tool(use: Use) -> None:
     """The program of that name."""
-    return _run_in(use, use.expanded("workingDir"), words(use.name, use.text("arguments")), use.name)
+    _run_in(use, use.expanded("workingDir"), words(use.name, use.text("arguments")), use.name)
 
 
 @step("cmakeBuild", "buildDir sourceDir buildType generator cmakeArgs cleanBuild steps", "installation", "workspace")
-def _cmake_build(use: Use) -> Value:
+def _cmake_build(use: Use) -> None:
     """`cmake`, and `cmake --build` for each of its steps."""
     source, build = use.build.absolute_path_to(use.expanded("sourceDir")), use.expanded("buildDir")
     kind = concat("CMAKE_BUILD_TYPE=", use.expanded("buildType")) if use.has("buildType") else EMPTY
@@ -53,7 +51,7 @@ def _cmake_build(use: Use) -> Value:
         separator = "--" if arguments != EMPTY and not entry.flag("withCmake") else ""
         commands.append(words("cmake --build .", separator, arguments))
     clean = option("rm -rf", build) if use.flag("cleanBuild") and build != Lit(".") else EMPTY
-    return _run_in(use, EMPTY, lines(clean, option("mkdir -p", build), option("cd", build), *commands), "cmake")
+    _run_in(use, EMPTY, lines(clean, option("mkdir -p", build), option("cd", build), *commands), "cmake")
 
 
 @step(
@@ -62,7 +60,7 @@ def _cmake_build(use: Use) -> Value:
     "sdk showSdkInfo shutDownBuildServers charset",
     "workspace",
 )
-def _dotnet(use: Use) -> Value:
+def _dotnet(use: Use) -> None:
     """The `dotnet` command of that name."""
     script = words(
         f"dotnet {use.name.removeprefix('dotnet').lower()}",
@@ -72,17 +70,17 @@ def _dotnet(use: Use) -> Value:
         *(quote(concat("-p:", name, "=", use.host.convert.text(value))) for name, value in use.pairs("properties")),
         use.text("optionsString"),
     )
-    return _run_in(use, use.text("workDirectory"), script, "dotnet")
+    _run_in(use, use.text("workDirectory"), script, "dotnet")
 
 
 @step("bzt", "params", needs="workspace")
-def _taurus(use: Use) -> Value:
+def _taurus(use: Use) -> None:
     """`bzt`."""
-    return _run_in(use, EMPTY, words("bzt", use.required("params")), "bzt")
+    _run_in(use, EMPTY, words("bzt", use.required("params")), "bzt")
 
 
 @step("dependencyCheck", "additionalArguments", "odcInstallation debug", "workspace")
-def _dependency_check(use: Use) -> Value:
+def _dependency_check(use: Use) -> None:
     """`dependency-check.sh`, with the plugin's defaults for what the arguments leave out."""
     given = op("replace", use.text("additionalArguments"), "\n", " ")
     defaults = {"--scan": ".", "--format": "XML"}
@@ -91,4 +89,4 @@ def _dependency_check(use: Use) -> Value:
         for flag, value in defaults.items()
         if not re.search(rf"{flag}|(^|\s){flag[1:3]}\b", outline(given))
     ]
-    return _run_in(use, EMPTY, words("dependency-check.sh", *missing, given), "dependency-check.sh")
+    _run_in(use, EMPTY, words("dependency-check.sh", *missing, given), "dependency-check.sh")

@@ -15,7 +15,7 @@ from jtrans.jenkins.evaluator.values import Action, Call, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.place import Stay
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.use import NeedsCases, Untranslatable, Use
+from jtrans.jenkins.steps.use import Untranslatable, Use
 from jtrans.span import Span
 
 Handler: TypeAlias = Callable[[Use], Value]
@@ -93,10 +93,8 @@ def translate(build: Build, call: Call, handler: Handler, splits: int = 0) -> Va
     use = Use(build, call)
     try:
         return handler(use)
-    except NeedsCases as need:
-        value, finding = need.value, need.finding
     except Untranslatable as refusal:
-        value, finding = None, refusal.finding
+        value, finding = refusal.value, refusal.finding
     if splits < _MAX_SPLITS and len(build.host.flow.cases(value)) > 1:
         return build.host.flow.split(value, lambda _: translate(build, call, handler, splits + 1), call.span)
     return placeholder(use, finding)
@@ -114,19 +112,18 @@ def placeholder(use: Use, finding: Finding) -> Value:
 
 
 def unknown_step(build: Build, call: Call) -> Value:
+    use = Use(build, call)
     if re.fullmatch(r"Jenkinsfile *\( *\w+ +Pipeline *\)", build.host.findings.source(call.span)):
         message = "this is the caption of an example in Jenkins' manual; Jenkins takes it for a step, and fails here"
-        finding = build.host.at.finding(rules.PASTED_CAPTION, call.span, message, "delete the line", call.name)
-        return placeholder(Use(build, call), finding)
+        return placeholder(use, use.finding(rules.PASTED_CAPTION, message, "delete the line"))
     help = "map it under `steps` in jtrans.yml"
     if missing := build.host.files.missing_libraries:
         help = f"if it comes from the library '{missing[0]}', pass --library {missing[0]}=DIR; or {help}"
     else:
         help += "; if it comes from a library that Jenkins loads by itself, name that under `implicit_libraries`"
-    message = f"`{call.name}` is not a known step, so it was not translated"
-    finding = build.host.at.finding(rules.UNKNOWN_STEP, call.span, message, help, call.name)
+    finding = use.finding(rules.UNKNOWN_STEP, f"`{call.name}` is not a known step, so it was not translated", help)
     build.unknown_calls[finding] = call
-    return placeholder(Use(build, call), finding)
+    return placeholder(use, finding)
 
 
 def on_some_agent(build: Build, body: Action, span: Span) -> Value:

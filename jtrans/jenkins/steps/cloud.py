@@ -70,10 +70,9 @@ def _as_role(use: Use) -> Value:
     )
 
 
-def _aws(use: Use, label: str, *arguments: Expr | str) -> Value:
+def _aws(use: Use, label: str, *arguments: Expr | str) -> None:
     use.needs("aws")
     use.run(words("aws", *arguments), label)
-    return None
 
 
 def _s3_url(use: Use, bucket: str = "bucket", path: str = "path") -> Expr:
@@ -98,7 +97,7 @@ _S3_SETTINGS = "verbose pathStyleAccessEnabled payloadSigningEnabled force"
     _S3_SETTINGS,
     "workspace",
 )
-def _s3_upload(use: Use) -> Value:
+def _s3_upload(use: Use) -> None:
     """`aws s3 cp`."""
     acl = "".join(f"-{letter.lower()}" if letter.isupper() else letter for letter in use.known("acl")).lstrip("-")
     options = words(option("--acl", acl), *(option(flag, use.text(key)) for key, flag in _S3_OPTIONS.items()))
@@ -108,7 +107,7 @@ def _s3_upload(use: Use) -> Value:
         file = quote(use.text("file"))
         kind = concat("if [ -d ", file, " ]; then set -- --recursive; else set --; fi")
         use.run(lines(kind, words('aws s3 cp "$@"', file, target, options)), "Upload to S3", purpose="outward")
-        return None
+        return
 
     def filters(flag: str, key: str) -> list[Expr]:
         patterns = (pattern.strip().replace("**/", "*").replace("**", "*") for pattern in use.known(key).split(","))
@@ -119,9 +118,7 @@ def _s3_upload(use: Use) -> Value:
         *filters("--include", "includePathPattern"),
         *filters("--exclude", "excludePathPattern"),
     )
-    return _aws(
-        use, "Upload to S3", "s3 cp --recursive", quote(use.text("workingDir", ".")), target, *selection, options
-    )
+    _aws(use, "Upload to S3", "s3 cp --recursive", quote(use.text("workingDir", ".")), target, *selection, options)
 
 
 def _recursive(use: Use) -> str:
@@ -129,32 +126,32 @@ def _recursive(use: Use) -> str:
 
 
 @step("s3Download", "file bucket path force", _S3_SETTINGS, "workspace")
-def _s3_download(use: Use) -> Value:
+def _s3_download(use: Use) -> None:
     """`aws s3 cp`."""
     file = use.required("file")
     refuse_existing(use, file, unless="force")
     target = joined("/", (file, use.text("path"))) if _recursive(use) else file
-    return _aws(use, "Download from S3", "s3 cp", _recursive(use), _s3_url(use), quote(target))
+    _aws(use, "Download from S3", "s3 cp", _recursive(use), _s3_url(use), quote(target))
 
 
 @step("s3Delete", "bucket path", _S3_SETTINGS, "machine")
-def _s3_delete(use: Use) -> Value:
+def _s3_delete(use: Use) -> None:
     """`aws s3 rm`."""
-    return _aws(use, "Delete from S3", "s3 rm", _recursive(use), _s3_url(use))
+    _aws(use, "Delete from S3", "s3 rm", _recursive(use), _s3_url(use))
 
 
 @step("s3Copy", "fromBucket fromPath toBucket toPath", _S3_SETTINGS, "machine")
-def _s3_copy(use: Use) -> Value:
+def _s3_copy(use: Use) -> None:
     """`aws s3 cp`."""
-    return _aws(use, "Copy in S3", "s3 cp", _s3_url(use, "fromBucket", "fromPath"), _s3_url(use, "toBucket", "toPath"))
+    _aws(use, "Copy in S3", "s3 cp", _s3_url(use, "fromBucket", "fromPath"), _s3_url(use, "toBucket", "toPath"))
 
 
 @step("cfInvalidate", "distribution paths", needs="machine")
-def _invalidate(use: Use) -> Value:
+def _invalidate(use: Use) -> None:
     """`aws cloudfront create-invalidation`."""
     paths = [quote(use.host.convert.text(path)) for path in use.items("paths")]
     distribution = option("--distribution-id", use.required("distribution"))
-    return _aws(use, "Invalidate CloudFront", "cloudfront create-invalidation", distribution, "--paths", *paths)
+    _aws(use, "Invalidate CloudFront", "cloudfront create-invalidation", distribution, "--paths", *paths)
 
 
 @step("withKubeConfig", "credentialsId", needs="workspace")
@@ -185,7 +182,7 @@ _ANSIBLE_OPTIONS = {
     "installation vaultTmpPath",
     "workspace",
 )
-def _ansible_playbook(use: Use) -> Value:
+def _ansible_playbook(use: Use) -> None:
     """`ansible-playbook`. Its credential is taken to be an SSH key."""
     arguments: list[Expr | str] = [
         option(flag, use.expanded(key)) for key, flag in _ANSIBLE_OPTIONS.items() if use.has(key)
@@ -213,7 +210,6 @@ def _ansible_playbook(use: Use) -> Value:
     use.needs("ansible-playbook")
     script = words("ansible-playbook", quote(use.expanded("playbook")), *arguments, use.text("extras"))
     use.run(script, "Run the playbook", tuple(env.items()), purpose="outward")
-    return None
 
 
 def _remote(use: Use, program: str) -> tuple[Expr, Expr]:
@@ -246,7 +242,7 @@ def _ssh_command(use: Use) -> Value:
 
 
 @step("sshPut sshGet", "remote from into failOnError", "override", "workspace")
-def _ssh_copy(use: Use) -> Value:
+def _ssh_copy(use: Use) -> None:
     """`scp`, with a key."""
     start, target = _remote(use, "scp -r")
     source, destination = use.required("from"), use.required("into")
@@ -260,25 +256,23 @@ def _ssh_copy(use: Use) -> Value:
         "Copy over SSH",
         purpose="outward" if use.name == "sshPut" else "",
     )
-    return None
 
 
-def _oc(use: Use, label: str, *commands: Expr) -> Value:
+def _oc(use: Use, label: str, *commands: Expr) -> None:
     namespace = option("-n", use.text("namespace"))
     message = f"`{use.name}` now runs `oc`, with the runner's own login"
     use.report(rules.PLUGIN_COMMAND, message, "install it on the runner, and sign it in to the cluster", "oc")
     use.run(lines(*(words("oc", command, namespace) for command in commands)), label, purpose="outward")
-    return None
 
 
 _OC_SETTINGS = "verbose waitTime waitUnit"
 
 
 @step("openshiftBuild", "buildConfig bldCfg namespace showBuildLogs commitID", _OC_SETTINGS, "machine")
-def _openshift_build(use: Use) -> Value:
+def _openshift_build(use: Use) -> None:
     """`oc start-build`."""
     flags = "--wait", "--follow" if use.flag("showBuildLogs") else "", option("--commit", use.text("commitID"))
-    return _oc(use, "Build on OpenShift", words("start-build", quote(use.required("buildConfig bldCfg")), *flags))
+    _oc(use, "Build on OpenShift", words("start-build", quote(use.required("buildConfig bldCfg")), *flags))
 
 
 @step(
@@ -287,7 +281,7 @@ def _openshift_build(use: Use) -> Value:
     _OC_SETTINGS,
     "machine",
 )
-def _openshift_deploy(use: Use) -> Value:
+def _openshift_deploy(use: Use) -> None:
     """`oc rollout`."""
     target = quote(concat("dc/", use.required("deploymentConfig depCfg")))
     verbs = ("latest", "status") if use.name == "openshiftDeploy" else ("status",)
@@ -296,14 +290,14 @@ def _openshift_deploy(use: Use) -> Value:
         commands.append(
             words("wait", target, quote(concat("--for=jsonpath={.status.readyReplicas}=", use.text("replicaCount"))))
         )
-    return _oc(use, "Roll out on OpenShift", *commands)
+    _oc(use, "Roll out on OpenShift", *commands)
 
 
 @step("openshiftScale", "deploymentConfig depCfg replicaCount namespace", _OC_SETTINGS, "machine")
-def _openshift_scale(use: Use) -> Value:
+def _openshift_scale(use: Use) -> None:
     """`oc scale`."""
     target = quote(concat("dc/", use.required("deploymentConfig depCfg")))
-    return _oc(use, "Scale on OpenShift", words("scale", target, option("--replicas", use.required("replicaCount"))))
+    _oc(use, "Scale on OpenShift", words("scale", target, option("--replicas", use.required("replicaCount"))))
 
 
 @step(
@@ -313,16 +307,14 @@ def _openshift_scale(use: Use) -> Value:
     "verbose",
     "machine",
 )
-def _openshift_tag(use: Use) -> Value:
+def _openshift_tag(use: Use) -> None:
     """`oc tag`."""
     source = concat(use.required("srcStream sourceStream"), ":", use.required("srcTag sourceTag"))
     stream = joined("/", (use.text("destinationNamespace"), use.required("destStream destinationStream")))
     target = concat(stream, ":", use.required("destTag destinationTag"))
     if "," in outline(target):
         use.unsupported("a list of destinations")
-    return _oc(
-        use, "Tag on OpenShift", words("tag", "--alias" if use.flag("alias") else "", quote(source), quote(target))
-    )
+    _oc(use, "Tag on OpenShift", words("tag", "--alias" if use.flag("alias") else "", quote(source), quote(target)))
 
 
 @step("sauce", "credentialsId", needs="workspace")
@@ -365,10 +357,10 @@ def _sauce_connect(use: Use) -> Value:
 
 
 @step("cfnDelete", "stack", "pollInterval", "machine")
-def _delete_stack(use: Use) -> Value:
+def _delete_stack(use: Use) -> None:
     """`aws cloudformation delete-stack`, and a wait until it is gone."""
     stack = option("--stack-name", use.required("stack"))
-    return _aws(
+    _aws(
         use,
         "Delete a stack",
         "cloudformation delete-stack",

@@ -7,12 +7,11 @@ from collections.abc import Callable
 
 from jtrans.ir.build import TRUE, concat, negate, op
 from jtrans.ir.expr import Context, Expr, Lit
-from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, HostObject, Value, boolean_value, text_value
+from jtrans.jenkins.evaluator.values import MISSING, Call, Dynamic, Value, boolean_value, text_value
 from jtrans.jenkins.steps.causes import causes, change_sets, find_cause
 from jtrans.jenkins.steps.environment import EnvObject
-from jtrans.jenkins.steps.internals import EarlierBuild, Inert, OwnJob, earlier, page_only
+from jtrans.jenkins.steps.internals import BuildObject, EarlierBuild, Inert, OwnJob, earlier, page_only
 from jtrans.jenkins.steps.results import RESULTS, at_least, result_named, set_result, visible_result
-from jtrans.jenkins.steps.state import Build
 from jtrans.span import Span
 
 _NUMBER = Context("BUILD_NUMBER")
@@ -29,13 +28,10 @@ _LABELS: dict[str, Value] = {"displayName": Dynamic(concat("#", _NUMBER)), "desc
 _CLOCKS = ("duration", "durationString", "startTimeInMillis", "timeInMillis")
 
 
-class CurrentBuild(HostObject):
+class CurrentBuild(BuildObject):
     """It also stands for `rawBuild`, whose common members have the same names."""
 
     type_name = "RunWrapper"
-
-    def __init__(self, build: Build) -> None:
-        self._build = build
 
     def get(self, name: str, span: Span) -> Value:
         build = self._build
@@ -93,7 +89,7 @@ class CurrentBuild(HostObject):
     def _set_result(self, value: Value, span: Span) -> None:
         host = self._build.host
 
-        def assign(case: Value) -> Value:
+        def assign(case: Value) -> None:
             text = host.convert.text_or_empty(case)
             if not isinstance(text, Lit):
                 for result in RESULTS:
@@ -101,27 +97,17 @@ class CurrentBuild(HostObject):
                     host.flow.branch(chosen, lambda result=result: assign(result), None, span)  # type: ignore[misc]
             elif text.text:
                 set_result(self._build, result_named(text.text), span)
-            return None
 
         host.flow.split(value, assign, span)
 
 
-class Manager(HostObject):
+class Manager(BuildObject):
     """The global of the Groovy Postbuild plugin."""
 
     type_name = "BadgeManager"
 
-    def __init__(self, build: Build) -> None:
-        self._build = build
-
     def get(self, name: str, span: Span) -> Value:
-        return (
-            CurrentBuild(self._build)
-            if name == "build"
-            else EnvObject(self._build.env)
-            if name == "envVars"
-            else MISSING
-        )
+        return {"build": CurrentBuild(self._build), "envVars": EnvObject(self._build.env)}.get(name, MISSING)
 
     def call(self, call: Call) -> Value:
         if match := re.fullmatch(r"build(Success|Unstable|Failure|Aborted)", call.name):

@@ -13,6 +13,7 @@ from jtrans.ir.walk import rewrite, walk
 from jtrans.jenkins.evaluator.values import MISSING, Action, Call, Dynamic, HostObject, Value, text_value
 from jtrans.jenkins.steps.agents import run_on
 from jtrans.jenkins.steps.catalogue import Handler, on_some_agent, step, translate
+from jtrans.jenkins.steps.internals import BuildObject
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import TEMPORARY, WORKSPACE, after, is_absolute, leading, outline, quote, slug, words
 from jtrans.jenkins.steps.use import Use
@@ -192,13 +193,10 @@ def _with_docker_server(use: Use) -> Value:
     return use.with_variables((("DOCKER_HOST", endpoint.text("uri")),))
 
 
-class Docker(HostObject):
+class Docker(BuildObject):
     """The `docker` global."""
 
     type_name = "Docker"
-
-    def __init__(self, build: Build) -> None:
-        self._build = build
 
     def call(self, call: Call) -> Value:
         methods: dict[str, tuple[str, Handler]] = {
@@ -241,9 +239,8 @@ class _Image(HostObject):
         }
         return _method(self._build, call, methods, "image")
 
-    def _pull(self, use: Use) -> Value:
+    def _pull(self, use: Use) -> None:
         use.run(words("docker pull", quote(_qualified(use.build, self._name))), "Pull the image")
-        return None
 
     def _tag(self, use: Use, push: bool) -> Expr:
         repository, own_tag = _split_tag(self._name)
@@ -277,10 +274,9 @@ class _RunningContainer(HostObject):
     def call(self, call: Call) -> Value:
         return _method(self._build, call, {"stop": ("", self.stop), "port": ("port", self._port)}, "container")
 
-    def stop(self, use: Use) -> Value:
+    def stop(self, use: Use) -> None:
         name = quote(self._id)
         use.run(words("docker stop", name, "&& docker rm -f --volumes", name), "Stop the container")
-        return None
 
     def _port(self, use: Use) -> Value:
         script = words("docker port", quote(self._id), quote(use.required("port")))

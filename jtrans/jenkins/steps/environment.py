@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from jtrans.findings import Rule
-from jtrans.ir.build import EMPTY, TRUE, choose, concat, lift, op, parts_of
+from jtrans.ir.build import EMPTY, TRUE, choose, lift, op
 from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, Param, Secret, SecretFile
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Parameter
@@ -28,7 +28,7 @@ from jtrans.jenkins.evaluator.values import (
 )
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.place import Place
-from jtrans.jenkins.steps.text import joined
+from jtrans.jenkins.steps.text import joined, with_macros
 from jtrans.span import Span
 
 GIT_VARIABLES = ("GIT_BRANCH", "GIT_COMMIT", "GIT_PREVIOUS_COMMIT", "GIT_URL")
@@ -189,24 +189,15 @@ class Environment:
 
     def expand(self, text: Expr, span: Span | None = None, macros: Mapping[str, Expr] | None = None) -> Expr:
         """Replaces `$NAME`, as many plugins do. With a `span`, a name that nothing defines becomes an input."""
-        pieces: list[Expr | str] = []
-        for part in parts_of(text):
-            if not isinstance(part, Lit):
-                pieces.append(part)
-                continue
-            start = 0
-            for match in _MACRO.finditer(part.text):
-                name = match[1] or match[2]
-                value = (macros or {}).get(name)
-                if value is None and self.lookup(name) is not MISSING:
-                    value = self.text(name)
-                elif value is None and span and IDENTIFIER.fullmatch(name):
-                    value = self.host.convert.text_or_empty(self.read(name, span))
-                if value is not None:
-                    pieces += part.text[start : match.start()], value
-                    start = match.end()
-            pieces.append(part.text[start:])
-        return concat(*pieces)
+
+        def value_of(match: re.Match[str]) -> Expr | str:
+            name = match[1] or match[2]
+            if macros and name in macros:
+                return macros[name]
+            value = self.read(name, span) if span and IDENTIFIER.fullmatch(name) else self.lookup(name)
+            return match[0] if value is MISSING else self.host.convert.text_or_empty(value)
+
+        return with_macros(text, _MACRO, value_of)
 
     def _declared(self, name: str) -> str:
         """The declared parameter of that name, as it is spelled there."""

@@ -8,7 +8,7 @@ from jtrans.ir.build import EMPTY, all_of, concat, negate, op
 from jtrans.ir.expr import Expr, Lit, Var
 from jtrans.ir.steps import Archive, Delete, ReadFile, Stash, Unstash, WriteFile
 from jtrans.jenkins.evaluator.rules import MISSING_FILE
-from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
+from jtrans.jenkins.evaluator.values import Dynamic, Value, boolean_value, text_value
 from jtrans.jenkins.steps.catalogue import step
 from jtrans.jenkins.steps.results import at_least, visible_result, worst_is
 from jtrans.jenkins.steps.text import TEMPORARY, absolute, joined, lines, option, outline, quote, resolve, words
@@ -40,12 +40,13 @@ def _pwd(use: Use) -> Value:
 @step("fileExists", "file", needs="workspace")
 def _file_exists(use: Use) -> Value:
     """A test at run time."""
-    return _exists(use, use.required("file"))
+    return boolean_value(_exists(use, use.required("file")))
 
 
-def _exists(use: Use, file: Expr) -> Value:
+def _exists(use: Use, file: Expr) -> Expr:
     path = use.build.path_to(file)
-    return use.host.convert.capture(op("file_exists", path if path != EMPTY else "."), "boolean", "exists", use.span)
+    answer = use.host.out.capture(op("file_exists", path if path != EMPTY else "."), "exists", use.span)
+    return op("equals", answer, "true")
 
 
 def read_file(use: Use, path: Expr, hint: str = "content") -> Expr:
@@ -56,9 +57,8 @@ def read_file(use: Use, path: Expr, hint: str = "content") -> Expr:
 
 def read_file_if_any(use: Use, path: Expr, hint: str) -> Expr:
     """Empty if the file is missing."""
-    exists, convert = _exists(use, path), use.host.convert
-    content = use.host.flow.branch(convert.truth(exists), lambda: Dynamic(read_file(use, path, hint)), None, use.span)
-    return convert.text_or_empty(content)
+    content = use.host.flow.branch(_exists(use, path), lambda: Dynamic(read_file(use, path, hint)), None, use.span)
+    return use.host.convert.text_or_empty(content)
 
 
 def write_file(use: Use, path: Expr, text: Expr) -> None:
@@ -82,7 +82,7 @@ def _read_file(use: Use) -> Value:
 
 
 @step("writeFile", "file text encoding", needs="workspace")
-def _write_file(use: Use) -> Value:
+def _write_file(use: Use) -> None:
     """Writes the file."""
     path, text = use.required("file"), use.required("text")
     if _is_base64(use):
@@ -90,7 +90,6 @@ def _write_file(use: Use) -> Value:
         use.run(lines(_make_parent(path), decode), "Write a file")
     else:
         write_file(use, path, text)
-    return None
 
 
 def _make_parent(path: Expr) -> Expr:
@@ -100,11 +99,10 @@ def _make_parent(path: Expr) -> Expr:
 
 
 @step("touch", "file", needs="workspace")
-def _touch(use: Use) -> Value:
+def _touch(use: Use) -> None:
     """`touch`."""
     path = use.required("file")
     use.run(lines(_make_parent(path), words("touch", quote(path))), "Touch a file")
-    return None
 
 
 @step("findFiles", "glob excludes", needs="workspace")
@@ -113,25 +111,22 @@ def _find_files(use: Use) -> Value:
     if not use.has("glob"):
         use.unsupported("a listing of folders, without `glob`,")
     found = op("find_files", use.build.place.folder, use.text("glob", "*"), use.text("excludes"))
-    paths = use.host.convert.capture(found, "list", "files", use.span)
-    content = getattr(paths, "content", None)
-    return use.host.values.run_time_list(content.get().expr, "file") if content else paths
+    return use.host.values.run_time_list(use.host.out.capture(found, "files", use.span), "file")
 
 
 @step("deleteDir", needs="workspace")
-def _delete_dir(use: Use) -> Value:
+def _delete_dir(use: Use) -> None:
     """Deletes the current folder; of the workspace, only what it holds."""
     build, folder = use.build, use.build.place.folder
     if isinstance(folder, Lit) and re.fullmatch(r"(?!.*\.\.)[\w.@+-][\w./@+-]*", folder.text, re.A):
         scope = build.within(build.file_scope, folder=EMPTY)
         use.host.out.emit(Delete(folder, folders=True, scope=scope, span=use.span))
-        return None
+        return
     use.host.out.emit(Delete(scope=build.file_scope(), span=use.span))
     # Jenkins' own folders beside the workspace are of no use to anyone, and a custom workspace may be a mount.
     if folder not in (EMPTY, build.env.text("WORKSPACE")) and not re.search(r"@\w+$", outline(folder)):
         remove = words("rmdir", quote(folder), "2>/dev/null || :")
         build.within(lambda: use.run(remove, "Delete the folder"), folder=EMPTY)
-    return None
 
 
 @step(
@@ -157,19 +152,17 @@ def _clean_workspace(use: Use) -> Value:
 
 
 @step("stash", "name includes excludes allowEmpty useDefaultExcludes", needs="workspace")
-def _stash(use: Use) -> Value:
+def _stash(use: Use) -> None:
     """A tar file that later jobs can fetch."""
     selection = use.patterns("includes", "**"), use.patterns("excludes")
     flags = use.flag("allowEmpty"), use.flag("useDefaultExcludes", True)
     use.host.out.emit(Stash(use.required("name"), *selection, *flags, scope=use.build.file_scope(), span=use.span))
-    return None
 
 
 @step("unstash", "name", needs="workspace")
-def _unstash(use: Use) -> Value:
+def _unstash(use: Use) -> None:
     """Unpacks a stash into the current folder."""
     use.host.out.emit(Unstash(use.required("name"), scope=use.build.file_scope(), span=use.span))
-    return None
 
 
 @step(
@@ -190,11 +183,10 @@ def _archive_artifacts(use: Use) -> Value:
 
 
 @step("archive", "includes excludes", needs="workspace")
-def _archive(use: Use) -> Value:
+def _archive(use: Use) -> None:
     """The run's artifacts, if anything matches."""
     selection = use.build.env.expand(use.required("includes")), use.text("excludes")
     use.host.out.emit(Archive(*selection, True, scope=use.build.file_scope(), span=use.span))
-    return None
 
 
 def _selected_files(use: Use) -> Expr:
@@ -207,12 +199,10 @@ def _selected_files(use: Use) -> Expr:
 def refuse_existing(use: Use, path: Expr, unless: str = "overwrite") -> None:
     """Fails if the file is there, unless the flag allows that."""
     if not use.flag(unless):
-        exists = use.host.convert.truth(_exists(use, path))
-        error = text_value(concat(path, " exists"))
-        use.host.flow.branch(exists, lambda: use.host.errors.throw(error, use.span), None, use.span)
+        use.fail_if(_exists(use, path), text_value(concat(path, " exists")))
 
 
-def _pack(use: Use, path: Expr, program: str) -> Value:
+def _pack(use: Use, path: Expr, program: str) -> None:
     """`program` writes the file `$packed` from a list on its input. The list is made before that file."""
     keeps, replaces = use.flag("archive"), use.flag("overwrite")
     if not use.flag("defaultExcludes", True):
@@ -231,39 +221,36 @@ def _pack(use: Use, path: Expr, program: str) -> Value:
     use.run(script, f"Make a {use.name} file")
     if keeps:
         use.host.out.emit(Archive(resolve(EMPTY, path), scope=use.build.file_scope(), span=use.span))
-    return None
 
 
 @step("zip", "zipFile dir glob exclude archive file defaultExcludes overwrite", needs="workspace")
-def _zip(use: Use) -> Value:
+def _zip(use: Use) -> None:
     """`zip`. It fails if the file exists, unless it may overwrite it."""
     use.needs("zip")
-    return _pack(use, use.required("zipFile file"), 'zip -q "$packed" -@')
+    _pack(use, use.required("zipFile file"), 'zip -q "$packed" -@')
 
 
 @step("tar", "file dir glob exclude archive compress defaultExcludes overwrite", needs="workspace")
-def _tar(use: Use) -> Value:
+def _tar(use: Use) -> None:
     """`tar`. It fails if the file exists, unless it may overwrite it."""
-    return _pack(use, use.required("file"), f'tar -ch{"z" * use.flag("compress", True)}f "$packed" -T -')
+    _pack(use, use.required("file"), f'tar -ch{"z" * use.flag("compress", True)}f "$packed" -T -')
 
 
 @step("unzip", "zipFile dir glob file", "quiet charset", "workspace")
-def _unzip(use: Use) -> Value:
+def _unzip(use: Use) -> None:
     """`unzip`."""
     patterns = [quote(p.strip().replace("**/", "*").replace("**", "*")) for p in use.known("glob").split(",") if p]
     folder = use.text("dir")
     unpack = words("unzip -qo", quote(use.required("zipFile file")), *patterns, option("-d", folder))
     use.needs("unzip")
     use.run(lines(option("mkdir -p", folder), unpack), "Unpack a zip file")
-    return None
 
 
 @step("untar", "file dir", "quiet keepPermissions", "workspace")
-def _untar(use: Use) -> Value:
+def _untar(use: Use) -> None:
     """`tar`."""
     unpack = words("tar -xf", quote(use.required("file")), option("-C", use.text("dir")))
     use.run(lines(option("mkdir -p", use.text("dir")), unpack), "Unpack a tar file")
-    return None
 
 
 @step("sha1 sha256 md5", "file", needs="workspace")
@@ -297,18 +284,16 @@ def _library_resource(use: Use) -> Value:
 
 
 @step("prependToFile", "file content", needs="workspace")
-def _prepend(use: Use) -> Value:
+def _prepend(use: Use) -> None:
     """Writes the file anew, with the text first."""
     path = quote(use.required("file"))
     keep = concat("old=$(cat ", path, " 2> /dev/null; echo .)")
     use.run(lines(keep, words("printf %s%s", quote(use.text("content")), '"${old%.}" >', path)), "Prepend to a file")
-    return None
 
 
 @step("verifySha1 verifySha256", "file hash", needs="workspace")
-def _verify_digest(use: Use) -> Value:
+def _verify_digest(use: Use) -> None:
     """Fails unless the file has that checksum."""
     line = concat(op("lower", use.required("hash")), "  ", use.required("file"))
     program = use.name.removeprefix("verify").lower()
     use.run(words(r"printf '%s\n'", quote(line), f"| {program}sum -c -"), "Verify a checksum")
-    return None

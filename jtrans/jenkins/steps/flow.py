@@ -68,9 +68,7 @@ def _parallel(use: Use) -> Value:
     ]
     refuse_waiting(use.build, [entry.value.node for entry in entries if isinstance(entry.value, Closure)], use.span)
     use.host.concurrent.parallel(branches, fail_fast, use.span)
-    return use.build.unknown(
-        rules.UNKNOWN_ARGUMENT, use.span, "the value of `parallel` is not translated", "", use.name
-    )
+    return use.unknown(rules.UNKNOWN_ARGUMENT, "the value of `parallel` is not translated")
 
 
 @step("withEnv", "overrides")
@@ -99,14 +97,13 @@ def _error(use: Use) -> Value:
 
 
 @step("unstable", "message")
-def _unstable(use: Use) -> Value:
+def _unstable(use: Use) -> None:
     """Makes the build UNSTABLE, and goes on."""
     set_result(use.build, "UNSTABLE", use.span, _message(use))
-    return None
 
 
 @step("catchError", "message buildResult stageResult catchInterruptions")
-def _catch_error(use: Use) -> Value:
+def _catch_error(use: Use) -> None:
     """Catches a failure of its block, and sets the result."""
     for key in ("buildResult", "stageResult"):
         if use.known(key, "SUCCESS").upper() not in RESULTS:
@@ -115,14 +112,14 @@ def _catch_error(use: Use) -> Value:
             )
     cleared = "buildResult" in use.arguments and use.value("buildResult") is None
     result = result_named(use.known("buildResult", "SUCCESS" if cleared else "FAILURE"))
-    return _catching(use, result, result_named(use.known("stageResult", "SUCCESS")))
+    _catching(use, result, result_named(use.known("stageResult", "SUCCESS")))
 
 
 @step("warnError", "message catchInterruptions")
-def _warn_error(use: Use) -> Value:
+def _warn_error(use: Use) -> None:
     """Catches a failure of its block, and makes the build UNSTABLE."""
     _message(use)
-    return _catching(use, "UNSTABLE", "UNSTABLE")
+    _catching(use, "UNSTABLE", "UNSTABLE")
 
 
 def _message(use: Use) -> Expr:
@@ -131,22 +128,20 @@ def _message(use: Use) -> Expr:
     return message
 
 
-def _catching(use: Use, result: Result, stage_result: Result) -> Value:
+def _catching(use: Use, result: Result, stage_result: Result) -> None:
     def interrupted(error: Value) -> None:
         if use.value("catchInterruptions") is False:
             use.host.errors.throw(error, use.span)
         set_result(use.build, "ABORTED", use.span)
 
-    def handler(error: Value) -> Value:
+    def handler(error: Value) -> None:
         use.host.flow.branch(timed_out(use.build), partial(interrupted, error), None, use.span)
         if result != "SUCCESS":
             set_result(use.build, result, use.span, use.text("message"))
         if RESULTS.index(stage_result) > RESULTS.index(result):
             mark_stage(use.build, stage_result)
-        return None
 
     use.host.errors.attempt(use.body, use.span, handler)
-    return None
 
 
 @step("retry", "count conditions")
@@ -188,20 +183,18 @@ def _timeout(use: Use) -> Value:
 
 
 @step("sleep", "time unit")
-def _sleep(use: Use) -> Value:
+def _sleep(use: Use) -> None:
     """A pause."""
     use.host.out.emit(Sleep(_seconds(use, "SECONDS"), span=use.span))
-    return None
 
 
 @step("waitUntil", ignores="initialRecurrencePeriod quiet")
-def _wait_until(use: Use) -> Value:
+def _wait_until(use: Use) -> None:
     """A loop that runs its block every five seconds until it gives true."""
     host = use.host
     host.loops.repeat(
         lambda: negate(host.convert.truth(use.body())), lambda: host.out.emit(Sleep(Lit("5"), span=use.span)), use.span
     )
-    return None
 
 
 @step("lock", "resource label quantity variable extra", "inversePrecedence priority reason resourceSelectStrategy")
@@ -214,9 +207,7 @@ def _lock(use: Use) -> Value:
         message = "the resources with this label are listed on the controller; now they are one lock"
         use.report(rules.IGNORED_OPTION, message, "use a runner for each resource to let builds run side by side")
         why = "which resource a label gives is known only to Jenkins"
-        held = use.host.convert.text(
-            use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, why, "name the resource", use.name)
-        )
+        held = use.unknown(rules.UNKNOWN_ARGUMENT, why, "name the resource").expr
     variables = ((use.known("variable"), held),) if use.has("variable") else ()
 
     def locked(rest: list[Expr]) -> Value:
@@ -235,13 +226,12 @@ def _throttle(use: Use) -> Value:
 
 
 @step("milestone", "ordinal label", "unsafe")
-def _milestone(use: Use) -> Value:
+def _milestone(use: Use) -> None:
     """With the build's number, a new run cancels the one before. Otherwise it waits for that one."""
     if Context("BUILD_NUMBER") in find(use.text("ordinal"), Context):
         cancel_earlier_builds(use.build, use.span)
     else:
         keep_builds_in_order(use.build, use.span, "`milestone` keeps an older build from overtaking a newer one")
-    return None
 
 
 def ask(use: Use) -> dict[str, Value]:
@@ -262,7 +252,7 @@ def ask(use: Use) -> dict[str, Value]:
         answers[question.name] = boolean_value(op("equals", answer, "true")) if is_flag else Dynamic(answer)
     if submitter:
         message = "who approved is not known to the jobs after the gate"
-        answers[submitter] = use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, message, "", use.name)
+        answers[submitter] = use.unknown(rules.UNKNOWN_ARGUMENT, message)
     submitters = use.text("submitter")
     people = submitters.text.strip() if isinstance(submitters, Lit) else "approvers"
     use.host.out.emit(Input(use.text("message", "Proceed?"), people, tuple(asked), span=use.span))

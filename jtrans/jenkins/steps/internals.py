@@ -60,6 +60,13 @@ def jenkins_class(build: Build, name: str) -> Value:
     return MISSING
 
 
+class BuildObject(HostObject):
+    """An object of Jenkins whose members depend on the build."""
+
+    def __init__(self, build: Build) -> None:
+        self._build = build
+
+
 class Inert(HostObject):
     """A badge or a summary on the build's page: it takes any call."""
 
@@ -100,11 +107,8 @@ class _StageView(HostObject):
         return None if call.name == "markStageSkippedForConditional" else MISSING
 
 
-class _Controller(HostObject):
+class _Controller(BuildObject):
     type_name = "Jenkins"
-
-    def __init__(self, build: Build) -> None:
-        self._build = build
 
     def get(self, name: str, span: Span) -> Value:
         if name == "rootUrl":
@@ -118,11 +122,8 @@ class _Controller(HostObject):
         return OwnJob(self._build) if is_own and call.name in ("getItemByFullName", "getItem", "getJob") else MISSING
 
 
-class OwnJob(HostObject):
+class OwnJob(BuildObject):
     type_name = "WorkflowJob"
-
-    def __init__(self, build: Build) -> None:
-        self._build = build
 
     def get(self, name: str, span: Span) -> Value:
         if name == "builds":
@@ -137,18 +138,11 @@ class OwnJob(HostObject):
             page_only(self._build, span, f"job.{name}")
         return name in ("displayName", "description")
 
-    def call(self, call: Call) -> Value:
-        name = call.name[3:4].lower() + call.name[4:]
-        return None if call.name.startswith("set") and self.set(name, None, call.span) else MISSING
 
-
-class EarlierBuild(HostObject):
+class EarlierBuild(BuildObject):
     """Stands for all of the job's other builds. They can be stopped, but nothing about them is known."""
 
     type_name = "WorkflowRun"
-
-    def __init__(self, build: Build) -> None:
-        self._build = build
 
     def get(self, name: str, span: Span) -> Value:
         if name in ("rawBuild", "executor", "oneOffExecutor"):

@@ -29,13 +29,12 @@ _WITHOUT_EFFECT = (
 
 
 @step("properties", "properties")
-def _properties(use: Use) -> Value:
+def _properties(use: Use) -> None:
     """Parameters, schedules, concurrency and how long artifacts are kept."""
     for condition, setting in _described(use, use.value("properties") or use.host.values.new_list([])):
         apply_property(setting, condition)
     if "$class" in use.call.named:
         apply_property(use.delegate("properties"))
-    return None
 
 
 def _described(use: Use, value: Value, outer: Expr = TRUE) -> Iterator[tuple[Expr, Use]]:

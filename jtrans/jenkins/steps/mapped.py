@@ -58,9 +58,7 @@ def run_mapped(use: Use, given: StepMapping | StepFunction) -> Value:
         own: tuple[Statement, ...] = (command(script, mapping.returns),) if mapping.run else ()
         if uses:
             message = f"`{use.name}` is mapped to an action or plugin of another target only"
-            finding = host.at.finding(
-                rules.UNKNOWN_STEP, span, message, "add this target, or `run`, to its mapping", use.name
-            )
+            finding = use.finding(rules.UNKNOWN_STEP, message, "add this target, or `run`, to its mapping")
             fallback = own or (Untranslated(host.findings.source(span), finding, span=span),)
             own = (PlatformStep(use.name, uses, fallback, scope=build.scope(), span=span),)
         for statement in own:

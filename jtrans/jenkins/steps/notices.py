@@ -61,7 +61,7 @@ def _chat(use: Use) -> Value:
     _send(use, call, f"Notify {service}", "WEBHOOK_URL", credential)
     message = f"this now posts its text to a {service} webhook, and does nothing while its secret is empty"
     use.report(rules.NOTIFICATION, message, f"store an incoming webhook's URL as the secret for `{credential}`")
-    return use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, f"the answer of `{use.name}` is not known", "", use.name)
+    return use.unknown(rules.UNKNOWN_ARGUMENT, f"the answer of `{use.name}` is not known")
 
 
 for _name, (_service, _keys, _) in _CHATS.items():
@@ -102,7 +102,7 @@ def _unsent(use: Use) -> Value:
     message = f"`{use.name}` has no equivalent that needs only a secret, so this message is not sent"
     use.report(rules.NOTIFICATION, message, "use the platform's notifications, or map the step under `steps`")
     use.remark(f"Jenkins sent a message here, with {use.name}.")
-    return use.build.unknown(rules.UNKNOWN_ARGUMENT, use.span, f"the answer of `{use.name}` is not known", "", use.name)
+    return use.unknown(rules.UNKNOWN_ARGUMENT, f"the answer of `{use.name}` is not known")
 
 
 declare(
@@ -121,9 +121,7 @@ declare(
 def _people(use: Use) -> Value:
     """Only Jenkins knows these people. A message to them is not sent."""
     use.describes("providers")
-    return use.build.unknown(
-        rules.EARLIER_BUILD, use.span, f"only Jenkins knows the people of `{use.name}`", "", use.name
-    )
+    return use.unknown(rules.EARLIER_BUILD, f"only Jenkins knows the people of `{use.name}`")
 
 
 @step(

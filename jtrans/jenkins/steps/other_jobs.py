@@ -41,7 +41,7 @@ def _build(use: Use) -> Value:
     for name in (entry.known("name") for entry in given if entry.name in _PASSWORDS):
         report_password(use, name)
     use.host.out.emit(StartJob(job, parameters, use.flag("wait", True), use.flag("propagate", True), span=use.span))
-    return use.build.unknown(rules.OTHER_JOB, use.span, f"the run of `{job}` cannot be asked about", "", job)
+    return use.unknown(rules.OTHER_JOB, f"the run of `{job}` cannot be asked about", subject=job)
 
 
 @step(
@@ -50,7 +50,7 @@ def _build(use: Use) -> Value:
     "fingerprintArtifacts",
     "workspace",
 )
-def _copy_artifacts(use: Use) -> Value:
+def _copy_artifacts(use: Use) -> None:
     """Fetches the artifacts of the last successful run of the pipeline that `jobs` names."""
     selectors = use.symbols("selector")
     job = _mapped_job(use, "projectName", "copies files from")
@@ -62,4 +62,3 @@ def _copy_artifacts(use: Use) -> Value:
     use.host.out.emit(
         FetchArtifacts(job, use.expanded("filter", EMPTY), use.flag("optional"), scope=scope, span=use.span)
     )
-    return None

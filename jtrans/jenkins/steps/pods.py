@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
+from functools import partial
 from typing import Any
 
 from jtrans.ir.expr import Expr, Lit, Unknown
@@ -179,7 +180,7 @@ def pod_for(build: Build, label: Expr, span: Span) -> Pod | None:
 
 
 def run_in_pod(build: Build, pod: Pod, body: Action, span: Span) -> Value:
-    def check(block: Block) -> None:
+    def check(block: Block) -> Block:
         """A run-time value can be in the image and variables of a container that steps run in, and nowhere else."""
         entered = {step.scope.container.name for step in own_steps(block) if step.scope.container}
         containers = [
@@ -197,10 +198,12 @@ def run_in_pod(build: Build, pod: Pod, body: Action, span: Span) -> Value:
         if hole := HOLE.search(json.dumps({**pod.spec, "containers": containers})):
             message = f"the pod depends on `{outline(pod.filled(hole[0]))}`, which is not known until the pipeline runs"
             build.report(rules.POD_TEMPLATE, pod.span, message, "write that part of the template as a constant", "yaml")
+        return block
 
     text = HOLE.sub(lambda hole: outline(pod.filled(hole[0])), json.dumps(pod.spec))
     stay = Stay(build.host.store, Agent(pod=text), span, pod)
-    return stay_on(build, stay, lambda: in_container(build, _AGENT_CONTAINER, body, span), check)
+    in_agent = partial(in_container, build, _AGENT_CONTAINER, body, span)
+    return stay_on(build, stay, lambda: build.host.out.nest(in_agent, check))
 
 
 def in_container(build: Build, name: str, body: Action, span: Span) -> Value:
@@ -234,10 +237,9 @@ def _container_step(use: Use) -> Value:
 
 
 @step("containerLog", "name", "*")
-def _container_log(use: Use) -> Value:
+def _container_log(use: Use) -> None:
     """A comment: the platform keeps the logs of services."""
     if use.flag("returnLog"):
         use.unsupported("`returnLog`")
     use.report(rules.BUILD_PAGE, "the container's log is no longer copied into the job's", "see the runner's logs")
     use.remark(f"Jenkins showed the log of the container {outline(use.text('name'))} here.")
-    return None

@@ -97,7 +97,7 @@ declare(
 
 
 @step("publishHTML", "target reportDir reportFiles reportName includes", "*", "workspace")
-def _html(use: Use) -> Value:
+def _html(use: Use) -> None:
     """Keeps the report's folder. If it is missing, the result is FAILURE, unless that is allowed."""
     target = use.symbol(use.value("target")) if use.has("target") else use
     folder, title = use.build.env.expand(target.text("reportDir")), outline(target.text("reportName"))
@@ -106,11 +106,10 @@ def _html(use: Use) -> Value:
     else:
         files = Files(target.text("includes", _EVERYTHING), folder)
         keep(use, "html", files, "" if target.flag("allowMissing") else "FAILURE", title)
-    return None
 
 
 @step("cobertura $CoberturaPublisher", "coberturaReportFile", "*", "workspace")
-def _cobertura(use: Use) -> Value:
+def _cobertura(use: Use) -> None:
     """Keeps the report, and fails without one."""
     required, excused = use.flag("failNoReports", True), use.flag("onlyStable")
     files = Files(use.expanded("coberturaReportFile", "**/coverage.xml"))
@@ -122,45 +121,40 @@ def _cobertura(use: Use) -> Value:
     healthy += given(use, "autoUpdateHealth") if targets else []
     stable += given(use, "autoUpdateStability") if targets else []
     unchecked_limits(use, healthy * use.has("failUnhealthy") + stable * use.has("failUnstable"), stable)
-    return None
 
 
 @step("jacoco $JacocoPublisher", "execPattern", "*", "workspace")
-def _jacoco(use: Use) -> Value:
+def _jacoco(use: Use) -> None:
     """Keeps the jacoco report."""
     keep(use, "jacoco", Files(use.expanded("execPattern", "**/*.exec")))
     counts = bool(given(use, "changeBuildStatus"))
     failing, warning = (positive(use, rf"{bound}\w+Coverage") * counts for bound in ("minimum", "maximum"))
     unchecked_limits(use, failing + given(use, "buildOverBuild"), warning)
-    return None
 
 
 @step("clover $CloverPublisher", "cloverReportDir", "*", "workspace")
-def _clover(use: Use) -> Value:
+def _clover(use: Use) -> None:
     """Keeps the clover report."""
     has_limit = any(positive(target, r"\w+Coverage") for target in use.symbols("failingTarget"))
     keep(use, "clover", Files(_EVERYTHING, use.expanded("cloverReportDir", "target/site/clover")))
     unchecked_limits(use, [], ["failingTarget"] * has_limit)
-    return None
 
 
 @step("$RcovPublisher", "reportDir", "*", "workspace")
-def _rcov(use: Use) -> Value:
+def _rcov(use: Use) -> None:
     """Keeps the report's folder. If it is missing, the result is FAILURE."""
     has_limit = any(positive(target, "unstable") for target in use.symbols("targets"))
     keep(use, "html", Files(_EVERYTHING, use.expanded("reportDir", "coverage")), "FAILURE")
     unchecked_limits(use, [], ["targets"] * has_limit)
-    return None
 
 
 @step("perfReport performanceReport", "sourceDataFiles", "*", "workspace")
-def _performance(use: Use) -> Value:
+def _performance(use: Use) -> None:
     """Keeps the jmeter report. If it is missing, the result is FAILURE, unless that is allowed."""
     use.describes("constraints parsers")
     files = Files(op("replace", use.expanded("sourceDataFiles", "**/*.jtl"), ";", ","))
     keep(use, "jmeter", files, "FAILURE" if use.flag("failBuildIfNoResultFile", True) else "")
     _check_limits(use)
-    return None
 
 
 @step("recordIssues scanForIssues recordCoverage publishCoverage", "tools tool adapters", "*", "workspace")

@@ -11,12 +11,12 @@ from jtrans.ir.expr import Context, Expr, Lit
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Argument, Call, Checkout, Delete
 from jtrans.ir.variables import jenkins_variable
-from jtrans.jenkins.evaluator.values import MISSING, Dynamic, HostObject, Value, text_value
+from jtrans.jenkins.evaluator.values import MISSING, Dynamic, Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step, unknown_step
 from jtrans.jenkins.steps.credentials import git_login
 from jtrans.jenkins.steps.environment import GIT_VARIABLES, LAST_GOOD_COMMIT
-from jtrans.jenkins.steps.internals import earlier
+from jtrans.jenkins.steps.internals import BuildObject, earlier
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import after, leading, lines, option, outline, quote, words
 from jtrans.jenkins.steps.use import Use
@@ -31,16 +31,13 @@ _WITHOUT_EFFECT = (
 )  # fmt: skip
 
 
-class OwnRepository(HostObject):
+class OwnRepository(BuildObject):
     """The `scm` global."""
 
     type_name = "GitSCM"
 
-    def __init__(self, build: Build) -> None:
-        self._host = build.host
-
     def get(self, name: str, span: Span) -> Value:
-        host = self._host
+        host = self._build.host
         if name == "branches":
             return host.values.new_list([host.values.new_map({"name": Dynamic(_OWN_BRANCH)})])
         if name == "userRemoteConfigs":
@@ -257,7 +254,7 @@ def _git_script(git: _Git) -> Expr:
 
 
 @step("svn", "url", "changelog poll", "workspace")
-def _subversion(use: Use) -> Value:
+def _subversion(use: Use) -> None:
     """`svn checkout`."""
     login: Variables = ()
     script = words(
@@ -270,10 +267,9 @@ def _subversion(use: Use) -> Value:
         )
     use.needs("svn")
     use.run(script, "Check out from Subversion", login, purpose="checkout")
-    return None
 
 
-def _repo(scm: Use) -> Value:
+def _repo(scm: Use) -> None:
     values = {"manifestBranch": "-b", "manifestFile": "-m", "manifestGroup": "-g"}
     flags = {"currentBranch": "-c", "quiet": "-q", "forceSync": "--force-sync", "noTags": "--no-tags"}
     scm.bind(["manifestRepositoryUrl", "destinationDir", "jobs", *values, *flags], ["resetFirst", "showAllChanges"])
@@ -286,4 +282,3 @@ def _repo(scm: Use) -> Value:
     scm.needs("repo")
     folder = scm.build.path_to(scm.expanded("destinationDir"))
     scm.build.within(lambda: scm.run(script, "Check out with repo"), folder=folder)
-    return None

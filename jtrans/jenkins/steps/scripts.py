@@ -29,11 +29,10 @@ def _script(use: Use) -> Value:
     stdout = use.host.names.variable("output") if use.flag("returnStdout") and not status else ""
     label = text.text if isinstance(text := use.text("label"), Lit) else ""
 
-    def emit(code: Expr) -> Value:
+    def emit(code: Expr) -> None:
         _inspect(use, code)
         code = _without_empty_variables(use, code) if shell == "sh" else code
         use.host.out.emit(Run(code, shell, stdout, status, label, scope=use.build.scope(code), span=use.span))
-        return None
 
     if _is_all_data(script):
         use.host.flow.split(
@@ -69,14 +68,14 @@ def _is_all_data(script: Expr) -> bool:
 
 def _as_code(use: Use, script: Expr, shell: Shell) -> Expr:
     for unknown in find(script, Unknown):
-        use.build.host.findings.report(unknown.finding)
+        use.host.findings.report(unknown.finding)
     if not _is_all_data(script) or find(script, Unknown):
         return script
     if not use.build.config.allow_dynamic_commands:
         message = f"the whole script of `{use.name}` is a run-time value, so whoever sets that value can run anything"
         help = "set `allow_dynamic_commands: true` in jtrans.yml if that is meant"
         use.report(rules.DYNAMIC_COMMAND, message, help)
-        return use.host.convert.text(use.build.unknown(rules.DYNAMIC_COMMAND, use.span, message, help, use.name))
+        return use.unknown(rules.DYNAMIC_COMMAND, message, help).expr
     return words({"sh": "eval", "bat": "cmd /c"}.get(shell, "Invoke-Expression"), quote(script))
 
 
@@ -90,14 +89,13 @@ def _inspect(use: Use, script: Expr) -> None:
 
 
 @step("echo println print", "message", "*")
-def _echo(use: Use) -> Value:
+def _echo(use: Use) -> None:
     """A line in the log."""
     if use.positional or "message" in use.arguments:
         text = use.host.convert.text(use.value("message"))
     else:
         text = use.host.convert.text(use.host.values.new_map(use.arguments)) if use.arguments else EMPTY
     use.host.out.emit(Echo(text, span=use.span))
-    return None
 
 
 declare(
@@ -119,8 +117,8 @@ def _mask_passwords(use: Use) -> Value:
     gaps: Block = ()
     if any(entry.has("regex value") for entry in use.symbols("varMaskRegexes")):
         message = "no platform can hide what a regular expression matches, so the steps inside would show it"
-        finding = use.host.at.finding(rules.MASK_PATTERN, use.span, message, "mask the values themselves", use.name)
-        use.build.host.findings.report(finding)
+        finding = use.finding(rules.MASK_PATTERN, message, "mask the values themselves")
+        use.host.findings.report(finding)
         gaps = () if use.build.config.accepts(finding) else (Untranslated(message, finding, span=use.span),)
 
     def hide(statement: Statement) -> Statement:

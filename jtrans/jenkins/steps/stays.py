@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 
 from jtrans.ir.build import EMPTY
 from jtrans.ir.machine import Variables
-from jtrans.ir.steps import Block, Node, Statement
+from jtrans.ir.steps import Block, Node
 from jtrans.ir.walk import rewrite, walk
 from jtrans.jenkins.evaluator.values import Action, Value
 from jtrans.jenkins.steps import rules
@@ -17,15 +16,10 @@ from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import outline
 
 
-def stay_on(build: Build, stay: Stay, body: Action, check: Callable[[Block], None] | None = None) -> Value:
-    def wrap(block: Block) -> Statement:
-        if check:
-            check(block)
-        return Node(stay.agent, _merge_workspace(build, block), span=stay.span)
-
+def stay_on(build: Build, stay: Stay, body: Action) -> Value:
     overlay = without_workspace(build)
     fresh = partial(build.within, body, stay=stay, folder=EMPTY, container=None, caches=(), overlay=overlay)
-    return build.host.out.nest(fresh, wrap)
+    return build.host.out.nest(fresh, lambda block: Node(stay.agent, _merge_workspace(build, block), span=stay.span))
 
 
 def without_workspace(build: Build) -> Variables:

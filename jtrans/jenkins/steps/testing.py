@@ -93,7 +93,7 @@ def _junit(use: Use) -> Value:
 
 
 @step("nunit $NUnitPublisher", "testResultsPattern", "*", "workspace")
-def _nunit(use: Use) -> Value:
+def _nunit(use: Use) -> None:
     """Keeps the report, and counts its failed tests."""
     files = Files(use.expanded("testResultsPattern", "**/TestResult.xml"))
     required, fails, skips = use.flag("failIfNoResults", True), use.flag("failedTestsFailBuild"), "skipJUnitArchiver"
@@ -103,23 +103,20 @@ def _nunit(use: Use) -> Value:
         none = negate(_any(count(use, files, _NUNIT.total, "tests_total"))) if required else FALSE
         failed = _any(count(use, files, _NUNIT.failed, "tests_failed"))
         judge(use, (none, "FAILURE", "the report has no test"), (failed, "FAILURE" if fails else "UNSTABLE", _FAILED))
-    return None
 
 
 @step("mstest $MSTestPublisher", "testResultsFile", "*", "workspace")
-def _mstest(use: Use) -> Value:
+def _mstest(use: Use) -> None:
     """Keeps the report, and counts its failed tests."""
     files, required = Files(use.expanded("testResultsFile", "**/*.trx")), use.flag("failOnError", True)
     keep(use, "mstest", files, "error" if required else "")
     if required:
-        none = negate(_any(count(use, files, _MSTEST.total, "tests_total")))
-        use.host.flow.branch(none, lambda: use.host.errors.throw("The report has no test", use.span), None, use.span)
+        use.fail_if(negate(_any(count(use, files, _MSTEST.total, "tests_total"))), "The report has no test")
     judge(use, (_any(count(use, files, _MSTEST.failed, "tests_failed")), "UNSTABLE", _FAILED))
-    return None
 
 
 @step("testNG $Publisher", "reportFilenamePattern", "*", "workspace")
-def _testng(use: Use) -> Value:
+def _testng(use: Use) -> None:
     """Keeps the report, and holds its failed and skipped tests against the limits."""
     files = Files(use.expanded("reportFilenamePattern", "**/testng-results.xml"))
     in_percent, heeds_set_up = use.known("thresholdMode") != "1", use.flag("failureOnFailedTestConfig")
@@ -144,11 +141,10 @@ def _testng(use: Use) -> Value:
         (any_of(over(failed, "failedFails"), over(skipped, "failedSkips")), "FAILURE", "too few tests passed"),
         (any_of(over(failed, "unstableFails", "0"), over(skipped, "unstableSkips")), "UNSTABLE", _FAILED),
     )
-    return None
 
 
 @step("$TapPublisher", "testResults", "*", "workspace")
-def _tap(use: Use) -> Value:
+def _tap(use: Use) -> None:
     """Keeps the report, and counts its failed tests."""
     files = Files(use.expanded("testResults", "**/*.tap"))
     result: Result = "FAILURE" if use.flag("failedTestsMarkBuildAsFailure") else "UNSTABLE"
@@ -160,11 +156,10 @@ def _tap(use: Use) -> Value:
         failed = op("subtract", failed, count(use, files, f"{failure}[^[:cntrl:]]*# *TODO", "tests_to_do"))
     judge(use, (_any(failed), result, _FAILED))
     unchecked(use, "validateNumberOfTests" if use.has("validateNumberOfTests") else "planRequired", "UNSTABLE")
-    return None
 
 
 @step("robot $RobotPublisher", "outputPath", "*", "workspace")
-def _robot(use: Use) -> Value:
+def _robot(use: Use) -> None:
     """Keeps the report, and holds the share of passed tests against the limits."""
     folder, counts_skipped = use.expanded("outputPath"), use.flag("countSkippedTests")
     output = Files(use.expanded("outputFileName", "output.xml"), folder)
@@ -191,22 +186,21 @@ def _robot(use: Use) -> Value:
         (below("unstableThreshold"), "FAILURE", "too few tests passed"),
         (below("passThreshold"), "UNSTABLE", _FAILED),
     )
-    return None
 
 
 @step("cucumber $CucumberReportPublisher", "fileIncludePattern", "*", "workspace")
-def _cucumber(use: Use) -> Value:
+def _cucumber(use: Use) -> None:
     """Keeps the report. With `buildStatus` or `stopBuildOnFailedReport`, a step that did not pass counts."""
     files = Files(use.text("fileIncludePattern", "**/*.json"), use.expanded("jsonReportDirectory"))
     status, stops = use.known("buildStatus"), use.flag("stopBuildOnFailedReport")
     keep(use, "cucumber", files)
     if not stops and status not in ("FAILURE", "UNSTABLE"):
-        return None
+        return
     result: Result = "UNSTABLE" if status == "UNSTABLE" else "FAILURE"
     # The limits in percent are zero unless they are given, and then those in numbers allow nothing either.
     if limits := positive(use, r"\w+Percentage|\w+AsNotFailingStatus|mergeFeaturesWithRetest|fileExcludePattern"):
         unchecked(use, limits[0], "FAILURE" if stops else result)
-        return None
+        return
     steps, not_passed = (
         count(use, files, f'"status" *: *"{statuses}', "steps")
         for statuses in ("", "(failed|skipped|pending|undefined|ambiguous)")
@@ -214,19 +208,16 @@ def _cucumber(use: Use) -> Value:
     failed = any_of(negate(_any(steps)), _any(not_passed))
     if status in ("FAILURE", "UNSTABLE"):
         judge(use, (failed, result, "some steps did not pass"))
-    use.host.flow.branch(
-        failed if stops else FALSE, lambda: use.host.errors.throw("Some steps did not pass", use.span), None, use.span
-    )
-    return None
+    use.fail_if(failed if stops else FALSE, "Some steps did not pass")
 
 
 @step("allure", "results", "*", "workspace")
-def _allure(use: Use) -> Value:
+def _allure(use: Use) -> None:
     """Keeps the results that Allure reads, and counts the tests whose last try failed, with `jq`."""
     folders = [result.expanded("path") for result in use.symbols("results")] or [Lit("allure-results")]
     policy = use.known("resultPolicy", "UNSTABLE_IF_FAILED_OR_BROKEN")
     if use.flag("disabled"):
-        return None
+        return
     for folder in folders:
         keep(use, "allure", Files(Lit("**"), folder))
     unchecked_limits(use, given(use, r"failureThreshold\w+"), given(use, r"unstableThreshold\w+"))
@@ -243,11 +234,10 @@ def _allure(use: Use) -> Value:
         )
         result: Result = "FAILURE" if policy.startswith("FAILURE") else "UNSTABLE"
         judge(use, (any_of(failed, *map(_any, older)), result, _FAILED))
-    return None
 
 
 @step("xunit $XUnitPublisher $XUnitBuilder", "tools thresholds", "*", "workspace")
-def _xunit(use: Use) -> Value:
+def _xunit(use: Use) -> None:
     """Keeps the reports, and holds their failed and skipped tests against the limits."""
     tools = [(tool.expect("pattern", "*"), tool.flag("skipNoTestFiles")) for tool in use.symbols("tools types")]
     limits, in_percent = use.symbols("thresholds"), use.known("thresholdMode") == "2"
@@ -279,7 +269,6 @@ def _xunit(use: Use) -> Value:
             if most_new != EMPTY and not _is_within(most, most_new):
                 unchecked(use, f"{prefix}NewThreshold", result)
     judge(use, *outcomes)
-    return None
 
 
 _XUNIT_RESULTS: tuple[tuple[str, Result], ...] = (("failure", "FAILURE"), ("unstable", "UNSTABLE"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from jtrans.ir.build import EMPTY, choose, concat, lift, op, parts_of
 from jtrans.ir.expr import Context, Env, Expr, Lit, Op, Param, SecretFile, Var
@@ -58,6 +58,18 @@ def leading(value: Expr) -> str:
 def after(value: Expr, count: int) -> Expr:
     """`value` without the first characters of its `leading` text."""
     return concat(leading(value)[count:], *parts_of(value)[1:]) if count else value
+
+
+def with_macros(text: Expr, pattern: re.Pattern[str], value_of: Callable[[re.Match[str]], Expr | str]) -> Expr:
+    """Replaces each match in the known parts of `text`."""
+    pieces: list[Expr | str] = []
+    for part in parts_of(text):
+        start = 0
+        for match in pattern.finditer(known := leading(part)):
+            pieces += known[start : match.start()], value_of(match)
+            start = match.end()
+        pieces.append(after(part, start))
+    return concat(*pieces)
 
 
 def is_absolute(path: Expr, on_windows: bool = False) -> Expr:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.steps import Archive, Block, ForEach, Matrix, ParallelEach, Stash, Statement, Unstash, While
-from jtrans.ir.walk import blocks, map_blocks
+from jtrans.ir.walk import map_blocks, walk
 from jtrans.jenkins.evaluator.values import Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
@@ -19,7 +19,7 @@ _FOLDER = concat(TEMPORARY, "/archived")
 
 
 @step("unarchive", "mapping", needs="workspace")
-def _unarchive(use: Use) -> Value:
+def _unarchive(use: Use) -> None:
     """Copies files that this run has archived."""
     use.required("mapping")
     copies = [_copy(source, use.host.convert.text(target)) for source, target in _mapping(use)]
@@ -28,7 +28,6 @@ def _unarchive(use: Use) -> Value:
         Unstash(Lit("archived"), True, scope=replace(use.build.file_scope(), folder=_FOLDER), span=use.span)
     )
     use.run(lines(*copies), "Copy archived files")
-    return None
 
 
 def _mapping(use: Use) -> list[tuple[Expr, Value]]:
@@ -52,7 +51,7 @@ def _copy(source: Expr, target: Expr) -> Expr:
 def stash_archives(build: Build, body: Block) -> Block:
     """Gives each `Archive` before an `unarchive` a stash, and has the `unarchive` fetch them all."""
     names: list[Lit] = []
-    waiting = _count_unarchives(build, body)
+    waiting = sum(isinstance(statement, Unstash) and statement.span in build.unarchives for statement in walk(body))
 
     def visit(block: Block, repeats: bool) -> Block:
         nonlocal waiting
@@ -74,8 +73,3 @@ def stash_archives(build: Build, body: Block) -> Block:
         return tuple(result)
 
     return visit(body, False)
-
-
-def _count_unarchives(build: Build, block: Block) -> int:
-    own = sum(isinstance(statement, Unstash) and statement.span in build.unarchives for statement in block)
-    return own + sum(_count_unarchives(build, inner) for statement in block for inner in blocks(statement))

@@ -40,20 +40,15 @@ class Symbol(HostObject):
     type_name = "UninstantiatedDescribable"
 
 
-class NeedsCases(Exception):
-    """An argument must be known, and has few possible values: the step is to be translated once for each."""
-
-    def __init__(self, value: Value, finding: Finding) -> None:
-        self.value, self.finding = value, finding
-
-
 class Untranslatable(Exception):
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
+    """If `value` is an argument that must be known and has few cases, the step is translated once for each."""
+
+    def __init__(self, finding: Finding, value: Value = None) -> None:
+        self.finding, self.value = finding, value
 
 
 class Use:
-    """Readers of arguments may raise `NeedsCases` or `Untranslatable`, so a step reads them before it emits."""
+    """Readers of arguments may raise `Untranslatable`, so a step reads them before it emits."""
 
     def __init__(self, build: Build, call: Call) -> None:
         self.build, self.host, self.call = build, build.host, call
@@ -161,13 +156,7 @@ class Use:
         value = self._single(value, "argument")
         if isinstance(value, Symbol):
             return Use(self.build, value.description)
-        unknown = value.expr.finding if isinstance(value, Dynamic) and isinstance(value.expr, Unknown) else None
-        if (
-            unknown
-            and unknown in self.build.unknown_calls
-            and not self.host.files.missing_libraries
-            and "." not in unknown.subject
-        ):
+        if (unknown := self._unknown_call(value)) and "." not in unknown.subject:
             self.build.descriptions.add(unknown)
             return Use(self.build, self.build.unknown_calls[unknown])
         if self.host.values.entries(value) is None:
@@ -184,9 +173,9 @@ class Use:
                 continue
             seen.add(id(value))
             call = value.description if isinstance(value, Symbol) else None
-            if isinstance(value, Dynamic) and isinstance(value.expr, Unknown):
-                if call := self.build.unknown_calls.get(value.expr.finding):
-                    self.build.descriptions.add(value.expr.finding)
+            if unknown := self._unknown_call(value):
+                self.build.descriptions.add(unknown)
+                call = self.build.unknown_calls[unknown]
             elif isinstance(value, ListValue):
                 pending += [element for _, element in self.host.values.elements(value) or ()]
             elif isinstance(value, MapValue):
@@ -204,6 +193,11 @@ class Use:
         self.required(keys)
         return self.build.secret(self.known(keys), part, self.span)
 
+    def _unknown_call(self, value: Value) -> Finding | None:
+        """The finding of the unknown step that gave the value, unless a missing library may have that step."""
+        finding = value.expr.finding if isinstance(value, Dynamic) and isinstance(value.expr, Unknown) else None
+        return finding if finding in self.build.unknown_calls and not self.host.files.missing_libraries else None
+
     def _class_of(self, value: Value) -> str:
         return self.settle(value, "$class").rpartition(".")[2]
 
@@ -215,22 +209,29 @@ class Use:
 
     # Findings
 
+    def finding(self, rule: Rule, message: str, help: str = "", subject: str = "") -> Finding:
+        return self.host.at.finding(rule, self.span, message, help, subject or self.name)
+
     def report(self, rule: Rule, message: str, help: str = "", subject: str = "") -> None:
-        self.build.report(rule, self.span, message, help, subject or self.name)
+        self.host.findings.report(self.finding(rule, message, help, subject))
+
+    def unknown(self, rule: Rule, message: str, help: str = "", subject: str = "") -> Dynamic:
+        """A value that is reported only if it is used."""
+        return self.host.findings.unknown(self.finding(rule, message, help, subject))
 
     def unsupported(self, what: str) -> None:
         message = f"{what} of `{self.name}` is not translated, so the step may do something else"
         self.report(rules.UNKNOWN_ARGUMENT, message, "check the generated step, or map the step under `steps`")
 
     def refuse(self, rule: Rule, message: str, help: str = "", subject: str = "") -> NoReturn:
-        raise Untranslatable(self.host.at.finding(rule, self.span, message, help, subject or self.name))
+        raise Untranslatable(self.finding(rule, message, help, subject))
 
     def too_late(self, value: Value, what: str) -> NoReturn:
         if isinstance(value, Dynamic) and (unknowns := find(value.expr, Unknown)):
             raise Untranslatable(unknowns[0].finding)
         message = f"the `{what}` of `{self.name}` is not known until the pipeline runs, so the step is not translated"
         help = "write it as a constant, or list its variable's choices under `parameters` in jtrans.yml"
-        raise NeedsCases(value, self.host.at.finding(rules.RUN_TIME_ARGUMENT, self.span, message, help, self.name))
+        raise Untranslatable(self.finding(rules.RUN_TIME_ARGUMENT, message, help), value)
 
     # Statements
 
@@ -272,6 +273,9 @@ class Use:
 
     def needs(self, program: str) -> None:
         self.report(rules.PLUGIN_COMMAND, f"`{self.name}` now runs `{program}`", "install it on the runner", program)
+
+    def fail_if(self, condition: Expr, error: Value) -> None:
+        self.host.flow.branch(condition, lambda: self.host.errors.throw(error, self.span), None, self.span)
 
     def remark(self, text: str) -> None:
         self.host.out.emit(Remark(text, span=self.span))

@@ -42,13 +42,11 @@ def keep(
     scope = build.within(build.file_scope, folder=folder)
     archive = Archive(patterns, EMPTY, not missing, kind, title, scope=scope, span=use.span)
 
-    def on_missing(error: Value) -> Value:
+    def on_missing(error: Value) -> None:
         if missing in ("UNSTABLE", "FAILURE"):
             set_result(build, missing, use.span, Lit(f"the {kind} report is missing"))
         elif excused:
-            matters = negate(at_least(excused, visible_result(build, use.span)))
-            use.host.flow.branch(matters, lambda: use.host.errors.throw(error, use.span), None, use.span)
-        return None
+            use.fail_if(negate(at_least(excused, visible_result(build, use.span))), error)
 
     if not missing or (missing == "error" and not excused):
         use.host.out.emit(archive)
@@ -59,9 +57,7 @@ def keep(
 
 def count(use: Use, files: Files, regex: str, hint: str) -> Expr:
     """How often the regex matches in the files, at run time."""
-    return use.host.convert.text(
-        use.host.convert.capture(op("count_in_files", *files.place(use), regex), "integer", hint, use.span)
-    )
+    return use.host.out.capture(op("count_in_files", *files.place(use), regex), hint, use.span)
 
 
 def judge(use: Use, *outcomes: tuple[Expr, Result, str]) -> None:
@@ -77,10 +73,7 @@ def unchecked(use: Use, what: str, result: Result, stage_only: bool = False) -> 
     whose = "stage" if stage_only else "build"
     message = f"`{what}` of `{use.name}` can make the {whose}'s result {result} on Jenkins, and no job can check it"
     help = "make the tool that writes the report enforce the limit, and accept this finding"
-    finding, source = (
-        use.host.at.finding(rules.QUALITY_GATE, use.span, message, help, use.name),
-        f"{what} of {use.name}",
-    )
+    finding, source = use.finding(rules.QUALITY_GATE, message, help), f"{what} of {use.name}"
     missed = op("nonempty", Unknown(finding, source))
     if stage_only:
         mark_stage(use.build, result, missed)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
-from jtrans.ir.build import concat, op, parts_of
-from jtrans.ir.expr import Expr, Lit
+from jtrans.ir.build import concat, op
+from jtrans.ir.expr import Expr
 from jtrans.jenkins.evaluator.values import Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
+from jtrans.jenkins.steps.text import with_macros
 from jtrans.jenkins.steps.use import Use
 
 _MACRO = re.compile(r"\$\{(\w*)(?:,\s*([^}]*?))?\s*\}")
@@ -24,17 +25,9 @@ _DATE_FIELDS = {"BUILD_DAY": "d", "BUILD_MONTH": "M", "BUILD_YEAR": "yyyy"}
 )
 def _version_number(use: Use) -> Value:
     """The text, with its dates and variables filled in. Counts of earlier builds are not translated."""
-    pieces: list[Expr | str] = [use.text("versionPrefix")]
-    for part in parts_of(use.build.env.expand(use.required("versionNumberString"))):
-        if not isinstance(part, Lit):
-            pieces.append(part)
-            continue
-        start = 0
-        for macro in _MACRO.finditer(part.text):
-            pieces += part.text[start : macro.start()], _field(use, macro[1], macro[2] or "")
-            start = macro.end()
-        pieces.append(part.text[start:])
-    return text_value(concat(*pieces))
+    template = use.build.env.expand(use.required("versionNumberString"))
+    version = with_macros(template, _MACRO, lambda macro: _field(use, macro[1], macro[2] or ""))
+    return text_value(concat(use.text("versionPrefix"), version))
 
 
 def _field(use: Use, name: str, argument: str) -> Expr:
@@ -50,4 +43,4 @@ def _field(use: Use, name: str, argument: str) -> Expr:
         use.refuse(rules.UNKNOWN_ARGUMENT, f"this form of `{name}` is not translated", "map the step under `steps`")
     else:
         return use.host.convert.text_or_empty(use.build.env.read(name, use.span))
-    return use.host.convert.text(use.host.convert.capture(op("now", pattern), "text", "date", use.span))
+    return use.host.out.capture(op("now", pattern), "date", use.span)

@@ -153,7 +153,7 @@ _ARTIFACT = "artifactId file type classifier"
     "nexusUser nexusPassword",
     "workspace",
 )
-def _nexus_upload(use: Use) -> Value:
+def _nexus_upload(use: Use) -> None:
     """`curl`, which puts each file at its Maven path."""
     login, version = _login(use, "credentialsId"), use.expanded("version")
     prefix = "content/repositories" if use.known("nexusVersion") == "nexus2" else "repository"
@@ -172,4 +172,3 @@ def _nexus_upload(use: Use) -> Value:
     message = "the files are now put into the repository one by one, so `maven-metadata.xml` is left to the server"
     use.report(rules.IGNORED_OPTION, message, "use `mvn deploy:deploy-file` for snapshots")
     use.run(lines(*uploads), "Upload to Nexus", login, purpose="outward")
-    return None
