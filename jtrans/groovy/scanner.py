@@ -1,7 +1,6 @@
 """Cuts text into tokens. What can only be told from the parser's state is left to `context`."""
 
 import re
-from functools import cache
 
 from jtrans.groovy import literals
 from jtrans.groovy.comments import Comment, Comments, attach
@@ -35,9 +34,6 @@ _OPERAND_ENDS = frozenset(("NAME", "NUMBER", "STRING", "STRING_END", "CONSTANT",
 _CLAUSE_WORDS = frozenset(("else", "catch", "finally", "extends", "implements", "throws"))
 _CONTINUATIONS = DOTS | {"?", "?:"}
 
-# Skips the Python-level constructor of a named tuple, which would double the cost of a token.
-_new = tuple.__new__
-
 
 def scan(text: str, file: str) -> tuple[list[Token], Comments]:
     """The tokens of `text`, which end with two `END`s so that looking ahead is safe, and its comments."""
@@ -53,11 +49,6 @@ def scan(text: str, file: str) -> tuple[list[Token], Comments]:
     tokens = [Token(kind, value, unescaped.original_span(span)) for kind, value, span in tokens]
     comments = [comment._replace(span=unescaped.original_span(comment.span)) for comment in comments]
     return tokens, attach(comments, tokens)
-
-
-@cache
-def _text_pattern(quote: Quote) -> re.Pattern[str]:
-    return re.compile(quote.text)
 
 
 class _Scanner:
@@ -92,7 +83,7 @@ class _Scanner:
             group = match.lastindex or 0
             kind = value = match[group]
             end = match.end()
-            span = _new(Span, (file, line, end - len(value) - margin, line, end - margin))
+            span = Span(file, line, end - len(value) - margin, line, end - margin)
             if group == _WORD:
                 kind = "NAME"
                 if value in KEYWORDS:
@@ -127,7 +118,7 @@ class _Scanner:
                 continue
             else:
                 return self.rare_token(value, span, end)
-            tokens.append(_new(Token, (kind, value, span)))
+            tokens.append(Token(kind, value, span))
         return len(self.text)
 
     def advance(self, start: int, end: int) -> Span:
@@ -136,7 +127,7 @@ class _Scanner:
         if breaks := self.text.count("\n", start, end):
             self.line += breaks
             self.margin = self.text.rindex("\n", start, end)
-        return _new(Span, (self.file, line, column, self.line, end - self.margin))
+        return Span(self.file, line, column, self.line, end - self.margin)
 
     def keyword(self, word: str, span: Span, end: int) -> None:
         tokens, kind = self.tokens, KEYWORDS[word]
@@ -198,7 +189,7 @@ class _Scanner:
         return self.string_parts(inside, quote, span)
 
     def end_of_text(self, quote: Quote, start: int) -> int:
-        match = _text_pattern(quote).match(self.text, start)
+        match = re.compile(quote.text).match(self.text, start)
         return match.end() if match else start
 
     def string_parts(self, position: int, quote: Quote, opener: Span) -> int:

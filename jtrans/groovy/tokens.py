@@ -37,4 +37,4 @@ OPERAND_STARTS = frozenset(("NAME", "NUMBER", "STRING", "STRING_START", "CONSTAN
 
 
 def join(first: Span, last: Span) -> Span:
-    return tuple.__new__(Span, (first[0], first[1], first[2], last[3], last[4]))
+    return Span(first.file, first.line, first.column, last.end_line, last.end_column)

@@ -17,7 +17,7 @@ class BaseBuilder:
         self.scopes = Scopes()
 
     def comments_at(self, span: Span) -> tuple[str, ...]:
-        return self.comments.pop(span[1:3], ()) if self.comments else ()
+        return self.comments.pop(span[1:3], ())
 
     def nothing(self, *_: object) -> None:
         return None

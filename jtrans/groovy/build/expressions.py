@@ -14,7 +14,6 @@ from jtrans.span import Span
 
 Arguments = list[Expr | Entry]
 
-_new = tuple.__new__
 _WORDS = {value: word for word, value in CONSTANTS.items()}
 
 
@@ -44,10 +43,10 @@ class ExpressionBuilder(BaseBuilder):
         """The span of a property's name, which a call will need, by the span of the property."""
 
     def name(self, token: Token) -> Name:
-        return _new(Name, token[1:])
+        return Name(token.value, token.span)
 
     def constant(self, token: Token) -> Constant:
-        return _new(Constant, token[1:])
+        return Constant(token.value, token.span)
 
     def parenthesized(self, opener: Token, inner: Expr, closer: Token) -> Expr:
         node = inner._replace(span=join(opener.span, closer.span))
@@ -80,10 +79,10 @@ class ExpressionBuilder(BaseBuilder):
     def entry(self, key: Expr, _: Token, value: Expr) -> Entry:
         if id(key) not in self.in_parentheses:
             if isinstance(key, Name):
-                key = _new(Constant, key)
+                key = Constant(key.name, key.span)
             elif isinstance(key, Constant) and (key.value is None or isinstance(key.value, bool)):
                 key = Constant(_WORDS[key.value], key.span)
-        return _new(Entry, (key, value, join(key.span, value.span)))
+        return Entry(key, value, join(key.span, value.span))
 
     def spread(self, star: Token, value: Expr) -> Expr:
         return ast.Spread(value, join(star.span, value.span))
@@ -103,7 +102,7 @@ class ExpressionBuilder(BaseBuilder):
     def _property(self, target: Expr, operator: str, name: str | Expr, name_span: Span) -> Property:
         span = join(target.span, name_span)
         self.member_spans[span] = name_span
-        return _new(Property, (target, name, operator, span))
+        return Property(target, name, operator, span)
 
     def index(self, target: Expr, opener: Token, keys: Arguments, closer: Token) -> Expr:
         key = keys[0] if len(keys) == 1 else None
@@ -122,10 +121,7 @@ class ExpressionBuilder(BaseBuilder):
             return self._call(callee, (closure,), (), closure.span)
         if len(callee.args) >= MAX_ARGUMENTS:
             raise OverLimit(closure.span, f"this call has more than {MAX_ARGUMENTS} arguments")
-        args, span = (*callee.args, closure), join(callee.span, closure.span)
-        if isinstance(callee, ast.New):
-            return callee._replace(args=args, span=span)
-        return _new(Call, (callee[0], callee[1], args, *callee[3:6], span))
+        return callee._replace(args=(*callee.args, closure), span=join(callee.span, closure.span))
 
     def _call(self, callee: Expr, args: tuple[Expr, ...], named: tuple[Entry, ...], end: Span) -> Call:
         target: Expr | None = None
@@ -144,7 +140,7 @@ class ExpressionBuilder(BaseBuilder):
             name = callee
         else:
             target, name = callee, "call"
-        return _new(Call, (target, name, args, named, operator, name_span, join(callee.span, end)))
+        return Call(target, name, args, named, operator, name_span, join(callee.span, end))
 
     def new_array(self, keyword: Token, type: Token, dimensions: list[list[Any]]) -> Expr:
         sizes = tuple(size for _, size, _ in dimensions)
@@ -173,7 +169,7 @@ class ExpressionBuilder(BaseBuilder):
         return ast.InstanceOf(value, type.value, join(value.span, type.span))
 
     def binary(self, left: Expr, operator: Token, right: Expr) -> Expr:
-        return _new(ast.Binary, (operator.kind, left, right, join(left.span, right.span)))
+        return ast.Binary(operator.kind, left, right, join(left.span, right.span))
 
     def range(self, start: Expr, operator: Token, end: Expr) -> Expr:
         return ast.Range(start, end, operator.kind == "..", join(start.span, end.span))

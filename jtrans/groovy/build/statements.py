@@ -1,6 +1,6 @@
 """Builds statements and closures."""
 
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from jtrans.groovy import ast
 from jtrans.groovy.ast import Block, Closure, Expr, ExprStatement, Parameter, Statement
@@ -9,7 +9,6 @@ from jtrans.groovy.problems import Problem
 from jtrans.groovy.tokens import Token, join
 from jtrans.span import Span
 
-_STATEMENTS = frozenset(get_args(Statement))
 _MISPLACED = {ast.Method: "a method", ast.Class: "a class", ast.Import: "an import", Token: "`package`"}
 
 
@@ -24,11 +23,9 @@ def flatten(items: list[Any]) -> list[Any]:
 
 
 def to_block(items: list[Any]) -> Block:
-    if _STATEMENTS.issuperset(map(type, items)):
-        return tuple(items)
     items = flatten(items)
     for item in items:
-        if type(item) not in _STATEMENTS:
+        if type(item) in _MISPLACED:
             raise Problem(
                 Span.point(*item.span[:3]),
                 f"{_MISPLACED[type(item)]} cannot stand inside a block",
@@ -46,7 +43,7 @@ class StatementBuilder(ExpressionBuilder):
     def closure(self, opener: Token, statements: list[Any], closer: Token) -> Closure:
         span = join(opener.span, closer.span)
         self.scopes.close(span)
-        return tuple.__new__(Closure, (None, to_block(statements), span))
+        return Closure(None, to_block(statements), span)
 
     def closure_with_parameters(
         self, opener: Token, parameters: list[Parameter], _: Token, statements: list[Any], closer: Token
@@ -71,7 +68,7 @@ class StatementBuilder(ExpressionBuilder):
         if type(value) is Closure and value.parameters is None and id(value) not in self.in_parentheses:
             advice = "put the name of a step before it, or remove the braces"
             raise Problem(Span.point(*span[:3]), "this block belongs to nothing", advice)
-        return tuple.__new__(ExprStatement, (value, span, self.comments_at(span)))
+        return ExprStatement(value, span, self.comments_at(span))
 
     def assign_tuple(
         self, opener: Token, variables: list[Parameter], closer: Token, _: Token, value: Expr

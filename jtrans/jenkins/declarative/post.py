@@ -13,11 +13,8 @@ from jtrans.jenkins.evaluator.store import Cell
 from jtrans.jenkins.evaluator.values import Action, Value
 from jtrans.jenkins.steps.internals import PREVIOUS_RESULT, earlier
 from jtrans.jenkins.steps.results import RESULTS, at_least, recorded_result, timed_out, worst_is
+from jtrans.jenkins.validate.names import POST_CONDITIONS
 
-_ORDER = (
-    "always", "changed", "fixed", "regression", "aborted", "success", "unsuccessful", "unstable", "failure", "notBuilt",
-    "cleanup",
-)  # fmt: skip
 _CANCELLED = op("nonempty", Context("CANCELLED"))
 
 
@@ -29,7 +26,7 @@ def with_post(owner: Directive, body: Action, is_stage: bool = True) -> Value:
     stage_result = build.host.store.cell("", "stage_result")
     stage_results = (*build.place.stage_results, *([stage_result] if is_stage else []))
     guarded: Action = partial(build.within, body, stage_results=stage_results)
-    for name in _ORDER:
+    for name in POST_CONDITIONS:
         if (block := post.child(name)) and block.block and block.block.body:
             cleanup = partial(_run_condition, post, block, stage_result, stage_results)
             guarded = partial(build.host.errors.attempt, guarded, block.span, None, cleanup)
@@ -81,7 +78,7 @@ def after_early_failure(owner: Directive, failed: Expr) -> None:
         )
 
     def run_all() -> None:
-        for block in (child for name in _ORDER if post and (child := post.child(name))):
+        for block in (child for name in POST_CONDITIONS if post and (child := post.child(name))):
             build.within(partial(run, block), pending=Lit("FAILURE"), lost_agent=True, overlay=unset)
 
     def if_it_acts(block: Block) -> Block:

@@ -28,17 +28,14 @@ from jtrans.jenkins.steps.results import recorded_result
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.use import Use
 from jtrans.jenkins.steps.waiting import refuse_waiting
+from jtrans.jenkins.validate.names import PIPELINE_OPTIONS, TIMINGS
 from jtrans.span import Span
 
 _OWN_OPTIONS = (
     "skipDefaultCheckout", "checkoutToSubdirectory", "skipStagesAfterUnstable", "parallelsAlwaysFailFast",
     "newContainerPerStage",
 )  # fmt: skip
-_JOB_OPTIONS = (
-    "buildDiscarder", "disableConcurrentBuilds", "disableResume", "durabilityHint", "preserveStashes", "quietPeriod",
-    "gitLabConnection", "githubProjectProperty", "copyArtifactPermission", "disableRestartFromStage", "rateLimitBuilds",
-    "overrideIndexTriggers", "throttleJobProperty", "authorizationMatrix", "office365ConnectorWebhooks", "sidebarLinks",
-)  # fmt: skip
+_JOB_OPTIONS = (*PIPELINE_OPTIONS.difference(_OWN_OPTIONS), "office365ConnectorWebhooks", "sidebarLinks")
 _OF_AN_AGENT = ("NODE_NAME", "WORKSPACE", "WORKSPACE_TMP")
 
 Wrapper = Callable[[Action], Value]
@@ -122,7 +119,7 @@ class _Pipeline:
     def _stage(self, stage: Directive) -> Value:
         """All that is inside a stage, or inside a cell of a matrix."""
         condition = stage.child("when")
-        timing = next((name for name in when.TIMINGS if condition and condition.is_on(name)), "")
+        timing = next((name for name in TIMINGS if condition and condition.is_on(name)), "")
 
         options = stage.child("options")
         passed = (

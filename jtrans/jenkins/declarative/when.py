@@ -10,8 +10,8 @@ from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import translate
 from jtrans.jenkins.steps.causes import caused_by
 from jtrans.jenkins.steps.use import Use
+from jtrans.jenkins.validate.names import TIMINGS
 
-TIMINGS = ("beforeOptions", "beforeInput", "beforeAgent")
 _CHANGE_FIELDS = {
     "id": "CHANGE_ID", "target": "CHANGE_TARGET", "branch": "CHANGE_BRANCH", "fork": "CHANGE_FORK", "url": "CHANGE_URL",
     "title": "CHANGE_TITLE", "author": "CHANGE_AUTHOR", "authorDisplayName": "CHANGE_AUTHOR_DISPLAY_NAME",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,7 +14,7 @@ from jtrans.jenkins.evaluator.assumptions import Assumptions
 from jtrans.jenkins.evaluator.budget import Budget
 from jtrans.jenkins.evaluator.findings import Findings
 from jtrans.jenkins.evaluator.joins import Joins, choose_text, scalar_text
-from jtrans.jenkins.evaluator.printing import full_name, json_string
+from jtrans.jenkins.evaluator.printing import full_name
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Choice,
@@ -224,7 +225,7 @@ class Conversions:
         self.budget.spend(2)
         match value := self.values.resolve(value):
             case str():
-                return Lit(json_string(value))
+                return Lit(json.dumps(value))
             case Choice(condition, then, otherwise):
                 return choose(condition, self.to_json(then, indent, level), self.to_json(otherwise, indent, level))
             case Dynamic(expr, "text" | "field" | "file", nullable):
@@ -251,7 +252,7 @@ class Conversions:
 
     def _json_key(self, key: Value) -> Expr:
         text = self.text(key)
-        return Lit(json_string(text.text)) if isinstance(text, Lit) else op("json_string", text)
+        return Lit(json.dumps(text.text)) if isinstance(text, Lit) else op("json_string", text)
 
     def _json_container(self, brackets: str, items: list[tuple[Expr, Expr]], indent: int, level: int) -> Expr:
         inner, outer = (f"\n{' ' * indent * depth}" if indent else "" for depth in (level + 1, level))

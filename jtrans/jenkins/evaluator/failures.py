@@ -64,12 +64,10 @@ class Failures:
         raise Thrown
 
     def _fail(self, error: Value, span: Span) -> None:
-        options = leaves(self.values.resolve(error))
-        if not any(isinstance(option, ErrorValue) for option in options):
+        options = [leaf for leaf in leaves(self.values.resolve(error)) if isinstance(leaf, ErrorValue)]
+        if not options:
             error = ErrorValue(message=error)
-        rethrows = all(option.caught for option in options if isinstance(option, ErrorValue)) and any(
-            isinstance(option, ErrorValue) for option in options
-        )
+        rethrows = bool(options) and all(option.caught for option in options)
         message = EMPTY if rethrows else self.convert.text_or_empty(self._message(error))
         self.at.span = span
         if self.out.tries:

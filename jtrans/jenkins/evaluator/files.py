@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from jtrans import digests
@@ -58,11 +59,9 @@ class Folder:
         if (real := self._confined(relative)) is None:
             return None
         data = None
-        try:
+        with suppress(OSError):
             if os.path.isfile(real) and os.path.getsize(real) <= MAX_FILE_BYTES:
                 data = Path(real).read_bytes()
-        except OSError:
-            data = None
         name = self.name(relative)
         self.inputs[name] = InputFile(name, "" if data is None else digests.of_bytes(data))
         return data

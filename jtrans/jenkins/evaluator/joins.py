@@ -24,6 +24,7 @@ from jtrans.jenkins.evaluator.values import (
     Choice,
     Dynamic,
     Entry,
+    Flavour,
     Kind,
     ListValue,
     MapValue,
@@ -35,6 +36,7 @@ from jtrans.jenkins.evaluator.values import (
     leaves,
     same,
     typed,
+    unknown_list,
 )
 
 _OPAQUE = frozenset({"substring", "regex_group", "property", "url_encode", "base64"})
@@ -85,14 +87,14 @@ class Joins:
 
     # Collections
 
-    def new_list(self, items: Iterable[Value]) -> ListValue:
+    def new_list(self, items: Iterable[Value], flavour: Flavour = "list") -> ListValue:
         content = tuple(islice(items, limits.MAX_ELEMENTS + 1))
         self.budget.allow_elements(len(content))
         self.budget.spend(len(content) // 8)
-        return ListValue(self.store.cell(content, self.names.wanted))
+        return ListValue(self.store.cell(content, self.names.wanted), flavour)
 
-    def run_time_list(self, items: Expr, item: Kind = "text") -> ListValue:
-        return ListValue(self.store.cell(Dynamic(self.bounded(items), "list", item=item), self.names.wanted))
+    def run_time_list(self, items: Expr, item: Kind = "text", flavour: Flavour = "list") -> ListValue:
+        return ListValue(self.store.cell(Dynamic(self.bounded(items), "list", item=item), self.names.wanted), flavour)
 
     def new_map(self, entries: Mapping[Any, Value]) -> MapValue:
         self.budget.allow_elements(len(entries))
@@ -150,14 +152,10 @@ class Joins:
         pairs = [self.presence(item) for item in content]
         kind = common_kind(item for _, item in pairs)
         if isinstance(unknown := next((x for _, item in pairs for x in leaves(item) if is_unknown(x)), None), Dynamic):
-            return Dynamic(unknown.expr, "list", item="unknown")
+            return unknown_list(unknown)
         if kind is None:
             reason = "puts lists, maps or objects in a list whose length is known only at run time"
-            return Dynamic(
-                self.findings.lost(rules.GROOVY_RUN_TIME, reason, "list").expr,
-                "list",
-                item="unknown",
-            )
+            return unknown_list(self.findings.lost(rules.GROOVY_RUN_TIME, reason, "list"))
         fixed = next((index for index, (guard, _) in enumerate(pairs) if guard != TRUE), len(pairs))
         items = op("list", *(self._as_text(item) for _, item in pairs[:fixed]))
         for guard, item in pairs[fixed:]:

@@ -26,6 +26,7 @@ from jtrans.jenkins.evaluator.values import (
     common_kind,
     leaves,
     typed,
+    unknown_list,
 )
 
 
@@ -108,7 +109,7 @@ class Encoder:
 def in_place_of(content: object, unknown: Dynamic) -> Dynamic:
     """An unknown value for a cell. The cell of a list has to hold a list."""
     is_list = isinstance(content, tuple) or getattr(content, "kind", "") == "list"
-    return Dynamic(unknown.expr, "list", item="unknown") if is_list else unknown
+    return unknown_list(unknown) if is_list else unknown
 
 
 def _may_be_empty(value: Value) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias
 
 from jtrans.ir import steps
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, negate, op
@@ -28,10 +28,10 @@ from jtrans.jenkins.evaluator.store import Abandoned, Cell, Log, Site, Store
 from jtrans.jenkins.evaluator.values import Choice, Dynamic, Each, ListValue, Outcome, Value, leaves, typed
 from jtrans.span import Span
 
-T = TypeVar("T")
 _TRIALS = 20
-Maker: TypeAlias = Callable[[Callable[[], None]], Statement]
-"""Makes the statement of a loop. It calls its argument at the start of a round."""
+Follower: TypeAlias = Callable[[Callable[[], Any]], Passage]
+Maker: TypeAlias = Callable[[Follower], Statement]
+"""Makes the statement of a loop. Its argument is `Emitter.follow` for the code with which a round starts."""
 
 
 class OpenLoop(NamedTuple):
@@ -79,8 +79,8 @@ class Loops:
         """Emits a `Retry`. What one attempt writes and the next reads becomes a run-time variable."""
         passages: list[Passage] = []
 
-        def build(start_round: Callable[[], None]) -> Statement:
-            passages.append(self._body(start_round, body))
+        def build(follow_round: Follower) -> Statement:
+            passages.append(follow_round(body))
             return steps.Retry(attempts, self._cleared(span) + passages[-1].block, span=span)
 
         self._settle(build, span, once=True)
@@ -94,13 +94,13 @@ class Loops:
         """Any jump of `body` ends the loop, and is in the result."""
         ending = _Ending(self, span)
 
-        def build(start_round: Callable[[], None]) -> Statement:
-            before = self._body(start_round, test)
+        def build(follow_round: Follower) -> Statement:
+            before = follow_round(test)
             condition = FALSE if before.thrown else before.result
             self.path.assume(condition)
             self.path.depth += 1
             try:
-                rest = self._body(lambda: None, lambda: ending.note(body())).block if condition != FALSE else ()
+                rest = self.out.follow(lambda: ending.note(body())).block if condition != FALSE else ()
             finally:
                 self.path.depth -= 1
             going = ending.prepare()
@@ -120,8 +120,8 @@ class Loops:
         item = typed(Var(name), items.item)
         ending = _Ending(self, span)
 
-        def build(start_round: Callable[[], None]) -> Statement:
-            block = self._body(start_round, lambda: ending.note(body(item))).block
+        def build(follow_round: Follower) -> Statement:
+            block = follow_round(lambda: ending.note(body(item))).block
             going = ending.prepare()
             block = self._cleared(span) + block
             self.per_item[name] = written(block)
@@ -224,14 +224,18 @@ class Loops:
         self.out.pinned_since.update(dict.fromkeys(own, loop.start))
         known = self.path.known
 
-        def start_round() -> None:
-            for cell in layouts:
-                self.store.put(cell, self._copy(self.pins[cell], cell))
+        def follow_round(body: Callable[[], Any]) -> Passage:
+            def whole() -> Any:
+                for cell in layouts:
+                    self.store.put(cell, self._copy(self.pins[cell], cell))
+                return body()
+
+            return self.out.follow(whole)
 
         self.open.append(loop)
         self.store.begin()
         try:
-            statement = build(start_round)
+            statement = build(follow_round)
         finally:
             initial = self.store.keep() | initial
             self.open.pop()
@@ -247,13 +251,6 @@ class Loops:
                 cell, self.encoder.decode(Var(pin.variable), pin.layout, cell) if cell in own else self._copy(pin, cell)
             )
         return loop, initial
-
-    def _body(self, start_round: Callable[[], None], body: Callable[[], T]) -> Passage:
-        def whole() -> T:
-            start_round()
-            return body()
-
-        return self.out.follow(whole)
 
     def _cleared(self, span: Span) -> Block:
         return tuple(steps.Assign(name, EMPTY, span=span) for name in self.out.flags.since(self.open[-1].flags))

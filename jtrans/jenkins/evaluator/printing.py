@@ -1,8 +1,7 @@
-"""How Java writes numbers, JSON strings and the names of exceptions."""
+"""How Java writes numbers and the names of exceptions, and how it hashes."""
 
 from __future__ import annotations
 
-import json
 import math
 from decimal import Decimal
 
@@ -28,10 +27,6 @@ def number_text(number: int | float | Decimal) -> str:
     return f"{digits}{'' if '.' in digits else '.0'}E{int(exponent)}"
 
 
-def json_string(text: str) -> str:
-    return json.dumps(text)
-
-
 def hash_code(text: str) -> int:
     code = 0
     for character in text:
@@ -39,10 +34,9 @@ def hash_code(text: str) -> int:
     return code - (1 << 32) if code >> 31 else code
 
 
-def bucket(key: object, entries: int) -> int:
-    """Where a `HashMap` of the default capacity keeps a text or a whole number."""
+def bucket(key: object, entries: int, buckets: int = 16) -> int:
+    """Where a `HashMap` that began with this many buckets keeps a text or a whole number."""
     code = (key if isinstance(key, int) else hash_code(str(key))) & 0xFFFFFFFF
-    buckets = 16
     while entries > buckets * 0.75:
         buckets *= 2
     return (code ^ code >> 16) % buckets

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, ItemsView, Iterable, Iterator, MutableMapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from jtrans.jenkins.evaluator.cursor import Cursor
@@ -35,21 +36,13 @@ class Journal(NamedTuple):
     earlier: dict[Cell, Any]
 
 
-class Change(NamedTuple):
-    """A write to anything but a cell. `restore(key, earlier)` takes it back."""
-
-    restore: Callable[[Any, Any], None]
-    key: Any
-    earlier: Any
-
-
 class Store:
     def __init__(self, at: Cursor) -> None:
         self.at = at
         self.clock = 0
         self.journals: list[Journal] = []
-        self.changes: list[Change] | None = None
-        """Kept while a trial is open."""
+        self.changes: list[Callable[[], None]] | None = None
+        """While a trial is open: how to take back each write to anything but a cell."""
         self.newest: dict[Site, Cell] = {}
         self.on_write: Callable[[Cell, Any], None] = self.put
         """What `Cell.set` does. Open loops and `try`s have to hear of a write first."""
@@ -71,11 +64,11 @@ class Store:
 
     def note(self, restore: Callable[[Any, Any], None], key: object, earlier: object) -> None:
         if self.changes is not None:
-            self.changes.append(Change(restore, key, earlier))
+            self.changes.append(partial(restore, key, earlier))
 
     def set_attribute(self, holder: object, name: str, value: object) -> None:
         if self.changes is not None and (earlier := getattr(holder, name, ABSENT)) is not ABSENT:
-            self.note(_restore_attribute, (holder, name), earlier)
+            self.note(partial(object.__setattr__, holder), name, earlier)
         object.__setattr__(holder, name, value)
 
     # Cells alone
@@ -111,8 +104,7 @@ class Store:
         except Abandoned:
             end = self.undo
             while len(changes) > start:
-                restore, key, earlier = changes.pop()
-                restore(key, earlier)
+                changes.pop()()
             return None
         finally:
             end()
@@ -127,10 +119,6 @@ class Store:
             yield
         finally:
             self.clock, self.journals, self.changes = saved
-
-
-def _restore_attribute(key: tuple[object, str], earlier: object) -> None:
-    object.__setattr__(*key, earlier)
 
 
 class Cell:

@@ -31,6 +31,7 @@ Kind = Literal[
     "list",  # only as the content of a `ListValue`
     "unknown",  # `expr` is an `Unknown`
 ]  # fmt: skip
+Flavour = Literal["list", "set", "array", "range"]
 _KINDS: Mapping[type, Kind] = {str: "text", bool: "boolean", int: "integer", float: "decimal", Decimal: "decimal"}
 
 
@@ -69,7 +70,7 @@ class ListValue:
     """A list, set, array or range. `content` holds a tuple of elements, or a `Dynamic` of the kind `list`."""
 
     content: Cell
-    flavour: Literal["list", "set", "array", "range"] = "list"
+    flavour: Flavour = "list"
     hashed: bool = False
     """A `HashSet`, whose elements come in the order of their hashes."""
 
@@ -292,6 +293,11 @@ def boolean_value(condition: Expr) -> Value:
 
 def is_unknown(value: Value) -> bool:
     return isinstance(value, Dynamic) and value.kind == "unknown"
+
+
+def unknown_list(cause: Dynamic) -> Dynamic:
+    """The content of a list that is as unknown as `cause`."""
+    return Dynamic(cause.expr, "list", item="unknown")
 
 
 def is_number(value: object) -> TypeGuard[int | float | Decimal]:

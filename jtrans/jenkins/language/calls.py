@@ -29,6 +29,7 @@ from jtrans.jenkins.evaluator.values import (
     Value,
     is_unknown,
     leaves,
+    unknown_list,
 )
 from jtrans.jenkins.language import functions, loader
 from jtrans.jenkins.language.classes import Instance, UserClass, class_of
@@ -251,7 +252,7 @@ def _lacking(m: Evaluator, target: Value, name: str, args: Sequence[Value], span
         return m.out.untranslated(m.at.finding(rules.JENKINS_INTERNAL, span, message, "use an `sh` step", name))
     finding = foreign(m, target, name) if isinstance(target, HostObject) else m.findings.cause([target, *args], name)
     if isinstance(target, ListValue) and name in registry.MUTATORS:
-        target.content.set(Dynamic(m.findings.unknown(finding).expr, "list", item="unknown"))
+        target.content.set(unknown_list(m.findings.unknown(finding)))
         return m.findings.unknown(finding)
     if isinstance(target, HostObject) and not isinstance(target, registry.Native) and re.match(r"with[A-Z]", name):
         return m.out.untranslated(finding, span)

@@ -23,7 +23,7 @@ from jtrans.jenkins.evaluator.values import (
     Value,
 )
 from jtrans.jenkins.language import functions
-from jtrans.jenkins.language.variables import field_cells, initial_value
+from jtrans.jenkins.language.variables import declare_fields
 from jtrans.jenkins.stdlib import registry, types
 from jtrans.jenkins.stdlib.errors import ErrorClass
 from jtrans.span import Span
@@ -32,7 +32,7 @@ _COLLECTIONS = ("HashMap", "LinkedHashMap", "ArrayList")
 _POSITIONAL = ("TupleConstructor", "Canonical", "Immutable")
 
 
-def _accessor(prefix: str, name: str) -> str:
+def accessor(prefix: str, name: str) -> str:
     return prefix + name[:1].upper() + name[1:]
 
 
@@ -116,9 +116,7 @@ class UserClass(HostObject):
             self.constants.append(instance)
             statics[constant.name] = m.store.cell(instance, constant.name)
         fields = [f for f in self.node.fields if "static" in f.modifiers or self.node.kind == "interface"]
-        statics.update(field_cells(m, fields))
-        for field in fields:
-            statics[field.name].value = initial_value(m, field, frame)
+        declare_fields(m, statics, fields, frame)
         m.run(self.node.static_initializer, frame)
         if self.annotated("Singleton"):
             statics["instance"] = m.store.cell(self.respond("new", [], self.node.span))
@@ -142,7 +140,7 @@ class UserClass(HostObject):
     def _has_accessor(self, prefix: str, name: str) -> bool:
         """Whether `Class.name` goes through a static method. Inside that method it is the field."""
         return any(
-            method.name == _accessor(prefix, name)
+            method.name == accessor(prefix, name)
             and len(method.parameters) == (prefix == "set")
             and "static" in method.modifiers
             and all(body is not method.body for body, _ in self.m.program.active)
@@ -156,14 +154,14 @@ class UserClass(HostObject):
         if name in self.nested:
             return self.nested[name]
         own: dict[str, Value] = {"name": self.type_name, "simpleName": self.type_name, "class": self}
-        value = self.invoke(self, _accessor("get", name), [], span)
+        value = self.invoke(self, accessor("get", name), [], span)
         return own.get(name, MISSING) if value is MISSING and not direct else value
 
     def assign(self, name: str, value: Value, span: Span, direct: bool) -> bool:
         if (cell := self.static_cell(name)) and (direct or not self._has_accessor("set", name)):
             cell.set(types.for_cell(self.m, cell, value))
             return True
-        return self.invoke(self, _accessor("set", name), [value], span) is not MISSING
+        return self.invoke(self, accessor("set", name), [value], span) is not MISSING
 
     def respond(self, name: str, args: Sequence[Value], span: Span) -> Value:
         if name in ("new", "newInstance"):
@@ -228,9 +226,7 @@ class UserClass(HostObject):
     def _prepare(self, instance: Instance) -> None:
         frame = self.frame(instance)
         fields = [f for f in self.node.fields if "static" not in f.modifiers and self.node.kind != "interface"]
-        instance.fields.update(field_cells(self.m, fields))
-        for field in fields:
-            instance.fields[field.name].value = initial_value(self.m, field, frame)
+        declare_fields(self.m, instance.fields, fields, frame)
         self.m.run(self.node.initializer, frame)
 
 
@@ -267,7 +263,7 @@ class Instance(HostObject):
     def read(self, name: str, span: Span, direct: bool) -> Value:
         kind, cell = self.kind, self.fields.get(name) or self.kind.static_cell(name)
         for prefix in () if cell and direct else ("get", "is"):
-            getter = _accessor(prefix, name)
+            getter = accessor(prefix, name)
             if any(f.name == getter and not f.parameters for owner in kind.lineage for f in owner.node.methods):
                 return kind.invoke(self, getter, [], span)
         if cell:
@@ -284,7 +280,7 @@ class Instance(HostObject):
 
     def assign(self, name: str, value: Value, span: Span, direct: bool) -> bool:
         cell = self.fields.get(name) or self.kind.static_cell(name)
-        if not (cell and direct) and self.kind.invoke(self, _accessor("set", name), [value], span) is not MISSING:
+        if not (cell and direct) and self.kind.invoke(self, accessor("set", name), [value], span) is not MISSING:
             return True
         if cell:
             cell.set(types.for_cell(self.kind.m, cell, value))

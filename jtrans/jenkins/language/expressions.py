@@ -24,6 +24,7 @@ from jtrans.jenkins.evaluator.values import (
     text_value,
 )
 from jtrans.jenkins.language import calls, loader, members, names
+from jtrans.jenkins.language.classes import accessor
 from jtrans.jenkins.language.step_calls import call_step, flatten
 from jtrans.jenkins.language.variables import named_value
 from jtrans.jenkins.stdlib import maps, operators, types
@@ -102,7 +103,7 @@ def _property(m: Evaluator, node: ast.Property, frame: Frame) -> Value:
     if node.operator == ".&":
         return Function(lambda call: m.call_method(target, name, flatten(m, call), call.span))
     if isinstance(node.target, ast.Name) and node.target.name == "super":
-        return calls.call_super(m, f"get{members.capitalized(name)}", [], node.span, frame)
+        return calls.call_super(m, accessor("get", name), [], node.span, frame)
     direct = _is_direct(node)
     return _apply(m, node.operator, target, lambda it: members.get_property(m, it, name, node.span, direct), node)
 
@@ -189,9 +190,7 @@ def _new_array(m: Evaluator, node: ast.NewArray, frame: Frame) -> Value:
     if not isinstance(size, int):
         raise Unsupported
     m.budget.allow_elements(size)
-    array = m.values.new_list([types.PRIMITIVE_DEFAULTS.get(node.type)] * size)
-    array.flavour = "array"
-    return array
+    return m.values.new_list([types.PRIMITIVE_DEFAULTS.get(node.type)] * size, "array")
 
 
 def _unary(m: Evaluator, node: ast.Unary, frame: Frame) -> Value:

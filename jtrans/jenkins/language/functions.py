@@ -49,9 +49,7 @@ def _given(m: Evaluator, parameters: Parameters, args: Sequence[Value]) -> dict[
     ):
         whole = len(args) == len(parameters) and isinstance(args[last], ListValue) and args[last].flavour == "array"  # type: ignore[union-attr]
         if not whole:
-            rest = m.values.new_list(args[last:])
-            rest.flavour = "array"
-            args = [*args[:last], rest]
+            args = [*args[:last], m.values.new_list(args[last:], "array")]
     lacking = len(parameters) - len(args)
     if not 0 <= lacking <= len(optional):
         return None

@@ -17,7 +17,7 @@ from jtrans.jenkins.evaluator.values import MISSING, Activation, Frame, MapValue
 from jtrans.jenkins.language.classes import UserClass, class_of
 from jtrans.jenkins.language.functions import call_script_method
 from jtrans.jenkins.language.step_calls import call_step
-from jtrans.jenkins.language.variables import field_cells, initial_value, is_field
+from jtrans.jenkins.language.variables import declare_fields, is_field
 from jtrans.jenkins.stdlib import jdk
 from jtrans.jenkins.stdlib.registry import Native
 from jtrans.jenkins.validate import validate
@@ -58,9 +58,7 @@ def instantiate(m: Evaluator, source: SourceFile, binding: MapValue, name: str =
         script.methods.setdefault(method.name, []).append(method)
     if any(annotation.name.rpartition(".")[2] == "Field" for annotation in source.tree.annotations):
         fields = [n for n in ast.walk(source.tree.body) if isinstance(n, ast.Declare) and is_field(n)]
-        script.fields.update(field_cells(m, fields))
-        for field in fields:
-            script.fields[field.name].value = initial_value(m, field, Frame(Activation(source, script)))
+        declare_fields(m, script.fields, fields, Frame(Activation(source, script)))
     return script
 
 

@@ -22,7 +22,7 @@ from jtrans.jenkins.evaluator.values import (
     is_unknown,
 )
 from jtrans.jenkins.language import calls, loader
-from jtrans.jenkins.language.classes import Instance, UserClass
+from jtrans.jenkins.language.classes import Instance, UserClass, accessor
 from jtrans.jenkins.language.functions import call_script_method
 from jtrans.jenkins.language.step_calls import call_step, spread
 from jtrans.jenkins.stdlib import documents, maps, registry, types
@@ -30,10 +30,6 @@ from jtrans.jenkins.stdlib.iteration import collect
 from jtrans.span import Span
 
 CLOSURE_STRATEGIES = {"OWNER_FIRST": 0, "DELEGATE_FIRST": 1, "OWNER_ONLY": 2, "DELEGATE_ONLY": 3}
-
-
-def capitalized(name: str) -> str:
-    return name[:1].upper() + name[1:]
 
 
 def get_property(m: Evaluator, target: Value, name: str, span: Span, direct: bool = False) -> Value:
@@ -81,6 +77,7 @@ def undefined(m: Evaluator, name: str, span: Span, sometimes: bool = False) -> V
 def find_property(m: Evaluator, target: Value, name: str, span: Span, direct: bool = False) -> Value:
     """The property, which may be `MISSING` or only sometimes there."""
     value: Value = MISSING
+    getters = accessor("get", name), accessor("is", name)
     match target:
         case MapValue():
             return maps.get(m, target, name)
@@ -101,23 +98,19 @@ def find_property(m: Evaluator, target: Value, name: str, span: Span, direct: bo
         case ListValue() if name not in ("empty", "class") and not (
             target.flavour == "range" and name in ("from", "to")
         ):
-            return _spread(m, target, name, span)
+            return collect(m, target, lambda item: MISSING if item is None else get_property(m, item, name, span))
         case registry.Native():
             value = target.member(m, name)
-            for getter in (f"get{capitalized(name)}", f"is{capitalized(name)}"):
+            for getter in getters:
                 value = target.respond(m, getter, []) if value is MISSING else value
         case HostObject():
             value = target.get(name, span)
-            for getter in (f"get{capitalized(name)}", f"is{capitalized(name)}"):
+            for getter in getters:
                 value = target.call(Call(getter, (), {}, span)) if value is MISSING else value
-    for getter in (f"get{capitalized(name)}", f"is{capitalized(name)}"):
+    for getter in getters:
         if value is MISSING and target is not None:
             value = registry.call(m, target, getter, [])
     return value
-
-
-def _spread(m: Evaluator, target: ListValue, name: str, span: Span) -> Value:
-    return collect(m, target, lambda item: MISSING if item is None else get_property(m, item, name, span))
 
 
 def _script_property(m: Evaluator, script: Script, name: str, span: Span) -> Value:
@@ -125,7 +118,7 @@ def _script_property(m: Evaluator, script: Script, name: str, span: Span) -> Val
         return m.values.resolve(cell.get())
 
     def beyond_binding() -> Value:
-        getter = script.methods.get(f"get{capitalized(name)}") or script.methods.get(f"is{capitalized(name)}") or []
+        getter = script.methods.get(accessor("get", name)) or script.methods.get(accessor("is", name)) or []
         if (value := call_script_method(m, script, [g for g in getter if not g.parameters], [], span)) is MISSING:
             value = StepsObject(m) if name == "steps" else Binding(m, script.binding) if name == "binding" else MISSING
         if value is MISSING and (value := loader.library_variable(m, name, span)) is MISSING:
@@ -188,7 +181,7 @@ def try_set(m: Evaluator, target: Value, name: str, value: Value, span: Span, di
         case ErrorValue():
             return name == "stackTrace"
         case HostObject():
-            setter = Call(f"set{capitalized(name)}", (value,), {}, span)
+            setter = Call(accessor("set", name), (value,), {}, span)
             return target.set(name, value, span) or target.call(setter) is not MISSING
         case _:
             return is_unknown(target) and not calls.reaches_outside(target)
@@ -225,8 +218,6 @@ class Binding(HostObject):
         return True
 
     def call(self, call: Call) -> Value:
-        if call.name == "getVariables":
-            return self.variables
         methods = {"hasVariable": "containsKey", "getVariable": "get", "setVariable": "put", "setProperty": "put"}
         if call.name in methods:
             return self.m.call_method(self.variables, methods[call.name], call.args, call.span)

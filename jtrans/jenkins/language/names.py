@@ -7,7 +7,7 @@ from collections.abc import Callable
 from jtrans.groovy import ast
 from jtrans.ir.build import FALSE, TRUE
 from jtrans.jenkins.evaluator.core import Evaluator
-from jtrans.jenkins.evaluator.values import MISSING, Choice, Frame, Value
+from jtrans.jenkins.evaluator.values import MISSING, Frame, Value
 from jtrans.jenkins.language import loader, members
 from jtrans.jenkins.stdlib import types
 from jtrans.span import Span
@@ -16,11 +16,15 @@ from jtrans.span import Span
 def read(m: Evaluator, node: ast.Name, frame: Frame, qualifier: bool = False) -> Value:
     """With `qualifier` a dot follows, so the name may also be a package or a class that is not at hand."""
     if cell := frame.find(node.name):
-        value: Value = cell.get()
-        return m.values.resolve(value) if type(value) is Choice else value
+        return m.values.resolve(cell.get())
     m.at.span = node.span
-    value = lookup(m, node.name, frame, node.span)
-    return or_else(m, value, lambda sometimes: _undefined(m, node, frame, qualifier, sometimes), node.span)
+
+    def undefined(sometimes: bool) -> Value:
+        if qualifier and not sometimes and (value := loader.qualifier(m, node.name, frame)) is not MISSING:
+            return value
+        return members.undefined(m, node.name, node.span, sometimes)
+
+    return or_else(m, lookup(m, node.name, frame, node.span), undefined, node.span)
 
 
 def or_else(m: Evaluator, value: Value, otherwise: Callable[[bool], Value], span: Span) -> Value:
@@ -59,13 +63,6 @@ def _first(m: Evaluator, receivers: list[Value], name: str, span: Span) -> Value
     return or_else(m, value, lambda _: _first(m, receivers[1:], name, span), span)
 
 
-def _undefined(m: Evaluator, node: ast.Name, frame: Frame, qualifier: bool, sometimes: bool) -> Value:
-    name = node.name
-    if qualifier and not sometimes and (value := loader.qualifier(m, name, frame)) is not MISSING:
-        return value
-    return members.undefined(m, name, node.span, sometimes)
-
-
 def write(m: Evaluator, node: ast.Name, value: Value, frame: Frame) -> None:
     name = node.name
     if cell := frame.find(name):
@@ -87,9 +84,6 @@ def call_target(m: Evaluator, node: ast.Name, method: str, frame: Frame) -> Valu
     if name[0].isupper() or frame.find(name):
         return read(m, node, frame, qualifier=True)
     m.at.span = node.span
-    value = lookup(m, name, frame, node.span)
-    return (
-        value
-        if value is MISSING
-        else or_else(m, value, lambda _: members.undefined(m, name, node.span, True), node.span)
-    )
+    if (value := lookup(m, name, frame, node.span)) is MISSING:
+        return MISSING
+    return or_else(m, value, lambda _: members.undefined(m, name, node.span, True), node.span)

@@ -71,10 +71,10 @@ def _expression(m: Evaluator, node: ast.ExprStatement, frame: Frame) -> Outcome:
 
 
 def _declare(m: Evaluator, node: ast.Declare, frame: Frame) -> Outcome:
-    if node.annotations and is_field(node) and isinstance(frame.activation.this, Script):
+    if is_field(node) and isinstance(frame.activation.this, Script):
         return NOTHING
     cell = declare(m, frame, node.name, initial_value(m, node, frame))
-    cell.type = node.type or ""
+    cell.type = node.type
     return Outcome(cell.value)
 
 
@@ -256,7 +256,7 @@ def _try(m: Evaluator, node: ast.Try, frame: Frame) -> Outcome:
             return run_block(m, clause.body, inner)
 
         m.at.span = clause.span
-        tests = [errors.is_instance(m, error, name, frame) for name in clause.types or ("Exception",)]
+        tests = [errors.is_instance(m, error, name) for name in clause.types or ("Exception",)]
         return m.flow.branch(any_of(*tests), handle, lambda: catch(error, index + 1), clause.span)
 
     def clean_up(_: Expr) -> None:

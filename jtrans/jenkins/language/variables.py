@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from jtrans.groovy import ast
 from jtrans.jenkins.evaluator.core import Evaluator
@@ -16,12 +16,13 @@ def declare(m: Evaluator, frame: Frame, name: str, value: Value) -> Cell:
     return cell
 
 
-def field_cells(m: Evaluator, fields: Iterable[ast.Declare]) -> dict[str, Cell]:
-    cells = {}
+def declare_fields(m: Evaluator, cells: dict[str, Cell], fields: Sequence[ast.Declare], frame: Frame) -> None:
+    """All are null at first, since an initial value may read any of them."""
     for field in fields:
         cell = cells[field.name] = m.store.cell(None, field.name)
-        cell.type = field.type or ""
-    return cells
+        cell.type = field.type
+    for field in fields:
+        cells[field.name].value = initial_value(m, field, frame)
 
 
 def is_field(node: ast.Statement) -> bool:

@@ -10,7 +10,7 @@ from jtrans.ir.expr import Expr
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.printing import full_name
-from jtrans.jenkins.evaluator.values import MISSING, Choice, Dynamic, ErrorValue, Frame, HostObject, Value, is_unknown
+from jtrans.jenkins.evaluator.values import MISSING, Choice, Dynamic, ErrorValue, HostObject, Value, is_unknown
 from jtrans.jenkins.stdlib.registry import KINDS, Native, define, of_type
 
 _PARENTS = {
@@ -55,9 +55,9 @@ def has_type(m: Evaluator, error: ErrorValue, name: str) -> Expr:
     return lift(name == "Object" or extends(own, name))
 
 
-def is_instance(m: Evaluator, error: Value, name: str, frame: Frame) -> Expr:
+def is_instance(m: Evaluator, error: Value, name: str) -> Expr:
     if isinstance(error, Choice):
-        return choose(error.condition, *(is_instance(m, side, name, frame) for side in (error.then, error.otherwise)))
+        return choose(error.condition, *(is_instance(m, side, name) for side in (error.then, error.otherwise)))
     if not isinstance(error, ErrorValue):
         return FALSE if error is None else TRUE
     return has_type(m, error, name.rpartition(".")[2])

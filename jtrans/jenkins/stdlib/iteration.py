@@ -22,6 +22,7 @@ from jtrans.jenkins.evaluator.values import (
     Unsupported,
     Value,
     leaves,
+    unknown_list,
 )
 from jtrans.jenkins.stdlib import documents, lists, maps, operators
 from jtrans.jenkins.stdlib.registry import KINDS, define, method
@@ -52,11 +53,7 @@ def iterable(m: Evaluator, value: Value) -> list[tuple[Expr, Value]] | Dynamic:
         case Dynamic(kind="integer" | "boolean") | bool() | int():
             return [(TRUE, value)]
     lacks = getattr(value, "lacks", None)
-    return Dynamic(
-        m.findings.unknown(lacks(m, "each") if lacks else m.findings.cause([value], "each")).expr,
-        "list",
-        item="unknown",
-    )
+    return unknown_list(m.findings.unknown(lacks(m, "each") if lacks else m.findings.cause([value], "each")))
 
 
 def _discard(*results: object) -> None:
@@ -136,14 +133,11 @@ def _each_with_index(m: Evaluator, collection: Value, body: Value) -> Value:
 
 
 def _selected(m: Evaluator, collection: Value, keeps: Callable[[Value], Expr], body: Value) -> Value:
-    if isinstance(collection, MapValue):
-        entries = (
-            m.values.elements(collect(m, collection, lambda item: m.values.choice(keeps(item), item, MISSING))) or []
-        )
-        return _collect_entries(
-            m, m.values.new_list(m.values.choice(guard, entry, MISSING) for guard, entry in entries)
-        )
-    result = collect(m, collection, lambda item: m.values.choice(keeps(item), item, MISSING), body)
+    is_map = isinstance(collection, MapValue)
+    result = collect(m, collection, lambda item: m.values.choice(keeps(item), item, MISSING), None if is_map else body)
+    if is_map:
+        entries = m.values.elements(result) or []
+        return _collect_entries(m, m.values.new_list(m.values.choice(guard, e, MISSING) for guard, e in entries))
     result.flavour = "set" if isinstance(collection, ListValue) and collection.flavour == "set" else "list"
     return result
 

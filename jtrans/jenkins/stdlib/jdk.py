@@ -98,8 +98,6 @@ _UNMODELLED = frozenset(
         "StringReader",
         "StringWriter",
         "PrintWriter",
-        "Properties",
-        "Expando",
         "Scanner",
         "Stack",
         "TimeUnit",
@@ -107,8 +105,6 @@ _UNMODELLED = frozenset(
         "MessageDigest",
         "Base64",
         "Optional",
-        "Tuple",
-        "Tuple2",
         "StringTokenizer",
         "URLDecoder",
     ]
@@ -132,12 +128,9 @@ def class_named(name: str) -> Value:
     return JdkClass(simple) if known and (simple == name or is_standard(name)) else MISSING
 
 
-@dataclass
+@dataclass(unsafe_hash=True)
 class JdkClass(Native):
     type_name: str
-
-    def __hash__(self) -> int:
-        return hash(self.type_name)
 
     def member(self, m: Evaluator, name: str) -> Value:
         return self if name == "class" else _CONSTANTS.get(self.type_name, {}).get(name, MISSING)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from jtrans.ir.build import FALSE, TRUE, choose, lift, negate, op
 from jtrans.ir.expr import Context, Expr, Lit, Op
 from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.core import Evaluator
-from jtrans.jenkins.evaluator.printing import bucket, hash_code
+from jtrans.jenkins.evaluator.printing import bucket
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Choice,
@@ -26,6 +27,7 @@ from jtrans.jenkins.evaluator.values import (
     leaves,
     text_value,
     typed,
+    unknown_list,
 )
 from jtrans.jenkins.stdlib.registry import KINDS, define, method
 from jtrans.jenkins.stdlib.run_time_texts import arithmetic
@@ -124,7 +126,7 @@ def _content_of(m: Evaluator, value: Value) -> Content:
     if isinstance(value, Choice):
         return m.values.join(value.condition, _content_of(m, value.then), _content_of(m, value.otherwise))  # type: ignore[no-any-return]
     if isinstance(value, Dynamic) and value.kind == "unknown":
-        return Dynamic(value.expr, "list", item="unknown")
+        return unknown_list(value)
     if isinstance(value, Dynamic) and value.kind == "json":
         return m.call_method(value, "toList", [], m.at.span).content.get()  # type: ignore[union-attr, no-any-return]
     return value.content.get() if isinstance(value, ListValue) else (value,)
@@ -332,7 +334,7 @@ def _at_most(items: Dynamic, count: Expr) -> Expr:
     return choose(op("less", count, op("size", items.expr)), count, op("size", items.expr))
 
 
-def _end(m: Evaluator, items: list[Value], index: int) -> Value:
+def _end(items: list[Value], index: int) -> Value:
     if not items:
         raise GroovyError("NoSuchElementException", "Cannot access an element of an empty List")
     return items[index]
@@ -361,9 +363,7 @@ def _as_set(m: Evaluator, target: ListValue, hashed: bool = False) -> ListValue:
     if hashed and isinstance(content, tuple) and all(type(item) in (str, int) for item in content):
         # A HashSet goes through its buckets in order.
         buckets = 1 << max(len(target.content.value) - 1, 0).bit_length()
-        buckets *= 2 if len(content) > buckets * 0.75 else 1
-        codes = {item: (hash_code(item) if isinstance(item, str) else item) & 0xFFFFFFFF for item in content}  # type: ignore[operator]
-        content = tuple(sorted(content, key=lambda item: (codes[item] ^ codes[item] >> 16) % buckets))
+        content = tuple(sorted(content, key=partial(bucket, entries=len(content), buckets=buckets)))
     return ListValue(m.store.cell(content, m.names.wanted), "set")
 
 
@@ -440,8 +440,8 @@ define(
 define("getAt", "list str", lambda m, target, name: m.get_property(target, name, m.at.span))
 define("getAt get", "scalars whole", _item_at_run_time)
 define("getAt get", "items whole", _item_by_cases)
-define("first head getFrom", "items", lambda m, items: _end(m, items, 0))
-define("last getTo", "items", lambda m, items: _end(m, items, -1))
+define("first head getFrom", "items", lambda m, items: _end(items, 0))
+define("last getTo", "items", lambda m, items: _end(items, -1))
 define("first head", "scalars", lambda m, items: _item(m, items, Lit("0")))
 define("last", "scalars", lambda m, items: _item(m, items, Lit("-1")))
 define("tail", "items", lambda m, items: items[1:])

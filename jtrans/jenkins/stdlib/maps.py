@@ -244,9 +244,8 @@ def _listed(m: Evaluator, mapping: MapValue, part: str) -> Value:
         (e.guard, MapEntry(e.key, e.value) if part == "entry" else getattr(e, part))
         for e in m.values.entries(mapping) or []
     )
-    result = m.values.new_list(m.values.choice(guard, item, MISSING) for guard, item in parts)
-    result.flavour = "list" if part == "value" else "set"
-    return result
+    items = (m.values.choice(guard, item, MISSING) for guard, item in parts)
+    return m.values.new_list(items, "list" if part == "value" else "set")
 
 
 @method("put putAt setProperty", "map any any")

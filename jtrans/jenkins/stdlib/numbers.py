@@ -96,9 +96,7 @@ def _range(m: Evaluator, first: int, end: Number, inclusive: bool) -> ListValue:
         raise Unsupported
     step = 1 if first <= last else -1
     m.budget.allow_elements(abs(last - first))
-    numbers = m.values.new_list(range(first, last + step * inclusive, step))
-    numbers.flavour = "range"
-    return numbers
+    return m.values.new_list(range(first, last + step * inclusive, step), "range")
 
 
 def _range_at_run_time(m: Evaluator, first: Expr, last: Expr, inclusive: bool) -> ListValue:

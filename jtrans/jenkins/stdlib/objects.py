@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
-    Call,
     Closure,
     Dynamic,
     Function,
@@ -59,10 +58,7 @@ def _curry_right(m: Evaluator, body: Value, *last: Value) -> Value:
 
 
 def _compose(m: Evaluator, first: Value, second: Value) -> Value:
-    def run(call: Call) -> Value:
-        return m.call_closure(second, [m.call_closure(first, call.args)])
-
-    return Function(run)
+    return Function(lambda call: m.call_closure(second, [m.call_closure(first, call.args)]))
 
 
 KINDS["closure"] = of_type(Closure)

@@ -151,9 +151,7 @@ def _split(m: Evaluator, text: str, pattern: str | None = None, limit: int = 0) 
         parts = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     while not limit and text and parts and not parts[-1]:
         parts.pop()
-    array = m.values.new_list(parts)
-    array.flavour = "array"
-    return array
+    return m.values.new_list(parts, "array")
 
 
 @method("find", "str regex fn?")

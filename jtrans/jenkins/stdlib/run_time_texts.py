@@ -13,7 +13,6 @@ from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     Dynamic,
     Kind,
-    ListValue,
     Unsupported,
     Value,
     boolean_value,
@@ -123,10 +122,9 @@ def _slice(m: Evaluator, text: Expr, start: Expr, end: Expr, inclusive: bool) ->
     return text_value(op("substring", text, first, arithmetic("add", last, int(inclusive))))
 
 
-def _array(m: Evaluator, items: Expr) -> ListValue:
-    array = m.values.run_time_list(items)
-    array.flavour = "array"
-    return array
+def _split(m: Evaluator, text: Expr, pattern: Expr | None = None) -> Value:
+    parts = op("split" if pattern else "tokenize", undivided(m, text), pattern or _DELIMITERS)
+    return m.values.run_time_list(parts, flavour="array")
 
 
 def _to_boolean(text: Expr) -> Expr:
@@ -176,8 +174,7 @@ def _compared(name: Any) -> Callable[[Expr, Expr], Expr]:
 
 define("stripIndent", "text any?", _around_holes("stripIndent"))
 define("stripMargin", "text any?", _around_holes("stripMargin"))
-define("split", "text", lambda m, text: _array(m, op("tokenize", undivided(m, text), " \t\n\r\f")))
-define("split", "text any_regex", lambda m, text, pattern: _array(m, op("split", undivided(m, text), pattern)))
+define("split", "text any_regex?", _split)
 define(
     "tokenize", "text text?", lambda m, t, by=_DELIMITERS: m.values.run_time_list(op("tokenize", undivided(m, t), by))
 )

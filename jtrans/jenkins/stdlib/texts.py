@@ -1,4 +1,4 @@
-"""Methods of known strings."""
+"""Methods of known strings. Those that the IR's constructors fold, such as `trim`, are in `run_time_texts`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from jtrans.ir.expr import Expr, Lit
 from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.printing import hash_code
-from jtrans.jenkins.evaluator.values import GroovyError, Unsupported, Value, is_number, text_value
+from jtrans.jenkins.evaluator.values import MISSING, GroovyError, Unsupported, Value, is_number, text_value
 from jtrans.jenkins.stdlib.registry import KINDS, Native, define, method, of_type
 
 JAVA_SPACE = "".join(map(chr, range(33)))
@@ -206,9 +206,7 @@ class Bytes(Native):
         self.of = of
 
     def respond(self, m: Evaluator, name: str, args: Any) -> Value:
-        return (
-            m.call_method(self.of, name, args, m.at.span) if name == "encodeBase64" else super().respond(m, name, args)
-        )
+        return m.call_method(self.of, name, args, m.at.span) if name == "encodeBase64" else MISSING
 
 
 @method("decodeBase64", "str")
@@ -226,21 +224,14 @@ define("padRight", "str int str?", lambda m, text, width, fill=" ": text + _padd
 define("formatted", "str any*", format_text)
 _plain("encodeBase64", "str", lambda text: base64.b64encode(text.encode("utf-8", "replace")).decode())
 _plain("length size", "str", len)
-_plain("trim", "str", lambda text: text.strip(JAVA_SPACE))
 _plain("strip", "str", str.strip)
 _plain("stripLeading", "str", str.lstrip)
 _plain("stripTrailing", "str", str.rstrip)
-_plain("toLowerCase", "str any?", lambda text, locale=None: text.lower())
-_plain("toUpperCase", "str any?", lambda text, locale=None: text.upper())
 _plain("capitalize", "str", lambda text: text[:1].upper() + text[1:])
 _plain("uncapitalize", "str", lambda text: text[:1].lower() + text[1:])
 _plain("isDigit", "str", str.isdigit)
-_plain("isEmpty", "str", lambda text: not text)
 _plain("isBlank isAllWhitespace", "str", lambda text: not text.strip())
-_plain("contains", "str str", str.__contains__)
 _plain("startsWith", "str str int?", str.startswith)
-_plain("endsWith", "str str", str.endswith)
-_plain("equalsIgnoreCase", "str str", lambda text, other: text.lower() == other.lower())
 _plain("equalsIgnoreCase", "str null", lambda text, other: False)
 _plain("indexOf", "str str int?", lambda text, part, start=0: text.find(part, max(start, 0)))
 _plain("lastIndexOf", "str str", str.rfind)
@@ -254,8 +245,7 @@ _plain("takeRight", "str int", lambda text, count: text[-count:] if count > 0 el
 _plain("dropRight", "str int", lambda text, count: text[:-count] if count > 0 else text)
 _plain("readLines", "str", lines)
 _plain("toList toCharArray getChars", "str", list)
-_plain("normalize", "str", lambda text: re.sub(r"\r\n?", "\n", text))
-_plain("denormalize", "str", lambda text: re.sub(r"\r\n?", "\n", text))
+_plain("normalize denormalize", "str", lambda text: re.sub(r"\r\n?", "\n", text))
 _plain("toInteger toLong toBigInteger", "str", parse_integer)
 _plain("toBigDecimal", "str", parse_decimal)
 _plain("toDouble toFloat", "str", lambda text: float(parse_decimal(text)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import get_args
 
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Expr, Lit, SecretFile, SecretPart
@@ -38,10 +39,7 @@ _BINDINGS = {
     " subscriptionIdVariable=AZURE_SUBSCRIPTION_ID:/subscription",
     "gitUsernamePassword": "",
 }
-_PARTS: dict[str, SecretPart] = {
-    "text": "text", "username": "username", "password": "password", "file": "file", "key": "key",
-    "passphrase": "passphrase",
-}  # fmt: skip
+PARTS: dict[str, SecretPart] = {part: part for part in get_args(SecretPart)}
 _PATH_VARIABLES = ("KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS")
 _GIT_HELPER = '!f() { echo "username=$GIT_USERNAME"; echo "password=$GIT_PASSWORD"; }; f'
 
@@ -50,9 +48,9 @@ def secret_value(build: Build, credential: str, part: str, span: Span) -> Expr:
     """What a variable holds: the secret, or the path of its file."""
     if part == "pair":
         return concat(build.secret(credential, "username", span), ":", build.secret(credential, "password", span))
-    if part not in _PARTS:
+    if part not in PARTS:
         return build.secret(f"{credential}-{part.lstrip('/')}", "text", span)
-    secret = build.secret(credential, _PARTS[part], span)
+    secret = build.secret(credential, PARTS[part], span)
     return SecretFile(secret) if part in ("file", "key") else secret
 
 

@@ -16,7 +16,7 @@ from jtrans.jenkins.evaluator.values import Dynamic, ListValue, Value, boolean_v
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.agents import run_on
 from jtrans.jenkins.steps.catalogue import on_some_agent
-from jtrans.jenkins.steps.credentials import secret_value
+from jtrans.jenkins.steps.credentials import PARTS, secret_value
 from jtrans.jenkins.steps.text import joined
 from jtrans.jenkins.steps.use import Use
 
@@ -118,7 +118,7 @@ def _argument(use: Use, key: str, defaults: Mapping[str, str]) -> Expr | str:
 def _secret(use: Use, reference: Expr) -> Expr:
     text = use.settle(Dynamic(reference), "credential")
     credential, _, part = text.rpartition(":")
-    if part not in ("text", "username", "password", "file", "key", "passphrase") or not credential:
+    if part not in PARTS or not credential:
         credential, part = text, "text"
     return secret_value(use.build, credential, part, use.span)
 

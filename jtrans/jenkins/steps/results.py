@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import get_args
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, any_of, choose, negate, op
@@ -50,7 +49,6 @@ def visible_result(build: Build, span: Span) -> Expr:
     return visible
 
 
-@lru_cache(maxsize=256)
 def at_least(result: Result, *values: Expr) -> Expr:
     """Whether any of the values is this result or a worse one."""
     if result == "SUCCESS":

@@ -92,10 +92,11 @@ def _checkout(use: Use) -> Value:
     if scm.name == "SubversionSCM":
         for location in scm.expect("locations", "*").symbols("locations"):
             _subversion(location.expect("remote local credentialsId", "*"))
-        return None
-    if scm.name == "RepoScm":
-        return _repo(scm)
-    return unknown_step(use.build, replace(scm.call, span=use.span))
+    elif scm.name == "RepoScm":
+        _repo(scm)
+    else:
+        return unknown_step(use.build, replace(scm.call, span=use.span))
+    return None
 
 
 @step("git", "url branch credentialsId", "changelog poll ?", "workspace")

@@ -33,8 +33,6 @@ def schedules_of(build: Build, body: Block) -> tuple[Schedule, ...]:
 
 
 def _configured(build: Build) -> list[Schedule]:
-    if not build.config.schedules:
-        return []
     file = build.host.at.file
     try:
         return schedules("\n".join(build.config.schedules), file, Span.point(file), build.config.timezone)

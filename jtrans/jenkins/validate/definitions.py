@@ -11,14 +11,6 @@ _INPUT_FIELDS = ("id", "message", "ok", "parameters", "submitter", "submitterPar
 _MAX_PRESERVED_STASHES = 50
 
 
-def check_options(section: Call) -> None:
-    _check_options(section, names.STAGE_OPTIONS | names.PIPELINE_OPTIONS, "option")
-
-
-def check_stage_options(section: Call) -> None:
-    _check_options(section, names.STAGE_OPTIONS, "option of a stage")
-
-
 def check_triggers(section: Call) -> None:
     triggers = _definitions(section, names.TRIGGERS, "trigger")
     syntax.distinct(((trigger.name, trigger.name_span) for trigger in triggers), "trigger")
@@ -52,7 +44,7 @@ def check_input(section: Call) -> None:
         refuse(MISSING, section.name_span, "`input` has no message", "add `message '...'`")
 
 
-def _check_options(section: Call, known: frozenset[str], what: str) -> None:
+def check_options(section: Call, known: frozenset[str], what: str) -> None:
     options = _definitions(section, known, what)
     syntax.distinct(((option.name, option.name_span) for option in options), "option")
     for option in options:

@@ -7,16 +7,12 @@ from jtrans.jenkins.validate.syntax import refuse
 from jtrans.span import Span
 
 
-def check_axes(section: Call) -> None:
-    _check_axes(section, ("name", "values"))
-
-
 def check_excludes(section: Call) -> None:
     for statement in syntax.expect_content(section, "`excludes` has no `exclude`"):
-        _check_axes(syntax.expect_call(statement, "`exclude { ... }`"), ("name", "values", "notValues"))
+        check_axes(syntax.expect_call(statement, "`exclude { ... }`"), ("name", "values", "notValues"))
 
 
-def _check_axes(owner: Call, fields: tuple[str, ...]) -> None:
+def check_axes(owner: Call, fields: tuple[str, ...] = ("name", "values")) -> None:
     block = syntax.expect_content(owner, f"`{owner.name}` has no `axis`")
     axes = [syntax.expect_call(statement, "`axis { ... }`") for statement in block]
     syntax.distinct([_check_axis(axis, fields) for axis in axes], "axis name")

@@ -22,8 +22,12 @@ TOOLS = _words("ant dockerTool git go gradle jdk jgit maven msbuild nodejs")
 AGENTS = _words("any docker dockerContainer dockerfile kubernetes label node none")
 CONDITIONS = _words("""allOf anyOf beforeAgent beforeInput beforeOptions branch buildingTag changelog changeRequest
     changeset environment equals expression isRestartedRun not tag triggeredBy""")
-POST_CONDITIONS = _words("""aborted always changed cleanup failure fixed notBuilt regression success unstable
-    unsuccessful""")
+TIMINGS = ("beforeOptions", "beforeInput", "beforeAgent")
+POST_CONDITIONS = (
+    "always", "changed", "fixed", "regression", "aborted", "success", "unsuccessful", "unstable", "failure", "notBuilt",
+    "cleanup",
+)  # fmt: skip
+"""In the order in which they run."""
 STEPS = _words("""archiveArtifacts bat build checkout cleanWs deleteDir dir echo error input junit mail powershell pwsh
     readFile script sh sleep stash unstash writeFile""")
 

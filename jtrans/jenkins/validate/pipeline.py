@@ -1,6 +1,7 @@
 """Finds the `pipeline` blocks of a script, and checks their stages."""
 
 from collections.abc import Callable
+from functools import partial
 
 from jtrans.errors import DeclarativeError
 from jtrans.groovy.ast import Block, Call, ExprStatement, Script, Statement, walk
@@ -25,13 +26,13 @@ _ANYWHERE: Checks = {
 }
 _PIPELINE: Checks = _ANYWHERE | {
     "libraries": definitions.check_libraries,
-    "options": definitions.check_options,
+    "options": partial(definitions.check_options, known=names.STAGE_OPTIONS | names.PIPELINE_OPTIONS, what="option"),
     "parameters": definitions.check_parameters,
     "triggers": definitions.check_triggers,
 }
 _STAGE_OR_MATRIX: Checks = _ANYWHERE | {
     "input": definitions.check_input,
-    "options": definitions.check_stage_options,
+    "options": partial(definitions.check_options, known=names.STAGE_OPTIONS, what="option of a stage"),
     "when": check_when,
 }
 _MATRIX: Checks = _STAGE_OR_MATRIX | {"axes": check_axes, "excludes": check_excludes}
@@ -56,15 +57,13 @@ _STAGE_ADVICE = {
 
 def validate(script: Script) -> None:
     """Raises `DeclarativeError` if Jenkins would refuse a `pipeline` block of the script."""
-    if "pipeline" not in script.text:
-        return
     try:
         pipelines = _pipelines(script)
         for pipeline in pipelines:
             _check_pipeline(pipeline)
         if not pipelines:
             _refuse_nested_pipeline(script.body)
-    except syntax.Refusal as refusal:
+    except DeclarativeError as refusal:
         raise DeclarativeError(refusal.finding, line_at(script.text, refusal.finding.line)) from None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import NoReturn
 
+from jtrans.errors import DeclarativeError
 from jtrans.findings import Rule
 from jtrans.groovy import ast
 from jtrans.groovy.ast import Block, Call, Closure, Constant, Expr, Statement
@@ -14,15 +15,9 @@ IDENTIFIER_HELP = "use letters, digits and underscores, and do not start with a 
 USE_SCRIPT = "Groovy code belongs in a `script { }` block within `steps`"
 
 
-class Refusal(Exception):
-    """Becomes a `DeclarativeError` where the source text is at hand."""
-
-    def __init__(self, rule: Rule, span: Span, message: str, help: str) -> None:
-        self.finding = rule.at(span, message, help)
-
-
 def refuse(rule: Rule, span: Span, message: str, help: str = "") -> NoReturn:
-    raise Refusal(rule, span, message, help)
+    """`validate` adds the line of source."""
+    raise DeclarativeError(rule.at(span, message, help))
 
 
 def refuse_name(call: Call, message: str, valid: Collection[str]) -> NoReturn:

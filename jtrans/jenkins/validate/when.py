@@ -7,13 +7,11 @@ from jtrans.jenkins.validate import names, signatures, syntax
 from jtrans.jenkins.validate.rules import BAD_VALUE, MISPLACED, MISSING
 from jtrans.jenkins.validate.syntax import as_call, block_of, refuse
 
-_FLAGS = ("beforeAgent", "beforeInput", "beforeOptions")
-
 
 def check_when(section: Call) -> None:
     conditions = 0
     for statement in syntax.expect_block(section):
-        if (flag := as_call(statement)) and flag.name in _FLAGS:
+        if (flag := as_call(statement)) and flag.name in names.TIMINGS:
             syntax.check_boolean(syntax.name_of(flag), syntax.sole_argument(flag))
         else:
             _check_condition(statement)
@@ -27,7 +25,7 @@ def _check_condition(statement: Statement) -> None:
     name, children = names.check_name(condition, names.CONDITIONS, "`when` condition"), block_of(condition)
     if name == "expression":
         syntax.expect_block(condition)
-    elif name in _FLAGS:
+    elif name in names.TIMINGS:
         refuse(MISPLACED, condition.name_span, f"`{name}` is not a condition", "move it up, directly into `when`")
     elif name in ("allOf", "anyOf", "not"):
         _check_nested(condition)
