@@ -53,6 +53,7 @@ TITLES = {
     "builders": "Build tools",
     "unarchive": "Archived files",
     "version_number": "Version numbers",
+    "compare_versions": "Comparing versions",
 }
 
 

@@ -118,6 +118,25 @@ CASES = {
     ),
     "a good one does": fails(stage("sh 'work'", "post { always { archiveArtifacts 'none'; sh 'work tidy' } }"), "work"),
     "a matrix whose agent runs no command": fails(declarative(CELLS, agent="none")),
+    "versions are compared by their numbers, and an empty one is the oldest": passes(
+        """for (pair in [['1.10', '1.9'], ['1.0', '01'], ['2', '2.0.1'], ['', '0'], ['0', null], ['', null]]) {
+          def order = compareVersions v1: pair[0], v2: pair[1]
+          node { sh "work ${order}" } }""",
+        *(f"work {order}" for order in (1, 0, -1, -1, 1, 0)),
+    ),
+    "an empty version can be an error": fails(
+        node("""try { compareVersions v1: '1', v2: '', failIfEmpty: true } catch (e) { sh "work ${e.message}" }
+          compareVersions v1: '', v2: '1', failIfEmpty: true; sh 'work never'"""),
+        "work v2 is empty.",
+    ),
+    "a chosen version is compared": passes(
+        stage(
+            "script { if (compareVersions(v1: params.V, v2: '1.9') > 0) { sh 'work new' } else { sh 'work old' } }",
+            rest="parameters { choice(name: 'V', choices: ['1.8', '1.10']) }",
+        ),
+        "work new",
+        parameters={"V": "1.10"},
+    ),
 }
 
 

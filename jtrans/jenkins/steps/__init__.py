@@ -5,6 +5,7 @@ from jtrans.jenkins.steps import (  # noqa: F401
     artifactory,
     builders,
     cloud,
+    compare_versions,
     credentials,
     data,
     docker,

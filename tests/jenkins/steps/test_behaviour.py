@@ -229,3 +229,11 @@ def test_an_upload_is_flat_unless_its_spec_decides(entry, is_flat):
 def test_robots_files_are_kept_under_their_own_names():
     (kept,) = every(translate("node { robot outputPath: '.', outputFileName: 'out/o.xml' }"), Archive)
     assert kept.includes == Lit("out/o.xml,log.html,report.html")
+
+
+@pytest.mark.parametrize(
+    ("version", "code"),
+    [("'1.0-rc1'", "unknown-argument"), ("1.10", "invalid-argument"), ("readFile('VERSION')", "run-time-argument")],
+)
+def test_a_version_that_cannot_be_compared_is_a_gap(version, code):
+    assert codes(translate(f"node {{ if (compareVersions(v1: {version}, v2: '1') > 0) {{ sh 'make' }} }}")) == [code]
