@@ -28,8 +28,7 @@ than make the build UNSTABLE, and no command depends on that.
 | `Artifactory` | a server's `upload`, `download` and `publishBuildInfo` |
 | `manager` | `buildUnstable` and the other results; badges are left out |
 
-To add a step, declare it with `@step` in the module for its topic, add a line to
-`tests/jenkins/steps/examples.txt`, and run `python tools/docs_steps.py` and `pytest --snapshot-update`.
+[Contributing](contributing.md#add-a-step) says how to add a step.
 """
 TITLES = {
     "scripts": "Scripts and the log",
