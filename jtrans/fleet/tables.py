@@ -16,7 +16,7 @@ class Column(NamedTuple):
     kind: Literal["name", "text", "number", "status"] = "name"
 
 
-class Table(NamedTuple):
+class AuditTable(NamedTuple):
     title: str
     explanation: str
     columns: Sequence[Column]
@@ -49,11 +49,11 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def all_tables(audit: Inventory) -> list[Table]:
+def all_tables(audit: Inventory) -> list[AuditTable]:
     return [table for table in (pipelines(audit), errors(audit), blockers(audit), *needs(audit)) if table.rows]
 
 
-def pipelines(audit: Inventory) -> Table:
+def pipelines(audit: Inventory) -> AuditTable:
     targets = targets_of(audit)
 
     def row(pipeline: AuditedPipeline) -> list[str]:
@@ -64,12 +64,12 @@ def pipelines(audit: Inventory) -> Table:
     return _table("Pipelines", "", columns, map(row, audit.pipelines))
 
 
-def errors(audit: Inventory) -> Table:
+def errors(audit: Inventory) -> AuditTable:
     rows = ([p.repository, f.place, f.message] for p in audit.pipelines for f in p.findings if f.level == "error")
     return _table("Errors", "", [Column("Repository"), Column("Place"), Column("Error", "text")], rows)
 
 
-def blockers(audit: Inventory) -> Table:
+def blockers(audit: Inventory) -> AuditTable:
     explanation = (
         "Frees: the pipelines that nothing else blocks. In total: those freed by this row and all above it together."
     )
@@ -81,12 +81,12 @@ def blockers(audit: Inventory) -> Table:
     return _table("Blockers", explanation, [*columns, Column("What to do", "text")], rows)
 
 
-def needs(audit: Inventory) -> list[Table]:
+def needs(audit: Inventory) -> list[AuditTable]:
     """What has to exist on the new platform, and in which order."""
 
     def used(
         title: str, columns: list[str], rows: Iterable[tuple[object, ...]], users: Iterable[Sequence[str]]
-    ) -> Table:
+    ) -> AuditTable:
         full = ([*row, len(names), some(names)] for row, names in zip(rows, users, strict=True))
         return _table(title, "", [*map(Column, columns), Column("Pipelines", "number"), Column("Used by")], full)
 
@@ -105,7 +105,7 @@ def needs(audit: Inventory) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _order(audit: Inventory) -> Table:
+def _order(audit: Inventory) -> AuditTable:
     explanation = (
         "A pipeline comes after the jobs that it starts or that trigger it, and a cycle moves as one. "
         "Jobs are matched to files by name. Pipelines that are not listed can move at any time."
@@ -124,7 +124,7 @@ def _order(audit: Inventory) -> Table:
     return _table("Order of migration", explanation, columns, rows)
 
 
-def _other_jobs(audit: Inventory) -> Table:
+def _other_jobs(audit: Inventory) -> AuditTable:
     users: dict[str, dict[str, None]] = {}
     for link in audit.order.links:
         if link.other is None:
@@ -136,8 +136,8 @@ def _other_jobs(audit: Inventory) -> Table:
     return _table("Other jobs", explanation, [Column("Job"), Column("Pipelines", "number"), Column("Used by")], rows)
 
 
-def _table(title: str, explanation: str, columns: Sequence[Column], rows: Iterable[Iterable[object]]) -> Table:
-    return Table(title, explanation, columns, [[_cell(value) for value in row] for row in rows])
+def _table(title: str, explanation: str, columns: Sequence[Column], rows: Iterable[Iterable[object]]) -> AuditTable:
+    return AuditTable(title, explanation, columns, [[_cell(value) for value in row] for row in rows])
 
 
 def _cell(value: object) -> str:

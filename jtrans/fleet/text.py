@@ -36,7 +36,7 @@ def render(audit: Inventory, width: int | None, colour: bool) -> str:
     return "".join(f"{line.rstrip()}\n" for line in output.getvalue().split("\n")[:-1])
 
 
-def _grid(table: tables.Table, rows: list[list[str]]) -> Table:
+def _grid(table: tables.AuditTable, rows: list[list[str]]) -> Table:
     grid = Table(box=None, pad_edge=False, header_style="bold")
     for column in table.columns:
         justify: JustifyMethod = "right" if column.kind == "number" else "left"

@@ -22,22 +22,22 @@ _SYSTEM_WORDS: dict[System, re.Pattern[str]] = {
 
 
 @record
-class Choice:
+class LabelChoice:
     """One way to satisfy a label expression. A name may have parts that are only known at run time."""
 
     required: tuple[Expr, ...] = ()
     excluded: tuple[Expr, ...] = ()
 
 
-def choices(label: Expr) -> list[Choice]:
+def choices(label: Expr) -> list[LabelChoice]:
     """The alternatives of a label, in the order written. There is always one, and for the empty label it is empty.
 
     As on Jenkins, text that is no expression, such as `iOS Node`, is a single name.
     """
     try:
-        return _Parser(_tokens(label)).whole() or [Choice((label,))]
+        return _Parser(_tokens(label)).whole() or [LabelChoice((label,))]
     except ValueError:
-        return [Choice((Lit(label.text.strip()) if isinstance(label, Lit) else label,))]
+        return [LabelChoice((Lit(label.text.strip()) if isinstance(label, Lit) else label,))]
 
 
 def cases(label: Expr) -> list[tuple[Expr, Expr]]:
@@ -98,7 +98,7 @@ def system_of(label: Expr, config: Config) -> System | None:
     return systems.pop() if len(systems) == 1 else None
 
 
-def _system_of_choice(choice: Choice, config: Config) -> System | None:
+def _system_of_choice(choice: LabelChoice, config: Config) -> System | None:
     runners = [runner for name in choice.required if (runner := mapped_runner(name, config))]
     for runner in runners:
         if runner.os:
@@ -133,22 +133,24 @@ def _token(match: re.Match[str]) -> str | Expr:
     return Lit(name or re.sub(r"\\(.)", r"\1", quoted))
 
 
-def _both(left: list[Choice], right: list[Choice]) -> list[Choice]:
+def _both(left: list[LabelChoice], right: list[LabelChoice]) -> list[LabelChoice]:
     merged = (
-        Choice(tuple(dict.fromkeys(a.required + b.required)), tuple(dict.fromkeys(a.excluded + b.excluded)))
+        LabelChoice(tuple(dict.fromkeys(a.required + b.required)), tuple(dict.fromkeys(a.excluded + b.excluded)))
         for a, b in product(left, right)
     )
     return list(dict.fromkeys(c for c in merged if not set(c.required) & set(c.excluded)))[:MAX_CHOICES]
 
 
-def _either(left: list[Choice], right: list[Choice]) -> list[Choice]:
+def _either(left: list[LabelChoice], right: list[LabelChoice]) -> list[LabelChoice]:
     return list(dict.fromkeys(left + right))[:MAX_CHOICES]
 
 
-def _opposite(alternatives: list[Choice]) -> list[Choice]:
-    result = [Choice()]
+def _opposite(alternatives: list[LabelChoice]) -> list[LabelChoice]:
+    result = [LabelChoice()]
     for choice in alternatives:
-        broken = [Choice(excluded=(name,)) for name in choice.required] + [Choice((name,)) for name in choice.excluded]
+        broken = [LabelChoice(excluded=(name,)) for name in choice.required] + [
+            LabelChoice((name,)) for name in choice.excluded
+        ]
         result = _both(result, broken)
     return result
 
@@ -161,8 +163,8 @@ class _Parser:
     def __init__(self, tokens: list[str | Expr]) -> None:
         self.rest = tokens[::-1]
 
-    def whole(self) -> list[Choice]:
-        result = self._binary(0) if self.rest else [Choice()]
+    def whole(self) -> list[LabelChoice]:
+        result = self._binary(0) if self.rest else [LabelChoice()]
         if self.rest:
             raise ValueError("an operator is missing")
         return result
@@ -170,7 +172,7 @@ class _Parser:
     def _take(self, operator: str) -> bool:
         return self.rest[-1:] == [operator] and bool(self.rest.pop())
 
-    def _binary(self, level: int) -> list[Choice]:
+    def _binary(self, level: int) -> list[LabelChoice]:
         if level == len(self._LOOSEST_FIRST):
             return self._operand()
         left = self._binary(level + 1)
@@ -184,7 +186,7 @@ class _Parser:
                 left = _either(_opposite(left) if operator == "->" else left, right)
         return left
 
-    def _operand(self) -> list[Choice]:
+    def _operand(self) -> list[LabelChoice]:
         if self._take("!"):
             return _opposite(self._operand())
         if self._take("("):
@@ -194,4 +196,4 @@ class _Parser:
             return inner
         if not self.rest or isinstance(name := self.rest.pop(), str):
             raise ValueError("a name is missing")
-        return [Choice((name,))]
+        return [LabelChoice((name,))]

@@ -25,7 +25,7 @@ from jtrans.shell.scanner import scan
 _SEE_ARGUMENTS = frozenset({".", "source", "eval"})
 
 
-class Place(NamedTuple):
+class CallPlace(NamedTuple):
     """A call, and all else that decides how it is printed."""
 
     call: Call
@@ -38,12 +38,12 @@ class Place(NamedTuple):
 
 
 @dataclass(eq=False)
-class Site:
+class CallSite:
     """A call that was written out."""
 
-    place: Place
+    place: CallPlace
     program: Program
-    outer: Site | None
+    outer: CallSite | None
     commands: list[Code] = field(default_factory=list)
     lines: Lines = field(default_factory=list)
     height: int = 0
@@ -61,7 +61,7 @@ class Program:
         """What else two programs must have in common for one to be an anchor of the other."""
         self.body: Block = ()
         self.reads: Counter[str] = Counter()
-        self.sites: list[Site] = []
+        self.sites: list[CallSite] = []
         self._at = Position()
         self._printed: list[Code] = []
 
@@ -81,7 +81,7 @@ class Definitions:
     """The functions of a pipeline, and their names."""
 
     def __init__(self, programs: Sequence[Program]) -> None:
-        self.calls: dict[Place, Invoke] = {}
+        self.calls: dict[CallPlace, Invoke] = {}
         self.depths: dict[Function, int] = {}
         self._names: dict[tuple[Function, str], str] = {}
         self._defined: dict[tuple[Function, Leaves], str] = {}
@@ -91,7 +91,7 @@ class Definitions:
             texts += [*program.helpers.values(), *in_sequence(program.commands), *program.leaves.exported]
         self._taken = set(re.findall(r"\w+", "\n".join(texts)))
 
-    def add(self, function: Function, calls: Sequence[tuple[Site, Invoke]]) -> list[Site]:
+    def add(self, function: Function, calls: Sequence[tuple[CallSite, Invoke]]) -> list[CallSite]:
         """Gives the calls inside the function."""
         self.calls.update((site.place, call) for site, call in calls)
         # Its loops and handlers must not use the variables of those around any call.
@@ -103,7 +103,7 @@ class Definitions:
         printer.block(function.body, Position(site.place.at.chained))
         return inside.sites
 
-    def replaces(self, site: Site | None) -> bool:
+    def replaces(self, site: CallSite | None) -> bool:
         return site is not None and (site.place in self.calls or self.replaces(site.outer))
 
     def variable(self, wanted: str, values: Sequence[Expr], facts: Facts) -> str:
@@ -155,7 +155,7 @@ class _Printer(Flow):
     def __init__(self, program: Program, whole: Block, definitions: Definitions | None = None) -> None:
         super().__init__(whole, program.leaves, program.heading, program.warning)
         self.program, self.definitions = program, definitions
-        self.site: Site | None = None
+        self.site: CallSite | None = None
         self.around: frozenset[type] = frozenset()
 
     def statement(self, statement: Statement, at: Position, following: Statement | None) -> list[Code]:
@@ -168,11 +168,11 @@ class _Printer(Flow):
         if not statement.name:
             return super().call(statement, at)
         leaving = frozenset().union(*(names for _, names in self.subshells)) if self.subshells else None
-        place = Place(statement, at, self.depth, self.around, leaving)
+        place = CallPlace(statement, at, self.depth, self.around, leaving)
         if self.definitions:
             call = self.definitions.calls.get(place)
             return self.invoke(call, self.definitions, at) if call else super().call(statement, at)
-        site = self.site = Site(place, self.program, self.site)
+        site = self.site = CallSite(place, self.program, self.site)
         self.program.sites.append(site)
         site.commands = super().call(statement, at)
         site.lines = "\n".join(in_sequence(site.commands)).split("\n")

@@ -14,7 +14,7 @@ from jtrans.ir.functions import Function, Invoke, read_unassigned, renamed
 from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Assign, Block, ForEach, Parallel, ParallelEach, Retry, Timeout, Try, While
 from jtrans.ir.walk import blocks, contains, read_counts, substitute_all, walk, writes, written
-from jtrans.shell.calls import Definitions, Program, Site
+from jtrans.shell.calls import CallSite, Definitions, Program
 from jtrans.shell.code import Code, in_sequence
 from jtrans.shell.facts import Facts
 from jtrans.shell.instances import Hole, Instance, Patterns, hole, instance, patterns_of, unquoted
@@ -25,7 +25,7 @@ _MOST_PARAMETERS = 8
 
 
 class _Use(NamedTuple):
-    site: Site
+    site: CallSite
     instance: Instance
     scope: Scope
     """What the call enters before the function starts."""
@@ -35,7 +35,7 @@ class _Use(NamedTuple):
 
 def share_functions(programs: Sequence[Program], has_anchors: bool = True) -> None:
     """Prints the programs again, with functions. With anchors, an exact repeat costs one line as it is."""
-    sites: defaultdict[str, list[Site]] = defaultdict(list)
+    sites: defaultdict[str, list[CallSite]] = defaultdict(list)
     for site in (site for program in programs for site in program.sites):
         sites[site.place.call.name].append(site)
     if all(len(found) == 1 for found in sites.values()):
@@ -55,7 +55,7 @@ def share_functions(programs: Sequence[Program], has_anchors: bool = True) -> No
         program.print_again(definitions)
 
 
-def _alike(sites: list[Site], assignments: Counter[str]) -> list[list[_Use]]:
+def _alike(sites: list[CallSite], assignments: Counter[str]) -> list[list[_Use]]:
     """The calls, by the function that each is an instance of."""
     # Taking a call apart takes time, which is lost on one that no other has the statements of.
     kinds = {site: tuple(map(type, walk(site.place.call.body))) for site in sites if len(site.lines) > 1}
@@ -70,7 +70,7 @@ def _alike(sites: list[Site], assignments: Counter[str]) -> list[list[_Use]]:
     return [uses for uses in groups.values() if uses[1:]]
 
 
-def _use(site: Site, scope: Scope, patterns: Patterns, assignments: Counter[str]) -> _Use | None:
+def _use(site: CallSite, scope: Scope, patterns: Patterns, assignments: Counter[str]) -> _Use | None:
     """None if a function could not leave the variables as the call does."""
     call, at, _, around, leaving = site.place
     inside, reads = Counter(name for s in walk(call.body) for name in writes(s)), read_counts(call.body)

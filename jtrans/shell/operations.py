@@ -16,7 +16,7 @@ from jtrans.shell.spelling import Spelling
 BASE_COMMIT = Context("GIT_PREVIOUS_COMMIT")
 
 
-class Command(NamedTuple):
+class ValueCommand(NamedTuple):
     text: str
     may_fail: bool = False
     adds_newline: bool = False
@@ -43,28 +43,28 @@ _READERS = {
 }  # fmt: skip
 
 
-def command(words: Spelling, value: Op) -> Command:
+def command(words: Spelling, value: Op) -> ValueCommand:
     name, args = value.name, value.args
     match name, args:
         case "trim", (text,):
-            return Command(f"{words.helper('trim')} {words.word(text, loose=True)}")
+            return ValueCommand(f"{words.helper('trim')} {words.word(text, loose=True)}")
         case "replace" | "replace_first", (text, Lit(old), Lit(new)) if edit := _edit(words, name, text, old, new):
             return edit
         case "item", (Op("split" | "tokenize" as how, (text, Lit(separator))), Lit(index)):
             if picked := _pick(words, how, text, separator, index):
                 return picked
-            return Command(" ".join([words.call("list_item", args[0]), words.number_word(args[1])]))
+            return ValueCommand(" ".join([words.call("list_item", args[0]), words.number_word(args[1])]))
         case "spread" | "unspread", _:
-            return Command(words.call(name, *args), adds_newline=True)
+            return ValueCommand(words.call(name, *args), adds_newline=True)
         case "base64", (text,):
-            return Command(f"printf %s {words.word(text)} | base64 | tr -d '\\n'")
+            return ValueCommand(f"printf %s {words.word(text)} | base64 | tr -d '\\n'")
         case "substring", (Context("GIT_COMMIT" | "GIT_PREVIOUS_COMMIT"), Lit("0"), Lit(end)) if end.isdecimal():
-            return Command(f"printf %.{end}s {words.word(args[0])}")
+            return ValueCommand(f"printf %.{end}s {words.word(args[0])}")
         case "substring" | "item", (subject, *numbers):
             helper = words.helper("substring" if name == "substring" else "list_item")
-            return Command(" ".join([helper, words.word(subject), *map(words.number_word, numbers)]))
+            return ValueCommand(" ".join([helper, words.word(subject), *map(words.number_word, numbers)]))
         case "range", _:
-            return Command(" ".join([words.helper("list_range"), *map(words.number_word, args)]))
+            return ValueCommand(" ".join([words.helper("list_range"), *map(words.number_word, args)]))
         case "regex_replace" | "regex_replace_first", (text, regex, replacement):
             return _regex_replace(words, text, regex, replacement, "g" * (name == "regex_replace"))
         case "regex_group", (text, regex, number):
@@ -77,45 +77,45 @@ def command(words: Spelling, value: Op) -> Command:
             else:
                 listing = words.call("ant_files", includes, *[excludes] * (excludes != EMPTY))
             enter = "" if folder in (EMPTY, Lit(".")) else f"cd {words.path(folder)} 2>/dev/null || exit 0; "
-            return Command(f"{enter}{listing} | {words.helper('list_read')}")
+            return ValueCommand(f"{enter}{listing} | {words.helper('list_read')}")
         case "count_in_files", (folder, includes, regex):
             counting = f"{listed(words, includes)} | {words.call('count_matches', regex)} || :"
             enter = "" if folder == EMPTY else f"cd {words.path(folder)} 2>/dev/null || {{ echo 0 && exit; }}; "
-            return Command(enter + counting, adds_newline=True)
+            return ValueCommand(enter + counting, adds_newline=True)
         case "changed_files", _:
-            return Command(f"{words.call('changed_files', BASE_COMMIT)} | {words.helper('list_read')}")
+            return ValueCommand(f"{words.call('changed_files', BASE_COMMIT)} | {words.helper('list_read')}")
         case "commit_messages", _:
-            return Command(words.call("commit_messages", BASE_COMMIT))
+            return ValueCommand(words.call("commit_messages", BASE_COMMIT))
         case "now", (pattern, *zones):
             zone = [words.word(Lit(dates.posix_zone(z.text)) if isinstance(z, Lit) else z) for z in zones if z != EMPTY]
-            return Command(dates.date_command(pattern.text if isinstance(pattern, Lit) else "", "".join(zone)))
+            return ValueCommand(dates.date_command(pattern.text if isinstance(pattern, Lit) else "", "".join(zone)))
     if name in _READERS:
-        return Command(words.call(_READERS[name], *args), may_fail=True)
-    return Command(words.call(_HELPERS[name], *args))
+        return ValueCommand(words.call(_READERS[name], *args), may_fail=True)
+    return ValueCommand(words.call(_HELPERS[name], *args))
 
 
-def _edit(words: Spelling, name: str, text: Expr, old: str, new: str) -> Command | None:
+def _edit(words: Spelling, name: str, text: Expr, old: str, new: str) -> ValueCommand | None:
     """A replacement of known text, by `tr` or `sed`."""
     everywhere = name == "replace"
     if everywhere and old in _PLAIN_CHARACTERS and (not new or new in _PLAIN_CHARACTERS):
         sets = [_PLAIN_CHARACTERS[old], _PLAIN_CHARACTERS[new]] if new else ["-d", _PLAIN_CHARACTERS[old]]
-        return Command(f"printf %s {words.word(text)} | tr {' '.join(sets)}")
+        return ValueCommand(f"printf %s {words.word(text)} | tr {' '.join(sets)}")
     slash = next((char for char in "/|#" if char not in old + new), "")
     if not (old and slash and (old + new).isprintable() and (everywhere or words.facts.shape(text) <= Shape.LINE)):
         return None
     old, new = re.sub(r"[.*\[\\^$]", r"\\\g<0>", old), re.sub(r"[&\\]", r"\\\g<0>", new)
     script = quote(slash.join(["s", old, new, "g" * everywhere]))
-    return Command(f"printf '%s\\n' {words.word(text)} | sed {script}", adds_newline=True)
+    return ValueCommand(f"printf '%s\\n' {words.word(text)} | sed {script}", adds_newline=True)
 
 
-def _pick(words: Spelling, how: str, text: Expr, separator: str, index: str) -> Command | None:
+def _pick(words: Spelling, how: str, text: Expr, separator: str, index: str) -> ValueCommand | None:
     """One part of a text, without making a list of them all."""
     character = _PLAIN_CHARACTERS.get((regexes.literal(separator) or "") if how == "split" else separator)
     if not character or not re.fullmatch(r"0|-?[1-9]\d*", index) or (how == "split" and int(index) < -1):
         return None
     # `split` drops empty parts at the end.
     helper = words.helper("nth_part" if how == "split" and int(index) >= 0 else "nth_token")
-    return Command(f"{helper} {words.word(text)} {character} {index}")
+    return ValueCommand(f"{helper} {words.word(text)} {character} {index}")
 
 
 def _for_sed(words: Spelling, text: Expr, regex: Expr) -> regexes.Extended | None:
@@ -125,7 +125,7 @@ def _for_sed(words: Spelling, text: Expr, regex: Expr) -> regexes.Extended | Non
     return regexes.extended(regex.text, "sed", one_line=shape <= Shape.LINE, final_newline=shape == Shape.RAW)
 
 
-def _regex_replace(words: Spelling, text: Expr, regex: Expr, replacement: Expr, flag: str) -> Command:
+def _regex_replace(words: Spelling, text: Expr, regex: Expr, replacement: Expr, flag: str) -> ValueCommand:
     if isinstance(regex, Lit) and isinstance(replacement, Lit):
         if (old := regexes.literal(regex.text)) and not re.search(r"[\\$]", replacement.text):
             return command(words, Op("replace" if flag else "replace_first", (text, Lit(old), replacement)))
@@ -134,26 +134,26 @@ def _regex_replace(words: Spelling, text: Expr, regex: Expr, replacement: Expr, 
         if found and new is not None and not (found.nullable and flag and new):
             edit = Lit(f"s/{found.text}/{new}/{flag}")
             if words.facts.shape(text) <= Shape.LINE:
-                return Command(f"printf '%s\\n' {words.word(text)} | sed -E {quote(edit.text)}", adds_newline=True)
-            return Command(words.call("regex_edit", text, edit), adds_newline=True)
-    return Command(
+                return ValueCommand(f"printf '%s\\n' {words.word(text)} | sed -E {quote(edit.text)}", adds_newline=True)
+            return ValueCommand(words.call("regex_edit", text, edit), adds_newline=True)
+    return ValueCommand(
         words.call("perl_replace" if flag else "perl_replace_first", text, regex, replacement), may_fail=True
     )
 
 
-def _regex_group(words: Spelling, text: Expr, regex: Expr, number: Expr) -> Command:
+def _regex_group(words: Spelling, text: Expr, regex: Expr, number: Expr) -> ValueCommand:
     found = _for_sed(words, text, regex)
     if found and isinstance(number, Lit) and (group := regexes.sed_replacement(f"${number.text}", found.groups)):
-        return Command(words.call("regex_group", text, Lit(found.text), Lit(group)), adds_newline=True)
-    return Command(words.call("perl_group", text, regex, number), may_fail=True)
+        return ValueCommand(words.call("regex_group", text, Lit(found.text), Lit(group)), adds_newline=True)
+    return ValueCommand(words.call("perl_group", text, regex, number), may_fail=True)
 
 
-def _split(words: Spelling, text: Expr, regex: Expr) -> Command:
+def _split(words: Spelling, text: Expr, regex: Expr) -> ValueCommand:
     if isinstance(regex, Lit) and (separator := regexes.literal(regex.text)):
-        return Command(words.call("list_split", text, Lit(separator)))
+        return ValueCommand(words.call("list_split", text, Lit(separator)))
     if (found := _for_sed(words, text, regex)) and not found.nullable:
-        return Command(words.call("list_split_regex", text, Lit(found.text)))
-    return Command(words.call("perl_split", text, regex), may_fail=True)
+        return ValueCommand(words.call("list_split_regex", text, Lit(found.text)))
+    return ValueCommand(words.call("perl_split", text, regex), may_fail=True)
 
 
 def lacking(value: Op) -> str | None:

@@ -32,7 +32,7 @@ _POWERSHELL_ARGUMENT = re.compile(
 )
 
 
-class Hole(NamedTuple):
+class Difference(NamedTuple):
     values: Column
     before: str
     """The rest of its line, on either side."""
@@ -51,9 +51,9 @@ class Hole(NamedTuple):
         return all(value and " " not in value for value in self.values)
 
 
-def holes_in(text: str, columns: Mapping[int, Column]) -> dict[int, Hole]:
+def holes_in(text: str, columns: Mapping[int, Column]) -> dict[int, Difference]:
     return {
-        at: Hole(values, text[:at].rpartition("\n")[2], text[at + 1 :].partition("\n")[0])
+        at: Difference(values, text[:at].rpartition("\n")[2], text[at + 1 :].partition("\n")[0])
         for at, values in columns.items()
     }
 
@@ -72,7 +72,7 @@ def with_single_blanks(script: str) -> str:
     return script
 
 
-def means_the_same(kind: str, text: str, holes: Mapping[int, Hole], originals: Column) -> bool:
+def means_the_same(kind: str, text: str, holes: Mapping[int, Difference], originals: Column) -> bool:
     """`text` has a mark at each of the holes, and `originals` are what it stands for."""
     values = {value for hole in holes.values() for value in hole.values}
     if not all(is_fit(kind, value) for value in values):
@@ -99,16 +99,16 @@ def splits_words(script: str, at: int) -> bool:
     return scan(script).places[at].kind in ("bare", "command")
 
 
-def _filled(text: str, holes: Mapping[int, Hole], job: int) -> str:
+def _filled(text: str, holes: Mapping[int, Difference], job: int) -> str:
     return re.sub(HOLE, lambda mark: holes[mark.start()].values[job] if mark.start() in holes else HOLE, text)
 
 
-def _is_tag(hole: Hole) -> bool:
+def _is_tag(hole: Difference) -> bool:
     """An image's name decides how it is pulled and started."""
     return ":" in hole.before and "/" not in hole.after
 
 
-def _same_in_sh(text: str, holes: Mapping[int, Hole], originals: Column) -> bool:
+def _same_in_sh(text: str, holes: Mapping[int, Difference], originals: Column) -> bool:
     if text.startswith("#!") and not re.match(r"#!\s*\S*(/|/env\s+)(ba|da)?sh\b", text):
         return False
     found = scan(text)
@@ -124,7 +124,7 @@ def _effects(found: Scan) -> object:
     return found.traits - {"expands"}, assigned, found.strict, found.soft_end, found.error
 
 
-def _is_data(hole: Hole, place: Place) -> bool:
+def _is_data(hole: Difference, place: Place) -> bool:
     if place.escaped or re.search(r"\$\{?\w*\Z", hole.before):
         return False
     if place.kind in ("single", "double", "document"):
@@ -142,7 +142,7 @@ def _is_data(hole: Hole, place: Place) -> bool:
     return place.kind == "word" and hole.is_one_word
 
 
-def _same_in_bat(hole: Hole) -> bool:
+def _same_in_bat(hole: Difference) -> bool:
     """cmd puts a variable's text into a line before it reads the line."""
     if re.sub(r"%%|%[\d*]", "", hole.before).count("%") % 2 or "!" in hole.word_start or "^" in hole.word_start:
         return False
@@ -154,7 +154,7 @@ def _same_in_bat(hole: Hole) -> bool:
     return all(hole.values) or not keeps_blanks
 
 
-def _same_in_powershell(hole: Hole) -> bool:
+def _same_in_powershell(hole: Difference) -> bool:
     """Only an argument of a command is text. Elsewhere a word may be a number, a keyword or a parameter's name."""
     is_parameter = re.match(r"-(?!-[\w-]+=)", hole.word_start) or "--%" in hole.before
     is_number = any(re.fullmatch(r"(?i)0\w+|[\d.]+([kmgtp]b|[dl]|e\d+)", value) for value in hole.values)

@@ -3,7 +3,7 @@ import pytest
 from jtrans.config.model import Config, Runner
 from jtrans.ir.build import choose, concat, negate, op
 from jtrans.ir.expr import Axis, Lit, Param
-from jtrans.ir.labels import Choice, cases, choices, system_of
+from jtrans.ir.labels import LabelChoice, cases, choices, system_of
 
 
 def spelled(label):
@@ -37,7 +37,7 @@ def test_alternatives(label, expected):
 
 def test_a_run_time_part_stays_inside_its_name():
     label = concat("docker-", Axis("OS"), "-node && ", Param("POOL"))
-    assert choices(label) == [Choice((concat("docker-", Axis("OS"), "-node"), Param("POOL")))]
+    assert choices(label) == [LabelChoice((concat("docker-", Axis("OS"), "-node"), Param("POOL")))]
 
 
 def test_huge_expressions_stay_bounded():

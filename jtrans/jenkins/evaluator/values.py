@@ -126,7 +126,7 @@ class Closure:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class Invocation:
     """A call with its arguments worked out. A block is the last of `args`.
 
     Steps and host objects get a lone or leading map with text keys as `named`, as Jenkins takes it.
@@ -158,7 +158,7 @@ class HostObject:
     def set(self, name: str, value: Value, span: Span) -> bool:
         return False
 
-    def call(self, call: Call) -> Value:
+    def call(self, call: Invocation) -> Value:
         """A method; `call` when the object itself is called, and `new` when it is a class that is constructed."""
         return MISSING
 
@@ -178,13 +178,13 @@ class HostObject:
 
 
 @dataclass(eq=False)
-class Function(HostObject):
+class Callback(HostObject):
     """A Python function that Groovy can call as a closure."""
 
-    run: Callable[[Call], Value]
+    run: Callable[[Invocation], Value]
     type_name = "Closure"
 
-    def call(self, call: Call) -> Value:
+    def call(self, call: Invocation) -> Value:
         return self.run(call) if call.name in ("call", "doCall") else MISSING
 
 
@@ -216,7 +216,7 @@ class SourceFile:
 
 
 @dataclass(eq=False)
-class Script(HostObject):
+class ScriptObject(HostObject):
     """A Jenkinsfile, a loaded file, or a file of a library that has no class."""
 
     source: SourceFile

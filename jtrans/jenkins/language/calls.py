@@ -14,25 +14,25 @@ from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
     Activation,
-    Call,
+    Callback,
     Choice,
     Closure,
     Dynamic,
     ErrorValue,
     Frame,
-    Function,
     GroovyError,
     HostObject,
+    Invocation,
     ListValue,
     MapValue,
-    Script,
+    ScriptObject,
     Value,
     is_unknown,
     leaves,
     unknown_list,
 )
 from jtrans.jenkins.language import functions, loader
-from jtrans.jenkins.language.classes import Instance, UserClass, class_of
+from jtrans.jenkins.language.classes import UserClass, UserObject, class_of
 from jtrans.jenkins.language.functions import call_script_method
 from jtrans.jenkins.language.step_calls import as_call, call_step, spread
 from jtrans.jenkins.stdlib import maps, registry
@@ -47,7 +47,7 @@ def arity(closure: Value) -> int:
 
 
 def is_callable(value: Value) -> bool:
-    return isinstance(value, Closure | Function) or (isinstance(value, Choice) and any(map(is_callable, leaves(value))))
+    return isinstance(value, Closure | Callback) or (isinstance(value, Choice) and any(map(is_callable, leaves(value))))
 
 
 def call_bare(m: Evaluator, name: str, args: Sequence[Value], node: ast.Call, frame: Frame) -> Value:
@@ -58,7 +58,7 @@ def call_bare(m: Evaluator, name: str, args: Sequence[Value], node: ast.Call, fr
             name
         ):
             return call_method(m, held, "call", args, span, node)
-    elif name in ("this", "super") and isinstance(this := frame.activation.this, Instance):
+    elif name in ("this", "super") and isinstance(this := frame.activation.this, UserObject):
         return this.construct_as(class_of(frame), name == "super", args, span)
     receivers = frame.receivers()
     for receiver in receivers:
@@ -70,10 +70,10 @@ def call_bare(m: Evaluator, name: str, args: Sequence[Value], node: ast.Call, fr
     for receiver in receivers:
         if is_unknown(receiver):
             return _call_unknown(m, receiver, name, args, span)
-        if isinstance(receiver, Instance) and (cause := receiver.kind.unknown_ancestor()):
+        if isinstance(receiver, UserObject) and (cause := receiver.kind.unknown_ancestor()):
             return _call_unknown(m, m.findings.unknown(cause), name, args, span)
-    if any(isinstance(receiver, Script) for receiver in receivers) or name in ("println", "print", "sleep"):
-        if name == "sleep" and not any(isinstance(receiver, Script) for receiver in receivers):
+    if any(isinstance(receiver, ScriptObject) for receiver in receivers) or name in ("println", "print", "sleep"):
+        if name == "sleep" and not any(isinstance(receiver, ScriptObject) for receiver in receivers):
             return call_step(
                 m, name, [m.values.new_map({"time": args[0] if args else 0, "unit": "MILLISECONDS"})], span, node
             )
@@ -83,7 +83,7 @@ def call_bare(m: Evaluator, name: str, args: Sequence[Value], node: ast.Call, fr
 
 def _offer(m: Evaluator, receiver: Value, name: str, args: Sequence[Value], node: ast.Call) -> Value:
     """A bare call, on one of the objects that it may belong to."""
-    if isinstance(receiver, Script):
+    if isinstance(receiver, ScriptObject):
         return _call_script(m, receiver, name, args, node.span, node)
     if is_unknown(receiver) or (
         isinstance(receiver, MapValue) and m.runtime.has_step(name) and name not in receiver.slots
@@ -93,7 +93,7 @@ def _offer(m: Evaluator, receiver: Value, name: str, args: Sequence[Value], node
 
 
 def _call_script(
-    m: Evaluator, script: Script, name: str, args: Sequence[Value], span: Span, node: ast.Call | None
+    m: Evaluator, script: ScriptObject, name: str, args: Sequence[Value], span: Span, node: ast.Call | None
 ) -> Value:
     if name not in m.config.steps and (methods := script.methods.get(name)):
         hides = m.runtime.has_step(name) or m.files.has_library_variable(name)
@@ -101,7 +101,7 @@ def _call_script(
             return value
     if (cell := script.fields.get(name) or script.binding.slots.get(name)) is not None:
         guard, held = m.values.presence(cell.get())
-        callable_object = isinstance(held, Script | Instance) or is_unknown(held)
+        callable_object = isinstance(held, ScriptObject | UserObject) or is_unknown(held)
         if guard != FALSE and (is_callable(held) or (callable_object and not m.runtime.has_step(name))):
             return call_method(m, m.values.choice(guard, held, None), "call", args, span, node)
     if name not in m.config.steps and (variable := loader.library_variable(m, name, span)) is not MISSING:
@@ -111,7 +111,7 @@ def _call_script(
     return _script_built_in(m, script, name, args, span)
 
 
-def _script_built_in(m: Evaluator, script: Script, name: str, args: Sequence[Value], span: Span) -> Value:
+def _script_built_in(m: Evaluator, script: ScriptObject, name: str, args: Sequence[Value], span: Span) -> Value:
     match name, list(args):
         case "getBinding", []:
             return m.get_property(script, "binding", span)
@@ -134,11 +134,11 @@ def _script_built_in(m: Evaluator, script: Script, name: str, args: Sequence[Val
 
 def call_super(m: Evaluator, name: str, args: Sequence[Value], span: Span, frame: Frame) -> Value:
     this, kind = frame.activation.this, class_of(frame)
-    if isinstance(this, Instance) and kind and kind.parent:
+    if isinstance(this, UserObject) and kind and kind.parent:
         value = kind.parent.invoke(this, name, args, span)
         if value is not MISSING or (value := this.built_in(name, args, span)) is not MISSING:
             return value
-    if isinstance(this, Instance) and this.base is not None:
+    if isinstance(this, UserObject) and this.base is not None:
         return call_method(m, this.base, name, args, span)
     m.at.span = span
     return m.out.untranslated(
@@ -183,14 +183,14 @@ def find_method(
     """The result of the call, or `MISSING` if the value has no such method."""
     value: Value = MISSING
     match target:
-        case Script():
+        case ScriptObject():
             return _call_script(m, target, name, args, span, node)
         case Closure() if name in ("call", "doCall", "run"):
             return functions.run_closure(m, target, args, target.delegate, target.strategy)
-        case Instance() | UserClass():
+        case UserObject() | UserClass():
             value = target.respond(name, args, span)
-        case Function() if name in ("call", "doCall"):
-            return target.run(Call(name, tuple(args), {}, span, node))
+        case Callback() if name in ("call", "doCall"):
+            return target.run(Invocation(name, tuple(args), {}, span, node))
         case registry.Native():
             value = target.respond(m, name, args)
         case HostObject():
@@ -203,7 +203,7 @@ def find_method(
     if (
         value is MISSING
         and isinstance(target, HostObject)
-        and not isinstance(target, Instance)
+        and not isinstance(target, UserObject)
         and (contents := target.contents()) is not MISSING
     ):
         return MISSING if name in registry.MUTATORS else find_method(m, contents, name, args, span, node)
@@ -238,12 +238,12 @@ def _lacking(m: Evaluator, target: Value, name: str, args: Sequence[Value], span
     m.at.span = span
     if target is None:
         return on_null(m, f"invoke method {name}()", span)
-    if isinstance(target, Script):
+    if isinstance(target, ScriptObject):
         if target.name and (name == "call" or name in target.methods):
             return _no_such_method(m, f"{target.name}.{name}", span)
         return call_step(m, name, args, span, node)
-    if isinstance(target, Instance | UserClass):
-        kind = target.kind if isinstance(target, Instance) else target
+    if isinstance(target, UserObject | UserClass):
+        kind = target.kind if isinstance(target, UserObject) else target
         if cause := kind.unknown_ancestor():
             return _call_unknown(m, m.findings.unknown(cause), name, args, span)
         return _no_such_method(m, f"{kind.type_name}.{name}", span)

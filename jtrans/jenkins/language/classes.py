@@ -51,7 +51,7 @@ class UserClass(HostObject):
         self.type_name = node.name
         self.nested = {inner.name: UserClass(m, inner, source, self) for inner in node.classes}
         self._statics: dict[str, Cell] = {}
-        self.constants: list[Instance] = []
+        self.constants: list[UserObject] = []
 
     def frame(self, this: Value) -> Frame:
         return Frame(Activation(self.source, this, self), self.enclosing)
@@ -111,7 +111,7 @@ class UserClass(HostObject):
                 kind.supertypes = [self]
             named = ast.MapExpr(constant.named, constant.span)
             args = [m.value_of(arg, frame) for arg in ((named,) if constant.named else ()) + constant.args]
-            instance = Instance(kind, (constant.name, ordinal))
+            instance = UserObject(kind, (constant.name, ordinal))
             self.construct(instance, args, constant.span)
             self.constants.append(instance)
             statics[constant.name] = m.store.cell(instance, constant.name)
@@ -165,7 +165,7 @@ class UserClass(HostObject):
 
     def respond(self, name: str, args: Sequence[Value], span: Span) -> Value:
         if name in ("new", "newInstance"):
-            return self.construct(Instance(self), args, span)
+            return self.construct(UserObject(self), args, span)
         if (value := self.invoke(self, name, args, span)) is not MISSING:
             return value
         if (cell := self.static_cell(name)) and isinstance(closure := cell.get(), Closure):
@@ -193,7 +193,7 @@ class UserClass(HostObject):
     def text(self) -> Value:
         return f"class {self.type_name}"
 
-    def construct(self, instance: Instance, args: Sequence[Value], span: Span, prepared: bool = False) -> Value:
+    def construct(self, instance: UserObject, args: Sequence[Value], span: Span, prepared: bool = False) -> Value:
         m = self.m
         if not prepared:
             for kind in reversed(instance.kind.lineage):
@@ -223,7 +223,7 @@ class UserClass(HostObject):
             )
         return instance
 
-    def _prepare(self, instance: Instance) -> None:
+    def _prepare(self, instance: UserObject) -> None:
         frame = self.frame(instance)
         fields = [f for f in self.node.fields if "static" not in f.modifiers and self.node.kind != "interface"]
         declare_fields(self.m, instance.fields, fields, frame)
@@ -243,7 +243,7 @@ def _chains(constructor: ast.Method) -> bool:
     return False
 
 
-class Instance(HostObject):
+class UserObject(HostObject):
     def __init__(self, kind: UserClass, constant: tuple[str, int] | None = None) -> None:
         self.kind, self.constant, self.type_name = kind, constant, kind.type_name
         self.fields: dict[str, Cell] = {}
@@ -270,7 +270,7 @@ class Instance(HostObject):
             return kind.m.values.resolve(cell.get())
         if self.base is not None:
             return kind.m.get_property(self.base, name, span)
-        if isinstance(self.creator, Instance) and (value := self.creator.read(name, span, direct)) is not MISSING:
+        if isinstance(self.creator, UserObject) and (value := self.creator.read(name, span, direct)) is not MISSING:
             return value
         if name == "properties":
             return self.contents()
@@ -294,13 +294,13 @@ class Instance(HostObject):
         if cell and isinstance(held := m.values.resolve(cell.get()), Closure | HostObject):
             return m.call_closure(held, args)
         if self.constant and name in ("name", "ordinal", "compareTo"):
-            other = args[0].constant if args and isinstance(args[0], Instance) else None
+            other = args[0].constant if args and isinstance(args[0], UserObject) else None
             return self.constant[1] - other[1] if other else self.constant[name == "ordinal"]
         if (value := self.built_in(name, args, span)) is not MISSING:
             return value
         if self.base is not None and registry.knows(name):
             return m.call_method(self.base, name, args, span)
-        if isinstance(self.creator, Instance) and (value := self.creator.respond(name, args, span)) is not MISSING:
+        if isinstance(self.creator, UserObject) and (value := self.creator.respond(name, args, span)) is not MISSING:
             return value
         if kind.outer and (value := kind.outer.invoke(kind.outer, name, args, span)) is not MISSING:
             return value
@@ -333,7 +333,7 @@ class Instance(HostObject):
 
     def equals(self, other: HostObject) -> Expr:
         kind, m = self.kind, self.kind.m
-        if isinstance(other, Instance):
+        if isinstance(other, UserObject):
             if (value := kind.invoke(self, "equals", [other], m.at.span)) is not MISSING:
                 return m.convert.truth(value)
             if kind is other.kind and kind.annotated("EqualsAndHashCode", "Canonical", "Immutable"):

@@ -12,10 +12,10 @@ from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
+    Callback,
     Closure,
     Dynamic,
     Frame,
-    Function,
     ListValue,
     MapValue,
     Unsupported,
@@ -101,7 +101,7 @@ def _property(m: Evaluator, node: ast.Property, frame: Frame) -> Value:
     if not isinstance(name, str):
         return m.call_method(target, "getAt", [name], node.span)
     if node.operator == ".&":
-        return Function(lambda call: m.call_method(target, name, flatten(m, call), call.span))
+        return Callback(lambda call: m.call_method(target, name, flatten(m, call), call.span))
     if isinstance(node.target, ast.Name) and node.target.name == "super":
         return calls.call_super(m, accessor("get", name), [], node.span, frame)
     direct = _is_direct(node)

@@ -21,7 +21,7 @@ from jtrans.jenkins.evaluator.values import (
     GroovyError,
     ListValue,
     MapValue,
-    Script,
+    ScriptObject,
     Value,
     is_unknown,
 )
@@ -154,7 +154,7 @@ def run_method(
 
 def call_script_method(
     m: Evaluator,
-    script: Script,
+    script: ScriptObject,
     methods: Sequence[ast.Method],
     args: Sequence[Value],
     span: Span,

@@ -13,7 +13,7 @@ from jtrans.groovy.source import decode
 from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.store import BEGINNING
-from jtrans.jenkins.evaluator.values import MISSING, Activation, Frame, MapValue, Script, SourceFile, Value
+from jtrans.jenkins.evaluator.values import MISSING, Activation, Frame, MapValue, ScriptObject, SourceFile, Value
 from jtrans.jenkins.language.classes import UserClass, class_of
 from jtrans.jenkins.language.functions import call_script_method
 from jtrans.jenkins.language.step_calls import call_step
@@ -50,8 +50,8 @@ def _open(m: Evaluator, tree: ast.Script, name: str) -> SourceFile:
     return source
 
 
-def instantiate(m: Evaluator, source: SourceFile, binding: MapValue, name: str = "") -> Script:
-    script = Script(source, binding, name)
+def instantiate(m: Evaluator, source: SourceFile, binding: MapValue, name: str = "") -> ScriptObject:
+    script = ScriptObject(source, binding, name)
     if name:
         m.program.library_variables[name] = script
     for method in source.tree.methods:
@@ -105,7 +105,7 @@ def load_script(m: Evaluator, path: str, span: Span) -> Value:
     return m.out.untranslated(m.files.missing_files[-1])
 
 
-def evaluate_text(m: Evaluator, code: Value, script: Script, span: Span) -> Value:
+def evaluate_text(m: Evaluator, code: Value, script: ScriptObject, span: Span) -> Value:
     if not isinstance(code, str):
         m.at.span = span
         return m.out.untranslated(m.findings.cause([code], "evaluate"), span)

@@ -8,21 +8,21 @@ from jtrans.jenkins.evaluator import rules
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
-    Call,
     Choice,
     Closure,
     Dynamic,
     ErrorValue,
     GroovyError,
     HostObject,
+    Invocation,
     ListValue,
     MapValue,
-    Script,
+    ScriptObject,
     Value,
     is_unknown,
 )
 from jtrans.jenkins.language import calls, loader
-from jtrans.jenkins.language.classes import Instance, UserClass, accessor
+from jtrans.jenkins.language.classes import UserClass, UserObject, accessor
 from jtrans.jenkins.language.functions import call_script_method
 from jtrans.jenkins.language.step_calls import call_step, spread
 from jtrans.jenkins.stdlib import documents, maps, registry, types
@@ -45,11 +45,11 @@ def get_property(m: Evaluator, target: Value, name: str, span: Span, direct: boo
 
 def _lacking(m: Evaluator, target: Value, name: str, span: Span, sometimes: bool) -> Value:
     m.at.span = span
-    if isinstance(target, Script):
+    if isinstance(target, ScriptObject):
         return undefined(m, name, span, sometimes)
-    if isinstance(target, Instance) and (cause := target.kind.unknown_ancestor()):
+    if isinstance(target, UserObject) and (cause := target.kind.unknown_ancestor()):
         return m.findings.unknown(cause)
-    if isinstance(target, HostObject) and not isinstance(target, Instance | UserClass):
+    if isinstance(target, HostObject) and not isinstance(target, UserObject | UserClass):
         return m.findings.unknown(calls.foreign(m, target, name))
     if isinstance(target, Closure):
         return _lacking(m, target.frame.activation.this, name, span, sometimes)
@@ -83,9 +83,9 @@ def find_property(m: Evaluator, target: Value, name: str, span: Span, direct: bo
             return maps.get(m, target, name)
         case Choice():
             return m.flow.each_leaf(target, lambda leaf: find_property(m, leaf, name, span, direct), span)
-        case Script():
+        case ScriptObject():
             return _script_property(m, target, name, span)
-        case Instance() | UserClass():
+        case UserObject() | UserClass():
             value = target.read(name, span, direct)
         case Closure():
             value = _closure_property(m, target, name, span)
@@ -106,14 +106,14 @@ def find_property(m: Evaluator, target: Value, name: str, span: Span, direct: bo
         case HostObject():
             value = target.get(name, span)
             for getter in getters:
-                value = target.call(Call(getter, (), {}, span)) if value is MISSING else value
+                value = target.call(Invocation(getter, (), {}, span)) if value is MISSING else value
     for getter in getters:
         if value is MISSING and target is not None:
             value = registry.call(m, target, getter, [])
     return value
 
 
-def _script_property(m: Evaluator, script: Script, name: str, span: Span) -> Value:
+def _script_property(m: Evaluator, script: ScriptObject, name: str, span: Span) -> Value:
     if cell := script.fields.get(name):
         return m.values.resolve(cell.get())
 
@@ -155,9 +155,9 @@ def set_property(m: Evaluator, target: Value, name: str, value: Value, span: Spa
         return value
     if isinstance(target, Dynamic):
         return m.out.untranslated(m.findings.cause([target], name), span)
-    if isinstance(target, Instance) and (cause := target.kind.unknown_ancestor()):
+    if isinstance(target, UserObject) and (cause := target.kind.unknown_ancestor()):
         return m.out.untranslated(cause, span)
-    if isinstance(target, HostObject) and not isinstance(target, Instance | UserClass):
+    if isinstance(target, HostObject) and not isinstance(target, UserObject | UserClass):
         return m.out.untranslated(calls.foreign(m, target, name), span)
     return no_such_property(m, name, span)
 
@@ -166,11 +166,11 @@ def try_set(m: Evaluator, target: Value, name: str, value: Value, span: Span, di
     match target:
         case MapValue():
             maps.put(m, target, name, value)
-        case Script() if name in target.fields:
+        case ScriptObject() if name in target.fields:
             target.fields[name].set(types.for_cell(m, target.fields[name], value))
-        case Script():
+        case ScriptObject():
             maps.put(m, target.binding, name, value)
-        case Instance() | UserClass():
+        case UserObject() | UserClass():
             return target.assign(name, value, span, direct)
         case Closure() if name == "delegate":
             m.store.set_attribute(target, "delegate", value)
@@ -181,7 +181,7 @@ def try_set(m: Evaluator, target: Value, name: str, value: Value, span: Span, di
         case ErrorValue():
             return name == "stackTrace"
         case HostObject():
-            setter = Call(accessor("set", name), (value,), {}, span)
+            setter = Invocation(accessor("set", name), (value,), {}, span)
             return target.set(name, value, span) or target.call(setter) is not MISSING
         case _:
             return is_unknown(target) and not calls.reaches_outside(target)
@@ -198,7 +198,7 @@ class StepsObject(HostObject):
     def get(self, name: str, span: Span) -> Value:
         return self if name == "steps" else self.m.runtime.global_value(name, span)
 
-    def call(self, call: Call) -> Value:
+    def call(self, call: Invocation) -> Value:
         if call.name == "invokeMethod" and len(call.args) == 2 and isinstance(name := call.args[0], str):
             return call_step(self.m, name, spread(self.m, call.args[1]), call.span)
         return MISSING if call.name.startswith(("get", "is")) and not call.node else self.m.runtime.call_step(call)
@@ -217,7 +217,7 @@ class Binding(HostObject):
         maps.put(self.m, self.variables, name, value)
         return True
 
-    def call(self, call: Call) -> Value:
+    def call(self, call: Invocation) -> Value:
         methods = {"hasVariable": "containsKey", "getVariable": "get", "setVariable": "put", "setProperty": "put"}
         if call.name in methods:
             return self.m.call_method(self.variables, methods[call.name], call.args, call.span)

@@ -20,7 +20,7 @@ from jtrans.jenkins.evaluator.values import (
     Frame,
     ListValue,
     Outcome,
-    Script,
+    ScriptObject,
     Value,
     kind_of,
     leaves,
@@ -71,7 +71,7 @@ def _expression(m: Evaluator, node: ast.ExprStatement, frame: Frame) -> Outcome:
 
 
 def _declare(m: Evaluator, node: ast.Declare, frame: Frame) -> Outcome:
-    if is_field(node) and isinstance(frame.activation.this, Script):
+    if is_field(node) and isinstance(frame.activation.this, ScriptObject):
         return NOTHING
     cell = declare(m, frame, node.name, initial_value(m, node, frame))
     cell.type = node.type

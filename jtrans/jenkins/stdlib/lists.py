@@ -15,9 +15,9 @@ from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.printing import bucket
 from jtrans.jenkins.evaluator.values import (
     MISSING,
+    Callback,
     Choice,
     Dynamic,
-    Function,
     GroovyError,
     ListValue,
     Unsupported,
@@ -162,7 +162,7 @@ def _add_all(m: Evaluator, target: ListValue, *more: Value) -> bool:
 def _filtered(m: Evaluator, target: ListValue, other: Value, keep: bool) -> Content:
     others = _like(m, _content_of(m, other))
     if (elements := m.values.elements(target)) is None:
-        test = Function(lambda call: m.values.choice(has(m, others, call.args[0]), keep, not keep))
+        test = Callback(lambda call: m.values.choice(has(m, others, call.args[0]), keep, not keep))
         return _content_of(m, m.call_method(target, "findAll", [test], m.at.span))
     wanted = ((guard, item, has(m, others, item)) for guard, item in elements)
     return tuple(
@@ -322,7 +322,7 @@ def _between(m: Evaluator, items: Dynamic, start: Expr, end: Expr) -> Value:
     """A run-time list from `start` up to, but not including, `end`."""
     indexes = m.values.run_time_list(op("range", start, arithmetic("subtract", end, 1)), "integer")
     return m.call_method(
-        indexes, "collect", [Function(lambda call: _item(m, items, m.convert.text(call.args[0])))], m.at.span
+        indexes, "collect", [Callback(lambda call: _item(m, items, m.convert.text(call.args[0])))], m.at.span
     )
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
+    Callback,
     Closure,
     Dynamic,
-    Function,
     GroovyError,
     Unsupported,
     Value,
@@ -50,15 +50,15 @@ def _has_property(m: Evaluator, value: Value, name: str) -> Value:
 
 
 def _curry(m: Evaluator, body: Value, *first: Value) -> Value:
-    return Function(lambda call: m.call_closure(body, [*first, *call.args]))
+    return Callback(lambda call: m.call_closure(body, [*first, *call.args]))
 
 
 def _curry_right(m: Evaluator, body: Value, *last: Value) -> Value:
-    return Function(lambda call: m.call_closure(body, [*call.args, *last]))
+    return Callback(lambda call: m.call_closure(body, [*call.args, *last]))
 
 
 def _compose(m: Evaluator, first: Value, second: Value) -> Value:
-    return Function(lambda call: m.call_closure(second, [m.call_closure(first, call.args)]))
+    return Callback(lambda call: m.call_closure(second, [m.call_closure(first, call.args)]))
 
 
 KINDS["closure"] = of_type(Closure)

@@ -17,10 +17,10 @@ from jtrans.jenkins.evaluator import limits
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
-    Call,
+    Callback,
     Dynamic,
-    Function,
     GroovyError,
+    Invocation,
     Unsupported,
     Value,
     boolean_value,
@@ -293,18 +293,18 @@ def _for_each_match(
         return MISSING
     marked = "@cut@" + "".join(f"@group@${number}" for number in range(count + 1)) + "@group@"
     pieces = m.values.run_time_list(op("split", op("regex_replace", text, pattern, marked), "@cut@"))
-    is_match = Function(lambda call: boolean_value(op("starts_with", m.convert.text(call.args[0]), "@group@")))
+    is_match = Callback(lambda call: boolean_value(op("starts_with", m.convert.text(call.args[0]), "@group@")))
 
-    def run(call: Call) -> Value:
+    def run(call: Invocation) -> Value:
         fields = op("split", m.convert.text(call.args[0]), "@group@")
         groups: list[Value] = [Dynamic(op("item", fields, number + 1), "field") for number in range(count + 1)]
         return m.call_closure(body, [m.values.new_list(groups) if count else groups[0]])
 
-    return m.call_method(m.call_method(pieces, "findAll", [is_match], span), method_name, [Function(run)], span)
+    return m.call_method(m.call_method(pieces, "findAll", [is_match], span), method_name, [Callback(run)], span)
 
 
 def _find_all_at_run_time(m: Evaluator, text: Expr, pattern: str) -> Value:
-    return _for_each_match(m, text, pattern, "collect", Function(lambda call: call.args[0]), whole=True)
+    return _for_each_match(m, text, pattern, "collect", Callback(lambda call: call.args[0]), whole=True)
 
 
 def _matches_at_run_time(m: Evaluator, text: Expr, pattern: Expr) -> Value:

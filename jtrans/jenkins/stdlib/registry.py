@@ -16,10 +16,10 @@ from jtrans.jenkins.evaluator import limits, rules
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.values import (
     MISSING,
+    Callback,
     Choice,
     Closure,
     Dynamic,
-    Function,
     GroovyError,
     HostObject,
     ListValue,
@@ -113,7 +113,7 @@ KINDS: dict[str, Callable[[Evaluator, Value], Any]] = {
     "items": _known_items,
     "list": of_type(ListValue),
     "map": of_type(MapValue),
-    "fn": of_type(Closure, Function),
+    "fn": of_type(Closure, Callback),
     "json": _of_kind("json"),
     "document": _of_kind("json", "properties", "pom"),
 }

@@ -12,7 +12,7 @@ from jtrans.ir.steps import Node
 from jtrans.jenkins.evaluator.values import Action, Value, boolean_value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
-from jtrans.jenkins.steps.place import Stay
+from jtrans.jenkins.steps.place import OpenStay
 from jtrans.jenkins.steps.pods import pod_for, run_in_pod
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.stays import stay_on, without_workspace
@@ -25,7 +25,7 @@ def run_on(build: Build, label: Expr, body: Action, span: Span) -> Value:
     """Runs `body` on a new agent, which is a pod if a template has that label."""
     if (build.place.pods or build.config.pod_templates) and (pod := pod_for(build, label, span)):
         return run_in_pod(build, pod, body, span)
-    return stay_on(build, Stay(build.host.store, Agent(label), span), body)
+    return stay_on(build, OpenStay(build.host.store, Agent(label), span), body)
 
 
 @step("node", "label")

@@ -11,9 +11,9 @@ from jtrans.findings import Finding
 from jtrans.ir.machine import Agent
 from jtrans.ir.steps import Block, Node, Statement, Step, Untranslated
 from jtrans.ir.walk import blocks
-from jtrans.jenkins.evaluator.values import Action, Call, Value
+from jtrans.jenkins.evaluator.values import Action, Invocation, Value
 from jtrans.jenkins.steps import rules
-from jtrans.jenkins.steps.place import Stay
+from jtrans.jenkins.steps.place import OpenStay
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.use import Untranslatable, Use
 from jtrans.span import Span
@@ -68,7 +68,7 @@ def all_steps() -> list[StepSpec]:
     return list(dict.fromkeys(_STEPS.values()))
 
 
-def run_step(build: Build, call: Call, name: str = "") -> Value:
+def run_step(build: Build, call: Invocation, name: str = "") -> Value:
     """Runs what `jtrans.yml` or the catalogue has under `name`, or else under the call's own."""
     name = name or call.name
     if mapped := build.mapped.get(name.lstrip("$")):
@@ -88,7 +88,7 @@ def run_step(build: Build, call: Call, name: str = "") -> Value:
     return on_some_agent(build, run, call.span) if spec.needs else run()
 
 
-def translate(build: Build, call: Call, handler: Handler, splits: int = 0) -> Value:
+def translate(build: Build, call: Invocation, handler: Handler, splits: int = 0) -> Value:
     """Runs a handler, once for each case of an argument that it has to know."""
     use = Use(build, call)
     try:
@@ -111,7 +111,7 @@ def placeholder(use: Use, finding: Finding) -> Value:
     return use.host.findings.unknown(finding)
 
 
-def unknown_step(build: Build, call: Call) -> Value:
+def unknown_step(build: Build, call: Invocation) -> Value:
     use = Use(build, call)
     if re.fullmatch(r"Jenkinsfile *\( *\w+ +Pipeline *\)", build.host.findings.source(call.span)):
         message = "this is the caption of an example in Jenkins' manual; Jenkins takes it for a step, and fails here"
@@ -134,7 +134,7 @@ def on_some_agent(build: Build, body: Action, span: Span) -> Value:
     def wrap(block: Block) -> Block:
         return (Node(Agent(), block, span=span),) if own_steps(block) else block
 
-    return build.host.out.nest(lambda: build.within(body, stay=Stay(build.host.store, Agent(), span)), wrap)
+    return build.host.out.nest(lambda: build.within(body, stay=OpenStay(build.host.store, Agent(), span)), wrap)
 
 
 def own_steps(block: Block) -> list[Step]:

@@ -18,16 +18,16 @@ from jtrans.jenkins.evaluator.rules import JENKINS_INTERNAL
 from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Table
 from jtrans.jenkins.evaluator.values import (
     MISSING,
-    Call,
     Choice,
     Dynamic,
     HostObject,
+    Invocation,
     Value,
     boolean_value,
     text_value,
 )
 from jtrans.jenkins.steps import rules
-from jtrans.jenkins.steps.place import Place
+from jtrans.jenkins.steps.place import StepPlace
 from jtrans.jenkins.steps.text import joined, with_macros
 from jtrans.span import Span
 
@@ -47,7 +47,7 @@ IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 class Environment:
-    def __init__(self, host: Evaluator, place: Callable[[], Place]) -> None:
+    def __init__(self, host: Evaluator, place: Callable[[], StepPlace]) -> None:
         self.host, self._place, store = host, place, host.store
         self.parameters: Table[str, Parameter] = Table(store)
         self.stand_ins: Table[str, Expr] = Table(store)
@@ -260,7 +260,7 @@ class EnvObject(HostObject):
         self._env.assign(name, value)
         return True
 
-    def call(self, call: Call) -> Value:
+    def call(self, call: Invocation) -> Value:
         match call.name, call.args:
             case "getProperty" | "get" | "getAt", (str(name),):
                 return self.get(name, call.span)
@@ -287,7 +287,7 @@ class ParamsObject(HostObject):
     def get(self, name: str, span: Span) -> Value:
         return self._env.parameter(name, span)
 
-    def call(self, call: Call) -> Value:
+    def call(self, call: Invocation) -> Value:
         host = self._env.host
         match call.name, call.args:
             case "get" | "getAt", (str(name),):

@@ -10,7 +10,16 @@ from jtrans.ir.expr import Context, Expr, Lit, Var
 from jtrans.ir.steps import Input, Lock, Parameter, Result, Sleep, Stage, Timeout
 from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator.concurrent import Branch
-from jtrans.jenkins.evaluator.values import Action, Call, Closure, Dynamic, Entry, Value, boolean_value, text_value
+from jtrans.jenkins.evaluator.values import (
+    Action,
+    Closure,
+    Dynamic,
+    Entry,
+    Invocation,
+    Value,
+    boolean_value,
+    text_value,
+)
 from jtrans.jenkins.language.loader import load_library, load_script
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
@@ -271,7 +280,7 @@ def _by_class(use: Use) -> Value:
     """The step for the class that it names."""
     inner = use.delegate("delegate")
     by_class = "$class" in inner.call.named
-    call = Call(inner.name, (*inner.positional, *([use.block] if use.block else [])), inner.arguments, use.span)
+    call = Invocation(inner.name, (*inner.positional, *([use.block] if use.block else [])), inner.arguments, use.span)
     return run_step(use.build, call, f"${inner.name}" if by_class else inner.name)
 
 

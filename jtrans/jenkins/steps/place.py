@@ -10,14 +10,14 @@ from jtrans.ir.expr import Expr
 from jtrans.ir.labels import system_of
 from jtrans.ir.machine import Agent, Cache, Container, Registry, Tool, Variables
 from jtrans.jenkins.evaluator.store import Cell, Store, Table
-from jtrans.jenkins.steps.pod_spec import Pod
+from jtrans.jenkins.steps.pod_spec import PodTemplate
 from jtrans.span import Span
 
 
-class Stay:
+class OpenStay:
     """One `node` block, and what its steps have left on the machine so far."""
 
-    def __init__(self, store: Store, agent: Agent, span: Span, pod: Pod | None = None) -> None:
+    def __init__(self, store: Store, agent: Agent, span: Span, pod: PodTemplate | None = None) -> None:
         self.agent, self.span, self.pod = agent, span, pod
         self.tools: Table[tuple[str, str], Tool] = Table(store)
         self.image_commands: Table[str, None] = Table(store)
@@ -26,10 +26,10 @@ class Stay:
 
 
 @dataclass(frozen=True)
-class Place:
+class StepPlace:
     """The dynamic scope. Each block step runs its body in a changed copy."""
 
-    stay: Stay | None = None
+    stay: OpenStay | None = None
     folder: Expr = EMPTY
     container: Container | None = None
     overlay: Variables = ()
@@ -40,7 +40,7 @@ class Place:
     tools: tuple[Tool, ...] = ()
     caches: tuple[Cache, ...] = ()
     registry: Registry | None = None
-    pods: tuple[Pod, ...] = ()
+    pods: tuple[PodTemplate, ...] = ()
     stage_results: tuple[Cell, ...] = ()
     """For each enclosing stage that has a `post`: the result that `catchError` gave to the stage alone."""
     environment_block: Span | None = None

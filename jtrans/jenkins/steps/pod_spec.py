@@ -26,7 +26,7 @@ HOLE = re.compile(r"(run-time-value-\d+-)")
 
 
 @dataclass(eq=False)
-class Pod:
+class PodTemplate:
     """In `spec`, a name from `holes` stands for each value that only the running pipeline knows."""
 
     label: Expr

@@ -16,8 +16,8 @@ from jtrans.jenkins.evaluator.rules import MISSING_FILE
 from jtrans.jenkins.evaluator.values import Action, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import own_steps, step
-from jtrans.jenkins.steps.place import Stay
-from jtrans.jenkins.steps.pod_spec import HOLE, Pod, Spec, container_named, merge, read_spec
+from jtrans.jenkins.steps.place import OpenStay
+from jtrans.jenkins.steps.pod_spec import HOLE, PodTemplate, Spec, container_named, merge, read_spec
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.stays import stay_on
 from jtrans.jenkins.steps.text import outline
@@ -47,8 +47,8 @@ _AGENT_CONTAINER = "jnlp"
 _NAME_IT = "give the template's images, or its committed YAML, under `pod_templates` in jtrans.yml"
 
 
-def read_template(use: Use, parent: Pod | None) -> Pod:
-    pod = Pod(use.text("label", f"pod-{use.span.line}"), use.span, {}, dict(parent.holes) if parent else {})
+def read_template(use: Use, parent: PodTemplate | None) -> PodTemplate:
+    pod = PodTemplate(use.text("label", f"pod-{use.span.line}"), use.span, {}, dict(parent.holes) if parent else {})
     if use.value("inheritFrom") is None and parent:
         pod.spec = parent.spec
     for name in use.known("inheritFrom").split():
@@ -94,7 +94,7 @@ def _configured(build: Build, name: str, span: Span) -> Spec:
     return {}
 
 
-def _described(use: Use, pod: Pod) -> Spec:
+def _described(use: Use, pod: PodTemplate) -> Spec:
     """The part of the spec that the template's own arguments give."""
     selectors = (pair.partition("=") for pair in pod.plain(use.text("nodeSelector")).split(",") if pair)
     users = {key: int(text) for key in ("runAsUser", "runAsGroup") if (text := use.known(key)).isdecimal()}
@@ -108,7 +108,7 @@ def _described(use: Use, pod: Pod) -> Spec:
     }
 
 
-def _container(use: Use, pod: Pod) -> Spec:
+def _container(use: Use, pod: PodTemplate) -> Spec:
     amounts = {f"resource{side}{what}": (side, what) for side in ("Request", "Limit") for what in _RESOURCES}
     takes = ["name", "image", "command", "args", "envVars", "privileged", "alwaysPullImage", "ports", "runAsUser"]
     ignores = "ttyEnabled workingDir livenessProbe shell runAsGroup"
@@ -141,7 +141,7 @@ def _words(command: str) -> list[str] | None:
         return command.split()
 
 
-def _variables(use: Use, pod: Pod) -> list[Spec]:
+def _variables(use: Use, pod: PodTemplate) -> list[Spec]:
     variables: list[Spec] = []
     for entry in use.symbols("envVars"):
         entry.expect("key value secretName secretKey", "optional")
@@ -151,7 +151,7 @@ def _variables(use: Use, pod: Pod) -> list[Spec]:
     return variables
 
 
-def _volumes(use: Use, pod: Pod) -> list[Spec]:
+def _volumes(use: Use, pod: PodTemplate) -> list[Spec]:
     """Adds the volumes to the pod, and gives their mounts."""
     mounts = []
     for entry in use.symbols("volumes"):
@@ -170,16 +170,16 @@ def _volumes(use: Use, pod: Pod) -> list[Spec]:
     return mounts
 
 
-def pod_for(build: Build, label: Expr, span: Span) -> Pod | None:
+def pod_for(build: Build, label: Expr, span: Span) -> PodTemplate | None:
     for pod in reversed(build.place.pods):
         if pod.label == label or (isinstance(label, Lit) and label.text in outline(pod.label).split()):
             return pod
     if isinstance(label, Lit) and label.text in build.config.pod_templates:
-        return Pod(label, span, _configured(build, label.text, span))
+        return PodTemplate(label, span, _configured(build, label.text, span))
     return None
 
 
-def run_in_pod(build: Build, pod: Pod, body: Action, span: Span) -> Value:
+def run_in_pod(build: Build, pod: PodTemplate, body: Action, span: Span) -> Value:
     def check(block: Block) -> Block:
         """A run-time value can be in the image and variables of a container that steps run in, and nowhere else."""
         entered = {step.scope.container.name for step in own_steps(block) if step.scope.container}
@@ -201,7 +201,7 @@ def run_in_pod(build: Build, pod: Pod, body: Action, span: Span) -> Value:
         return block
 
     text = HOLE.sub(lambda hole: outline(pod.filled(hole[0])), json.dumps(pod.spec))
-    stay = Stay(build.host.store, Agent(pod=text), span, pod)
+    stay = OpenStay(build.host.store, Agent(pod=text), span, pod)
     in_agent = partial(in_container, build, _AGENT_CONTAINER, body, span)
     return stay_on(build, stay, lambda: build.host.out.nest(in_agent, check))
 

@@ -11,12 +11,12 @@ from jtrans.ir.walk import rewrite, walk
 from jtrans.jenkins.evaluator.values import Action, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import own_steps
-from jtrans.jenkins.steps.place import Stay
+from jtrans.jenkins.steps.place import OpenStay
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.text import outline
 
 
-def stay_on(build: Build, stay: Stay, body: Action) -> Value:
+def stay_on(build: Build, stay: OpenStay, body: Action) -> Value:
     overlay = without_workspace(build)
     fresh = partial(build.within, body, stay=stay, folder=EMPTY, container=None, caches=(), overlay=overlay)
     return build.host.out.nest(fresh, lambda block: Node(stay.agent, _merge_workspace(build, block), span=stay.span))

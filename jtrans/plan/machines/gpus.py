@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Expr, Lit, Op, Param
-from jtrans.ir.labels import Choice, cases, choices, known_text
+from jtrans.ir.labels import LabelChoice, cases, choices, known_text
 from jtrans.ir.machine import Agent, Container, Gpu
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Block, Node, Parameter, Run, Statement, Step
@@ -97,11 +97,11 @@ def merged(found: list[Gpu]) -> Gpu | None:
     )
 
 
-def gpus_in_choice(choice: Choice) -> list[Gpu]:
+def gpus_in_choice(choice: LabelChoice) -> list[Gpu]:
     return [gpu for name in choice.required if (gpu := gpu_in_label(known_text(name, "*")))]
 
 
-def _says_no_gpu(choice: Choice) -> bool:
+def _says_no_gpu(choice: LabelChoice) -> bool:
     is_said = any(_WITHOUT_GPU.search(known_text(name).lower()) for name in choice.required)
     return (is_said or Lit("gpu") in choice.excluded) and not gpus_in_choice(choice)
 

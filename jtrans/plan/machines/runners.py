@@ -10,7 +10,7 @@ from jtrans.config.model import Config, Runner
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit
-from jtrans.ir.labels import Choice, choices, known_text, mapped_runner, system_named, system_of
+from jtrans.ir.labels import LabelChoice, choices, known_text, mapped_runner, system_named, system_of
 from jtrans.ir.machine import Gpu, System
 from jtrans.ir.steps import Block, Run, Stage
 from jtrans.ir.walk import substitute, walk
@@ -143,7 +143,7 @@ def _needs_own_machine(job: Job, pod: Pod, target: Capabilities) -> bool:
     return bool(pod.from_cluster(used_containers(job, pod)))
 
 
-def _chosen(label: Expr, config: Config) -> Choice:
+def _chosen(label: Expr, config: Config) -> LabelChoice:
     """The first alternative that `jtrans.yml` maps, and one without a GPU where the label allows that."""
     return min(
         choices(label),
@@ -151,7 +151,7 @@ def _chosen(label: Expr, config: Config) -> Choice:
     )
 
 
-def _labelled(machine: Machine, job: Job, choice: Choice, config: Config, target: Capabilities) -> Machine:
+def _labelled(machine: Machine, job: Job, choice: LabelChoice, config: Config, target: Capabilities) -> Machine:
     mapped = {n: labels_of(r, target) if (r := mapped_runner(n, config)) else () for n in choice.required}
     if len({label for name, labels in mapped.items() for label in labels or (name,)}) > 1:
         # A hosted runner has no other labels, so such a mapping only holds for a name on its own.
@@ -195,7 +195,7 @@ def _gpu_hints(job: Job) -> list[Finding]:
 
 
 def _with_gpu(
-    machine: Machine, job: Job, choice: Choice, runners: list[Runner], config: Config, target: Capabilities
+    machine: Machine, job: Job, choice: LabelChoice, runners: list[Runner], config: Config, target: Capabilities
 ) -> Machine:
     by_label = gpus_in_choice(choice)
     recorded = job.agent.gpu if job.agent else None

@@ -9,7 +9,7 @@ from string import digits
 from jtrans.plan.merging.slots import Slot
 from jtrans.plan.model import Job
 from jtrans.plan.names import known_text, slug
-from jtrans.shell.places import SHELLS, Hole
+from jtrans.shell.places import SHELLS, Difference
 
 PREFIX = "MATRIX_"
 """An axis is a variable of the whole job, and tools read many plain names, such as TARGET."""
@@ -23,7 +23,7 @@ _BY_CONTEXT = (
 _OF_KIND = {"runner": "runner", "image": "version", "stash": "stash", "message": "text"}
 
 
-def axis_name(uses: Sequence[tuple[Slot, Hole]]) -> str:
+def axis_name(uses: Sequence[tuple[Slot, Difference]]) -> str:
     values = uses[0][1].values
     ends = [hole for slot, hole in uses if slot.kind in SHELLS and hole.is_one_word and not hole.word_end.strip("'\"")]
     names = [slot.variable for slot, hole in uses if not hole.before and not hole.after]
@@ -37,7 +37,7 @@ def axis_name(uses: Sequence[tuple[Slot, Hole]]) -> str:
     return PREFIX + next(filter(None, (slug(name, "_", 24) for name in names))).upper()
 
 
-def _guesses(uses: Sequence[tuple[Slot, Hole]]) -> list[str]:
+def _guesses(uses: Sequence[tuple[Slot, Difference]]) -> list[str]:
     slot, hole = next(((slot, hole) for slot, hole in uses if slot.kind != "message"), uses[0])
     if not hole.is_one_word and slot.kind != "message":
         return [f"{slot.helper}_args" if len(slot.helper) < 12 else "args"]

@@ -20,7 +20,7 @@ from jtrans.plan.names import Names, known_text
 from jtrans.records import record
 from jtrans.shell.holes import template
 from jtrans.shell.lexer import HOLE
-from jtrans.shell.places import Column, Hole, holes_in, is_fit, means_the_same, splits_words, with_single_blanks
+from jtrans.shell.places import Column, Difference, holes_in, is_fit, means_the_same, splits_words, with_single_blanks
 
 MOST_AXES = 4
 LONGEST_CELL = 180
@@ -37,7 +37,7 @@ class _Text:
     originals: Column
     pieces: list[Piece]
     marked: str = ""
-    holes: dict[int, Hole] | None = None
+    holes: dict[int, Difference] | None = None
 
 
 @record

@@ -19,7 +19,7 @@ from jtrans.targets import rules
 from jtrans.targets.dialect import Dialect
 from jtrans.targets.github.capabilities import CAPABILITIES
 from jtrans.targets.github.crons import cron_of, started_by
-from jtrans.targets.github.expressions import Expressions, Inexact, Printed, Text, either, literal
+from jtrans.targets.github.expressions import Expressions, Inexact, Interpolated, Printed, either, literal
 from jtrans.targets.github.facts import FACTS
 from jtrans.targets.github.long_scripts import fits
 from jtrans.targets.sharing import axis_key
@@ -107,7 +107,7 @@ class Reader:
         self.in_files = never_in_environment(job) if job else frozenset()
         self.printer = Expressions(self.atom, self.choices, has_case=not dialect.config.enterprise_server)
 
-    def text(self, value: Expr) -> Text | None:
+    def text(self, value: Expr) -> Interpolated | None:
         if text := self.printer.template(self.prepared(value)):
             self.dialect.reads |= text.reads
         return text

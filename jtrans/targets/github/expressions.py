@@ -24,7 +24,7 @@ class Printed(NamedTuple):
         return self.text if self.level >= level else f"({self.text})"
 
 
-class Text(NamedTuple):
+class Interpolated(NamedTuple):
     text: str
     reads: frozenset[Atom]
 
@@ -57,7 +57,7 @@ class Expressions:
         self._reads.add(atom)
         return self._atom(atom)
 
-    def template(self, value: Expr) -> Text | None:
+    def template(self, value: Expr) -> Interpolated | None:
         self._reads = set()
         try:
             text = "".join(
@@ -67,12 +67,12 @@ class Expressions:
         except Inexact:
             return None
         # The shell can put a value together from its atoms, but has no other way to get an atom.
-        return Text(text, frozenset(self._reads)) if fits(text) or not isinstance(value, Op | Concat) else None
+        return Interpolated(text, frozenset(self._reads)) if fits(text) or not isinstance(value, Op | Concat) else None
 
-    def condition(self, condition: Expr, of_and: bool = False) -> Text | None:
+    def condition(self, condition: Expr, of_and: bool = False) -> Interpolated | None:
         self._reads = set()
         try:
-            return Text(self.test(condition).within(_AND if of_and else _OR), frozenset(self._reads))
+            return Interpolated(self.test(condition).within(_AND if of_and else _OR), frozenset(self._reads))
         except Inexact:
             return None
 

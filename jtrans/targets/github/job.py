@@ -21,7 +21,7 @@ from jtrans.targets.dialect import TEMP, after_writes
 from jtrans.targets.git import after_checkout, git_verbs
 from jtrans.targets.github.actions import Actions
 from jtrans.targets.github.context import GitHub, Reader
-from jtrans.targets.github.expressions import Text, escape
+from jtrans.targets.github.expressions import Interpolated, escape
 from jtrans.targets.github.folders import Folders
 from jtrans.targets.github.helpers import ShellStep
 from jtrans.targets.github.run_step import RunStep
@@ -63,7 +63,7 @@ class JobWriter:
         self.dialect, self.job, self.placement = dialect, job, placement
         self.reader, self.actions = Reader(dialect, "step", job), Actions(dialect, job)
         self.folders = Folders(job, dialect.options.root)
-        self.env: dict[str, Text] = {}
+        self.env: dict[str, Interpolated] = {}
         self.shell_steps: list[ShellStep] = []
         self.outputs: dict[str, str] = {}
         self.in_files: set[str] = set()

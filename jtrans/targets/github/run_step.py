@@ -21,7 +21,7 @@ from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
 from jtrans.targets.dialect import TEMP
 from jtrans.targets.github.context import GitHub, Reader
-from jtrans.targets.github.expressions import Text
+from jtrans.targets.github.expressions import Interpolated
 from jtrans.targets.github.facts import VARIABLES
 from jtrans.targets.github.folders import Folders
 
@@ -44,14 +44,14 @@ class RunStep:
         self,
         dialect: GitHub,
         job: Job,
-        shared: dict[str, Text],
+        shared: dict[str, Interpolated],
         folders: Folders,
         in_container: bool,
     ) -> None:
         """`shared` are the variables of the job, to which the step may add."""
         self.dialect, self.job, self.shared = dialect, job, shared
         self.reader, self.folders = Reader(dialect, "step", job), folders
-        self.env: dict[str, Text] = {}
+        self.env: dict[str, Interpolated] = {}
         self.names: dict[Atom, str] = {}
         self.hidden: set[str] = set()
         """Names that the step's own scopes set."""
