@@ -21,6 +21,10 @@ MAX_FOLDERS = 300
 
 _SKIPPED_FOLDERS = ("node_modules", "vendor", "third_party", "src", "target", "build")
 _PATH = re.compile(r"[\w.+@/-]*[\w+]")
+_SCRIPT_GLOB = re.compile(r"(?<![\w$*./-])(?:\$\{?\w+\}?\"?/)?([\w./-]*\*[\w*.-]*\.(?:sh|bash|mk|inc|ps1))\b")
+_PYTHON_MODULE = re.compile(
+    r"(?m)(?:\bpython[\d.]* +-m|^[ \t]*import|^[ \t]*from) +([\w.]+)(?: +import +\(?([\w, ]+))?"
+)
 _SCRIPT_SUFFIXES = (
     ".sh", ".bash", ".py", ".pl", ".rb", ".js", ".mjs", ".cjs", ".ts", ".groovy", ".gradle", ".kts", ".ps1", ".bat",
     ".cmd", ".mk", ".cmake", ".yml", ".yaml", ".xml", ".env", ".inc", ".tf", ".R", ".php", ".go",
@@ -167,6 +171,7 @@ def _named_files(repository: CommittedFiles, text: str, folder: str, sought: set
                 yield path
             elif _may_be_called(word):
                 missing.append((word, path))
+        yield from filter(repository.has_file, (posixpath.join(base, module) for module in _python_files(text)))
         for pattern in (posixpath.normpath(posixpath.join(base, pattern)) for pattern in patterns):
             sought.add(pattern)
             yield from repository.matching(pattern)[:20]
@@ -183,7 +188,16 @@ def _mentioned(text: str) -> tuple[list[str], list[str], list[str], set[str]]:
     tools = {match.lastindex for match in re.finditer(_ANY_TOOL, text)}
     patterns = [name for number, names in enumerate(_TOOL_FILES.values(), 1) if number in tools for name in names]
     absolute = set(re.findall(r"(?:^|[\s=:]|\s[\"'])/+([\w.+@/-]*[\w+])", text))
-    return files, entered, patterns, absolute
+    return files, entered, patterns + _SCRIPT_GLOB.findall(text), absolute
+
+
+@lru_cache(maxsize=MAX_FILES)
+def _python_files(text: str) -> list[str]:
+    """Where the modules that are run or imported would be, if they were the repository's own."""
+    found = _PYTHON_MODULE.findall(text)
+    modules = (f"{module}.{name}" for module, names in found for name in ("", *re.findall(r"\w+", names)))
+    paths = dict.fromkeys(module.strip(".").replace(".", "/") for module in modules)
+    return [path + end for path in paths if path for end in (".py", "/__init__.py", "/__main__.py")]
 
 
 def _may_be_called(word: str) -> bool:

@@ -1,3 +1,5 @@
+import pytest
+
 from jtrans.plan.repository import variables_read
 
 NAMES = ["BUILD_NUMBER", "BRANCH_NAME", "TAG_NAME"]
@@ -35,3 +37,20 @@ def test_stays_inside_the_root(tmp_path):
 
 def test_without_a_repository():
     assert variables_read(None, ["./a.sh"], NAMES) == (set(), [])
+
+
+@pytest.mark.parametrize(
+    ("script", "files"),
+    [
+        ('for part in "$WORKSPACE"/parts/*.sh; do sh "$part"; done', {"parts/tidy.sh": "rm -r $WORKSPACE_TMP/a"}),
+        ("make tidy", {"Makefile": "include rules/*.mk", "rules/a.mk": "tidy:\n\trm -r $(WORKSPACE_TMP)/a"}),
+        ("python3 -m ops", {"ops/__main__.py": "from . import a, b", "ops/b.py": "getenv('WORKSPACE_TMP')"}),
+        ("python tidy.py", {"tidy.py": "import ops.places", "ops/places.py": "getenv('WORKSPACE_TMP')"}),
+    ],
+)
+def test_globs_and_imports_are_followed(tmp_path, script, files):
+    for path, text in (files | {"ops/unused.py": "NODE_NAME"}).items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text)
+    found, read = variables_read(tmp_path, [script], ("WORKSPACE_TMP", "NODE_NAME"))
+    assert (found, files.keys() <= set(read)) == ({"WORKSPACE_TMP"}, True)
