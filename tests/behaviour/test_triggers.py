@@ -83,6 +83,8 @@ def test_pushes_do_not_start_an_operations_job(target, source):
         ("node('db') { sh 'cd /srv && pg_dump shop > shop.sql' }", True),
         ("node { git url: 'https://example.com/a.git', branch: params.REF\n sh 'make' }", True),
         (job("true", f"triggers {{ {UPSTREAM}\n pollSCM('H * * * *') }}"), False),
+        (job("find /data/old -mtime +30 -delete", "triggers { cron('H 2 * * *') }"), True),
+        (job("make && scp out host:", "triggers { cron('H 2 * * *') }"), False),
         (job("true", "options { overrideIndexTriggers(true) }"), False),
         (job("make test ARGS=$TENANT && scp out host:", TENANT), False),
         (job("kubectl apply -f app.yml"), False),

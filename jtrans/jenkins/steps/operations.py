@@ -23,7 +23,8 @@ _BUILDS = re.compile(
 _ACTS = re.compile(
     r"\b(ssh|scp|rsync|ansible(-playbook)?|salt(-call)?|kubectl|oc|helm|terraform|aws|az|gcloud|gsutil|openstack"
     r"|psql|mysql|mongo\w*|redis-cli|systemctl|reboot|shutdown)\s|\b(git|docker) +(\S+ +)?push\b|push the image"
-    r"|\brm +(-\w+ +)*[\"']?(/(?!tmp\b)\w|~/)|\bcurl\b.*-X *(POST|PUT|DELETE)|deploy[\w-]*\.(sh|py|bat|ps1)\b",
+    r"|\brm +(-\w+ +)*[\"']?(/(?!tmp\b)\w|~/)|\bcurl\b.*-X *(POST|PUT|DELETE)|deploy[\w-]*\.(sh|py|bat|ps1)\b"
+    r"|\bfind +/(?!tmp\b)\w.* (-delete|-exec rm)\b",
     re.I,
 )
 _UPKEEP = (
@@ -44,14 +45,14 @@ def triggers_of(build: Build, body: Block, parameters: tuple[Parameter, ...]) ->
         reason = "turns off the builds of new commits"
     elif job.upstream:
         reason = f"is started by `{next(iter(job.upstream))}`"
-    elif not (reason := _why_operations_job(body, parameters)):
+    elif not (reason := _why_operations_job(body, parameters, bool(job.timers))):
         return ()
     message = f"this job {reason}, so pushes and pull requests do not start the pipeline"
     build.report(rules.OPERATIONS_JOB, body[0].span, message, "say what should start it under `triggers` in jtrans.yml")
     return WITHOUT_PUSHES
 
 
-def _why_operations_job(body: Block, parameters: tuple[Parameter, ...]) -> str:
+def _why_operations_job(body: Block, parameters: tuple[Parameter, ...], has_timer: bool) -> str:
     """What suggests that no push started the job; empty if nothing does, or if it asks what was pushed."""
     runs = [statement for statement in walk(body) if isinstance(statement, Run) and statement.role != "notice"]
     text, conditions = "".join(map(_commands, runs)), tuple(s.condition for s in walk(body) if isinstance(s, If))
@@ -74,7 +75,7 @@ def _why_operations_job(body: Block, parameters: tuple[Parameter, ...]) -> str:
         return f"needs a parameter that has no default (`{asked[0]}`)"
     if len(blank) > 3 and not (has_own_code and builds):
         return f"takes `{blank[0].name}` and other values that it works on from Jenkins"
-    if acts and not builds and (fetched or any(parameter.declared for parameter in parameters)):
+    if acts and not builds and (fetched or has_timer or any(parameter.declared for parameter in parameters)):
         return "builds nothing, and acts on the outside"
     return ""
 
