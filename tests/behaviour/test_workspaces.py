@@ -59,6 +59,13 @@ def test_no_cache_is_restored_over_the_home_folder_of_an_own_runner(label, is_ca
     assert ("actions/cache" in result.files[result.outputs[0]]) == is_cached
 
 
+@pytest.mark.parametrize(("label", "is_cached"), [("", True), ("'ours'", False)])
+def test_nor_over_the_part_of_it_that_a_container_mounts(label, is_cached):
+    inside = "docker.image('maven').inside('-v $HOME/.m2:/root/.m2') { sh 'mvn verify' }"
+    result = jtrans.convert(f"node({label}) {{ checkout scm\n sh 'ls'\n {inside} }}", "github")
+    assert ("actions/cache" in result.files[result.outputs[0]]) == is_cached
+
+
 def test_an_absolute_workspace_does_not_follow_a_stay_that_is_split():
     source = "node('big') { ws('/srv/build') { sh 'make'\n input 'Go?'\n sh 'make install' } }"
     assert [f.code for f in jtrans.convert(source, "github").findings if f.level == "manual"] == ["split-agent-state"]

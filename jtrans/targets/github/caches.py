@@ -37,7 +37,9 @@ def add_caches(
     names = variables_of(job)
     placement.env += tuple((name, Lit(text)) for kind in paths for name, text in kind.switches if name not in names)
     replaced = _replace_mounts(job, site, paths)
-    for flag, kind in cache_mounts(job, job.container):
+    for flag, kind in (
+        m for container in (job.container, *containers_in(job.body)) for m in cache_mounts(job, container)
+    ):
         if is_own and flag not in replaced:  # The runner's folder keeps it.
             paths.pop(kind, None)
     if paths:
