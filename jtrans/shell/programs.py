@@ -53,6 +53,8 @@ _OUTWARD = {
     "svn": r" (commit|ci|copy|cp|import) ",
     "docker podman buildah nerdctl docker-compose": r"\A\S+ (?!run |exec ).*?(\bpush|push=true\S*|imagetools create|"
     r"stack (deploy|rm)|service (create|update|rm|scale)) ",
+    "docker docker-compose": r"\A\S+ (-H|--host)[ =]ssh://",
+    "vercel netlify npx": r"\b(vercel|netlify) (.* )?--prod ",
     "skopeo crane oras regctl cosign": r" (copy|cp|sync|delete|push|tag|sign|attest) ",
     "executor": r"\A(?!.* --no-push ).* (-d|--destination)[ =]",
     "npm yarn pnpm lerna poetry uv hatch flit pdm cargo gem twine nuget conan anaconda pod dart flutter mix vsce":
@@ -69,7 +71,7 @@ _OUTWARD = {
     r"\A(?!.* (--version|version|ls|list\S*|get\S*|describe\S*|show|view|download|dl|login|configure|config|auth) )"
     r"(?!(aws s3|gsutil)( -m)? (cp|sync) (s3|gs)://\S+ (?!(s3|gs):))",
     "curl": r" (-[A-Za-z]*X ?(?!GET|HEAD)\S|--request[ =](?!GET|HEAD)|-[A-Za-z]*[dFT] |-[dFT])"
-    r"| --(data|form|json|upload-file)|/job/\S+/build",
+    r"| --(data|form|json|upload-file)|/job/\S+/build|/sendMessage\b",
     "wget": r" --(post-|method[ =](?!GET|HEAD))",
     "Invoke-WebRequest Invoke-RestMethod": r"(?i) -Method (?!Get|Head)",
     "rsync scp": r" (?!-)[^ /]*[:\0$]\S* (-\S+ )*\Z",
