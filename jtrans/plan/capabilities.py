@@ -44,6 +44,8 @@ class Capabilities:
     """A job can wait for all that comes before it without naming each job."""
     queues_runs: bool = False
     """A whole run can wait for an earlier one, and not only a job."""
+    shares_locks: bool = False
+    """A lock excludes the jobs of other repositories too."""
     stops_siblings: Literal["never", "in-matrix", "on-any-failure"] = "never"
     """When a job's failure can stop the jobs beside it."""
     asks_outcomes: bool = False

@@ -98,7 +98,7 @@ ESTABLISHED_BY: dict[str, tuple[Invariant, ...]] = {
     "keep_time_limits": (
         _no_statement("a time limit around jobs", lambda s: isinstance(s, Timeout) and contains(s.body, Node)),
     ),
-    "hoist_limits": (_no_statement("a lock inside a job", lambda s: isinstance(s, Lock)),),
+    "hoist_locks": (_no_statement("a lock inside a job", lambda s: isinstance(s, Lock)),),
     "place_containers": (
         _no_statement(
             "a container that nothing starts", lambda s: isinstance(s, Run) and s.scope.container and not is_notice(s)

@@ -46,13 +46,6 @@ class Graph:
         return sorted(found, key=self._order.__getitem__)
 
 
-def depths(jobs: Sequence[Job]) -> dict[str, int]:
-    found: dict[str, int] = {}
-    for job in jobs:
-        found[job.id] = max((found[need] + 1 for need in job.needs), default=0)
-    return found
-
-
 def implied_by(test: Passed, jobs: dict[str, Job]) -> set[str]:
     """The jobs that cannot have failed if `test` holds. `jobs` has each after the ones that it needs."""
     implied = set(test.jobs)

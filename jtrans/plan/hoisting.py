@@ -1,4 +1,4 @@
-"""Moves up to the job what a platform does for a whole job: the checkout, the time limit and the locks."""
+"""Moves up to the job what a platform does for a whole job: the checkout."""
 
 from __future__ import annotations
 
@@ -10,17 +10,14 @@ from jtrans.ir.steps import (
     Call,
     Checkout,
     Delete,
-    Lock,
-    Parallel,
     Retry,
     Run,
     Statement,
     Step,
     Try,
 )
-from jtrans.ir.walk import rewrite, walk
-from jtrans.plan import rules
-from jtrans.plan.effects import WRAPPERS, is_portable, needs_agent
+from jtrans.ir.walk import rewrite
+from jtrans.plan.effects import WRAPPERS, needs_agent
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
@@ -73,26 +70,3 @@ def _lead(block: Block, leading: list[Step]) -> bool:
 def _only_signs_in(statement: Statement) -> bool:
     """It touches no file of the workspace, so a checkout may as well come before it."""
     return isinstance(statement, Run) and statement.purpose in ("sign-in", "registry-sign-in")
-
-
-def hoist_limits(job: Job, planning: Planning) -> Job:
-    """A lock is held for the whole job."""
-    locks = [statement for statement in walk(job.body) if isinstance(statement, Lock)]
-    for lock in locks:
-        if is_portable(lock.resource):
-            message = f"the lock is held for the whole of the job `{job.id}`"
-            planning.report(
-                rules.LOCK.at(lock.span, message, "to hold it for less time, convert with `--jobs per-stage`")
-            )
-        else:
-            message = "the lock's name is only known inside the job, so it is not taken"
-            planning.report(
-                rules.LOCK_SCOPE.at(lock.span, message, "give it a fixed name, or one made from parameters")
-            )
-    held = tuple(dict.fromkeys([*job.locks, *(lock.resource for lock in locks if is_portable(lock.resource))]))
-    job = replace(job, locks=held, body=rewrite(job.body, lambda s: s.body if isinstance(s, Lock) else s))
-    for statement in walk(job.body):
-        if isinstance(statement, Parallel) and statement.fail_fast:
-            message = "these branches share one job, where a failure does not stop the others early"
-            planning.report(rules.FAIL_FAST.at(statement.span, message))
-    return job

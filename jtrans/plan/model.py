@@ -150,3 +150,5 @@ class Plan:
     """The whole pipeline, until it is cut into jobs."""
     jobs: tuple[Job, ...] = ()
     """Each after the jobs that it needs."""
+    lock: Expr = EMPTY
+    """Held by the whole run."""

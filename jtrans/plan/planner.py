@@ -21,12 +21,13 @@ from jtrans.plan.containers import (
 from jtrans.plan.crossing import connect
 from jtrans.plan.environment import hoist_environment, read_trimmed_parameters_once
 from jtrans.plan.factoring import factor_conditions
+from jtrans.plan.fail_fast import settle_fail_fast, settle_shared_branches
 from jtrans.plan.gaps import mark_gaps
 from jtrans.plan.graph import refuse_too_many_needs, without_redundant_needs
-from jtrans.plan.hoisting import hoist_checkout, hoist_limits, record_opening
+from jtrans.plan.hoisting import hoist_checkout, record_opening
 from jtrans.plan.interpreted import keep_values_as_data
 from jtrans.plan.jenkins_variables import bind_step_variables, imply_variables
-from jtrans.plan.limits import settle_fail_fast, settle_locks
+from jtrans.plan.locks import hoist_locks, lock_whole_run, settle_locks
 from jtrans.plan.machines.choice import choose_runner
 from jtrans.plan.machines.runners import record_system
 from jtrans.plan.masks import place_masks
@@ -96,6 +97,7 @@ PASSES = (
     on_flow(refuse_too_many_jobs),
     on_flow(keep_time_limits),
     on_flow(soften_caught_errors),
+    on_plan(lock_whole_run),
     on_plan(schedule),
     # Values and files cross between the jobs.
     on_jobs(connect),
@@ -108,7 +110,7 @@ PASSES = (
     on_each_job(with_each_remark_once),
     on_each_job(record_system),
     on_each_job(hoist_checkout),
-    on_each_job(hoist_limits),
+    on_each_job(hoist_locks),
     on_jobs(imply_variables),
     on_each_job(with_git_on_host),
     on_each_job(place_containers),
@@ -128,6 +130,7 @@ PASSES = (
 # A target's own passes come here. They may add jobs.
 LAST_PASSES = (
     on_jobs(settle_locks),
+    on_each_job(settle_shared_branches),
     on_jobs(settle_fail_fast),
     on_each_job(choose_runner),
 )

@@ -37,8 +37,14 @@ GATE_FALLBACK = Rule(
     "gate-fallback", "manual", "Jenkins goes on when nobody answers an `input` in time. A platform's gate cannot."
 )
 FAIL_FAST = Rule("fail-fast", "review", "After a failure, sibling branches run to their end. The result is the same.")
+FAIL_FAST_ACTS = Rule(
+    "fail-fast-acts",
+    "manual",
+    "A branch that pushes or deploys would go on after `failFast` had stopped it on Jenkins.",
+)
 LOCK = Rule("lock", "note", "A lock is held for a whole job.")
-LOCK_SCOPE = Rule("lock-scope", "review", "A lock is released between jobs, or the platform cannot hold it.")
+LOCK_SCOPE = Rule("lock-scope", "manual", "The platform cannot take a lock, or hold it from one job to the next.")
+LOCK_REACH = Rule("lock-reach", "review", "A lock holds in one repository. Jenkins' held across all of its jobs.")
 OWN_CONTAINER = Rule(
     "docker-on-runner", "note", "The job starts a container itself, so its runner needs Docker and a local workspace."
 )

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import combinations, groupby, islice
 
-from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, concat, negate, op, terms_of
-from jtrans.ir.expr import Expr, Lit, Output, Passed, Var
+from jtrans.ir.expr import Context, Expr, Lit, Output, Passed, Var
 from jtrans.ir.machine import Agent
 from jtrans.ir.steps import (
     Assign,
@@ -31,13 +30,14 @@ from jtrans.ir.steps import (
     Statement,
     Try,
 )
-from jtrans.ir.walk import contains, find, substitute, substitute_all, walk, written
+from jtrans.ir.walk import blocks, contains, find, substitute, substitute_all, walk, written
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, needs_agent, only_logs
 from jtrans.plan.loose import Values, absorbed, any_raised, first_of, is_unwieldy, merge, resolve
 from jtrans.plan.model import Job, JobMatrix, Plan
 from jtrans.plan.names import Names, known_text, slug
 from jtrans.plan.planning import Planning
+from jtrans.plan.soften import LossWatch
 from jtrans.plan.stays import Stay
 from jtrans.span import Span
 
@@ -68,6 +68,8 @@ class Progress:
     """The jobs whose failure stops the next one."""
     tolerant: bool = False
     """Some job before may have failed without stopping this path, so the platform's own gating does not do."""
+    survives_loss: bool = False
+    """It is tolerant only of a lost runner, so it ends if the run is cancelled."""
     values: Values = field(default_factory=dict)
     throws: list[tuple[Expr, Values]] = field(default_factory=list)
     """For each place that can fail, the test that it did, and the variables then."""
@@ -98,17 +100,17 @@ def _at_failure(throws: list[tuple[Expr, Values]], otherwise: Values) -> Values:
 
 
 def schedule(plan: Plan, planning: Planning) -> Plan:
-    scheduler, span = _Scheduler(planning.names, planning.findings), planning.start
+    scheduler, span = _Scheduler(planning), planning.start
     progress = scheduler.complete(plan.flow, Surroundings(), Progress())
     if not scheduler.jobs:
         scheduler.add(None, (*progress.pending, Echo(Lit("Nothing to do"), span=span)), Surroundings(), progress, span)
-    return Plan(jobs=tuple(scheduler.jobs.values()))
+    return replace(plan, flow=(), jobs=tuple(scheduler.jobs.values()))
 
 
 class _Scheduler:
-    def __init__(self, variables: Names, findings: list[Finding]) -> None:
+    def __init__(self, planning: Planning) -> None:
         self.jobs: dict[str, Job] = {}
-        self.ids, self.variables, self.findings = Names(RESERVED_IDS), variables, findings
+        self.ids, self.variables, self.planning = Names(RESERVED_IDS), planning.names, planning
 
     def complete(self, block: Block, place: Surroundings, progress: Progress) -> Progress:
         self.block(block, place, progress)
@@ -161,11 +163,7 @@ class _Scheduler:
             case Call():
                 self.block(known.body, place, progress)
             case Lock():
-                before = len(self.jobs)
-                self.block(known.body, replace(place, locks=(*place.locks, known.resource)), progress)
-                if len(self.jobs) > before + 1:
-                    message = "each of the jobs inside takes this lock in turn, so another run can come between them"
-                    self.findings.append(rules.LOCK_SCOPE.at(known.span, message, "keep the locked work on one agent"))
+                self.lock(known, place, progress)
             case If():
                 self.branch(known, place, progress)
             case Try():
@@ -179,6 +177,18 @@ class _Scheduler:
                 matrix = JobMatrix((known.axis,), (), known.fail_fast, known.items)
                 self.block(known.body, replace(place, matrix=matrix), progress)
 
+    def lock(self, statement: Lock, place: Surroundings, progress: Progress) -> None:
+        before = len(self.jobs)
+        self.block(statement.body, replace(place, locks=(*place.locks, statement.resource)), progress)
+        working = [job for job in islice(self.jobs.values(), before, None) if needs_agent(job.body)]
+        in_turn = (
+            first for first, second in combinations(working, 2) if all_of(first.condition, second.condition) != FALSE
+        )
+        if any(in_turn) or any(job.matrix != place.matrix for job in working):
+            message = "each of the jobs inside would take this lock in turn, so another run could come between them"
+            gap = self.planning.gap(rules.LOCK_SCOPE.at(statement.span, message, "keep the locked work on one agent"))
+            self.jobs |= {job.id: replace(job, body=gap + job.body) for job in working}
+
     def branch(self, statement: If, place: Surroundings, progress: Progress) -> None:
         condition = assuming(statement.condition, place.condition)
         if isinstance(condition, Lit):
@@ -187,10 +197,13 @@ class _Scheduler:
             name = self.variables.claim("condition")
             self.add(None, (Assign(name, condition, span=statement.span),), place, progress, statement.span)
             condition = op("equals", progress.values[name], TRUE)
+        # What is still to be logged goes into both sides, unless one of them leads straight on to a later job.
+        is_fork = all(contains(side, Node) or not completes(side) for side in blocks(statement))
+        logs, progress.pending = (progress.pending, ()) if is_fork else ((), progress.pending)
         sides = []
         for body, test in ((statement.then, condition), (statement.otherwise, negate(condition))):
             side = progress.fork()
-            side.comments, progress.comments = progress.comments, ()
+            side.pending, side.comments, progress.comments = logs, progress.comments, ()
             inner = replace(place, condition=all_of(place.condition, test))
             self.block(body, inner, side)
             if side.frontier == progress.frontier and only_logs(side.pending):
@@ -220,6 +233,7 @@ class _Scheduler:
         progress.frontier = _union(*(side.frontier for side in moved)) or progress.frontier
         progress.watched = _union(*(side.watched for side in moved)) or progress.watched
         progress.tolerant = any(side.tolerant for side in sides)
+        progress.survives_loss = any(side.survives_loss for side in sides)
 
     def parallel(self, statement: Parallel, place: Surroundings, progress: Progress) -> None:
         inner = replace(place, fail_fast=place.fail_fast or statement.fail_fast)
@@ -249,17 +263,18 @@ class _Scheduler:
         escaped = failed
         if statement.handler is not None and failed != FALSE:
             inner = replace(place, condition=all_of(entered, failed), purpose="on-failure")
-            handled = Progress(progress.frontier, (), True, dict(failing))
+            handled = Progress(progress.frontier, (), True, values=dict(failing))
             self.complete(_without_final_error(statement.handler), inner, handled)
             progress.frontier, failing = handled.frontier, _at_failure(handled.throws, handled.values)
             if completes(statement.handler):
                 progress.values = self.merge(failed, handled.values, progress.values)
                 progress.watched, progress.tolerant = _union(before, handled.watched), True
                 escaped = negate(passed(handled.watched))
+            progress.survives_loss |= isinstance(statement, LossWatch)
         if statement.cleanup:
             inner = replace(place, condition=entered, purpose="cleanup")
             start = merge(escaped, failing, progress.values)
-            cleaned = self.complete(statement.cleanup, inner, Progress(progress.frontier, (), True, dict(start)))
+            cleaned = self.complete(statement.cleanup, inner, Progress(progress.frontier, (), True, values=dict(start)))
             progress.frontier, progress.watched = cleaned.frontier, _union(progress.watched, cleaned.watched)
             progress.values |= {name: value for name, value in cleaned.values.items() if value != start.get(name)}
             failing = _at_failure(cleaned.throws, cleaned.values)
@@ -294,10 +309,16 @@ class _Scheduler:
         if any(last.id in test.jobs for statement in walk(pending) for test in find(statement, Passed)):
             return False
         earlier = tuple(job for job in progress.watched if job != last.id)
-        wanted = all_of(place.condition, passed(earlier)) if progress.tolerant else place.condition
+        wanted = (
+            all_of(self.goes_on(progress), place.condition, passed(earlier)) if progress.tolerant else place.condition
+        )
         same = last.after_failure == progress.tolerant and last.condition == wanted
         owned = only_logs(pending) or last.id == progress.open
         return same and owned and set(progress.frontier) <= {last.id, *last.needs}
+
+    def goes_on(self, progress: Progress) -> Expr:
+        is_asked = progress.survives_loss and self.planning.target.sees_cancellation
+        return negate(op("nonempty", Context("CANCELLED"))) if is_asked else TRUE
 
     def add(
         self,
@@ -314,9 +335,11 @@ class _Scheduler:
             if place.matrix and not only_logs(progress.pending):
                 self.flush(replace(place, matrix=None), progress)
             body, progress.pending = progress.pending + body, ()
-        after_failure = "finish" if progress.tolerant else ""
+        after_failure = "finish" if progress.tolerant and not progress.survives_loss else ""
         title, name = self.name(replace(place, purpose=place.purpose or after_failure), body, gate, agent)
-        condition = all_of(place.condition, passed(progress.watched) if progress.tolerant else TRUE)
+        condition = all_of(
+            self.goes_on(progress), place.condition, passed(progress.watched) if progress.tolerant else TRUE
+        )
         job = Job(
             name, title, span, agent, body, tuple(map(known_text, place.stages)), progress.frontier,
             progress.tolerant, condition, matrix=place.matrix, gate=gate, timeout=timeout,

@@ -18,17 +18,24 @@ from jtrans.ir.steps import (
     Node,
     Parallel,
     ParallelEach,
+    Run,
     SetResult,
     Statement,
     Try,
     Untranslated,
 )
-from jtrans.ir.walk import blocks, contains, map_blocks
+from jtrans.ir.walk import blocks, contains, map_blocks, walk
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, surely, swallows
 from jtrans.plan.names import Names
 from jtrans.plan.planning import Planning
+from jtrans.records import record
 from jtrans.span import Span
+
+
+@record
+class LossWatch(Try):
+    """Its jobs catch their own errors, so they fail only if they lose their runner or never get going."""
 
 
 def dooms(handler: Block) -> bool:
@@ -37,7 +44,11 @@ def dooms(handler: Block) -> bool:
 
 
 def soften_caught_errors(block: Block, planning: Planning) -> Block:
-    return _Softener(planning.names, planning.findings).hard(block)
+    return _Softener(planning.names, planning.findings, not contains(block, Input)).hard(block)
+
+
+def _is_fallback(handler: Block) -> bool:
+    return contains(handler, Node) and any(isinstance(s, Run) and s.role == "user" for s in walk(handler))
 
 
 def _raised(flag: str) -> Expr:
@@ -45,8 +56,9 @@ def _raised(flag: str) -> Expr:
 
 
 class _Softener:
-    def __init__(self, names: Names, findings: list[Finding]) -> None:
-        self.names, self.findings = names, findings
+    def __init__(self, names: Names, findings: list[Finding], may_watch: bool) -> None:
+        """Not every platform can open a gate after a failed job, so with one a lost runner just ends the run."""
+        self.names, self.findings, self.may_watch = names, findings, may_watch
 
     def hard(self, block: Block) -> Block:
         result: list[Statement] = []
@@ -56,7 +68,10 @@ class _Softener:
             elif isinstance(statement, Try) and swallows(statement) and not dooms(statement.handler or ()):
                 flag, span = statement.failed or self.names.claim("caught"), statement.span
                 handler = If(_raised(flag), self.hard(statement.handler or ()), span=span)
-                body = (*self.afresh(statement.body, flag, span), handler)
+                body = self.afresh(statement.body, flag, span)
+                if self.may_watch and contains(body, Node) and _is_fallback(statement.handler or ()):
+                    body = (LossWatch(body, (Assign(flag, TRUE, span=span),), span=span),)
+                body += (handler,)
                 result += [Try(body, None, self.hard(statement.cleanup), span=span)] if statement.cleanup else body
             else:
                 result.append(map_blocks(statement, self.hard))

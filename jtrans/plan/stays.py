@@ -18,6 +18,7 @@ from jtrans.ir.steps import (
     ForEach,
     If,
     Input,
+    Lock,
     Matrix,
     Node,
     Parallel,
@@ -177,10 +178,10 @@ def _joined(branches: tuple[Stage, ...]) -> Expr:
 
 
 def _has_own_stage(statement: Statement) -> bool:
-    """A stage that can be a job: not one in a loop, or in a branch that shares its agent."""
+    """A stage that can be a job: not one in a loop or a lock, or in a branch that shares its agent."""
     if isinstance(statement, Stage):
         return needs_agent(statement.body)
-    flow = isinstance(statement, (*WRAPPERS, If, Try))
+    flow = isinstance(statement, (*WRAPPERS, If, Try)) and not isinstance(statement, Lock)
     return flow and any(_has_own_stage(inner) for block in blocks(statement) for inner in block)
 
 

@@ -57,6 +57,7 @@ CAPABILITIES = Capabilities(
     title="Buildkite",
     stops_siblings="on-any-failure",
     asks_outcomes=True,
+    shares_locks=True,
     most_cells=200,
     spell_labels=_agents,
     spare_label=_any_value,

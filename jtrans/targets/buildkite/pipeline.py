@@ -15,7 +15,7 @@ from jtrans.ir.walk import has, walk
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.effects import flags, reads_commits
 from jtrans.plan.machines.choice import runner_for
-from jtrans.plan.model import Job
+from jtrans.plan.model import Job, Plan
 from jtrans.plan.names import known_text
 from jtrans.plan.planner import on_each_job, on_jobs
 from jtrans.plan.starts import results_as_outputs, split_condition
@@ -46,8 +46,8 @@ _PAGING = frozenset({"blame", "branch", "config", "diff", "grep", "log", "shortl
 _HELPERS = "\0helpers"
 _KEY_ORDER = (
     "label", "key", "depends_on", "allow_dependency_failure", "if", "agents", "image", "concurrency",
-    "concurrency_group", "timeout_in_minutes", "cancel_on_build_failing", "checkout", "secrets", "env", "plugins",
-    "cache", "command", "commands", "artifact_paths",
+    "concurrency_group", "concurrency_method", "timeout_in_minutes", "cancel_on_build_failing", "checkout", "secrets",
+    "env", "plugins", "cache", "command", "commands", "artifact_paths",
 )  # fmt: skip
 
 
@@ -70,7 +70,8 @@ class BuildkiteBackend:
     def flags(self) -> set[str]:
         return flags(tuple(statement for job in self.jobs.values() for statement in job.body))
 
-    def write(self, jobs: list[Job]) -> None:
+    def write(self, plan: Plan) -> None:
+        jobs = list(plan.jobs)
         self.jobs = {job.id: job for job in jobs}
         steps, templates = self.steps(jobs)
         steps += self.report_steps(jobs)
@@ -232,7 +233,9 @@ class BuildkiteBackend:
             cell = "".join(f"/{placeholder(axis)}" for axis in self.axes(job))
             groups.append(f"${{BUILDKITE_PIPELINE_SLUG}}/${{BUILDKITE_BRANCH}}/{job.id}{cell}")
         keys = {"timeout_in_minutes": job.minutes, "cancel_on_build_failing": job.fail_fast}
-        return keys | ({"concurrency": 1, "concurrency_group": groups[0]} if groups else {})
+        # By default a job that still waits for its dependencies keeps its place, and with it the lock.
+        method = {"concurrency_method": "eager"} if job.locks else {}
+        return keys | method | ({"concurrency": 1, "concurrency_group": groups[0]} if groups else {})
 
     def uploader(self, job: Job) -> Job:
         """Uploads the step once for each item. Whatever depends on this step waits for those too."""

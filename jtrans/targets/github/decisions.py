@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from jtrans.ir.build import EMPTY, TRUE, all_of, is_condition, op
+from jtrans.ir.build import TRUE, all_of, is_condition, op
 from jtrans.ir.expr import Axis, Expr, Lit, Output, Param, Passed, Var
 from jtrans.ir.steps import Assign, Block, Call, If, Input, Statement
 from jtrans.ir.walk import find, has, substitute, written
 from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors
-from jtrans.plan.machines.runners import machine_for
-from jtrans.plan.machines.tools import tools_of
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.plan.starts import split
@@ -96,11 +94,10 @@ def _decided_on_the_way(decider: Job, jobs: list[Job], dialect: GitHub) -> list[
     if not is_plain or set(decider.outputs) & set(written(host.body)):
         return None
     before = ancestors([decider, *jobs])
-    machine = machine_for(host, host.agent.label if host.agent else EMPTY, dialect.config, dialect.capabilities)
-    if machine.system != "linux" or any(host.id not in before[job.id] for job in asking):
+    if host.system != "linux" or any(host.id not in before[job.id] for job in asking):
         return None
-    may_fail_first = host.checkout or host.container or machine.image or tools_of(host, dialect.config)
-    if may_fail_first and any(job.after_failure for job in asking):
+    # The host may lose its runner before it has decided.
+    if any(job.after_failure for job in asking):
         return None
     deciding = Call("Check conditions", decider.body, span=decider.span)
     host = replace(host, body=(deciding, *host.body), outputs=host.outputs + decider.outputs)

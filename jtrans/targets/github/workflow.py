@@ -7,14 +7,14 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from jtrans.ir.build import TRUE, all_of, negate, op, terms_of
-from jtrans.ir.expr import Axis, Expr, Output, Passed, Secret
+from jtrans.ir.build import EMPTY, TRUE, all_of, negate, op, terms_of
+from jtrans.ir.expr import Axis, Context, Expr, Output, Passed, Secret
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Input, Run, Stage
 from jtrans.ir.walk import contains, find, has
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import ancestors, implied_by
-from jtrans.plan.model import Job, JobMatrix
+from jtrans.plan.model import Job, JobMatrix, Plan
 from jtrans.plan.names import known_text, slug
 from jtrans.plan.stashes import count_makers
 from jtrans.targets import rules, windows
@@ -36,6 +36,7 @@ _KEY_ORDER = (
     "name", "needs", "if", "strategy", "runs-on", "container", "services", "environment", "concurrency", "permissions",
     "timeout-minutes", "outputs", "defaults", "env", "steps",
 )  # fmt: skip
+_GOES_ON = negate(op("nonempty", Context("CANCELLED")))
 SECRETS_ENVIRONMENT = "secrets"
 """Secrets can be stored there instead of in the repository, which keeps them from other jobs."""
 _REVIEWERS = """\
@@ -50,7 +51,8 @@ class GitHubBackend:
         self.passes = tuple(map(self.dialect.lowering, (with_answers, with_deciding_jobs, without_last_outputs)))
         self.conditional: set[str] = set()
 
-    def write(self, jobs: list[Job]) -> None:
+    def write(self, plan: Plan) -> None:
+        jobs = list(plan.jobs)
         self.dialect.jobs, self.dialect.stash_makers = {job.id: job for job in jobs}, count_makers(jobs)
         before, self.conditional = ancestors(jobs), {job.id for job in jobs if job.condition != TRUE}
         writers, entries, reads = {}, {}, {}
@@ -64,7 +66,7 @@ class GitHubBackend:
             windows.report_git_bash(
                 self.dialect, "put the `bin` folder of Git for Windows on each runner's PATH, before System32"
             )
-        document = self.head(list(writers.values()), helpers)
+        document = self.head(list(writers.values()), helpers, plan.lock)
         document["jobs"] = {}
         for job in jobs:
             env = {name: text for name, (text, _) in writers[job.id].env.items() if name not in document.get("env", ())}
@@ -77,7 +79,7 @@ class GitHubBackend:
         path = self.dialect.options.path or f".github/workflows/{self.dialect.options.name}.yml"
         self.dialect.translation.documents.append(Document(path, document, "github"))
 
-    def head(self, writers: list[JobWriter], helpers: dict[str, str]) -> dict[str, Any]:
+    def head(self, writers: list[JobWriter], helpers: dict[str, str], lock: Expr) -> dict[str, Any]:
         head = {
             "name": "CI" if self.dialect.options.name == "ci" else self.dialect.options.name,
             "on": on(self.dialect),
@@ -87,6 +89,8 @@ class GitHubBackend:
             order = self.queue() if concurrency == "queue" else {"cancel-in-progress": True}
             key = "github.event.number || github.run_id" if concurrency == "cancel-requests" else "github.ref"
             head["concurrency"] = {"group": f"${{{{ github.workflow }}}}-${{{{ {key} }}}}", **order}
+        elif lock != EMPTY:
+            head["concurrency"] = {"group": self.dialect.native(lock), **self.queue()}
         env = self.workflow_env(writers) | helpers
         return head | ({"env": env} if env else {})
 
@@ -149,7 +153,8 @@ class GitHubBackend:
             passed = {
                 name for term in terms if isinstance(term, Passed) for name in implied_by(term, self.dialect.jobs)
             }
-            status = "!cancelled()" if passed and passed == before else "always()"
+            status = "!cancelled()" if (passed and passed == before) or _GOES_ON in terms else "always()"
+            terms = tuple(term for term in terms if term != _GOES_ON)
             # A job that runs out of time is cancelled, which neither status function sees.
             limited = any(self.dialect.jobs[name].timeout for name in before)
             for term in () if limited else terms:

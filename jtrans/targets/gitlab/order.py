@@ -8,7 +8,7 @@ from typing import Any
 
 from jtrans.ir.build import TRUE, all_of, negate, terms_of
 from jtrans.ir.expr import Passed
-from jtrans.plan.graph import ancestors, depths, implied_by, results_read, sources
+from jtrans.plan.graph import ancestors, implied_by, results_read, sources
 from jtrans.plan.model import Job
 from jtrans.plan.names import Names, slug
 from jtrans.targets.dialect import Dialect
@@ -34,20 +34,31 @@ def start_by_stages(jobs: list[Job], dialect: Dialect) -> list[Job]:
 
 
 class StageOrder:
-    """Stages alone give the order if every job waits for all of the stage before; otherwise `needs` does."""
+    """A job without `needs` waits for all the earlier stages. That does for every job, or for those with too many."""
 
     def __init__(self, jobs: list[Job]) -> None:
-        self.by_id, self.depths, self.before = {job.id: job for job in jobs}, depths(jobs), ancestors(jobs)
+        self.by_id, self.before = {job.id: job for job in jobs}, ancestors(jobs)
+        self.is_layered = len(self._fill_stages(jobs, [])) == len(jobs)
+        wide = [] if self.is_layered else [job.id for job in jobs if self._count_needs(job) > MOST_NEEDS]
+        self.by_stage = set(self.by_id if self.is_layered else wide)
+        self.too_wide = set(wide) - self._fill_stages(jobs, wide)
+        self.stages = self._stage_names()
+
+    def _count_needs(self, job: Job) -> int:
+        return sum(len(self.by_id[name].cells) for name in {*job.needs, *sources(job)})
+
+    def _fill_stages(self, jobs: list[Job], wide: list[str]) -> set[str]:
+        """Tries to put before each `wide` job only what it waits for. Gives all the jobs for which that holds."""
+        self.depths: dict[str, int] = {}
+        for tier in (*sorted((self.before[name] for name in wide), key=len), self.by_id):
+            first = max(self.depths.values(), default=-1) + 1
+            for job in (job for job in jobs if job.id in tier and job.id not in self.depths):
+                self.depths[job.id] = max([first, *(self.depths[need] + 1 for need in job.needs)])
         self.levels: list[list[Job]] = [[] for _ in range(max(self.depths.values()) + 1)]
         for job in jobs:
             self.levels[self.depths[job.id]].append(job)
         sizes = [0, *accumulate(map(len, self.levels))]
-        self.is_layered = all(len(self.before[job.id]) == sizes[self.depths[job.id]] for job in jobs)
-        self.too_wide = (
-            [] if self.is_layered else [job for job in jobs if len({*job.needs, *sources(job)}) > MOST_NEEDS]
-        )
-        self.is_layered |= bool(self.too_wide)
-        self.stages = self._stage_names()
+        return {job.id for job in jobs if len(self.before[job.id]) == sizes[self.depths[job.id]]}
 
     def _stage_names(self) -> list[str]:
         names = Names()
@@ -63,7 +74,7 @@ class StageOrder:
         wanted = sources(job)
         if job.is_dynamic:
             return {"needs": Inline(job.needs)}
-        if self.is_layered:
+        if job.id in self.by_stage:
             takes_all = all(name in wanted for name in self.before[job.id] if name in with_files)
             return {} if takes_all else {"dependencies": Inline(wanted)}
         needs: list[Any] = []
@@ -72,4 +83,8 @@ class StageOrder:
             need |= {"optional": True} if self.by_id[name].rule != TRUE else {}
             need |= {"artifacts": False} if name in with_files and name not in wanted else {}
             needs.append(need if len(need) > 1 else name)
-        return {"needs": Inline(needs) if all(isinstance(need, str) for need in needs) else needs} if needs else {}
+        return (
+            {"needs": Inline(needs) if all(isinstance(need, str) for need in needs) else needs}
+            if self.depths[job.id]
+            else {}
+        )

@@ -18,7 +18,7 @@ from jtrans.ir.steps import Assign, Block, Checkout, Echo
 from jtrans.ir.walk import contains
 from jtrans.plan.containers import stopping
 from jtrans.plan.graph import sources
-from jtrans.plan.model import Job, JobMatrix
+from jtrans.plan.model import Job, JobMatrix, Plan
 from jtrans.plan.names import Names, slug
 from jtrans.plan.planner import on_each_job, on_jobs
 from jtrans.plan.starts import results_as_outputs, split_condition
@@ -69,7 +69,8 @@ class GitLabBackend:
         self.needs_temp = self.needs_handover = self.has_pipes = False
         self.stopping = ""
 
-    def write(self, jobs: list[Job]) -> None:
+    def write(self, plan: Plan) -> None:
+        jobs = list(plan.jobs)
         if any(job.may_be_on_windows for job in jobs):
             self.dialect.read_only = _OF_POWERSHELL
         order, repeated = StageOrder(jobs), repeated_helpers(jobs)
@@ -243,8 +244,14 @@ class GitLabBackend:
         }
 
     def order_problems(self, job: Job, order: StageOrder) -> list[Finding]:
-        if job in order.too_wide:
-            return [rules.LIMIT.at(job.span, f"`{job.id}` waits for more than 50 jobs", "group them into a matrix")]
+        if job.id in order.too_wide:
+            return [
+                rules.LIMIT.at(
+                    job.span,
+                    f"`{job.id}` waits for more than 50 jobs",
+                    "let one job wait for them all, and the others for that one",
+                )
+            ]
         if job.gate and job.after_failure:
             message = (
                 "a manual job cannot be played after an earlier job has failed, and this `input` can follow a failure"
