@@ -58,14 +58,14 @@ def cases(label: Expr) -> list[tuple[Expr, Expr]]:
 
 def _is_plain_default(value: Op) -> bool:
     """Its fallback is one name, so it stands for one label either way."""
-    return value.name == "default" and not re.search(r"[&|!()]", known_text(value.args[1]))
+    return value.name == "default" and not re.search(r"[&|!()]", known_text(value.args[1], " "))
 
 
 def _given(parts: tuple[Expr, ...], condition: Expr) -> list[Expr]:
     return [assuming(part, condition) for part in parts]
 
 
-def known_text(value: Expr, gap: str = " ") -> str:
+def known_text(value: Expr, gap: str = "") -> str:
     """The literal parts of a value, with `gap` for each of the others."""
     return "".join(part.text if isinstance(part, Lit) else gap for part in parts_of(value))
 

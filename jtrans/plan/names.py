@@ -6,17 +6,10 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from jtrans.ir import labels
-from jtrans.ir.expr import Expr
-
 
 def slug(text: str, separator: str = "-", most: int = 60) -> str:
     plain = unicodedata.normalize("NFKD", text.replace("++", "pp")).encode("ascii", "ignore").decode()
     return re.sub(r"[^a-z0-9]+", separator, plain.lower())[:most].strip(separator)
-
-
-def known_text(value: Expr) -> str:
-    return labels.known_text(value, gap="")
 
 
 class Names:

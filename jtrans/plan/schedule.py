@@ -8,6 +8,7 @@ from itertools import combinations, groupby, islice
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, assuming, concat, negate, op, terms_of
 from jtrans.ir.expr import Context, Expr, Lit, Output, Passed, Var
+from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Agent
 from jtrans.ir.steps import (
     Assign,
@@ -35,7 +36,7 @@ from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, needs_agent, only_logs
 from jtrans.plan.loose import Values, absorbed, any_raised, first_of, is_unwieldy, merge, resolve
 from jtrans.plan.model import Job, JobMatrix, Plan
-from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.names import Names, slug
 from jtrans.plan.planning import Planning
 from jtrans.plan.soften import LossWatch
 from jtrans.plan.stays import Stay

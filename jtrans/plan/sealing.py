@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from jtrans.ir.build import EMPTY, FALSE, TRUE, all_of, choose, concat, is_condition, negate, op, parts_of, terms_of
 from jtrans.ir.expr import Axis, Concat, Expr, Lit, Op, Output, Passed, Secret, SecretFile, Var
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import (
     Assign,
     Block,
@@ -45,7 +46,7 @@ from jtrans.plan import rules
 from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors, outputs_read, replacing, settings_of
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, known_text
+from jtrans.plan.names import Names
 from jtrans.plan.planning import Planning
 from jtrans.plan.secrecy import NO_CREDENTIAL, Secrecy, Sources
 from jtrans.plan.stashes import names_in_cells

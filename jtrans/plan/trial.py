@@ -145,7 +145,7 @@ class _Trial:
             case Input():
                 self.gated = any_of(self.gated, place.condition)
             case Stage():
-                name, patterns = known_text(statement.name), self.planning.config.released_stages
+                name, patterns = known_text(statement.name, " "), self.planning.config.released_stages
                 is_released = place.is_released or any(fnmatchcase(name, pattern) for pattern in patterns)
                 deploys = place.deploys or bool(_DEPLOYING_STAGE.search(name))
                 place = replace(place, is_released=is_released, deploys=deploys)
@@ -230,7 +230,7 @@ class _Trial:
         if (
             not inside
             or inside.name
-            or "docker.sock" in known_text(inside.args)
+            or "docker.sock" in known_text(inside.args, " ")
             or "DOCKER_HOST" in dict(step.scope.env)
         ):
             return step

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from jtrans.ir.build import concat, parts_of
 from jtrans.ir.expr import Env, Expr, Lit, Op, Var
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import Statement, Step
 from jtrans.ir.walk import find, has, rewrite, updated
 from jtrans.plan.model import Job
-from jtrans.plan.names import known_text
 from jtrans.plan.planning import Planning
 
 _PATH = Env("PATH")

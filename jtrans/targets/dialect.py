@@ -12,6 +12,7 @@ from typing import Self
 from jtrans.findings import Finding
 from jtrans.ir.build import EMPTY, TRUE, concat, op
 from jtrans.ir.expr import Context, Expr, Lit, Secret, Var
+from jtrans.ir.labels import known_text
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import (
     Assign,
@@ -30,7 +31,7 @@ from jtrans.ir.steps import (
 from jtrans.ir.walk import map_blocks, map_values, read, rewrite, walk, writes
 from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, known_text
+from jtrans.plan.names import Names
 from jtrans.plan.planner import Pass
 from jtrans.shell.scopes import is_identifier
 from jtrans.span import Span

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from jtrans.ir.build import concat
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import Block
 from jtrans.plan.model import Job
-from jtrans.plan.names import known_text
 
 
 def helper_job(job: Job, suffix: str, body: Block) -> Job:

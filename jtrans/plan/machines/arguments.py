@@ -159,7 +159,7 @@ def _as_volume(flag: Flag) -> Flag:
     """A plain `--mount` in the shorter form that every platform has."""
     if flag.name != "--mount" or flag.value is None:
         return flag
-    fields = {known_text(key): value for key, value in (cut(field, "=") for field in split(flag.value, ","))}
+    fields = {known_text(key, " "): value for key, value in (cut(field, "=") for field in split(flag.value, ","))}
     kind, source = fields.pop("type", Lit("volume")), fields.pop("source", None) or fields.pop("src", None)
     target = fields.pop("target", None) or fields.pop("dst", None) or fields.pop("destination", None)
     read_only = fields.pop("readonly", None) in (EMPTY, Lit("true"), Lit("1"))
@@ -210,4 +210,4 @@ def under(path: Expr, folder: Expr) -> Expr | None:
     """The rest of a path that starts with the run-time value `folder`: empty, or starting with a slash."""
     head, *rest = parts_of(path) or [EMPTY]
     tail = concat(*rest)
-    return tail if head == folder and (tail == EMPTY or known_text(tail).startswith("/")) else None
+    return tail if head == folder and (tail == EMPTY or known_text(tail, " ").startswith("/")) else None

@@ -50,15 +50,15 @@ class FolderCache:
 
     @property
     def in_workspace(self) -> bool:
-        return not known_text(self.path).startswith(("/", "~", "..")) and not find(self.path, Env)
+        return not known_text(self.path, " ").startswith(("/", "~", "..")) and not find(self.path, Env)
 
     @property
     def may_hold_secrets(self) -> bool:
-        return bool(_SECRET_FOLDER.search(known_text(self.path)))
+        return bool(_SECRET_FOLDER.search(known_text(self.path, " ")))
 
     @property
     def name(self) -> str:
-        return re.sub(r"[^\w]+", "-", known_text(self.path), flags=re.A).strip("-") or "files"
+        return re.sub(r"[^\w]+", "-", known_text(self.path, " "), flags=re.A).strip("-") or "files"
 
 
 @dataclass(slots=True)
@@ -79,7 +79,11 @@ def caches_of(job: Job, config: Config, root: Path | None) -> Caches:
     wanted = [kind for _, kind in cache_mounts(job, job.container)]
     for folder in _folders(job, config):
         # A tool's whole home folder also holds its settings, with their passwords.
-        if not folder.in_workspace and (kind := kind_of_folder(known_text(folder.path))) and _is_usual(folder, kind):
+        if (
+            not folder.in_workspace
+            and (kind := kind_of_folder(known_text(folder.path, " ")))
+            and _is_usual(folder, kind)
+        ):
             wanted.append(kind)
             caches.asked[kind] = folder
         else:
@@ -99,7 +103,7 @@ def _is_moved(kind: CacheKind, variables: set[str]) -> bool:
 
 
 def _is_usual(folder: FolderCache, kind: CacheKind) -> bool:
-    path = re.sub(r"^(~|/root|/home/[^/]+)/", "", known_text(folder.path)).rstrip("/")
+    path = re.sub(r"^(~|/root|/home/[^/]+)/", "", known_text(folder.path, " ")).rstrip("/")
     return any(f"{usual}/".startswith(f"{path}/") for usual in kind.folders)
 
 
@@ -119,7 +123,7 @@ def _inferred(job: Job, repository: CommittedFiles, caches: Caches) -> list[Cach
     with_secrets = "\n".join(summary(run).text for run in host_runs(job.body) if is_given_secret(run, job))
     found = [kind for kind in found if not re.search(kind.command, with_secrets, re.M)]
     # A pipeline that says where a cache is has its own plan for it.
-    named = [known_text(folder.path) for folder in caches.folders]
+    named = [known_text(folder.path, " ") for folder in caches.folders]
     return [kind for kind in found if not re.search(kind.marks, "\n".join([scripts, settings, *named]), re.M | re.I)]
 
 
@@ -144,7 +148,9 @@ def variables_of(job: Job) -> dict[str, Expr]:
 def cache_mounts(job: Job, container: Container | None) -> list[tuple[Flag, CacheKind]]:
     """The mounts that only keep a tool's downloads between builds."""
     mounts = [(flag, mount_of(flag)) for flag in job_flags(job, container)] if container else []
-    kinds = ((flag, kind_of_folder(known_text(m.target))) for flag, m in mounts if m and "ro" not in text_of(m.mode))
+    kinds = (
+        (flag, kind_of_folder(known_text(m.target, " "))) for flag, m in mounts if m and "ro" not in text_of(m.mode)
+    )
     return [(flag, kind) for flag, kind in kinds if kind]
 
 
@@ -154,7 +160,7 @@ def _folders(job: Job, config: Config) -> list[FolderCache]:
         for cache in step.scope.caches:
             path = tidy_path(cache.path)
             found.setdefault(path, FolderCache(path, _patterns(cache.key_files), step.span))
-    stages = [*job.stages, *(known_text(stage.name) for stage in walk(job.body) if isinstance(stage, Stage))]
+    stages = [*job.stages, *(known_text(stage.name, " ") for stage in walk(job.body) if isinstance(stage, Stage))]
     for setting in config.caches if host_runs(job.body) else ():
         if not setting.stages or any(fnmatchcase(name, pattern) for name in stages for pattern in setting.stages):
             path = tidy_path(Lit(re.sub(r"^\$\{?HOME\}?/", "~/", setting.path)))
@@ -231,10 +237,10 @@ def _sees_moved_folder(step: Step) -> bool:
         return True
     if not isinstance(step, Stash | Archive | TestReport | Delete):
         return False
-    if known_text(tidy_path(step.scope.folder)) not in (".", " "):
+    if known_text(tidy_path(step.scope.folder), " ") not in (".", " "):
         return False
     if step.includes == EMPTY or not isinstance(step.includes, Lit):
-        return not known_text(step.includes)[:1].isalnum()
+        return not known_text(step.includes, " ")[:1].isalnum()
     samples = [f"{MOVED_FOLDER}/tool/a/b/c{suffix}" for suffix in ("", *re.findall(r"\.[\w.]+", step.includes.text))]
     return any(re.fullmatch(ant_regex(p), sample) for p in _patterns(step.includes.text) for sample in samples)
 

@@ -52,7 +52,7 @@ def holds_matrix(job: Job, planning: Planning) -> bool:
     if find(tuple(find(names, Op)), Axis):
         return False
     named = set(find(names, Axis))
-    in_file_names = (known_text(value) for cell in job.cells for axis, value in cell.items() if axis in named)
+    in_file_names = (known_text(value, " ") for cell in job.cells for axis, value in cell.items() if axis in named)
     if len(job.cells) > target.most_cells or not all(re.fullmatch(r"[\w.+-]+", text, re.A) for text in in_file_names):
         return False
     if not target.mixes_systems and "windows" in record_system(job, planning).cell_systems:

@@ -102,7 +102,7 @@ def gpus_in_choice(choice: LabelChoice) -> list[Gpu]:
 
 
 def _says_no_gpu(choice: LabelChoice) -> bool:
-    is_said = any(_WITHOUT_GPU.search(known_text(name).lower()) for name in choice.required)
+    is_said = any(_WITHOUT_GPU.search(known_text(name, " ").lower()) for name in choice.required)
     return (is_said or Lit("gpu") in choice.excluded) and not gpus_in_choice(choice)
 
 
@@ -181,7 +181,7 @@ def _in_pod(container: Container, pod: Pod, entered: set[str]) -> Container:
     own = pod.container(container.name)
     args = pod.docker_args(own, entered)
     env: dict[str, Expr] = {name: Lit(value) for name, value in own.env.items() if name.isidentifier()}
-    has_args = known_text(container.args).startswith(args)
+    has_args = known_text(container.args, " ").startswith(args)
     return replace(
         container,
         args=container.args if has_args else concat(args, " ", container.args),

@@ -176,7 +176,7 @@ def _labelled(machine: Machine, job: Job, choice: LabelChoice, config: Config, t
 
 
 def _all_hosted(labels: tuple[Expr, ...]) -> bool:
-    return bool(labels) and all(HOSTED.fullmatch(known_text(label)) for label in labels)
+    return bool(labels) and all(HOSTED.fullmatch(known_text(label, " ")) for label in labels)
 
 
 def _gpu_hints(job: Job) -> list[Finding]:
@@ -184,7 +184,7 @@ def _gpu_hints(job: Job) -> list[Finding]:
     label = job.agent.label if job.agent else EMPTY
     if not isinstance(label, Lit) or re.search(r"cpu|!", label.text, re.I):
         return []
-    names = [*job.stages, *(known_text(stage.name) for stage in walk(job.body) if isinstance(stage, Stage))]
+    names = [*job.stages, *(known_text(stage.name, " ") for stage in walk(job.body) if isinstance(stage, Stage))]
     texts = [*(name for name, _ in job.env), *(found.text for found in host_summaries(job.body))]
     hints = ["its stage's name" for name in names if re.search(r"(?<![a-z])(gpu|cuda|rocm)", name, re.I)]
     hints += [f"`{match[0]}`" for text in texts if (match := _GPU_HINT.search(text))]

@@ -7,11 +7,11 @@ from dataclasses import replace
 from jtrans.ir.build import any_of, op
 from jtrans.ir.expr import Axis, Expr
 from jtrans.ir.functions import renamed
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import Block, If, Run, Stash, Statement, Step, Timeout, Unstash
 from jtrans.ir.walk import blocks, map_blocks, walk, written
 from jtrans.plan.merging.slots import Extra, Parts, take_apart
 from jtrans.plan.model import Job, Transfer
-from jtrans.plan.names import known_text
 from jtrans.shell.places import Column
 
 MOST_NAMED_CELLS = 3

@@ -6,9 +6,10 @@ import re
 from collections.abc import Sequence
 from string import digits
 
+from jtrans.ir.labels import known_text
 from jtrans.plan.merging.slots import Slot
 from jtrans.plan.model import Job
-from jtrans.plan.names import known_text, slug
+from jtrans.plan.names import slug
 from jtrans.shell.places import SHELLS, Difference
 
 PREFIX = "MATRIX_"

@@ -9,6 +9,7 @@ from typing import Any
 
 from jtrans.ir.build import concat, op, parts_of
 from jtrans.ir.expr import Axis, Expr, Lit
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import Argument, Block, Call, Stage, Statement, Step
 from jtrans.ir.walk import rewrite, walk
 from jtrans.plan.merging.diffs import Piece, diff_line, express, size
@@ -16,7 +17,7 @@ from jtrans.plan.merging.extras import is_one_of, telling_axis, with_extras
 from jtrans.plan.merging.naming import PREFIX, axis_name
 from jtrans.plan.merging.slots import Parts, Slot, put_together
 from jtrans.plan.model import Job, JobMatrix
-from jtrans.plan.names import Names, known_text
+from jtrans.plan.names import Names
 from jtrans.records import record
 from jtrans.shell.holes import template
 from jtrans.shell.lexer import HOLE

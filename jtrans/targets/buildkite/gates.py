@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from jtrans.ir.build import TRUE
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import Input, Parameter
 from jtrans.plan.model import Job
-from jtrans.plan.names import known_text, slug
+from jtrans.plan.names import slug
 from jtrans.targets import rules
 from jtrans.targets.buildkite.facts import escape
 from jtrans.targets.buildkite.script import key_of

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from jtrans.ir.build import EMPTY, TRUE, all_of
 from jtrans.ir.expr import Axis, Env, Expr, Lit, Param, Secret, Var
+from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Variables
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Checkout, ForEach
@@ -16,7 +17,6 @@ from jtrans.plan import rules as plan_rules
 from jtrans.plan.effects import flags, reads_commits
 from jtrans.plan.machines.choice import runner_for
 from jtrans.plan.model import Job, Plan
-from jtrans.plan.names import known_text
 from jtrans.plan.planner import on_each_job, on_jobs
 from jtrans.plan.starts import results_as_outputs, split_condition
 from jtrans.plan.values import shapes_in

@@ -20,7 +20,7 @@ def _labels(machine: Machine, config: Config) -> dict[str, Expr]:
         labels = [Lit("self-hosted"), Lit(machine.system), *([Lit("arm64")] if machine.arm else [])]
     elif not labels:
         labels = [Lit("ubuntu-24.04-arm" if machine.arm else _HOSTED[machine.system])]
-    elif machine.kept and not (len(labels) == 1 and known_text(labels[0]) in _HOSTED.values()):
+    elif machine.kept and not (len(labels) == 1 and known_text(labels[0], " ") in _HOSTED.values()):
         labels = list(dict.fromkeys([Lit("self-hosted"), *labels]))
     return {str(index): label for index, label in enumerate(labels)}
 

@@ -7,11 +7,12 @@ from typing import Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, concat, negate, parts_of, terms_of
 from jtrans.ir.expr import Atom, Context, Env, Expr, Lit, Var
+from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Block, Call, Checkout, Run, Statement
 from jtrans.ir.walk import contains, map_values, read, rewrite, written
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, known_text
+from jtrans.plan.names import Names
 from jtrans.plan.variables import environment_names
 from jtrans.plan.windows_path import prepended_folders
 from jtrans.shell.facts import Shape

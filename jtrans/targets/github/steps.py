@@ -8,6 +8,7 @@ from typing import Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, any_of, choose, concat, negate, op
 from jtrans.ir.expr import Env, Expr, Lit, Secret, Var
+from jtrans.ir.labels import known_text
 from jtrans.ir.steps import (
     Archive,
     Block,
@@ -30,7 +31,7 @@ from jtrans.ir.steps import (
 )
 from jtrans.ir.walk import blocks, contains, find, substitute, substitute_all, variables, walk, written
 from jtrans.plan.effects import can_fail, completes, is_notice, swallows
-from jtrans.plan.names import Names, known_text, slug
+from jtrans.plan.names import Names, slug
 from jtrans.targets.github.actions import Actions, only_shown
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.decisions import raising

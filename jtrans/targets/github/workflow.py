@@ -9,13 +9,14 @@ from typing import Any
 
 from jtrans.ir.build import EMPTY, TRUE, all_of, negate, op, terms_of
 from jtrans.ir.expr import Axis, Context, Expr, Output, Passed, Secret
+from jtrans.ir.labels import known_text
 from jtrans.ir.pipeline import Pipeline
 from jtrans.ir.steps import Input, Run, Stage
 from jtrans.ir.walk import contains, find, has
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import ancestors, implied_by
 from jtrans.plan.model import Job, JobMatrix, Plan
-from jtrans.plan.names import known_text, slug
+from jtrans.plan.names import slug
 from jtrans.plan.stashes import count_makers
 from jtrans.targets import rules, windows
 from jtrans.targets.git import verbs_for_token
