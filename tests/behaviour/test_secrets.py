@@ -256,3 +256,14 @@ def test_a_secret_that_the_machine_itself_may_fetch_is_stored_nowhere(target, na
 def test_a_sign_in_with_the_machines_identity_needs_no_key():
     source = "node('a') { sh 'aws ecr get-login-password | docker login --password-stdin r'; stash 'all' }\n"
     assert jtrans.convert(source + "node('b') { unstash 'all'; sh 'work' }", "gitlab").secrets == ()
+
+
+@every_target
+def test_a_command_in_an_environment_block_has_the_blocks_credentials(target):
+    source = f"""pipeline {{ agent any
+      environment {{ FOUND = {FETCH}
+        PIN = credentials('safe') }}
+      stages {{ stage('a') {{ steps {{ sh 'true' }} }}
+        stage('b') {{ steps {{ sh 'work $FOUND' }} }} }} }}"""
+    outcome = run(source, target, programs={"fetch": f'[ -n "$PIN" ] && echo {FETCHED}'}, jobs="per-stage")
+    assert (outcome.commands, outcome.places_of(FETCHED)) == ([f"work {FETCHED}"], [])

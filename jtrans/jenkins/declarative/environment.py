@@ -39,11 +39,14 @@ def _apply(use: Use, section: Directive) -> Value:
     written = {entry.name: entry.args[0] for entry in section.children if entry.args}
     entries = _Entries(use.build)
     groups: dict[str, list[str]] = {}
+    bound: dict[str, Expr] = {}
     for name in _in_order_of_use(written):
         evaluate = partial(use.host.value_of, written[name], section.within.scope(entries))
-        value = use.build.within(evaluate, environment_block=section.span)
+        overlay = use.build.env.overlaid(tuple(bound.items()))
+        value = use.build.within(evaluate, environment_block=section.span, overlay=overlay)
         if isinstance(value, Symbol) and value.description.name == "credentials":
             variables = _credential(Use(use.build, value.description), name)
+            bound |= variables
         else:
             variables = {name: use.host.convert.text(value)}
         entries.values.update(variables)
@@ -58,7 +61,10 @@ def _credential(use: Use, name: str) -> dict[str, Expr]:
 
 
 def _in_order_of_use(written: dict[str, ast.Expr]) -> list[str]:
-    """Entries may use each other in any order. In its own value, a name means the value from outside."""
+    """Entries may use each other in any order. In its own value, a name means the value from outside.
+
+    Credentials are bound first, so a command in another entry has them.
+    """
     ordered: dict[str, None] = {}
     started: set[str] = set()
 
@@ -70,7 +76,10 @@ def _in_order_of_use(written: dict[str, ast.Expr]) -> list[str]:
                     visit(node.name if node.name in written else node.name.removesuffix("_USR").removesuffix("_PSW"))
             ordered[name] = None
 
-    for name in written:
+    credentials = [
+        name for name, value in written.items() if isinstance(value, ast.Call) and value.name == "credentials"
+    ]
+    for name in (*credentials, *written):
         visit(name)
     return list(ordered)
 
