@@ -48,6 +48,7 @@ def print_setup(terminal: Terminal, results: Sequence[Result]) -> None:
             "Keep forks off your runners": forks,
             "Secrets": [f"{command:{width}}  # {' '.join(what.split())}" for command, what in secrets.items()],
             "Runners": [setup.describe_runner(runner) for result in own for runner in result.runners],
+            "Settings": [setting for result in own for setting in setup.settings_to_make(result)],
             "Schedules": [schedule for result in own for schedule in result.schedules],
         }
         if any(sections.values()):

@@ -20,7 +20,7 @@ Fact = Literal[
     "CHANGE_ID", "CHANGE_TARGET", "CHANGE_BRANCH", "CHANGE_URL", "CHANGE_TITLE", "CHANGE_AUTHOR", "CHANGE_FORK",
     "BUILD_NUMBER", "BUILD_URL", "BUILD_USER", "JOB_NAME", "JOB_BASE_NAME", "JOB_URL", "JENKINS_URL",
     "GIT_COMMIT", "GIT_PREVIOUS_COMMIT", "GIT_URL",
-    "NODE_NAME", "WORKSPACE", "WORKSPACE_TMP",
+    "EXECUTOR_NUMBER", "NODE_NAME", "WORKSPACE", "WORKSPACE_TMP",
     "REPOSITORY_NAME",
     "CAUSE",  # `schedule`, `manual`, `upstream` or `push`, which includes tags and pull requests
     "CANCELLED",  # not empty once somebody has cancelled the run

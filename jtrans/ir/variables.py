@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import get_args
 
 from jtrans.ir.build import concat, op
-from jtrans.ir.expr import Context, Expr, Fact, Lit
+from jtrans.ir.expr import Context, Expr, Fact
 
 _NUMBER, _URL = Context("BUILD_NUMBER"), Context("BUILD_URL")
 _NO_VARIABLE = ("REPOSITORY_NAME", "CAUSE", "CANCELLED", "TIMED_OUT")
@@ -21,7 +21,6 @@ _VARIABLES: dict[str, Expr] = {
     "BUILD_TAG": concat("jenkins-", op("replace", Context("JOB_NAME"), "/", "-"), "-", _NUMBER),
     "BUILD_USER_ID": Context("BUILD_USER"),
     "CHANGE_AUTHOR_DISPLAY_NAME": Context("CHANGE_AUTHOR"),
-    "EXECUTOR_NUMBER": Lit("0"),
     "GIT_BRANCH": Context("BRANCH_NAME"),
     "HUDSON_URL": Context("JENKINS_URL"),
     "JOB_DISPLAY_URL": Context("JOB_URL"),
@@ -37,6 +36,8 @@ COMMON_VARIABLES = (
     "WORKSPACE",
 )  # fmt: skip
 """Those that scripts make paths, versions and decisions from. Each costs a line in most outputs."""
+MACHINE_FACTS = frozenset({"EXECUTOR_NUMBER", "NODE_NAME", "WORKSPACE", "WORKSPACE_TMP"})
+"""Those that only a job which has its machine knows."""
 ONLY_ON_JENKINS = (
     "CHANGE_AUTHOR_EMAIL", "HUDSON_HOME", "HUDSON_SERVER_COOKIE", "JENKINS_HOME", "JENKINS_SERVER_COOKIE",
     "NODE_LABELS", "TAG_DATE", "TAG_TIMESTAMP", "TAG_UNIXTIME",

@@ -65,6 +65,14 @@ class Capabilities:
     """A machine's labels, each under a key that says where it goes."""
     spare_label: Callable[[str, Labels], Expr | None]
     """The value of a key for a machine that does not have it, if the platform has such a value."""
+    has_hosted_runners: bool = False
+    """A job with no label may get a machine that is not the team's."""
+    executor_variable: str
+    """Tells apart the jobs that run at once on one machine."""
+    executor_numbers: str
+    """What to do so that it does."""
+    process_marker: str = ""
+    """The variable by which the runner finds a job's processes, to end them with the job."""
     runs_pods: bool = False
     """It has a runner for Kubernetes."""
     pods_need_own_runner: bool = False

@@ -30,11 +30,11 @@ from jtrans.ir.steps import (
     Try,
     Untranslated,
 )
+from jtrans.ir.variables import MACHINE_FACTS
 from jtrans.ir.walk import anywhere, blocks, remembered, walk, writes
 
 WRAPPERS = (Stage, Call, Timeout, Lock)
 """Statements that run their body exactly once, where they stand."""
-_MACHINE_FACTS = ("WORKSPACE", "WORKSPACE_TMP", "NODE_NAME")
 _READS_COMMITS = ("changed", "changed_files", "commit_messages")
 
 
@@ -73,7 +73,7 @@ def is_portable(value: Expr) -> bool:
 
 
 def _changes_with_job(value: Expr) -> bool:
-    is_of_machine = isinstance(value, Context) and value.name in _MACHINE_FACTS
+    is_of_machine = isinstance(value, Context) and value.name in MACHINE_FACTS
     return is_of_machine or isinstance(value, Var | Env) or _changes_with_time(value)
 
 

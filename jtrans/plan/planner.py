@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from jtrans.ir.steps import Block
+from jtrans.plan.assumptions import report_assumptions, report_shared_labels
 from jtrans.plan.changes import find_changes_first
 from jtrans.plan.containers import (
     list_containers,
@@ -29,6 +30,7 @@ from jtrans.plan.interpreted import keep_values_as_data
 from jtrans.plan.jenkins_variables import bind_step_variables, imply_variables
 from jtrans.plan.locks import hoist_locks, lock_whole_run, settle_locks
 from jtrans.plan.machines.choice import choose_runner
+from jtrans.plan.machines.hosts import spare_processes
 from jtrans.plan.machines.runners import record_system
 from jtrans.plan.masks import place_masks
 from jtrans.plan.merging import merge_similar_jobs
@@ -82,8 +84,10 @@ PASSES = (
     on_flow(with_closed_choices),
     on_flow(hold_back),
     on_flow(bind_step_variables),
+    on_flow(spare_processes),
     on_flow(never_cancelled),
     on_flow(report_endings),
+    on_flow(report_assumptions),
     on_flow(lower_results),
     on_flow(simplify_flow),
     on_flow(mark_gaps),
@@ -101,6 +105,7 @@ PASSES = (
     on_plan(schedule),
     # Values and files cross between the jobs.
     on_jobs(connect),
+    on_jobs(report_shared_labels),
     on_jobs(hand_on_workspaces),
     on_jobs(pair_stashes),
     on_jobs(seal_secrets),

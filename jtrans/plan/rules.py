@@ -52,7 +52,6 @@ CANCELLED = Rule("after-cancel", "review", "A block for aborted builds does not 
 KEYSTORE = Rule(
     "binary-secret", "note", "A keystore or another binary file has to be stored as Base64; the job decodes it."
 )
-WEEKDAYS = Rule("schedule-weekdays", "review", "Schedules that name both days and weekdays may start extra runs.")
 TOO_MANY_JOBS = Rule("job-limit", "error", "The pipeline would have more jobs than jtrans writes.")
 NO_SUCH_RESULT = Rule("result-as-failure", "review", "A build that sets ABORTED or NOT_BUILT ends as a failed run.")
 HELD_BACK = Rule("held-back", "note", "A trial prints this step instead of running it.")

@@ -34,6 +34,7 @@ from jtrans.ir.walk import blocks, contains, find, map_blocks, read, rewrite, su
 from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, flags, needs_agent
 from jtrans.plan.machines.choice import holds_matrix
+from jtrans.plan.machines.runners import has_several_runners
 from jtrans.plan.model import Job, JobMatrix
 from jtrans.plan.planning import Planning
 from jtrans.records import record
@@ -102,7 +103,10 @@ class _Cutter:
         match statement:
             case Node():
                 own = Stay(statement.agent, (), next(self.workspaces), span=statement.span)
-                return with_comments(self.cut(statement.body, own), statement.comments)
+                outer = self.mode
+                self.mode = "per-stage" if has_several_runners(statement, self.planning.config) else self.planning.mode
+                body, self.mode = self.cut(statement.body, own), outer
+                return with_comments(body, statement.comments)
             case Stage() if not any(map(self.is_boundary, statement.body)):
                 return (replace(statement, body=self.stay(statement.body, host)),)
             case Parallel():

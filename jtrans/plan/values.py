@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from jtrans.ir.build import EMPTY, TRUE, concat, op
-from jtrans.ir.expr import Context, Expr, Lit
+from jtrans.ir.expr import Context, Env, Expr, Lit
 from jtrans.ir.steps import (
     Assign,
     Block,
@@ -31,7 +31,8 @@ from jtrans.shell.windows import windows_script
 def apply_fact_settings(job: Job, planning: Planning) -> Job:
     """Applies the settings that change a fact, and gives texts for people the job's name without its escapes."""
     config, number, branch = planning.config, Context("BUILD_NUMBER"), Context("BRANCH_NAME")
-    changes: dict[Expr, Expr] = {}
+    executor = op("default", Env(planning.target.executor_variable), "0")
+    changes: dict[Expr, Expr] = {Context("EXECUTOR_NUMBER"): executor}
     if config.build_number_offset:
         changes[number] = op("add", number, config.build_number_offset)
     if config.default_branch:

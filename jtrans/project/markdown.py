@@ -52,6 +52,7 @@ def _checklist(result: Result) -> Iterator[str]:
         command = code(setup.secret_command(secret, result.target))
         yield f"- [ ] Secret {code(secret.name)}, {text(setup.describe_secret(secret))}: {command}"
     yield from (f"- [ ] Runner: {code(setup.describe_runner(runner))}" for runner in result.runners)
+    yield from (f"- [ ] Setting: {prose(setting)}" for setting in setup.settings_to_make(result))
     yield from (f"- [ ] Schedule: {prose(schedule)}" for schedule in result.schedules)
 
 

@@ -18,6 +18,11 @@ def fork_settings(result: Result) -> tuple[ForkSetting, ...]:
     return FORK_SETTINGS[result.target] if is_exposed else ()
 
 
+def settings_to_make(result: Result) -> list[str]:
+    """Notes that cost something if they are passed over."""
+    return [finding.help for finding in result.findings if finding.code in ("build-number", "executor-number")]
+
+
 def secret_command(secret: SecretUse, target: str) -> str:
     """The command that creates a secret. It asks for the value, or reads FILE, so that none lands in a history."""
     name = shlex.quote(secret.name)

@@ -32,7 +32,9 @@ def _table(**names: str) -> dict[str, Shape]:
     return {name: Shape[shape] for shape, text in names.items() for name in text.split()}
 
 
-_CONTEXTS = _table(NUMBER="BUILD_NUMBER", LINE="CHANGE_TITLE CHANGE_AUTHOR BUILD_USER JOB_NAME JOB_BASE_NAME NODE_NAME")
+_CONTEXTS = _table(
+    NUMBER="BUILD_NUMBER EXECUTOR_NUMBER", LINE="CHANGE_TITLE CHANGE_AUTHOR BUILD_USER JOB_NAME JOB_BASE_NAME NODE_NAME"
+)
 _RESULTS = _table(
     NUMBER="length index_of last_index_of add subtract multiply divide modulo size range json_size count_in_files"
     " deadline",

@@ -8,6 +8,7 @@ from jtrans.config.model import Config
 from jtrans.ir.pipeline import MULTIBRANCH, Pipeline
 from jtrans.plan.planner import plan
 from jtrans.plan.planning import Planning
+from jtrans.plan.weekdays import with_weekdays_parameter
 from jtrans.targets import rules
 from jtrans.targets.buildkite.pipeline import BuildkiteBackend
 from jtrans.targets.dialect import Dialect
@@ -25,10 +26,10 @@ BACKENDS: dict[str, type[Backend]] = {
 
 def prepare(pipeline: Pipeline, options: Options) -> tuple[Backend, Planning]:
     options = replace(options, config=_with_own_triggers(options.config, pipeline))
-    backend = BACKENDS[options.target](pipeline, options)
+    backend = BACKENDS[options.target](with_weekdays_parameter(pipeline), options)
     dialect, made = backend.dialect, backend.dialect.translation
     planning = Planning(
-        pipeline, dialect.capabilities, dialect, options.config,
+        dialect.pipeline, dialect.capabilities, dialect, options.config,
         options.jobs, options.trial, options.root, made.findings, made.files_read,
     )  # fmt: skip
     return backend, planning

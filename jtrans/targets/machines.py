@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 
 from jtrans.findings import Finding
-from jtrans.ir.expr import Env, Expr, Lit
+from jtrans.ir.expr import Axis, Env, Expr, Lit
 from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container, Gpu, Variables
 from jtrans.ir.walk import find, substitute
@@ -155,6 +155,12 @@ def native_folders(site: Site, folders: list[FolderCache]) -> list[tuple[FolderC
         else:
             found.append((folder, path))
     return found
+
+
+def cell_of(job: Job, site: Site) -> list[str]:
+    """What keeps the caches of a matrix's cells apart."""
+    axes = job.matrix.axes[: 1 if job.matrix.named else None] if job.matrix else ()
+    return [text for axis in axes if (text := site.native(Axis(axis)))]
 
 
 def skip_cache(site: Site, folder: FolderCache, reason: str, help: str) -> None:

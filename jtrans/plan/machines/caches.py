@@ -47,6 +47,8 @@ class FolderCache:
     """Relative to the workspace, absolute, or under `~`."""
     key_files: tuple[str, ...]
     span: Span
+    title: str = ""
+    """Tells apart several caches of one folder."""
 
     @property
     def in_workspace(self) -> bool:
@@ -58,7 +60,7 @@ class FolderCache:
 
     @property
     def name(self) -> str:
-        return re.sub(r"[^\w]+", "-", known_text(self.path, " "), flags=re.A).strip("-") or "files"
+        return re.sub(r"[^\w]+", "-", known_text(self.path, " ") + f" {self.title}", flags=re.A).strip("-") or "files"
 
 
 @dataclass(slots=True)
@@ -159,7 +161,7 @@ def _folders(job: Job, config: Config) -> list[FolderCache]:
     for step in steps_in(job.statements):
         for cache in step.scope.caches:
             path = tidy_path(cache.path)
-            found.setdefault(path, FolderCache(path, _patterns(cache.key_files), step.span))
+            found.setdefault(path, FolderCache(path, _patterns(cache.key_files), step.span, cache.name))
     stages = [*job.stages, *(known_text(stage.name, " ") for stage in walk(job.body) if isinstance(stage, Stage))]
     for setting in config.caches if host_runs(job.body) else ():
         if not setting.stages or any(fnmatchcase(name, pattern) for name in stages for pattern in setting.stages):

@@ -8,7 +8,8 @@ from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Context, Env, Expr, Lit, SecretFile
 from jtrans.ir.labels import cases, known_text
 from jtrans.ir.machine import Container
-from jtrans.ir.walk import find, has
+from jtrans.ir.variables import MACHINE_FACTS
+from jtrans.ir.walk import find, find_all, has
 from jtrans.plan.capabilities import FlagValues, Language
 from jtrans.plan.machines import images
 from jtrans.plan.machines.arguments import WORKSPACE, Flag, job_flags, mount_of, under, variable_of
@@ -59,6 +60,8 @@ def _can_pull(job: Job, container: Container, planning: Planning) -> bool:
 def _suits_actions(job: Job, container: Container, planning: Planning) -> bool:
     """They run in the container too, the checkout among them."""
     config, target = planning.config, planning.target
+    if Context("EXECUTOR_NUMBER") in (*find_all(job.body, Context), *find((job.env, job.implied), Context)):
+        return False  # The runner's own variables do not reach that container.
     names = [value for cell in job.cells for value in cell.values()]
     for _, label in cases(job.agent.label if job.agent else EMPTY):
         names += [label, *target.spell_labels(machine_for(job, label, config, target), config).values()]
@@ -93,7 +96,7 @@ def volume_of(flag: Flag) -> Expr | None:
 
 def is_early(value: Expr, language: Language) -> bool:
     """The platform knows it before the job has a machine."""
-    of_machine = {fact.name for fact in find(value, Context)} & {"WORKSPACE", "WORKSPACE_TMP", "NODE_NAME"}
+    of_machine = {fact.name for fact in find(value, Context)} & MACHINE_FACTS
     return not (of_machine or has(value, Env, SecretFile)) and language.native(value) is not None
 
 

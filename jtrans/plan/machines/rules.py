@@ -4,12 +4,16 @@ from jtrans.findings import Rule
 
 RUNNER_LABEL = Rule("runner-label", "note", "A job asks for labels that a runner has to be registered with.")
 DEFAULT_RUNNER = Rule("default-runner", "note", "A job that took any agent gets the platform's default machine.")
-LABEL_CHOICE = Rule("label-choice", "note", "No target has `||` or `!` in runner labels, so one alternative is chosen.")
+LABEL_CHOICE = Rule("label-choice", "note", "No target has `!` in runner labels, so it becomes a label of its own.")
+LABEL_ALTERNATIVE = Rule("label-choice", "review", "No target has `||` in runner labels, so part of a pool is unused.")
+OWN_MACHINE = Rule("own-machine", "note", "A job needs a folder or an image of its machine, or leaves a server on it.")
+HOSTED_RUNNER = Rule("hosted-runner", "review", "A job needs more of its machine, or more time, than a hosted one has.")
+LOCAL_IMAGE = Rule("local-image", "note", "A job's image names no registry, and the platform always pulls it.")
 LABEL_UNMAPPED = Rule(
-    "label-unmapped", "review", "A run-time label cannot be looked up in `jtrans.yml` on this target."
+    "label-unmapped", "manual", "A run-time label cannot be looked up in `jtrans.yml` on this target."
 )
 DYNAMIC_LABEL = Rule("dynamic-label", "manual", "A label is not known by the time that the platform picks a runner.")
-STAGE_RUNNERS = Rule("stage-runners", "note", "Stages that share a job are mapped to different runners.")
+STAGE_RUNNERS = Rule("stage-runners", "manual", "Stages that have to share a job are mapped to different runners.")
 FORK_RUNNER = Rule("fork-on-own-runner", "note", "A pull request from a fork could run its code on your own machines.")
 GPU_RUNNER = Rule("gpu-runner", "note", "A job needs a GPU, so its runner must have one.")
 GPU_POSSIBLE = Rule("gpu-possible", "note", "A job speaks of a GPU, but nothing shows that its runner must have one.")

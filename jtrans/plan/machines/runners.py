@@ -12,12 +12,13 @@ from jtrans.ir.build import EMPTY, concat, parts_of
 from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.labels import LabelChoice, choices, known_text, mapped_runner, system_named, system_of
 from jtrans.ir.machine import Gpu, System
-from jtrans.ir.steps import Block, Run, Stage
-from jtrans.ir.walk import substitute, walk
+from jtrans.ir.steps import Block, Node, Run, Stage
+from jtrans.ir.walk import rewrite, substitute, walk
 from jtrans.plan.capabilities import Capabilities
 from jtrans.plan.machines import rules
 from jtrans.plan.machines.commands import containers_in, host_summaries
 from jtrans.plan.machines.gpus import gpu_in_label, gpus_in_choice, merged
+from jtrans.plan.machines.hosts import host_needs, local_image
 from jtrans.plan.machines.pods import AGENT_CONTAINER, Pod, PodContainer, pod_of
 from jtrans.plan.model import Job, Machine
 from jtrans.plan.names import slug
@@ -77,6 +78,12 @@ def _stage_runners(job: Job, config: Config) -> list[Runner]:
     return sorted(found, key=lambda runner: not runner.gpu)
 
 
+def has_several_runners(node: Node, config: Config) -> bool:
+    """`jtrans.yml` sends the agent's stages to different runners."""
+    body = rewrite(node.body, lambda s: () if isinstance(s, Node) else s) if config.stage_runners else ()
+    return len(_stage_runners(Job("", EMPTY, node.span, node.agent, body), config)) > 1
+
+
 def entered_names(job: Job) -> list[str]:
     """The containers of the job's pod that its steps run in."""
     pod = pod_of(job.agent)
@@ -108,7 +115,7 @@ def machine_for(job: Job, label: Expr, config: Config, target: Capabilities) -> 
     runners = _stage_runners(job, config)
     if len(runners) > 1:
         message = "this job's stages are mapped to different runners; they share an agent, so all get one of them"
-        finding = rules.STAGE_RUNNERS.at(job.span, message, "convert with `--jobs per-stage` to give each its own")
+        finding = rules.STAGE_RUNNERS.at(job.span, message, "give each stage an agent of its own")
         machine = replace(machine, findings=(finding,))
     choice = _chosen(label, config)
     runners = runners[:1] or [runner for runner in [mapped_runner(label, config)] if runner]
@@ -125,8 +132,28 @@ def machine_for(job: Job, label: Expr, config: Config, target: Capabilities) -> 
             return replace(machine, labels=(Lit("kubernetes" if stays_in_pod(job, target) else "docker"),), kept=True)
     default = config.default_runner
     if not machine.labels and default and (_system_of_runner(default) or "linux") == machine.system:
-        return _configured(machine, default, target)
-    return machine
+        machine = _configured(machine, default, target)
+    return _with_host(machine, job, target) if target.has_hosted_runners else machine
+
+
+def _with_host(machine: Machine, job: Job, target: Capabilities) -> Machine:
+    """Keeps a job that needs something of its machine off the platform's own."""
+    findings = []
+    if image := local_image(job):
+        message = f"`{image}` may be a local image, and {target.title} always pulls a job's image"
+        help = "push it to a registry, and name that in the Jenkinsfile"
+        findings.append(rules.LOCAL_IMAGE.at(job.span, message, help, subject=image))
+    if (not machine.labels or _all_hosted(machine.labels)) and (need := next(host_needs(job), "")):
+        if machine.labels:
+            message = f"this job {need}, but jtrans.yml gives it a hosted runner, which is new for each job"
+            findings.append(rules.HOSTED_RUNNER.at(job.span, message, "map it to a runner of your own"))
+        else:
+            message = f"this job {need}, so it runs on a machine of your own"
+            findings.append(
+                rules.OWN_MACHINE.at(job.span, message, "to choose one, set `default_runner` in jtrans.yml")
+            )
+            machine = replace(machine, labels=(Lit(machine.system),), kept=True)
+    return replace(machine, findings=(*machine.findings, *findings)) if findings else machine
 
 
 def labels_of(runner: Runner, target: Capabilities) -> tuple[Expr, ...]:
@@ -166,7 +193,7 @@ def _labelled(machine: Machine, job: Job, choice: LabelChoice, config: Config, t
     if len(choices(label)) == 1 and not choice.excluded:
         return machine
     text, asked = known_text(label, "…").strip(), " and ".join(f"`{known_text(name, '…')}`" for name in labels)
-    finding = rules.LABEL_CHOICE.at(
+    finding = (rules.LABEL_ALTERNATIVE if choices(label)[1:] else rules.LABEL_CHOICE).at(
         job.span,
         f"runner labels have no `||` or `!`, so `{text}` asks for {asked or 'the default runner'}",
         f"give that to every runner that fits, or map `{text}` under `runners` in jtrans.yml",
@@ -226,7 +253,11 @@ def _with_gpu(
             "map its label or stage to a GPU runner, or say `gpu: false` for a label that only looks like one",
         )
         return replace(machine, findings=(*machine.findings, finding))
-    if says_gpu or (is_mapped and not machine.kept):
+    if is_mapped and not machine.kept:
         return machine
-    extra = "gpu" if gpu.vendor in ("", "nvidia") else f"{gpu.vendor}-gpu"
-    return replace(machine, labels=(*machine.labels, Lit(extra)), kept=True)
+    extra = [] if says_gpu else ["gpu" if gpu.vendor in ("", "nvidia") else f"{gpu.vendor}-gpu"]
+    if pod_of(job.agent):  # The cluster chose a node by these.
+        named = merged(by_label) or Gpu("")
+        extra += [gpu.model] if gpu.model and not named.model else []
+        extra += [f"{gpu.count}-gpu"] if (gpu.count or 0) > 1 and not named.count else []
+    return replace(machine, labels=(*machine.labels, *map(Lit, extra)), kept=True) if extra else machine

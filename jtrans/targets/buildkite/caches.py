@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from jtrans.ir.expr import Secret
@@ -37,7 +38,8 @@ def cache_plugins(job: Job, site: Site, placement: Placement, image: str, machin
         if any(set(name) & set("*?!") for name in folder.key_files):
             machines.skip_cache(site, folder, "the cache plugin cannot be keyed on a pattern", "name the files")
         else:
-            entries.append(_entry(site, path, list(folder.key_files), fallback=False))
+            own = [folder.name] * bool(folder.title) + machines.cell_of(job, site)
+            entries.append(_entry(site, path, list(folder.key_files), fallback=False, own=own))
     if entries:
         message = "the cache plugin stores its entries on each agent, in /var/cache/buildkite, unless told otherwise"
         help = "create that folder, or set `BUILDKITE_PLUGIN_CACHE_BACKEND=s3` and a bucket in the agents' environment"
@@ -45,7 +47,7 @@ def cache_plugins(job: Job, site: Site, placement: Placement, image: str, machin
     return [{site.uses("cache"): entry} for entry in entries]
 
 
-def _entry(site: Site, path: str, manifest: list[str], fallback: bool) -> dict[str, Any]:
+def _entry(site: Site, path: str, manifest: list[str], fallback: bool, own: Sequence[str] = ()) -> dict[str, Any]:
     """`soft-fail` keeps a missing store or folder from failing the step."""
     if not manifest:
         return InlineMap({"path": path, "restore": "step", "save": "step", "force": True, "soft-fail": True})
@@ -54,7 +56,7 @@ def _entry(site: Site, path: str, manifest: list[str], fallback: bool) -> dict[s
         "path": path,
         "manifest": files[0] if len(files) == 1 else Inline(files),
         # Pipelines would share an entry that is keyed on its files alone.
-        "key-extra": "${BUILDKITE_PIPELINE_SLUG}",
+        "key-extra": "-".join(["${BUILDKITE_PIPELINE_SLUG}", *own]),
         "restore": "pipeline" if fallback else "file",
         "save": Inline(["file", "pipeline"]) if fallback else "file",
         "soft-fail": True,

@@ -59,6 +59,8 @@ CAPABILITIES = Capabilities(
     asks_outcomes=True,
     shares_locks=True,
     most_cells=200,
+    executor_variable="BUILDKITE_AGENT_META_DATA_EXECUTOR",
+    executor_numbers="give each agent its own tag, such as `executor=1`",
     spell_labels=_agents,
     spare_label=_any_value,
     runs_pods=True,

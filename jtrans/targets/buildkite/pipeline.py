@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 from jtrans.ir.build import EMPTY, TRUE, all_of
@@ -64,6 +65,7 @@ class BuildkiteBackend:
         self.passes = (on_each_job(split_condition), on_jobs(results_as_outputs))
         self.helpers: dict[str, str] = {}
         self.reports: list[str] = []
+        self.from_first_gate: set[str] = set()
         self.jobs: dict[str, Job] = {}
 
     @cached_property
@@ -89,6 +91,7 @@ class BuildkiteBackend:
 
     def steps(self, jobs: list[Job]) -> tuple[list[Noted], list[tuple[Job, dict[str, Any]]]]:
         """The pipeline's steps, and those that it uploads for each item of a list."""
+        self.from_first_gate = {job.id for job in dropwhile(lambda job: not job.gate, jobs)}
         shapes = shapes_in(jobs, self.dialect.pipeline.parameters)
         gates, drafts, uploaded = {}, {}, {}
         for job in jobs:
@@ -122,7 +125,8 @@ class BuildkiteBackend:
 
     def start_keys(self, job: Job) -> dict[str, Any]:
         keys: dict[str, Any] = {"key": job.id}
-        if job.needs or job.gate:
+        # Without this key, a step waits for every block step above it.
+        if job.needs or job.id in self.from_first_gate:
             keys["depends_on"] = job.needs[0] if len(job.needs) == 1 else Inline(job.needs)
         keys |= {"allow_dependency_failure": True} if job.after_failure and job.needs else {}
         return keys | self.only_if(job.rule)

@@ -48,10 +48,10 @@ def add_caches(
         is_locked = all(kind.lock_files for kind in paths)
         name = "-".join(kind.name for kind in paths)
         every_path = [path for kind_paths in paths.values() for path in kind_paths]
-        placement.steps.append(_step(site, name, every_path, patterns if is_locked else [], fallback=True))
+        placement.steps.append(_step(job, site, name, every_path, patterns if is_locked else [], fallback=True))
     for folder, path in machines.native_folders(site, caches.folders):
         # Jenkins does not restore an entry whose deciding files have changed.
-        placement.steps.append(_step(site, folder.name, [path], list(folder.key_files), not folder.key_files))
+        placement.steps.append(_step(job, site, folder.name, [path], list(folder.key_files), not folder.key_files))
     return replaced
 
 
@@ -90,9 +90,12 @@ def _kept_under(folder: str, kind: CacheKind) -> list[str]:
     return [folder + part for part in inner or (("/repository",) if kind.name == "maven" else kind.moved)]
 
 
-def _step(site: Site, name: str, paths: list[str], key_files: list[str], fallback: bool) -> dict[str, Any]:
+def _step(job: Job, site: Site, name: str, paths: list[str], key_files: list[str], fallback: bool) -> dict[str, Any]:
     """An entry never changes, so one without files to key it on is renewed by each commit."""
-    prefix = f"{name}-${{{{ runner.os }}}}-${{{{ github.job }}}}-"
+    cell = machines.cell_of(job, site)
+    if any("," in known_text(value) for values in job.cells for value in values.values()) or job.is_dynamic:
+        cell = ["${{ strategy.job-index }}"]  # A key cannot have a comma.
+    prefix = "-".join([name, "${{ runner.os }}", "${{ github.job }}", *cell, ""])
     quoted = ", ".join("'" + pattern.replace("'", "''") + "'" for pattern in key_files)
     inputs = {
         "path": paths[0] if len(paths) == 1 else "\n".join(paths) + "\n",

@@ -41,6 +41,10 @@ CAPABILITIES = Capabilities(
     limits_steps=True,
     runs_actions=True,
     mixes_systems=True,
+    has_hosted_runners=True,
+    executor_variable="EXECUTOR_NUMBER",
+    executor_numbers="set `EXECUTOR_NUMBER` in the file `.env` of each runner",
+    process_marker="RUNNER_TRACKING_ID",
     spell_labels=_labels,
     spare_label=_repeated,
     # The checkout runs in the container too, in folders that belong to the runner's user.

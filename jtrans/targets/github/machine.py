@@ -8,16 +8,17 @@ from typing import Any
 
 from jtrans.ir.build import concat, parts_of
 from jtrans.ir.expr import Expr, Lit, Secret
+from jtrans.ir.labels import known_text
 from jtrans.ir.machine import Container
-from jtrans.ir.steps import Checkout
-from jtrans.ir.walk import contains
+from jtrans.ir.steps import Checkout, Timeout
+from jtrans.ir.walk import contains, walk
 from jtrans.plan.containers import stopping
 from jtrans.plan.machines import images, rules
 from jtrans.plan.machines.arguments import DOCKER_SOCKET, Flag, job_flags, mount_of, variable_of
 from jtrans.plan.machines.commands import containers_in
 from jtrans.plan.machines.hosting import is_early
 from jtrans.plan.machines.pods import PodContainer, device_flags, pod_of
-from jtrans.plan.machines.runners import entered_names
+from jtrans.plan.machines.runners import HOSTED, entered_names
 from jtrans.plan.machines.tools import configured_image, tools_of
 from jtrans.plan.model import Job
 from jtrans.targets import machines
@@ -39,6 +40,11 @@ def place(job: Job, site: Site) -> Placement:
     labels = list(dict.fromkeys(texts[key] for key in sorted(texts, key=int)))
     placement.keys["runs-on"] = labels[0] if len(labels) == 1 else Inline(labels)
     placement.is_self_hosted = "self-hosted" in labels
+    limits = [known_text(step.seconds) for step in walk(job.body) if isinstance(step, Timeout)]
+    if all(map(HOSTED.fullmatch, labels)) and max([job.timeout, *map(int, filter(str.isdecimal, limits))]) > 6 * 3600:
+        message = "this job may run for more than 6 hours, and a hosted runner stops it then"
+        help = "if it needs so long, give it a self-hosted runner under `default_runner` or `runners` in jtrans.yml"
+        site.translation.findings.append(rules.HOSTED_RUNNER.at(job.span, message, help))
     image = ""
     if not job.container and not containers_in(job.body) and machine.system == "linux":
         image = configured_image(tools_of(job, site.options.config), site.options.config) or machine.image

@@ -24,12 +24,9 @@ def add_caches(job: Job, site: Site, placement: Placement, image: str, machine: 
             reason = f"a job has at most {MAX_CACHES} caches, each keyed on at most {MAX_KEY_FILES} files"
             machines.skip_cache(site, folder, reason, "join caches, or key this one on fewer files")
             continue
-        key = (
-            _key(site, folder.name, list(folder.key_files))
-            if folder.key_files
-            else f"{folder.name}-$CI_COMMIT_REF_SLUG"
-        )
-        fallback = {} if folder.key_files else {"fallback_keys": Inline([f"{folder.name}-$CI_DEFAULT_BRANCH"])}
+        name = f"{folder.name}-$CI_JOB_NAME_SLUG" if job.matrix else folder.name  # That has the cell's values.
+        key = _key(site, name, list(folder.key_files)) if folder.key_files else f"{name}-$CI_COMMIT_REF_SLUG"
+        fallback = {} if folder.key_files else {"fallback_keys": Inline([f"{name}-$CI_DEFAULT_BRANCH"])}
         entries.append({"key": key, **fallback, "paths": Inline([path])})
     if entries:
         placement.keys["cache"] = entries[0] if len(entries) == 1 else entries

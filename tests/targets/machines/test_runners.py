@@ -97,7 +97,7 @@ def test_a_mapping_applies_to_a_matrix_cell(place):
     ]
     placed = place("gitlab", Axis("OS"), **given)
     assert not placed.fits
-    assert "label-unmapped" in placed.said
+    assert "label-unmapped" in placed.problems
 
 
 def test_a_parameter_that_holds_an_expression_is_not_taken_for_one_label(place):

@@ -1,0 +1,89 @@
+"""What a job needs of one particular machine, so that no hosted runner will do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from jtrans.ir.build import concat
+from jtrans.ir.expr import Env, Expr, Lit
+from jtrans.ir.labels import known_text
+from jtrans.ir.machine import Variables
+from jtrans.ir.steps import Block, Run, Statement
+from jtrans.ir.walk import rewrite, substitute
+from jtrans.plan.machines.arguments import job_flags, mount_of, under
+from jtrans.plan.machines.cache_kinds import kind_of_folder
+from jtrans.plan.machines.commands import host_runs
+from jtrans.plan.model import Job
+from jtrans.plan.planning import Planning
+from jtrans.shell.summary import summary
+
+_COOKIES = frozenset({"JENKINS_NODE_COOKIE", "JENKINS_SERVER_COOKIE"})
+_ON_ANY_MACHINE = re.compile(
+    r"/(?:$|(?:tmp|dev|sys|proc|run|bin|lib|usr|var/(?:run|tmp|lib/docker))\b|etc/(?:passwd|group|shadow|\w*time\w*|ssl))"
+)
+_OFFICIAL_IMAGES = frozenset(
+    """almalinux alpine amazoncorretto amazonlinux archlinux azul-zulu bash buildpack-deps busybox centos clojure
+    composer dart debian docker eclipse-temurin elixir erlang fedora gcc golang gradle groovy haskell httpd
+    ibm-semeru-runtimes ibmjava java jetty jruby julia liquibase mariadb maven mongo mono mysql nginx node openjdk
+    oraclelinux perl photon php postgres pypy python r-base redis rockylinux ros ruby rust sapmachine sonarqube spark
+    swift tomcat ubuntu""".split()  # noqa: SIM905
+)
+"""Those of Docker Hub's images without an owner that people build in."""
+
+
+def host_needs(job: Job) -> Iterator[str]:
+    """Each in words that follow "the job"."""
+    runs = host_runs(job.body)
+    if image := local_image(job):
+        yield f"runs in `{image}`, which may be a local image"
+    if job.container and not job.container.name:
+        for mount in filter(None, map(mount_of, job_flags(job, job.container))):
+            yield from _folder(mount.source, known_text(mount.target))
+    for command in (c for run in runs for c in summary(substitute(run, {Env("HOME"): Lit("~")})).commands):
+        if command.program in ("docker", "podman") and not command.elsewhere:
+            for flag, value in pairwise(command.arguments):
+                source, _, target = value.partition(":")
+                if flag in ("-v", "--volume") and target:
+                    home = re.match(r"~|\$HOME\b|\$\{HOME\}", source)
+                    yield from _folder(concat(Env("HOME"), source[home.end() :]) if home else Lit(source), target)
+    if any(_keeps_processes(run, job.env) for run in runs):
+        yield "starts something that is to outlive it"
+
+
+def local_image(job: Job) -> str:
+    """The job's image, if no registry seems to have it. Jenkins takes one that is on the machine."""
+    if not job.container or job.container.name or job.container.registry:
+        return ""
+    name = re.split("[:@]", known_text(job.container.image, "/"))[0]
+    return "" if "/" in name or name in _OFFICIAL_IMAGES else known_text(job.container.image, "…")
+
+
+def _folder(source: Expr, target: str) -> Iterator[str]:
+    in_home = under(source, Env("HOME"))
+    path = known_text(source if in_home is None else in_home, "…")
+    is_data = in_home is not None or (path.startswith("/") and not _ON_ANY_MACHINE.match(path))
+    if is_data and not kind_of_folder(target):
+        yield f"mounts `{'~' * (in_home is not None)}{path}` from its machine"
+
+
+def spare_processes(block: Block, planning: Planning) -> Block:
+    """Tells the runner too to leave running what Jenkins would."""
+    if not (marker := planning.target.process_marker):
+        return block
+
+    def spared(step: Statement) -> Statement:
+        if not isinstance(step, Run) or step.scope.container or not _keeps_processes(step):
+            return step
+        return replace(step, scope=replace(step.scope, env=(*step.scope.env, (marker, Lit("keep")))))
+
+    return rewrite(block, spared)
+
+
+def _keeps_processes(run: Run, outer: Variables = ()) -> bool:
+    """Jenkins ends the processes that have its own value of these variables, and so spares those with another."""
+    found = summary(run)
+    assigned = (text.partition("=")[0] for command in found.commands for text in command.assignments)
+    return not _COOKIES.isdisjoint((*dict(outer), *dict(run.scope.env), *found.assigns, *assigned))
