@@ -13,6 +13,7 @@ from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.reach import reach_of
 from jtrans.plan.repository import CommittedFiles
+from jtrans.shell.programs import acts_outside
 from jtrans.span import Span
 
 _SIBLINGS_GO_ON = {
@@ -62,7 +63,10 @@ def _acts_outside(statement: Statement, files: CommittedFiles, planning: Plannin
         return isinstance(statement, StartJob)
     reach = reach_of(statement, files)
     planning.files_read += reach.files
-    return statement.purpose == "outward" or any(found.acts_outside for found in reach.summaries)
+    # A script that could be read is judged by what it does, and not by its name.
+    read = [command for found in reach.summaries for command in found.unknown if command not in reach.unread]
+    commands = (c for found in reach.summaries for c in found.commands if c.path not in found.functions)
+    return statement.purpose == "outward" or any(acts_outside(c) for c in commands if c not in read)
 
 
 def _may_be_cancelled(asking: set[str], jobs: list[Job]) -> set[str]:

@@ -69,6 +69,14 @@ def test_a_sibling_that_only_builds_or_cleans_up_may_go_on(target):
     assert converted(racing("try { sh 'make' } finally { sh 'docker push cache' }"), target)[0].status == "complete"
 
 
+@pytest.mark.parametrize(("text", "acts"), [("tar -cf app.tar out", False), ("twine upload dist/*", True)])
+def test_a_committed_script_is_judged_by_its_text(text, acts, tmp_path):
+    (tmp_path / "release.sh").write_text(text)
+    other = "node('b') { checkout scm; sh 'bash release.sh' }"
+    source = f"parallel a: {{ node('a') {{ sh 'scan' }} }}, b: {{ {other} }}, failFast: true"
+    assert ("fail-fast-acts" in codes(converted(source, "gitlab", root=tmp_path)[0])) == acts
+
+
 @every_target
 def test_branches_of_one_job_cannot_be_stopped(target):
     source = "node('a') { parallel scan: { sh 'scan' }, ship: { sh 'git push' }, failFast: true }"
