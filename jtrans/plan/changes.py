@@ -11,8 +11,8 @@ from jtrans.ir.machine import Agent
 from jtrans.ir.steps import Assign, Block, Checkout, If, Node, Run, Stage, Statement
 from jtrans.ir.walk import ATOM_TYPES, has, map_all, walk
 from jtrans.plan.effects import reads_commits
-from jtrans.plan.names import slug
 from jtrans.plan.planning import Planning
+from jtrans.slugs import slug
 
 # A new branch has no earlier commit, which some platforms write as zeros. After a forced push, no clone has it.
 _FIND_BASE = concat(

@@ -19,12 +19,13 @@ from jtrans.plan.machines.hosting import can_host
 from jtrans.plan.machines.images import shares_docker
 from jtrans.plan.machines.rules import RUNNER_VARIABLE
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, slug
+from jtrans.plan.names import Names
 from jtrans.plan.planning import Planning
 from jtrans.plan.prune import prune
 from jtrans.shell.helpers import catalogue
 from jtrans.shell.nodes import Command, Exec, command
 from jtrans.shell.quoting import quote
+from jtrans.slugs import slug
 
 _WORKSPACE, _TEMP = Context("WORKSPACE"), Context("WORKSPACE_TMP")
 _LIST = "/containers"

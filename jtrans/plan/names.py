@@ -2,14 +2,7 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Iterable
-
-
-def slug(text: str, separator: str = "-", most: int = 60) -> str:
-    plain = unicodedata.normalize("NFKD", text.replace("++", "pp")).encode("ascii", "ignore").decode()
-    return re.sub(r"[^a-z0-9]+", separator, plain.lower())[:most].strip(separator)
 
 
 class Names:

@@ -36,10 +36,11 @@ from jtrans.plan import rules
 from jtrans.plan.effects import WRAPPERS, can_fail, completes, flags, is_portable, needs_agent, only_logs
 from jtrans.plan.loose import Values, absorbed, any_raised, first_of, is_unwieldy, merge, resolve
 from jtrans.plan.model import Job, JobMatrix, Plan
-from jtrans.plan.names import Names, slug
+from jtrans.plan.names import Names
 from jtrans.plan.planning import Planning
 from jtrans.plan.soften import LossWatch
 from jtrans.plan.stays import Stay
+from jtrans.slugs import slug
 from jtrans.span import Span
 
 RESERVED_IDS = ("image", "services", "stages", "variables", "cache", "include", "default", "workflow", "spec", "pages",

@@ -1,7 +1,6 @@
 """Names a pipeline and its entry file after the Jenkinsfile's path."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from jtrans import digests
 from jtrans.findings import Finding
 from jtrans.project import rules
 from jtrans.project.sources import STDIN
+from jtrans.slugs import slug
 from jtrans.span import Span
 
 DEFAULT_FILES = {"gitlab": ".gitlab-ci.yml", "buildkite": ".buildkite/pipeline.yml"}
@@ -68,5 +68,5 @@ def hook_in(source: str, target: str, place: Destination) -> list[Finding]:
 
 
 def _slug(text: str) -> str:
-    ascii_text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    return "-".join(re.findall(r"[a-z0-9]+", ascii_text.lower()))[-_LONGEST_NAME:].strip("-")
+    """A path's end says the most. A `+` is dropped like any other sign."""
+    return slug(text.replace("+", " "), most=None)[-_LONGEST_NAME:].strip("-")

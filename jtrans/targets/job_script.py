@@ -26,7 +26,6 @@ from jtrans.ir.walk import rewrite, walk, written
 from jtrans.plan.artifacts import kept_until_the_end
 from jtrans.plan.graph import outputs_read
 from jtrans.plan.model import Job
-from jtrans.plan.names import slug
 from jtrans.shell.calls import Program
 from jtrans.shell.code import Code, as_body, code, in_sequence
 from jtrans.shell.facts import Facts
@@ -36,6 +35,7 @@ from jtrans.shell.leaves import Leaves, Position
 from jtrans.shell.nodes import command
 from jtrans.shell.scopes import entering, is_identifier
 from jtrans.shell.values import Values
+from jtrans.slugs import slug
 from jtrans.span import Span
 from jtrans.targets import rules
 from jtrans.targets.dialect import Dialect, after_writes

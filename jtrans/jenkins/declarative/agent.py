@@ -14,8 +14,9 @@ from jtrans.jenkins.steps import pods, rules
 from jtrans.jenkins.steps.agents import in_custom_workspace, run_on
 from jtrans.jenkins.steps.catalogue import translate
 from jtrans.jenkins.steps.docker import build_for_id, build_image, run_inside, with_registry
-from jtrans.jenkins.steps.text import is_absolute, joined, outline, quote, slug, words
+from jtrans.jenkins.steps.text import is_absolute, joined, outline, quote, words
 from jtrans.jenkins.steps.use import Use
+from jtrans.slugs import slug
 
 _CONTAINER_SETTINGS = "label args registryUrl registryCredentialsId reuseNode customWorkspace alwaysPull"
 

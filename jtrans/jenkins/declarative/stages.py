@@ -10,6 +10,7 @@ from jtrans.groovy import ast
 from jtrans.ir.build import IMPURE, all_of, any_of, negate, op
 from jtrans.ir.expr import Axis, Concat, Context, Expr, Lit, Op, Param
 from jtrans.ir.steps import Block, Checkout, If, Node
+from jtrans.ir.variables import MACHINE_FACTS
 from jtrans.ir.walk import subexpressions
 from jtrans.jenkins.declarative import when
 from jtrans.jenkins.declarative.agent import on_agent
@@ -36,7 +37,6 @@ _OWN_OPTIONS = (
     "newContainerPerStage",
 )  # fmt: skip
 _JOB_OPTIONS = (*PIPELINE_OPTIONS.difference(_OWN_OPTIONS), "office365ConnectorWebhooks", "sidebarLinks")
-_OF_AN_AGENT = ("NODE_NAME", "WORKSPACE", "WORKSPACE_TMP")
 
 Wrapper = Callable[[Action], Value]
 
@@ -210,7 +210,7 @@ def _test_before_agent(block: Block) -> Block:
 def _is_known_at_start(condition: Expr) -> bool:
     return all(
         isinstance(part, Lit | Concat | Param | Axis)
-        or (isinstance(part, Context) and part.name not in _OF_AN_AGENT)
+        or (isinstance(part, Context) and part.name not in MACHINE_FACTS)
         or (isinstance(part, Op) and (part.name not in IMPURE or part.name == "changed"))
         for part in subexpressions(condition)
     )

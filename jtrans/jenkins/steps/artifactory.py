@@ -12,8 +12,9 @@ from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
 from jtrans.jenkins.steps.files import write_file
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import option, outline, quote, slug, words
+from jtrans.jenkins.steps.text import option, outline, quote, words
 from jtrans.jenkins.steps.use import Use
+from jtrans.slugs import slug
 from jtrans.span import Span
 
 _SERVER = "serverId url credentialsId username password buildName buildNumber"

@@ -16,8 +16,9 @@ from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
 from jtrans.jenkins.steps.files import write_file
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import TEMPORARY, lines, quote, slug, words
+from jtrans.jenkins.steps.text import TEMPORARY, lines, quote, words
 from jtrans.jenkins.steps.use import Use
+from jtrans.slugs import slug
 from jtrans.span import Span
 
 # For each binding, its arguments that name a variable: `argument[=default name]:part`. A part after `/` belongs to a
@@ -154,7 +155,7 @@ def managed_file(use: Use, file_id: str) -> Expr:
     source = use.build.config.managed_files.get(file_id, "")
     if source.startswith("credential:"):
         return secret_value(use.build, source.partition(":")[2], "file", use.span)
-    path = concat(TEMPORARY, "/", slug(file_id) or "managed-file")
+    path = concat(TEMPORARY, "/", slug(file_id, most=200) or "managed-file")
     text = use.host.files.read(source) if source else None
     if text is None:
         where = f"`{source}`, which is not in the repository" if source else "on the controller"

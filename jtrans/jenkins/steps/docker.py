@@ -15,8 +15,9 @@ from jtrans.jenkins.steps.agents import run_on
 from jtrans.jenkins.steps.catalogue import Handler, on_some_agent, step, translate
 from jtrans.jenkins.steps.internals import BuildObject
 from jtrans.jenkins.steps.state import Build
-from jtrans.jenkins.steps.text import TEMPORARY, WORKSPACE, after, is_absolute, leading, outline, quote, slug, words
+from jtrans.jenkins.steps.text import TEMPORARY, WORKSPACE, after, is_absolute, leading, outline, quote, words
 from jtrans.jenkins.steps.use import Use
+from jtrans.slugs import slug
 from jtrans.span import Span
 
 
@@ -113,7 +114,7 @@ def with_registry(use: Use, url: Expr, credential: str, body: Action) -> Value:
     registry = Registry(url, "" if credential.startswith(("ecr:", "gcr:")) else credential)
     if not credential:
         return build.within(body, registry=registry if url != EMPTY else None)
-    folder = ("DOCKER_CONFIG", concat(TEMPORARY, "/docker-", slug(credential)))
+    folder = ("DOCKER_CONFIG", concat(TEMPORARY, "/docker-", slug(credential, most=200)))
     script, secrets = _login(use, url, credential)
 
     def command(code: Expr, label: str, purpose: Purpose, env: Variables = ()) -> Run:

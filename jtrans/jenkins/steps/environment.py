@@ -12,7 +12,7 @@ from jtrans.ir.build import EMPTY, TRUE, choose, lift, op
 from jtrans.ir.expr import Axis, Context, Env, Expr, Lit, Op, Param, Secret, SecretFile
 from jtrans.ir.machine import Variables
 from jtrans.ir.steps import Parameter
-from jtrans.ir.variables import ONLY_ON_JENKINS, jenkins_variable
+from jtrans.ir.variables import MACHINE_FACTS, ONLY_ON_JENKINS, jenkins_variable
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.rules import JENKINS_INTERNAL
 from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Table
@@ -33,7 +33,6 @@ from jtrans.span import Span
 
 GIT_VARIABLES = ("GIT_BRANCH", "GIT_COMMIT", "GIT_PREVIOUS_COMMIT", "GIT_URL")
 LAST_GOOD_COMMIT = "GIT_PREVIOUS_SUCCESSFUL_COMMIT"
-_ON_AN_AGENT = ("WORKSPACE", "WORKSPACE_TMP", "NODE_NAME", "EXECUTOR_NUMBER")
 _SOMETIMES_SET = re.compile(r"CHANGE_\w+|TAG_NAME|BRANCH_IS_PRIMARY|GIT_PREVIOUS_COMMIT|BUILD_USER\w*")
 _NOT_SET = re.compile(r"STAGE_NAME|POD_LABEL|POD_CONTAINER|GIT_LOCAL_BRANCH")
 _OF_THE_MACHINE = re.compile(
@@ -211,7 +210,7 @@ class Environment:
         for other, text in self.host.config.variables.items():
             if other.upper() == key:
                 return text
-        if (key in GIT_VARIABLES and not place.has_git_variables) or (key in _ON_AN_AGENT and not place.stay):
+        if (key in GIT_VARIABLES and not place.has_git_variables) or (key in MACHINE_FACTS and not place.stay):
             return MISSING
         if own := jenkins_variable(key):
             return text_value(own, nullable=bool(_SOMETIMES_SET.fullmatch(key)))

@@ -14,8 +14,9 @@ from jtrans.jenkins.steps import functions, rules
 from jtrans.jenkins.steps.catalogue import declare, step
 from jtrans.jenkins.steps.internals import Inert, page_only
 from jtrans.jenkins.steps.results import visible_result
-from jtrans.jenkins.steps.text import joined, outline, slug
+from jtrans.jenkins.steps.text import joined, outline
 from jtrans.jenkins.steps.use import Use
+from jtrans.slugs import slug
 
 _RUN = concat(Context("JOB_NAME"), " #", Context("BUILD_NUMBER"))
 _LINK = concat(_RUN, ": ", Context("BUILD_URL"))
@@ -51,7 +52,7 @@ def _send(use: Use, call: functions.FunctionCall, label: str, variable: str, cre
 def _chat(use: Use) -> Value:
     service, keys, field = _CHATS[use.name]
     text = _readable(joined("\n", (use.text(key) for key in keys.split())))
-    text, name = _LINK if text == EMPTY else text, f"notify_{slug(service).replace('-', '_')}"
+    text, name = _LINK if text == EMPTY else text, f"notify_{slug(service, '_')}"
     if field:
         call = functions.call_of(functions.text_webhook(name, field), text)
     else:

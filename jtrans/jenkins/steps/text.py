@@ -99,7 +99,3 @@ def resolve(folder: Expr, path: Expr, on_windows: bool = False) -> Expr:
 
 def absolute(path: Expr, on_windows: bool = False) -> Expr:
     return choose(is_absolute(path, on_windows), path, joined("/", (WORKSPACE, path)))
-
-
-def slug(name: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-").lower()

@@ -13,8 +13,9 @@ from jtrans.jenkins.evaluator.values import Dynamic, Value, text_value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import step
 from jtrans.jenkins.steps.causes import Bean
-from jtrans.jenkins.steps.text import joined, lines, option, quote, slug, words
+from jtrans.jenkins.steps.text import joined, lines, option, quote, words
 from jtrans.jenkins.steps.use import Use
+from jtrans.slugs import slug
 
 _MEDIA_TYPES = {
     "APPLICATION_JSON": "application/json",

@@ -21,8 +21,8 @@ from jtrans.plan.machines.gpus import gpu_in_label, gpus_in_choice, merged
 from jtrans.plan.machines.hosts import host_needs, local_image
 from jtrans.plan.machines.pods import AGENT_CONTAINER, Pod, PodContainer, pod_of
 from jtrans.plan.model import Job, Machine
-from jtrans.plan.names import slug
 from jtrans.plan.planning import Planning
+from jtrans.slugs import slug
 
 HOSTED = re.compile(r"(ubuntu|windows|macos)-(latest|slim|\d[\d.]*)(-arm|-intel|-x?large)?|saas-(?!.*gpu).*")
 """The labels of the platforms' own runners that have no GPU."""

@@ -9,8 +9,8 @@ from string import digits
 from jtrans.ir.labels import known_text
 from jtrans.plan.merging.slots import Slot
 from jtrans.plan.model import Job
-from jtrans.plan.names import slug
 from jtrans.shell.places import SHELLS, Difference
+from jtrans.slugs import slug
 
 PREFIX = "MATRIX_"
 """An axis is a variable of the whole job, and tools read many plain names, such as TARGET."""

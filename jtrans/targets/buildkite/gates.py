@@ -8,7 +8,7 @@ from jtrans.ir.build import TRUE
 from jtrans.ir.labels import known_text
 from jtrans.ir.steps import Input, Parameter
 from jtrans.plan.model import Job
-from jtrans.plan.names import slug
+from jtrans.slugs import slug
 from jtrans.targets import rules
 from jtrans.targets.buildkite.facts import escape
 from jtrans.targets.buildkite.script import key_of

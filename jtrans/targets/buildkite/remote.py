@@ -5,9 +5,9 @@ from __future__ import annotations
 from jtrans.ir.build import concat, op
 from jtrans.ir.expr import Env, Expr, Lit, Secret
 from jtrans.ir.steps import Block, FetchArtifacts, StartJob, Try
-from jtrans.plan.names import slug
 from jtrans.shell.globs import platform_globs
 from jtrans.shell.nodes import Command
+from jtrans.slugs import slug
 from jtrans.targets import rules
 from jtrans.targets.dialect import Dialect
 

@@ -22,11 +22,11 @@ from jtrans.ir.steps import (
     Try,
 )
 from jtrans.plan.model import Job, Transfer
-from jtrans.plan.names import slug
 from jtrans.plan.stashes import names_in_cells
 from jtrans.shell.globs import platform_globs
 from jtrans.shell.nodes import Collect, Command, copying_fetched
 from jtrans.shell.selection import has_extension
+from jtrans.slugs import slug
 from jtrans.targets import rules
 from jtrans.targets.dialect import TEMP
 from jtrans.targets.git import checkout_commands, verbs_for_token

@@ -11,9 +11,10 @@ from jtrans.ir.walk import find, has, substitute, written
 from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, slug
+from jtrans.plan.names import Names
 from jtrans.plan.starts import split
 from jtrans.shell.nodes import ToJson
+from jtrans.slugs import slug
 from jtrans.span import Span
 from jtrans.targets import rules
 from jtrans.targets.dynamic import helper_job

@@ -11,7 +11,7 @@ from jtrans.ir.machine import Scope
 from jtrans.ir.steps import Block, Run, SetResult, Step
 from jtrans.ir.walk import walk, written
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, slug
+from jtrans.plan.names import Names
 from jtrans.shell.calls import Program
 from jtrans.shell.code import Code
 from jtrans.shell.leaves import Leaves, Position
@@ -19,6 +19,7 @@ from jtrans.shell.nodes import Exec, command
 from jtrans.shell.scopes import PLAIN, common_scope, entering, is_identifier, without_scope
 from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
+from jtrans.slugs import slug
 from jtrans.targets.dialect import TEMP
 from jtrans.targets.github.context import GitHub, Reader
 from jtrans.targets.github.expressions import Interpolated

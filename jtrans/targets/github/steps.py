@@ -31,7 +31,8 @@ from jtrans.ir.steps import (
 )
 from jtrans.ir.walk import blocks, contains, find, substitute, substitute_all, variables, walk, written
 from jtrans.plan.effects import can_fail, completes, is_notice, swallows
-from jtrans.plan.names import Names, slug
+from jtrans.plan.names import Names
+from jtrans.slugs import slug
 from jtrans.targets.github.actions import Actions, only_shown
 from jtrans.targets.github.context import Reader
 from jtrans.targets.github.decisions import raising

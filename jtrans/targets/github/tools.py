@@ -9,8 +9,8 @@ from jtrans.ir.machine import System, Tool
 from jtrans.plan.machines.tool_homes import home_of
 from jtrans.plan.machines.tools import TEMURIN_VERSIONS, conflicts, from_runner, installed_tools, is_switched, tools_of
 from jtrans.plan.model import Job
-from jtrans.plan.names import slug
 from jtrans.records import record
+from jtrans.slugs import slug
 from jtrans.targets import machines
 from jtrans.targets.layout import InlineMap
 from jtrans.targets.site import Placement, Site

@@ -16,8 +16,8 @@ from jtrans.ir.walk import contains, find, has
 from jtrans.plan import rules as plan_rules
 from jtrans.plan.graph import ancestors, implied_by
 from jtrans.plan.model import Job, JobMatrix, Plan
-from jtrans.plan.names import slug
 from jtrans.plan.stashes import count_makers
+from jtrans.slugs import slug
 from jtrans.targets import rules, windows
 from jtrans.targets.git import verbs_for_token
 from jtrans.targets.github import machine

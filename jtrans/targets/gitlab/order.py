@@ -10,7 +10,8 @@ from jtrans.ir.build import TRUE, all_of, negate, terms_of
 from jtrans.ir.expr import Passed
 from jtrans.plan.graph import ancestors, implied_by, results_read, sources
 from jtrans.plan.model import Job
-from jtrans.plan.names import Names, slug
+from jtrans.plan.names import Names
+from jtrans.slugs import slug
 from jtrans.targets.dialect import Dialect
 from jtrans.targets.layout import Inline, InlineMap
 

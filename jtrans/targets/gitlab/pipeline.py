@@ -19,12 +19,13 @@ from jtrans.ir.walk import contains
 from jtrans.plan.containers import stopping
 from jtrans.plan.graph import sources
 from jtrans.plan.model import Job, JobMatrix, Plan
-from jtrans.plan.names import Names, slug
+from jtrans.plan.names import Names
 from jtrans.plan.planner import on_each_job, on_jobs
 from jtrans.plan.starts import results_as_outputs, split_condition
 from jtrans.plan.values import shapes_in
 from jtrans.shell.code import Code, code, in_sequence
 from jtrans.shell.scopes import is_identifier
+from jtrans.slugs import slug
 from jtrans.targets import rules, windows
 from jtrans.targets.dialect import TEMP
 from jtrans.targets.git import after_checkout, git_verbs
