@@ -33,7 +33,7 @@ _VARIABLES: dict[str, Expr] = {
 JENKINS_VARIABLES: tuple[str, ...] = tuple(sorted(_VARIABLES))
 COMMON_VARIABLES = (
     "BRANCH_NAME", "BUILD_ID", "BUILD_NUMBER", "BUILD_TAG", "CHANGE_ID", "GIT_COMMIT", "JOB_BASE_NAME", "JOB_NAME",
-    "WORKSPACE",
+    "WORKSPACE", "WORKSPACE_TMP",
 )  # fmt: skip
 """Those that scripts make paths, versions and decisions from. Each costs a line in most outputs."""
 MACHINE_FACTS = frozenset({"EXECUTOR_NUMBER", "NODE_NAME", "WORKSPACE", "WORKSPACE_TMP"})

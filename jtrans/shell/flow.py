@@ -103,6 +103,8 @@ class Flow:
                 return self.block(self.warning(statement), replace(at, last=False))
             case Fail():
                 said = [] if statement.rethrows or statement.message == EMPTY else self.echo(statement.message, " >&2")
+                if len(said) == 1 and not at.chained and is_short(said[0].lines):
+                    return code([f"{said[0].lines[0]}; exit 1"])
                 return [*said, Code(["false" if at.chained else "exit 1"])]
             case Untranslated():
                 return self.placeholder(statement, at)

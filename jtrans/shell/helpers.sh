@@ -261,10 +261,7 @@ pom_get() {
 deadline_in() { echo $(($(date +%s) + ${1%.*})); }
 
 # DEADLINES. Once one has passed, it prints what `timeout` refuses, so that no further command starts.
-time_left() {
-  _left=$(($(printf '%s\n' "$@" | sort -n | head -n 1) - $(date +%s)))
-  if [ "$_left" -gt 0 ]; then echo "$_left"; else echo 'expired'; fi
-}
+time_left() { printf '%s\n' "$@" | sort -n | awk -v now="$(date +%s)" 'NR == 1 { print ($1 > now ? $1 - now : "expired") }'; }
 
 new_uuid() { { uuidgen 2>/dev/null || cat /proc/sys/kernel/random/uuid; } | tr A-F a-f; }
 

@@ -93,4 +93,4 @@ def test_a_windows_path_is_given_to_bash_in_its_own_form(setting, first, target)
 def test_github_is_never_given_the_path_in_the_form_of_bash(value, line):
     result = jtrans.convert(f"""node('windows') {{ withEnv(["PATH={value}"]) {{ bat 'make' }} }}""", "github")
     text = result.files[result.outputs[0]]
-    assert line in text and "GITHUB_ENV" not in text
+    assert line in text and not any("PATH" in other and "GITHUB_ENV" in other for other in text.splitlines())

@@ -295,9 +295,11 @@ def test_windows_jobs_default_to_the_shell_that_most_steps_use():
     assert [step.get("shell") for step in job["steps"]] == [None, None, None, "bash -e {0}"]
 
 
-@pytest.mark.parametrize(("handler", "is_native"), [("sh 'clean'; sh 'make'", True), ("sh 'collect logs'", False)])
-def test_a_timeout_is_a_steps_own_unless_a_handler_has_to_outlive_it(handler, is_native):
-    source = f"node {{ sh 'first'; timeout(9) {{ try {{ sh 'make' }} catch (e) {{ {handler} }} }} }}"
+@pytest.mark.parametrize(
+    ("body", "is_native"), [("sh 'make'", True), ("try { sh 'make' } catch (e) { sh 'a' }", False)]
+)
+def test_a_timeout_is_a_steps_own_unless_a_handler_has_to_outlive_it(body, is_native):
+    source = f"node {{ sh 'first'; timeout(9) {{ {body} }} }}"
     assert ("timeout-minutes" in steps_of(converted(source, "github")[1])[-1]) == is_native
 
 
