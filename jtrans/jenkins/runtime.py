@@ -7,7 +7,7 @@ from functools import partial
 
 from jtrans.jenkins.declarative import run_pipeline
 from jtrans.jenkins.evaluator.core import Evaluator
-from jtrans.jenkins.evaluator.values import MISSING, Closure, Dynamic, Invocation, Value
+from jtrans.jenkins.evaluator.values import MISSING, Closure, Dynamic, GroovyCall, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import find_step, run_step, translate
 from jtrans.jenkins.steps.current_build import CurrentBuild, Manager
@@ -51,7 +51,7 @@ class Jenkins:
     def has_step(self, name: str) -> bool:
         return name == "pipeline" or name in self.build.config.steps or find_step(name) is not None
 
-    def call_step(self, call: Invocation) -> Value:
+    def call_step(self, call: GroovyCall) -> Value:
         if call.name == "pipeline" and isinstance(call.body, Closure):
             run_pipeline(self.build, call.body, call.span)
             return None

@@ -25,7 +25,7 @@ from jtrans.shell import files
 from jtrans.shell.code import Code, as_body, code, grouped, in_chain, in_sequence, is_short, subshell_line, wrapped
 from jtrans.shell.nodes import Collect, Command, Exec, Mask, ToJson, is_absolute
 from jtrans.shell.scopes import PLAIN, assignments, entering, is_identifier, scope_of
-from jtrans.shell.scripts import Script, script
+from jtrans.shell.scripts import ShellScript, script
 from jtrans.shell.summary import summary
 from jtrans.shell.values import Values
 from jtrans.shell.windows import windows_script
@@ -237,7 +237,7 @@ class Leaves:
         isolated = text.isolation == "subshell" or (scope != PLAIN and not text.single)
         return setup, self.scoped(scope, [pasted], at, isolated)
 
-    def text_of(self, step: Run) -> Script:
+    def text_of(self, step: Run) -> ShellScript:
         is_here = not isinstance(step, Exec)
         return script(step.script, self.values, self.bash or (self.sh_is_bash and is_here), self.in_bash and is_here)
 

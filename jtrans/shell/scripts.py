@@ -30,7 +30,7 @@ _PYTHON_TOKEN = re.compile(
 
 
 @record
-class Script:
+class ShellScript:
     setup: Lines
     variables: tuple[str, ...]
     """What it reads from the surrounding shell; to be exported if it runs as a process."""
@@ -57,7 +57,7 @@ class Script:
         return _argument(f"{prefix}{self.interpreter}{option} ", self.lines, "", indent)
 
 
-def script(text: Expr, values: Values, bash: bool = False, in_bash: bool = False) -> Script:
+def script(text: Expr, values: Values, bash: bool = False, in_bash: bool = False) -> ShellScript:
     """Known text is code, `quote` is one word, and every other part is data.
 
     `bash` says that Jenkins ran it with bash, and `in_bash` that the shell it may be pasted into is bash.
@@ -82,7 +82,7 @@ def script(text: Expr, values: Values, bash: bool = False, in_bash: bool = False
         command, interpreter = ["sh"], "bash --posix -e" if bash else "sh -e"
     isolation = "process" if command else _isolation(found, bash and in_bash)
     single = isolation != "process" and not found.traits & {"sequence", "loop", "document", "comment"}
-    return Script(
+    return ShellScript(
         setup=words.setup,
         variables=tuple(filler.variables),
         lines=lines,
@@ -137,7 +137,7 @@ def _argument(before: str, lines: Lines, after: str, indent: str) -> Lines:
     return [opening, *body[:-1], f"{body[-1]}\n{end}", f')"{after}']
 
 
-def _foreign(body: Expr, words: Words, interpreter: str, program: str) -> Script:
+def _foreign(body: Expr, words: Words, interpreter: str, program: str) -> ShellScript:
     source, holes = template(parts_of(body))
     names = {index: words.name(value) for index, value in holes.items()}
     if program.startswith("python") and holes:
@@ -148,7 +148,7 @@ def _foreign(body: Expr, words: Words, interpreter: str, program: str) -> Script
         problem = "its `#!` line is not known until the pipeline runs"
     lines = [source.replace(HOLE, "...").rstrip("\n")]
     variables = tuple(dict.fromkeys(names.values()))
-    return Script(words.setup, variables, lines, "process", interpreter, problem=problem, is_shell=False)
+    return ShellScript(words.setup, variables, lines, "process", interpreter, problem=problem, is_shell=False)
 
 
 def _python_token(token: re.Match[str], names: dict[int, str], numbers: set[int]) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from jtrans.groovy import ast
-from jtrans.jenkins.evaluator.values import Action, Callback, Closure, Invocation, Value
+from jtrans.jenkins.evaluator.values import Action, Callback, Closure, GroovyCall, Value
 from jtrans.jenkins.steps.state import Build
 from jtrans.jenkins.steps.use import Symbol
 from jtrans.span import Span
@@ -58,7 +58,7 @@ class Directive:
         call = switch.call()
         return next(iter((*call.args, *call.named.values())), True) not in (False, "false")
 
-    def call(self, body: Action | None = None) -> Invocation:
+    def call(self, body: Action | None = None) -> GroovyCall:
         """The directive as the call of a step."""
         host = self.build.host
         args = [host.value_of(arg, self.within.scope()) for arg in self.args]
@@ -70,9 +70,9 @@ class Directive:
         if len(args) == 1 and (entries := host.values.entries(args[0])):
             named |= {str(entry.key): entry.value for entry in entries}
             args = []
-        return Invocation(self.name, (*args, *([Callback(lambda _: body())] if body else [])), named, self.span)
+        return GroovyCall(self.name, (*args, *([Callback(lambda _: body())] if body else [])), named, self.span)
 
-    def settings(self, body: Action | None = None) -> Invocation:
+    def settings(self, body: Action | None = None) -> GroovyCall:
         """The same for a directive that may give its arguments in a block: `docker { image 'x' }`."""
         call, host = self.call(body), self.build.host
         named = dict(call.named)

@@ -36,7 +36,7 @@ from jtrans.jenkins.evaluator.loops import Loops
 from jtrans.jenkins.evaluator.names import VariableNames
 from jtrans.jenkins.evaluator.output import Emitter, Passage
 from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Log, Store, Table
-from jtrans.jenkins.evaluator.values import Frame, Invocation, MapValue, Outcome, SourceFile, Value
+from jtrans.jenkins.evaluator.values import Frame, GroovyCall, MapValue, Outcome, SourceFile, Value
 from jtrans.span import Span
 
 
@@ -46,7 +46,7 @@ class Runtime(Protocol):
     def has_step(self, name: str) -> bool:
         """Whether `call_step` knows the name. A closure's delegate gets the calls that its owner cannot take."""
 
-    def call_step(self, call: Invocation) -> Value:
+    def call_step(self, call: GroovyCall) -> Value:
         """Every call that no function, closure variable or library step takes, `pipeline` and `println` included.
 
         That covers unknown steps, and whatever `config.steps` maps. The name is `object.method` for a method of a

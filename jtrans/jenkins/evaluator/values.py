@@ -126,7 +126,7 @@ class Closure:
 
 
 @dataclass(frozen=True, slots=True)
-class Invocation:
+class GroovyCall:
     """A call with its arguments worked out. A block is the last of `args`.
 
     Steps and host objects get a lone or leading map with text keys as `named`, as Jenkins takes it.
@@ -158,7 +158,7 @@ class HostObject:
     def set(self, name: str, value: Value, span: Span) -> bool:
         return False
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         """A method; `call` when the object itself is called, and `new` when it is a class that is constructed."""
         return MISSING
 
@@ -181,10 +181,10 @@ class HostObject:
 class Callback(HostObject):
     """A Python function that Groovy can call as a closure."""
 
-    run: Callable[[Invocation], Value]
+    run: Callable[[GroovyCall], Value]
     type_name = "Closure"
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         return self.run(call) if call.name in ("call", "doCall") else MISSING
 
 

@@ -20,9 +20,9 @@ from jtrans.jenkins.evaluator.values import (
     Dynamic,
     ErrorValue,
     Frame,
+    GroovyCall,
     GroovyError,
     HostObject,
-    Invocation,
     ListValue,
     MapValue,
     ScriptObject,
@@ -190,7 +190,7 @@ def find_method(
         case UserObject() | UserClass():
             value = target.respond(name, args, span)
         case Callback() if name in ("call", "doCall"):
-            return target.run(Invocation(name, tuple(args), {}, span, node))
+            return target.run(GroovyCall(name, tuple(args), {}, span, node))
         case registry.Native():
             value = target.respond(m, name, args)
         case HostObject():

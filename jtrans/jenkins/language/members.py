@@ -12,9 +12,9 @@ from jtrans.jenkins.evaluator.values import (
     Closure,
     Dynamic,
     ErrorValue,
+    GroovyCall,
     GroovyError,
     HostObject,
-    Invocation,
     ListValue,
     MapValue,
     ScriptObject,
@@ -106,7 +106,7 @@ def find_property(m: Evaluator, target: Value, name: str, span: Span, direct: bo
         case HostObject():
             value = target.get(name, span)
             for getter in getters:
-                value = target.call(Invocation(getter, (), {}, span)) if value is MISSING else value
+                value = target.call(GroovyCall(getter, (), {}, span)) if value is MISSING else value
     for getter in getters:
         if value is MISSING and target is not None:
             value = registry.call(m, target, getter, [])
@@ -181,7 +181,7 @@ def try_set(m: Evaluator, target: Value, name: str, value: Value, span: Span, di
         case ErrorValue():
             return name == "stackTrace"
         case HostObject():
-            setter = Invocation(accessor("set", name), (value,), {}, span)
+            setter = GroovyCall(accessor("set", name), (value,), {}, span)
             return target.set(name, value, span) or target.call(setter) is not MISSING
         case _:
             return is_unknown(target) and not calls.reaches_outside(target)
@@ -198,7 +198,7 @@ class StepsObject(HostObject):
     def get(self, name: str, span: Span) -> Value:
         return self if name == "steps" else self.m.runtime.global_value(name, span)
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         if call.name == "invokeMethod" and len(call.args) == 2 and isinstance(name := call.args[0], str):
             return call_step(self.m, name, spread(self.m, call.args[1]), call.span)
         return MISSING if call.name.startswith(("get", "is")) and not call.node else self.m.runtime.call_step(call)
@@ -217,7 +217,7 @@ class Binding(HostObject):
         maps.put(self.m, self.variables, name, value)
         return True
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         methods = {"hasVariable": "containsKey", "getVariable": "get", "setVariable": "put", "setProperty": "put"}
         if call.name in methods:
             return self.m.call_method(self.variables, methods[call.name], call.args, call.span)

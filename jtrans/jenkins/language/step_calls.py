@@ -7,21 +7,21 @@ from collections.abc import Sequence
 from jtrans.groovy import ast
 from jtrans.ir.build import TRUE
 from jtrans.jenkins.evaluator.core import Evaluator
-from jtrans.jenkins.evaluator.values import Choice, Invocation, MapValue, Value, leaves
+from jtrans.jenkins.evaluator.values import Choice, GroovyCall, MapValue, Value, leaves
 from jtrans.span import Span
 
 
-def as_call(m: Evaluator, name: str, args: Sequence[Value], span: Span, node: ast.Call | None = None) -> Invocation:
+def as_call(m: Evaluator, name: str, args: Sequence[Value], span: Span, node: ast.Call | None = None) -> GroovyCall:
     """As Jenkins takes arguments: a leading map holds the named ones."""
     entries = m.values.entries(args[0]) if args and isinstance(args[0], MapValue) else None
     if entries and all(isinstance(entry.key, str) for entry in entries):
         named = {str(entry.key): m.values.choice(entry.guard, entry.value, None) for entry in entries}
         if name != "parallel" or all(entry.guard == TRUE for entry in entries):
-            return Invocation(name, tuple(args[1:]), named, span, node)
-    return Invocation(name, tuple(args), {}, span, node)
+            return GroovyCall(name, tuple(args[1:]), named, span, node)
+    return GroovyCall(name, tuple(args), {}, span, node)
 
 
-def flatten(m: Evaluator, call: Invocation) -> list[Value]:
+def flatten(m: Evaluator, call: GroovyCall) -> list[Value]:
     return [m.values.new_map(call.named), *call.args] if call.named else list(call.args)
 
 

@@ -19,8 +19,8 @@ from jtrans.jenkins.evaluator.values import (
     MISSING,
     Callback,
     Dynamic,
+    GroovyCall,
     GroovyError,
-    Invocation,
     Unsupported,
     Value,
     boolean_value,
@@ -295,7 +295,7 @@ def _for_each_match(
     pieces = m.values.run_time_list(op("split", op("regex_replace", text, pattern, marked), "@cut@"))
     is_match = Callback(lambda call: boolean_value(op("starts_with", m.convert.text(call.args[0]), "@group@")))
 
-    def run(call: Invocation) -> Value:
+    def run(call: GroovyCall) -> Value:
         fields = op("split", m.convert.text(call.args[0]), "@group@")
         groups: list[Value] = [Dynamic(op("item", fields, number + 1), "field") for number in range(count + 1)]
         return m.call_closure(body, [m.values.new_list(groups) if count else groups[0]])

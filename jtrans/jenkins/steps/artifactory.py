@@ -7,7 +7,7 @@ from dataclasses import replace
 from jtrans.ir.build import concat
 from jtrans.ir.expr import Context, Expr
 from jtrans.ir.machine import Variables
-from jtrans.jenkins.evaluator.values import MISSING, HostObject, Invocation, Value
+from jtrans.jenkins.evaluator.values import MISSING, GroovyCall, HostObject, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.catalogue import run_step, step
 from jtrans.jenkins.steps.files import write_file
@@ -96,7 +96,7 @@ class Artifactory(HostObject):
         self._build.store.set_attribute(self, "_settings", {**self._settings, name: value})
         return True
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         if self._settings is not None and call.name in _METHODS:
             return run_step(
                 self._build, replace(call, name=_METHODS[call.name], named={**self._settings, **call.named})
@@ -112,5 +112,5 @@ class _BuildInfo(HostObject):
 
     type_name = "BuildInfo"
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         return self if call.name == "append" else MISSING

@@ -11,7 +11,7 @@ from jtrans.findings import Finding
 from jtrans.ir.machine import Agent
 from jtrans.ir.steps import Block, Node, Statement, Step, Untranslated
 from jtrans.ir.walk import blocks
-from jtrans.jenkins.evaluator.values import Action, Invocation, Value
+from jtrans.jenkins.evaluator.values import Action, GroovyCall, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.place import OpenStay
 from jtrans.jenkins.steps.state import Build
@@ -68,7 +68,7 @@ def all_steps() -> list[StepSpec]:
     return list(dict.fromkeys(_STEPS.values()))
 
 
-def run_step(build: Build, call: Invocation, name: str = "") -> Value:
+def run_step(build: Build, call: GroovyCall, name: str = "") -> Value:
     """Runs what `jtrans.yml` or the catalogue has under `name`, or else under the call's own."""
     name = name or call.name
     if mapped := build.mapped.get(name.lstrip("$")):
@@ -88,7 +88,7 @@ def run_step(build: Build, call: Invocation, name: str = "") -> Value:
     return on_some_agent(build, run, call.span) if spec.needs else run()
 
 
-def translate(build: Build, call: Invocation, handler: Handler, splits: int = 0) -> Value:
+def translate(build: Build, call: GroovyCall, handler: Handler, splits: int = 0) -> Value:
     """Runs a handler, once for each case of an argument that it has to know."""
     use = Use(build, call)
     try:
@@ -111,7 +111,7 @@ def placeholder(use: Use, finding: Finding) -> Value:
     return use.host.findings.unknown(finding)
 
 
-def unknown_step(build: Build, call: Invocation) -> Value:
+def unknown_step(build: Build, call: GroovyCall) -> Value:
     use = Use(build, call)
     if re.fullmatch(r"Jenkinsfile *\( *\w+ +Pipeline *\)", build.host.findings.source(call.span)):
         message = "this is the caption of an example in Jenkins' manual; Jenkins takes it for a step, and fails here"

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from jtrans.ir.build import TRUE, concat, negate, op
 from jtrans.ir.expr import Context, Expr, Lit
-from jtrans.jenkins.evaluator.values import MISSING, Dynamic, Invocation, Value, boolean_value, text_value
+from jtrans.jenkins.evaluator.values import MISSING, Dynamic, GroovyCall, Value, boolean_value, text_value
 from jtrans.jenkins.steps.causes import causes, change_sets, find_cause
 from jtrans.jenkins.steps.environment import EnvObject
 from jtrans.jenkins.steps.internals import BuildObject, EarlierBuild, Inert, OwnJob, earlier, page_only
@@ -69,7 +69,7 @@ class CurrentBuild(BuildObject):
             page_only(self._build, span, f"currentBuild.{name}")
         return name == "result" or name in _LABELS
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         match call.name, call.args:
             case "resultIsWorseOrEqualTo", (str(name),):
                 return boolean_value(at_least(result_named(name), self._current_result(call.span)))
@@ -109,7 +109,7 @@ class Manager(BuildObject):
     def get(self, name: str, span: Span) -> Value:
         return {"build": CurrentBuild(self._build), "envVars": EnvObject(self._build.env)}.get(name, MISSING)
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         if match := re.fullmatch(r"build(Success|Unstable|Failure|Aborted)", call.name):
             set_result(self._build, result_named(match[1]), call.span)
             return None

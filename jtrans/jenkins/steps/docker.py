@@ -10,7 +10,7 @@ from jtrans.ir.expr import Expr, Lit
 from jtrans.ir.machine import Container, Registry, Variables
 from jtrans.ir.steps import Block, Purpose, Run, Statement, Step, Try
 from jtrans.ir.walk import rewrite, walk
-from jtrans.jenkins.evaluator.values import MISSING, Action, Dynamic, HostObject, Invocation, Value, text_value
+from jtrans.jenkins.evaluator.values import MISSING, Action, Dynamic, GroovyCall, HostObject, Value, text_value
 from jtrans.jenkins.steps.agents import run_on
 from jtrans.jenkins.steps.catalogue import Handler, on_some_agent, step, translate
 from jtrans.jenkins.steps.internals import BuildObject
@@ -21,7 +21,7 @@ from jtrans.slugs import slug
 from jtrans.span import Span
 
 
-def _method(build: Build, call: Invocation, methods: dict[str, tuple[str, Handler]], owner: str) -> Value:
+def _method(build: Build, call: GroovyCall, methods: dict[str, tuple[str, Handler]], owner: str) -> Value:
     """Runs a method that is declared as its arguments and a handler. Like the plugin, it takes an agent if need be."""
     if call.name not in methods:
         return MISSING
@@ -199,7 +199,7 @@ class Docker(BuildObject):
 
     type_name = "Docker"
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         methods: dict[str, tuple[str, Handler]] = {
             "image": ("id", lambda use: _Image(use.build, use.required("id"))),
             "build": ("image args", self._build_image),
@@ -228,7 +228,7 @@ class _Image(HostObject):
     def get(self, name: str, span: Span) -> Value:
         return text_value(self._name) if name == "id" else MISSING
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         methods: dict[str, tuple[str, Handler]] = {
             "imageName": ("", lambda use: text_value(_qualified(use.build, self._name))),
             "inside": ("args", lambda use: run_inside(use, self._name, use.text("args"), use.body)),
@@ -272,7 +272,7 @@ class _RunningContainer(HostObject):
     def get(self, name: str, span: Span) -> Value:
         return Dynamic(self._id) if name == "id" else MISSING
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         return _method(self._build, call, {"stop": ("", self.stop), "port": ("port", self._port)}, "container")
 
     def stop(self, use: Use) -> None:

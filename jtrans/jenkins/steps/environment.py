@@ -20,8 +20,8 @@ from jtrans.jenkins.evaluator.values import (
     MISSING,
     Choice,
     Dynamic,
+    GroovyCall,
     HostObject,
-    Invocation,
     Value,
     boolean_value,
     text_value,
@@ -259,7 +259,7 @@ class EnvObject(HostObject):
         self._env.assign(name, value)
         return True
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         match call.name, call.args:
             case "getProperty" | "get" | "getAt", (str(name),):
                 return self.get(name, call.span)
@@ -286,7 +286,7 @@ class ParamsObject(HostObject):
     def get(self, name: str, span: Span) -> Value:
         return self._env.parameter(name, span)
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         host = self._env.host
         match call.name, call.args:
             case "get" | "getAt", (str(name),):

@@ -15,7 +15,7 @@ from jtrans.jenkins.evaluator.values import (
     Closure,
     Dynamic,
     Entry,
-    Invocation,
+    GroovyCall,
     Value,
     boolean_value,
     text_value,
@@ -280,7 +280,7 @@ def _by_class(use: Use) -> Value:
     """The step for the class that it names."""
     inner = use.delegate("delegate")
     by_class = "$class" in inner.call.named
-    call = Invocation(inner.name, (*inner.positional, *([use.block] if use.block else [])), inner.arguments, use.span)
+    call = GroovyCall(inner.name, (*inner.positional, *([use.block] if use.block else [])), inner.arguments, use.span)
     return run_step(use.build, call, f"${inner.name}" if by_class else inner.name)
 
 

@@ -7,7 +7,7 @@ import re
 from jtrans.ir.build import TRUE
 from jtrans.ir.expr import Context, Expr
 from jtrans.ir.steps import Remark
-from jtrans.jenkins.evaluator.values import MISSING, Dynamic, HostObject, Invocation, Value
+from jtrans.jenkins.evaluator.values import MISSING, Dynamic, GroovyCall, HostObject, Value
 from jtrans.jenkins.steps import rules
 from jtrans.jenkins.steps.artifactory import Artifactory
 from jtrans.jenkins.steps.results import RESULTS
@@ -73,7 +73,7 @@ class Inert(HostObject):
     def set(self, name: str, value: Value, span: Span) -> bool:
         return True
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         return self
 
 
@@ -86,7 +86,7 @@ class _NamedClass(HostObject):
     def get(self, name: str, span: Span) -> Value:
         return self if name == "class" else _NamedClass(name) if name[:1].isupper() else MISSING
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         return self if call.name == "new" else MISSING
 
 
@@ -96,14 +96,14 @@ class _Results(HostObject):
     def get(self, name: str, span: Span) -> Value:
         return name if name in RESULTS else MISSING
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         return call.args[0] if call.name == "fromString" and call.args else MISSING
 
 
 class _StageView(HostObject):
     type_name = "Utils"
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         return None if call.name == "markStageSkippedForConditional" else MISSING
 
 
@@ -115,7 +115,7 @@ class _Controller(BuildObject):
             return Dynamic(Context("JENKINS_URL"))
         return self if name in ("instance", "instanceOrNull", "activeInstance") else MISSING
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         if call.name == "get" and not call.args:
             return self
         is_own = call.args and self._build.host.convert.text(call.args[0]) == Context("JOB_NAME")
@@ -152,7 +152,7 @@ class EarlierBuild(BuildObject):
         is_result = name in ("result", "currentResult")
         return earlier(self._build, span, PREVIOUS_RESULT if is_result else f"previousBuild.{name}")
 
-    def call(self, call: Invocation) -> Value:
+    def call(self, call: GroovyCall) -> Value:
         if call.name in _STOPS:
             cancel_earlier_builds(self._build, call.span)
             return None

@@ -15,7 +15,7 @@ from jtrans.ir.pipeline import Credential
 from jtrans.ir.walk import find
 from jtrans.jenkins.evaluator.core import Evaluator
 from jtrans.jenkins.evaluator.store import BEGINNING, Cell, Record, Store, Table
-from jtrans.jenkins.evaluator.values import Invocation, Value
+from jtrans.jenkins.evaluator.values import GroovyCall, Value
 from jtrans.jenkins.steps.environment import Environment
 from jtrans.jenkins.steps.place import StepPlace
 from jtrans.jenkins.steps.text import absolute, outline, resolve
@@ -54,14 +54,14 @@ class Build(Record):
         self.place = StepPlace()
         self.job = JobSettings(store)
         self.env = Environment(host, lambda: self.place)
-        self.mapped: Mapping[str, Callable[[Invocation], Value]] = {}
+        self.mapped: Mapping[str, Callable[[GroovyCall], Value]] = {}
         """The steps of `jtrans.yml`."""
         self.credentials: Table[str, Credential] = Table(store)
         """What each is, and where it is first bound. The final IR decides which of them the pipeline needs."""
         self.started: Table[tuple[Span, str], None] = Table(store)
         """The jobs that each `build` step may start, also where it becomes a placeholder."""
         self.tools_by_home: Table[Expr, Tool] = Table(store)
-        self.unknown_calls: Table[Finding, Invocation] = Table(store)
+        self.unknown_calls: Table[Finding, GroovyCall] = Table(store)
         self.descriptions: Table[Finding, None] = Table(store)
         """The unknown calls that turned out to be arguments of a step."""
         self.on_demand: Table[str, None] = Table(store)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jtrans.jenkins.evaluator.values import Invocation
+from jtrans.jenkins.evaluator.values import GroovyCall
 from jtrans.jenkins.steps.catalogue import find_step
 
 _BY_USE = {
@@ -32,7 +32,7 @@ def _topic(name: str) -> str:
     return spec.topic if (spec := find_step(name)) else ""
 
 
-def is_symbol(call: Invocation, taker: str) -> bool:
+def is_symbol(call: GroovyCall, taker: str) -> bool:
     """`taker` is the call that has this one among its arguments, if any does."""
     if _topic(taker) in _REPORTS and _topic(call.name) in (*_REPORTS, "builders"):
         return call.name != "scanForIssues"

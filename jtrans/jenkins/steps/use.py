@@ -19,8 +19,8 @@ from jtrans.jenkins.evaluator.values import (
     Choice,
     Closure,
     Dynamic,
+    GroovyCall,
     HostObject,
-    Invocation,
     ListValue,
     MapValue,
     Value,
@@ -36,7 +36,7 @@ from jtrans.span import Span
 class Symbol(HostObject):
     """A call that describes something to a step, such as `logRotator(...)`."""
 
-    description: Invocation
+    description: GroovyCall
     type_name = "UninstantiatedDescribable"
 
 
@@ -50,7 +50,7 @@ class Untranslatable(Exception):
 class Use:
     """Readers of arguments may raise `Untranslatable`, so a step reads them before it emits."""
 
-    def __init__(self, build: Build, call: Invocation) -> None:
+    def __init__(self, build: Build, call: GroovyCall) -> None:
         self.build, self.host, self.call = build, build.host, call
         self.name, self.span = call.name, call.span
         last = call.args[-1] if call.args else None
@@ -161,8 +161,8 @@ class Use:
             return Use(self.build, self.build.unknown_calls[unknown])
         if self.host.values.entries(value) is None:
             self.too_late(value, "argument")
-        named = dict(Use(self.build, Invocation(self.name, (), {"argument": value}, self.span)).pairs("argument"))
-        return Use(self.build, Invocation(self._class_of(named.get("$class")) or self.name, (), named, self.span))
+        named = dict(Use(self.build, GroovyCall(self.name, (), {"argument": value}, self.span)).pairs("argument"))
+        return Use(self.build, GroovyCall(self._class_of(named.get("$class")) or self.name, (), named, self.span))
 
     def describes(self, keys: str) -> None:
         """Takes the unknown calls anywhere in these arguments for descriptions, not for steps."""
@@ -186,7 +186,7 @@ class Use:
         """The description that a step such as `checkout` takes, whose map may be spread over the named arguments."""
         if "$class" in self.call.named:
             return Use(
-                self.build, Invocation(self._class_of(self.call.named["$class"]), (), self.call.named, self.span)
+                self.build, GroovyCall(self._class_of(self.call.named["$class"]), (), self.call.named, self.span)
             )
         self.required(key)
         return self.symbol(self.value(key))
@@ -283,6 +283,6 @@ class Use:
         self.host.out.emit(Remark(text, span=self.span))
 
 
-def invocation(name: str, span: Span, body: Action | None = None, /, **named: Value) -> Invocation:
+def invocation(name: str, span: Span, body: Action | None = None, /, **named: Value) -> GroovyCall:
     """A call of a step from Python."""
-    return Invocation(name, (Callback(lambda _: body()),) if body else (), named, span)
+    return GroovyCall(name, (Callback(lambda _: body()),) if body else (), named, span)
