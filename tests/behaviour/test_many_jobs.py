@@ -73,3 +73,16 @@ def test_a_stage_takes_only_the_latest_workspace():
     source = "node {\n" + repeated("stage('s#') { sh 'make t#' }", 4) + "}"
     (text,) = jtrans.convert(source, "buildkite", jobs="per-stage").files.values()
     assert [text.count(f"--step s{number}") for number in range(4)] == [1, 1, 1, 0]
+
+
+def test_a_script_can_ask_about_hundreds_of_jobs_on_github():
+    source = """def ok = true
+    def branches = [:]
+    for (int i = 0; i < 250; i++) {
+      def n = i
+      branches["a rather long name for the branch $n"] = { if (params.ONLY != "x$n") { node("l$n") { sh "t$n" } } }
+    }
+    try { parallel branches } catch (e) { ok = false; throw e } finally { node { sh "report $ok" } }"""
+    result = jtrans.convert(source, "github")
+    assert "internal-error" not in {finding.code for finding in result.findings}
+    assert "EARLIER_JOBS_PASSED_2" in "".join(result.files.values())

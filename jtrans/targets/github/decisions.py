@@ -7,7 +7,7 @@ from dataclasses import replace
 from jtrans.ir.build import TRUE, all_of, is_condition, op
 from jtrans.ir.expr import Axis, Expr, Lit, Output, Param, Passed, Var
 from jtrans.ir.steps import Assign, Block, Call, If, Input, Statement
-from jtrans.ir.walk import find, has, substitute, written
+from jtrans.ir.walk import find, has, map_all, map_values, substitute, written
 from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors
 from jtrans.plan.model import Job
@@ -21,6 +21,7 @@ from jtrans.targets.dynamic import helper_job
 from jtrans.targets.github.context import GitHub
 
 _FIRST = "conditions"
+_MOST_JOBS_IN_A_TEST = 50
 
 
 def with_answers(jobs: list[Job], dialect: GitHub) -> list[Job]:
@@ -37,6 +38,21 @@ def with_answers(jobs: list[Job], dialect: GitHub) -> list[Job]:
         return replace(job, body=(*answers, *job.body))
 
     return [answered(job, job.gate) if job.gate and job.gate.answers else job for job in jobs]
+
+
+def with_short_result_tests(jobs: list[Job], dialect: GitHub) -> list[Job]:
+    """A script gets each test of earlier jobs as one expression, whose length is limited."""
+
+    def in_parts(value: Expr) -> Expr:
+        if not isinstance(value, Passed):
+            return value
+        starts = range(0, len(value.jobs), _MOST_JOBS_IN_A_TEST)
+        return all_of(*(Passed(value.jobs[at : at + _MOST_JOBS_IN_A_TEST]) for at in starts))
+
+    return [
+        replace(job, body=map_all(job.body, in_parts, Passed), env=map_values(job.env, in_parts, Passed))
+        for job in jobs
+    ]
 
 
 def with_deciding_jobs(jobs: list[Job], dialect: GitHub) -> list[Job]:

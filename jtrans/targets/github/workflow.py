@@ -22,7 +22,7 @@ from jtrans.targets import rules, windows
 from jtrans.targets.git import verbs_for_token
 from jtrans.targets.github import machine
 from jtrans.targets.github.context import GitHub, Reader, identifier, result_of
-from jtrans.targets.github.decisions import with_answers, with_deciding_jobs
+from jtrans.targets.github.decisions import with_answers, with_deciding_jobs, with_short_result_tests
 from jtrans.targets.github.expressions import escape
 from jtrans.targets.github.helpers import define_helpers
 from jtrans.targets.github.job import JobWriter, as_condition, finish_steps
@@ -49,7 +49,8 @@ reviewers=$(gh api "repos/$GITHUB_REPOSITORY/environments/{0}" --jq '[.protectio
 class GitHubBackend:
     def __init__(self, pipeline: Pipeline, options: Options) -> None:
         self.dialect = GitHub(pipeline, options)
-        self.passes = tuple(map(self.dialect.lowering, (with_answers, with_deciding_jobs, without_last_outputs)))
+        own = (with_answers, with_deciding_jobs, with_short_result_tests, without_last_outputs)
+        self.passes = tuple(map(self.dialect.lowering, own))
         self.conditional: set[str] = set()
 
     def write(self, plan: Plan) -> None:
