@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from jtrans.ir.expr import BuildResult, Passed, SecretFile, Unknown, Var
-from jtrans.ir.steps import Input, Lock, Matrix, Node, ParallelEach, Run, Statement, Timeout
+from jtrans.ir.steps import Input, Lock, Matrix, Node, Run, Statement, Timeout
 from jtrans.ir.walk import contains, has, walk
 from jtrans.plan.effects import is_notice
 from jtrans.plan.graph import ancestors, outputs_read, results_read, settings_of
@@ -78,7 +78,7 @@ def _takes_what_earlier_jobs_give(plan: Plan) -> Iterator[str]:
 
 def _is_no_stay(statement: Statement) -> bool:
     return isinstance(statement, Node) and (
-        not isinstance(statement, Stay) or contains(statement.body, Node, Input, Matrix, ParallelEach)
+        not isinstance(statement, Stay) or contains(statement.body, Node, Input, Matrix)
     )
 
 

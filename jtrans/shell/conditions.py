@@ -77,7 +77,8 @@ def _command(words: Spelling, name: str, args: tuple[Expr, ...]) -> str | None:
         case "glob", (text, pattern):
             return f"printf '%s\\n' {words.word(text)} | grep -Eiqx {_ant(words, pattern)}"
         case "list_glob", (items, pattern):
-            return f"printf '%b\\n' ${words.name(items)} | grep . | grep -Eix {_ant(words, pattern)} >/dev/null"
+            lines = words.word(op("join", items, "\n"), loose=True)
+            return f"printf %s {lines} | grep -Eix {_ant(words, pattern)} >/dev/null"
         case "changed", (pattern,):
             # With -q, grep would stop reading, and git would fail under pipefail.
             return f"{words.call('changed_files', BASE_COMMIT)} | grep -Eix {_ant(words, pattern)} >/dev/null"

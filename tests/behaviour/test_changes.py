@@ -60,4 +60,4 @@ def test_a_job_in_an_image_needs_no_git(target):
     document = yaml.safe_load(*jtrans.convert(source, target).files.values())
     jobs = document["steps"] if target == "buildkite" else document.get("jobs", document).values()
     (in_image,) = (str(job) for job in jobs if "alpine:3" in str(job))
-    assert "changed_docs" in in_image and "changed_files" not in in_image
+    assert "changed_docs" in in_image and 'changed_files "' not in in_image

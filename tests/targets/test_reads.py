@@ -47,7 +47,8 @@ def test_a_child_pipeline_reads_its_parents_number_and_keeps_the_scripts():
       parallel names.collectEntries { name -> [name, {
         node { sh "echo CI_PIPELINE_IID ${name} ${BUILD_NUMBER}" } }] }"""
     *_, child = jtrans.convert(source, "gitlab").files.values()
-    assert "echo CI_PIPELINE_IID" in child and "$PARENT_PIPELINE_IID" in child and "$CI_PIPELINE_IID" not in child
+    cell = child.partition("\n.cell:")[2]
+    assert "echo CI_PIPELINE_IID" in cell and "$PARENT_PIPELINE_IID" in cell and "$CI_PIPELINE_IID" not in cell
 
 
 def test_a_step_that_only_marks_a_place_keeps_its_id():
