@@ -24,6 +24,8 @@ def check_place(path: Path) -> None:
     """Called before any work, so that a slip on the command line changes nothing."""
     if path.resolve().name.casefold() in paths.CONFIG_NAMES:
         raise _refusal(path, "has the name of the settings")
+    if path.is_dir():
+        raise _refusal(path, "is a folder")
     if path.is_file():
         with path.open("rb") as file:
             if not _START_OF_A_REPORT.match(file.read(_ENOUGH_BYTES)):
@@ -39,7 +41,7 @@ def check_apart(path: Path, result: Result) -> None:
 
 
 def write(path: Path, text: str) -> None:
-    if path.exists() and not path.is_file() and not path.is_dir():
+    if path.exists() and not path.is_file():
         path.write_text(text, encoding="utf-8")  # A pipe or a device cannot be replaced.
     else:
         real = path.resolve()

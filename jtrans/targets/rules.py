@@ -28,3 +28,4 @@ OTHER_PIPELINE = Rule("other-pipeline", "note", "Starting another pipeline, or r
 GIT_PUSH = Rule("git-push", "note", "GitLab has to allow a job to push to its own repository.")
 UNMAPPED = Rule("unmapped-on-target", "manual", "A mapped step has no form on this platform in this position.")
 CHANGES = Rule("changes", "review", "The platform compares with another commit than Jenkins to tell what changed.")
+EMPTIED = Rule("workspace-emptied", "note", "A job on your own runner empties the folder that other jobs have used.")

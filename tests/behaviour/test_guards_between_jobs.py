@@ -69,3 +69,17 @@ def test_a_deployment_after_a_caught_failure_can_be_cancelled_on_github():
     assert "always()" not in "".join(jtrans.convert(source, "github").files.values())
     assert run(source, "github").commands[-1] == "work deploy"
     assert "work deploy" not in run(source.replace("work b", "fail"), "github").commands
+
+
+@pytest.mark.parametrize(("folder", "empties"), [("'/data/work'", False), ("'work'", True)])
+def test_a_job_says_when_it_empties_its_folder_and_leaves_a_lasting_one(folder, empties):
+    result = jtrans.convert(f"node('big') {{ ws({folder}) {{ sh 'make'; archiveArtifacts 'out' }} }}", "github")
+    assert ("rm -rf" in result.files[result.outputs[0]]) == empties
+    assert ("workspace-emptied" in {finding.code for finding in result.findings}) == empties
+
+
+@pytest.mark.parametrize(("node", "minutes"), [("node('gpu')", 7200), ("node", None)])
+def test_a_job_on_an_own_runner_may_outlast_githubs_six_hours(node, minutes):
+    (text,) = jtrans.convert(f"{node} {{ checkout scm; sh 'make train' }}", "github").files.values()
+    (job,) = yaml.safe_load(text)["jobs"].values()
+    assert job.get("timeout-minutes") == minutes

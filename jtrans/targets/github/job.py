@@ -85,7 +85,7 @@ class JobWriter:
         together = not dialect.config.enterprise_server and not self.job.may_be_on_windows
         planner = Steps(self.reader, names, self.actions, together)
         planner.block(body, Path())
-        wiping = () if checkout else wipe_first(job, planner.drafts, self.placement)
+        wiping = () if checkout else wipe_first(job, planner.drafts, self.placement, self.dialect)
         self.outputs = {
             name: str(self.reader.template(planner.known.get(Var(name), Var(name)))) for name in job.outputs
         }

@@ -38,6 +38,8 @@ _KEY_ORDER = (
     "timeout-minutes", "outputs", "defaults", "env", "steps",
 )  # fmt: skip
 _GOES_ON = negate(op("nonempty", Context("CANCELLED")))
+_FIVE_DAYS = 7200
+"""In minutes, the most that a job on one's own runner may take. Jenkins has no limit, and GitHub's usual one is 360."""
 SECRETS_ENVIRONMENT = "secrets"
 """Secrets can be stored there instead of in the repository, which keeps them from other jobs."""
 _REVIEWERS = """\
@@ -132,7 +134,7 @@ class GitHubBackend:
         }
         entry |= {"outputs": writer.outputs, "if": self.condition(job, before)}
         entry |= {"strategy": self.strategy(job.matrix)} if job.matrix else {}
-        entry["timeout-minutes"] = job.minutes
+        entry["timeout-minutes"] = job.minutes or _FIVE_DAYS * writer.placement.is_self_hosted * bool(job.agent)
         entry |= {"concurrency": {"group": self.dialect.native(job.locks[0]), **self.queue()}} if job.locks else {}
         if job.gate:
             self.add_gate(job, job.gate, entry)
