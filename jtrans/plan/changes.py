@@ -5,11 +5,12 @@ Jenkins does that on its controller, so the answer cannot depend on whether a jo
 
 from __future__ import annotations
 
-from jtrans.ir.build import TRUE, concat, is_condition, op
+from jtrans.ir.build import concat, is_condition, op
 from jtrans.ir.expr import Context, Expr, Lit, Op, Var
 from jtrans.ir.machine import Agent
-from jtrans.ir.steps import Assign, Block, Checkout, If, Node, Run, Stage, Statement
+from jtrans.ir.steps import Block, Checkout, Node, Run, Stage
 from jtrans.ir.walk import ATOM_TYPES, has, map_all, walk
+from jtrans.plan.answers import assigning
 from jtrans.plan.effects import reads_commits
 from jtrans.plan.planning import Planning
 from jtrans.slugs import slug
@@ -52,14 +53,9 @@ def find_changes_first(body: Block, planning: Planning) -> Block:
         return value
 
     body = map_all(map_all(body, answer, Op), listed, Op)
-    steps: list[Statement] = [
-        Checkout(span=span),
-        Run(_FIND_BASE, label="Find the commit to compare with", role="plugin", span=span),
-    ]
-    for value, name in names.items():
-        raising = If(value, (Assign(name, TRUE, span=span),), span=span)
-        steps.append(raising if is_condition(value) else Assign(name, value, span=span))
-    return Stage(Lit("Changes"), (Node(Agent(), tuple(steps), span=span),), span=span), *body
+    find_base = Run(_FIND_BASE, label="Find the commit to compare with", role="plugin", span=span)
+    steps = (Checkout(span=span), find_base, *assigning(names, span))
+    return Stage(Lit("Changes"), (Node(Agent(), steps, span=span),), span=span), *body
 
 
 def _name_of(test: Expr) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from jtrans.ir.build import TRUE, all_of, is_condition, op
+from jtrans.ir.build import TRUE, all_of, op
 from jtrans.ir.expr import Axis, Expr, Lit, Output, Param, Passed, Var
-from jtrans.ir.steps import Assign, Block, Call, If, Input, Statement
+from jtrans.ir.steps import Assign, Call, Input, Statement
 from jtrans.ir.walk import find, has, map_all, map_values, substitute, written
+from jtrans.plan.answers import assigning
 from jtrans.plan.effects import is_portable
 from jtrans.plan.graph import ancestors
 from jtrans.plan.model import Job
@@ -15,7 +16,6 @@ from jtrans.plan.names import Names
 from jtrans.plan.starts import split
 from jtrans.shell.nodes import ToJson
 from jtrans.slugs import slug
-from jtrans.span import Span
 from jtrans.targets import rules
 from jtrans.targets.dynamic import helper_job
 from jtrans.targets.github.context import GitHub
@@ -90,7 +90,7 @@ def with_deciding_jobs(jobs: list[Job], dialect: GitHub) -> list[Job]:
                 condition=all_of(new.condition, op("not", op("equals", items, "[]"))),
             )
         if own or lists:
-            helper = helper_job(replace(job, condition=native), "inputs", _assigning(own, job) + tuple(lists))
+            helper = helper_job(replace(job, condition=native), "inputs", assigning(own, job.span) + tuple(lists))
             result.append(replace(helper, outputs=(*own.values(), *["items"] * bool(lists))))
         deciders = dict.fromkeys(
             o.job for o in find((new.condition, new.agent), Output) if o.job in (first, f"{job.id}-inputs")
@@ -99,7 +99,7 @@ def with_deciding_jobs(jobs: list[Job], dialect: GitHub) -> list[Job]:
     if not early:
         return result
     decider = Job(
-        first, Lit("Conditions"), jobs[0].span, None, _assigning(early, jobs[0]), outputs=tuple(early.values())
+        first, Lit("Conditions"), jobs[0].span, None, assigning(early, jobs[0].span), outputs=tuple(early.values())
     )
     return _decided_on_the_way(decider, result, dialect) or [decider, *result]
 
@@ -125,14 +125,3 @@ def _decided_on_the_way(decider: Job, jobs: list[Job], dialect: GitHub) -> list[
         return replace(job, needs=needs, condition=substitute(job.condition, moved), agent=substitute(job.agent, moved))
 
     return [host, *map(redirected, jobs[1:])]
-
-
-def _assigning(values: dict[Expr, str], job: Job) -> Block:
-    return tuple(
-        raising(name, value, job.span) if is_condition(value) else Assign(name, value, span=job.span)
-        for value, name in values.items()
-    )
-
-
-def raising(flag: str, condition: Expr, span: Span) -> Statement:
-    return If(condition, (Assign(flag, TRUE, span=span),), span=span)

@@ -30,12 +30,12 @@ from jtrans.ir.steps import (
     Untranslated,
 )
 from jtrans.ir.walk import blocks, contains, find, substitute, substitute_all, variables, walk, written
+from jtrans.plan.answers import raising
 from jtrans.plan.effects import can_fail, completes, is_notice, swallows
 from jtrans.plan.names import Names
 from jtrans.slugs import slug
 from jtrans.targets.github.actions import Actions, only_shown
 from jtrans.targets.github.context import Reader
-from jtrans.targets.github.decisions import raising
 from jtrans.targets.github.grouping import Group, is_handover, secret_work
 
 FAILING = negate(op("equals", Env("job.status"), "success"))
