@@ -15,7 +15,6 @@ from jtrans.plan.graph import ancestors
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
 from jtrans.plan.reach import reach_of
-from jtrans.plan.repository import CommittedFiles
 from jtrans.span import Span
 
 BUILD_NUMBER = Rule("build-number", "note", "A command uses the build's number, which starts again at 1.")
@@ -30,7 +29,7 @@ _REMOTE_IN_SCRIPT = re.compile(r"GIT_BRANCH\}?\"? +(?:==?|!=|=~) +[\"']?(origin/
 
 
 def report_assumptions(block: Block, planning: Planning) -> Block:
-    files, config = CommittedFiles(planning.root), planning.config
+    files, config = planning.files, planning.config
     readers: dict[str, Span] = {}
     for statement in walk(block):
         planning.findings += _remote_branches(statement)

@@ -48,7 +48,7 @@ def settle_fail_fast(jobs: list[Job], planning: Planning) -> list[Job]:
 
 
 def _going_on(block: Block, span: Span, message: str, planning: Planning) -> Block:
-    files = CommittedFiles(planning.root)
+    files = planning.files
     # Handlers and clean-ups run in a stopped branch too.
     work = rewrite(block, lambda s: s.body if isinstance(s, Try) else s)
     if act := next((step for step in walk(work) if _acts_outside(step, files, planning)), None):

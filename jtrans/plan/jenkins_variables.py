@@ -25,7 +25,7 @@ _GIVE_A_VALUE = "give it a value under `variables` in jtrans.yml"
 
 def bind_step_variables(body: Block, planning: Planning) -> Block:
     """A script that reads the stage's name gets it. One that needs what only Jenkins has gets an unknown value."""
-    repository = CommittedFiles(planning.root)
+    repository = planning.files
     parameters = {parameter.name for parameter in planning.pipeline.parameters if parameter.declared}
 
     def bound(statement: Statement, stage: Expr) -> Statement:
@@ -58,7 +58,7 @@ def _only_looks_at(name: str, found: Summary) -> bool:
 
 def imply_variables(jobs: list[Job], planning: Planning) -> list[Job]:
     """Every parameter, and those of Jenkins' own variables that something can read."""
-    repository = CommittedFiles(planning.root)
+    repository = planning.files
     needs = [_needs(job, repository, planning) for job in jobs]
     values = {name: jenkins_variable(name) or EMPTY for name in JENKINS_VARIABLES}
     if unread := [found for need in needs for found in need.unread]:

@@ -12,6 +12,7 @@ from jtrans.ir.steps import Block, Untranslated
 from jtrans.plan.capabilities import Capabilities, Language
 from jtrans.plan.model import JobsMode
 from jtrans.plan.names import Names
+from jtrans.plan.repository import CommittedFiles
 from jtrans.span import Span
 
 
@@ -30,6 +31,11 @@ class Planning:
     files_read: list[str] = field(default_factory=list)
     names: Names = field(default_factory=lambda: Names((), "_"))
     """The variables that the pipeline uses. A pass on one job claims new ones from a copy."""
+    files: CommittedFiles = field(init=False)
+    """Those under `root`. The passes share it, so that each folder is listed once."""
+
+    def __post_init__(self) -> None:
+        self.files = CommittedFiles(self.root)
 
     @property
     def start(self) -> Span:

@@ -44,7 +44,6 @@ from jtrans.plan import rules
 from jtrans.plan.effects import is_portable
 from jtrans.plan.planning import Planning
 from jtrans.plan.reach import reach_of
-from jtrans.plan.repository import CommittedFiles
 from jtrans.records import record
 from jtrans.shell import programs
 from jtrans.shell.lexer import HOLE
@@ -79,7 +78,7 @@ class _Trial:
     """Goes through the statements in the order in which they run."""
 
     def __init__(self, body: Block, planning: Planning) -> None:
-        self.planning, self.repository = planning, CommittedFiles(planning.root)
+        self.planning, self.repository = planning, planning.files
         self.gated: Expr = FALSE
         self.variables: set[str] = set()
         """Those that lack their value."""

@@ -19,7 +19,6 @@ from jtrans.plan.machines.pods import pod_of
 from jtrans.plan.machines.runners import machine_for
 from jtrans.plan.model import Job
 from jtrans.plan.planning import Planning
-from jtrans.plan.repository import CommittedFiles
 
 _ARM = re.compile(r"(?i)aarch64|graviton|(?<![a-z])arm")
 
@@ -67,7 +66,7 @@ def _suits_actions(job: Job, container: Container, planning: Planning) -> bool:
         names += [label, *target.spell_labels(machine_for(job, label, config, target), config).values()]
     if not images.runs_actions(container, on_arm=any(_ARM.search(known_text(name, "…")) for name in names)):
         return False
-    return bool(container.name) or images.can_check_out(job, container, CommittedFiles(planning.root))
+    return bool(container.name) or images.can_check_out(job, container, planning.files)
 
 
 def _fits(flag: Flag, taken: FlagValues, language: Language) -> bool:
